@@ -1,0 +1,29 @@
+import { z } from "zod";
+import { MinoError } from "./errors.js";
+
+/** One clause per problem, each naming its place: `limits.requests: Too small…`. */
+export function describeIssues(error: z.ZodError): string {
+  const clauses = error.issues.slice(0, 10).map(({ path, message }) => {
+    return path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message;
+  });
+  return clauses.join("; ");
+}
+
+function check<T>(schema: z.ZodType<T>, value: unknown, code: MinoError["code"], what: string): T {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  throw new MinoError(code, `Invalid ${what}. ${describeIssues(result.error)}`);
+}
+
+/** `owner` is the function that the options were passed to. */
+export function checkOptions<T>(schema: z.ZodType<T>, options: unknown, owner: string): T {
+  return check(schema, options, "invalid_options", `options for ${owner}`);
+}
+
+export function checkInput<T>(schema: z.ZodType<T>, input: unknown, what: string): T {
+  return check(schema, input, "invalid_input", what);
+}
+
+export function callable<T>(): z.ZodType<T> {
+  return z.custom<T>((value) => typeof value === "function", "Expected a function");
+}

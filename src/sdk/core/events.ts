@@ -1,0 +1,21 @@
+import type { ToolStatus } from "./messages.js";
+import type { ModelEvent } from "./model.js";
+import type { RunResult, SubagentRef, TaskResult } from "./results.js";
+import type { Usage } from "./usage.js";
+
+/** What to show a person about a call, in order. */
+export type Fields = readonly { label: string; value: string }[];
+
+/** Plain JSON. An open set: later versions may add types. */
+export type SessionEvent<T = unknown> = { subagent?: SubagentRef } & (
+  | ModelEvent
+  | { type: "tool_start"; callId: string; tool: string; input: unknown; fields: Fields; asked: boolean }
+  | { type: "tool_result"; callId: string; tool: string; status: ToolStatus; output: string }
+  /** Ends every response, with that request's tokens (estimated when the service gives none). */
+  | { type: "usage"; usage: Usage }
+  | { type: "compaction"; tokensBefore: number; tokensAfter: number }
+  | { type: "notice"; message: string }
+  | { type: "subagent_start"; subagent: SubagentRef }
+  | { type: "subagent_end"; subagent: SubagentRef; result: TaskResult<unknown> }
+  | { type: "done"; result: RunResult<T> }
+);

@@ -1,0 +1,48 @@
+import type { ErrorCode } from "./codes.js";
+import type { Usage } from "./usage.js";
+
+export interface RunResult<T = undefined> {
+  sessionId: string;
+  text: string;
+  output: T;
+  /** This agent's own requests. */
+  requests: number;
+  /** This agent's own calls. */
+  toolCalls: number;
+  /** Subagents included. */
+  usage: Usage;
+}
+
+export type TaskResult<T = undefined> = {
+  agent: string | null;
+  /** Null when the task never started. */
+  sessionId: string | null;
+  text: string;
+  requests: number;
+  toolCalls: number;
+  usage: Usage;
+  /** Tools that the role lists and the session lacks. */
+  missingTools: string[];
+  /** What an isolated task changed, as input for `git apply`. */
+  patch?: string;
+} & (
+  | { status: "completed"; output: T }
+  | { status: "failed" | "cancelled"; error: { code: ErrorCode; message: string } }
+);
+
+export interface BatchResult<T = undefined> {
+  status: "completed" | "failed" | "cancelled";
+  /** In task order, with whole texts. */
+  results: TaskResult<T>[];
+  usage: Usage;
+}
+
+export interface SubagentRef {
+  /** Counts from 1. */
+  position: number;
+  total: number;
+  agent: string | null;
+  task: string;
+  /** Null for a task that never started. */
+  sessionId: string | null;
+}

@@ -1,0 +1,48 @@
+/** The longest start of `text` that fits `bytes`, in whole characters. */
+export function headOf(text: string, bytes: number): string {
+  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(Math.max(0, bytes))).read);
+}
+
+/** The longest end of `text` that fits `bytes`, in whole characters. */
+function tailOf(text: string, bytes: number): string {
+  const encoded = Buffer.from(text.slice(-bytes - 1));
+  let start = Math.max(0, encoded.length - bytes);
+  while (((encoded[start] ?? 0) & 0xc0) === 0x80) start++;
+  return encoded.toString("utf8", start);
+}
+
+const marker = (bytes: number) => `[truncated ${bytes} bytes]`;
+
+/** Keeps the first `bytes`, and says how much follows. */
+export function truncateEnd(text: string, bytes: number): string {
+  const size = Buffer.byteLength(text);
+  if (size <= bytes) return text;
+  const head = headOf(text, bytes);
+  return `${head}\n${marker(size - Buffer.byteLength(head))}`;
+}
+
+/**
+ * Keeps the start and the end, within `bytes` in all. `dropped` counts bytes that the caller has
+ * already taken from the middle.
+ */
+export function truncateMiddle(text: string, bytes: number, dropped = 0): string {
+  const size = Buffer.byteLength(text) + dropped;
+  if (size <= bytes) return text;
+  const half = Math.max(0, Math.floor((bytes - marker(size).length - 2) / 2));
+  const [head, tail] = [headOf(text, half), tailOf(text, half)];
+  return `${head}\n${marker(size - Buffer.byteLength(head + tail))}\n${tail}`;
+}
+
+/** At most `length` characters, the last of them `…` when some were cut. */
+export function ellipsize(text: string, length: number): string {
+  const characters = [...text.slice(0, 2 * length + 1)];
+  return characters.length <= length ? text : `${characters.slice(0, length - 1).join("")}…`;
+}
+
+export function firstLine(text: string): string {
+  return text.trim().split(/[\r\n]/, 1)[0] ?? "";
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,25 @@
+import type { Message } from "./messages.js";
+
+export const BYTES_PER_TOKEN = 4;
+const TOKENS_PER_MESSAGE = 4;
+const TOKENS_PER_IMAGE = 1000;
+
+export function estimateTokens(text: string): number {
+  return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+}
+
+export function messageTokens(messages: readonly Message[]): number {
+  let tokens = 0;
+  for (const message of messages) {
+    tokens += TOKENS_PER_MESSAGE + estimateTokens(message.text);
+    if (message.role === "user") tokens += TOKENS_PER_IMAGE * (message.images?.length ?? 0);
+    if (message.role !== "assistant") continue;
+    for (const call of message.calls) tokens += estimateTokens(call.name) + estimateTokens(call.arguments);
+  }
+  return tokens;
+}
+
+/** What a request may hold, with room left for the answer. */
+export function inputBudget(contextWindow: number): number {
+  return Math.floor(contextWindow - Math.min(8192, contextWindow / 8));
+}

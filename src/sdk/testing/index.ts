@@ -1,0 +1,44 @@
+import { MinoError } from "../core/errors.js";
+import type { Model, ModelRequest } from "../core/model.js";
+import { plural } from "../core/text.js";
+import type { Usage } from "../core/usage.js";
+
+/** One response: its text, its text and calls, or an error to throw. */
+export type Step =
+  | string
+  | { text?: string; calls?: readonly { tool: string; input: unknown }[]; usage?: Partial<Usage> }
+  | Error;
+
+/** Answers from a list in order, or from a function. Fails when the list runs out. `requests` are snapshots. */
+export function scriptedModel(
+  script: readonly Step[] | ((request: ModelRequest) => Step | Promise<Step>),
+  options: { contextWindow?: number } = {},
+): Model & { readonly requests: readonly ModelRequest[] } {
+  const requests: ModelRequest[] = [];
+  let callCount = 0;
+  return {
+    name: "scripted",
+    contextWindow: options.contextWindow ?? 128_000,
+    requests,
+    async respond(request) {
+      const number = requests.push({ ...request, messages: [...request.messages] });
+      const step = typeof script === "function" ? await script(request) : script[number - 1];
+      if (step === undefined) {
+        const steps = plural(number - 1, "request");
+        throw new MinoError("model_error", `The script ran out after ${steps}. Add a step to it.`);
+      }
+      if (step instanceof Error) throw step;
+      const { text = "", calls = [], usage } = typeof step === "string" ? { text: step } : step;
+      if (text) request.emit({ type: "text", text });
+      return {
+        text,
+        calls: calls.map(({ tool, input }) => ({
+          id: `call_${++callCount}`,
+          name: tool,
+          arguments: JSON.stringify(input ?? {}),
+        })),
+        usage,
+      };
+    },
+  };
+}

@@ -1,0 +1,57 @@
+import { z } from "zod";
+import type { Fields } from "../core/events.js";
+import type { SubagentRef } from "../core/results.js";
+import type { Effect } from "../permissions/decide.js";
+import type { Workspace } from "../workspace/workspace.js";
+
+/** What every tool is to the loop, whether built in, custom or from an MCP server. */
+export interface AgentTool<Input = unknown> {
+  name: string;
+  description: string;
+  /** The JSON Schema that the model sees. */
+  parameters: Record<string, unknown>;
+  /** Parses the arguments, once unknown keys are refused and optional nulls dropped by `parameters`. */
+  input: z.ZodType<Input>;
+  /** Its calls may run together with their read-only neighbours. */
+  readOnly?: boolean;
+  /** Works out what the call would do, and changes nothing. Throws a `ToolFailure` to refuse it. */
+  inspect(input: Input, context: CallContext): Action | Promise<Action>;
+}
+
+export interface CallContext {
+  workspace: Workspace;
+  sessionId: string;
+  callId: string;
+  /** The loop awaits `run`, so it must end promptly once this aborts. */
+  signal: AbortSignal;
+  subagent?: SubagentRef;
+}
+
+/** One call, ready to be decided on. */
+export interface Action {
+  effect: Effect;
+  /** Default: one field per argument. */
+  fields?: Fields;
+  warning?: string;
+  path?: string;
+  sandboxed?: boolean;
+  /** Resolves to a `completed` result. A `ToolFailure` gives its own status, any other throw `failed`. */
+  run(): string | Promise<string>;
+}
+
+/** Derives `parameters` from `input`. */
+export function defineTool<Input>(definition: Omit<AgentTool<Input>, "parameters">): AgentTool<Input> {
+  return { ...definition, parameters: jsonSchemaOf(definition.input) };
+}
+
+const jsonSchemas = new WeakMap<z.ZodType, Record<string, unknown>>();
+
+export function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
+  let known = jsonSchemas.get(schema);
+  if (!known) {
+    const { $schema, ...rest } = z.toJSONSchema(schema, { io: "input" });
+    known = rest;
+    jsonSchemas.set(schema, known);
+  }
+  return known;
+}

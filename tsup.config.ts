@@ -1,0 +1,30 @@
+import { defineConfig, type Options } from "tsup";
+
+const shared: Options = { format: "esm", target: "node20", loader: { ".md": "text" } };
+
+const library = {
+  index: "src/sdk/index.ts",
+  review: "src/sdk/review/index.ts",
+  testing: "src/sdk/testing/index.ts",
+};
+
+export default defineConfig([
+  {
+    ...shared,
+    entry: { ...library, cli: "src/cli/main.ts" },
+    dts: { entry: library },
+    // The entry points share chunks, so there is one MinoError.
+    splitting: true,
+    clean: ["!action.js"],
+  },
+  {
+    ...shared,
+    entry: { action: "src/action/main.ts" },
+    splitting: false,
+    noExternal: [/./],
+    // The bundled CommonJS packages call require.
+    banner: {
+      js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
+    },
+  },
+]);

@@ -1,0 +1,39 @@
+import { fileURLToPath } from "node:url";
+import { defineConfig } from "vitest/config";
+
+const sdk = fileURLToPath(new URL("src/sdk", import.meta.url));
+
+export default defineConfig({
+  resolve: {
+    alias: [
+      { find: /^mino-sdk$/, replacement: `${sdk}/index.ts` },
+      { find: /^mino-sdk\/(\w+)$/, replacement: `${sdk}/$1/index.ts` },
+    ],
+  },
+  test: {
+    setupFiles: "test/support/isolate.ts",
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    expect: { requireAssertions: true, poll: { timeout: 20_000, interval: 10 } },
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: "default",
+          include: ["test/**/*.test.ts", "examples/**/*.test.ts"],
+          exclude: ["test/live", "test/temporal"],
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: "live",
+          include: ["test/live/*.test.ts"],
+          env: { LIVE: "1" },
+          testTimeout: 1_800_000,
+          fileParallelism: false,
+        },
+      },
+    ],
+  },
+});
