@@ -1,0 +1,38 @@
+# Reviews every pull request, and answers "/mino review" and "/mino <question>" in its comments.
+name: Mino
+
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, ready_for_review]
+  issue_comment:
+    types: [created]
+
+permissions:
+  contents: read
+  pull-requests: write
+
+jobs:
+  review:
+    if: >-
+      (github.event_name == 'pull_request' && !github.event.pull_request.draft) ||
+      (github.event.issue.pull_request && startsWith(github.event.comment.body, '/mino'))
+    # On the job, behind its "if", so that an unrelated comment cancels nothing.
+    # A push cancels the review before it, "/mino review" waits its turn, and a question runs at once.
+    concurrency:
+      group: >-
+        mino-${{ github.event.pull_request.number || github.event.issue.number }}-${{
+        !startsWith(github.event.comment.body, '/mino review') && github.event.comment.id || 'review' }}
+      cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      # YOUR-ORG is a placeholder: name the account that holds your copy of Mino.
+      - uses: YOUR-ORG/mino@main
+        with:
+          model: ${{ vars.MINO_MODEL }}
+          api_key: ${{ secrets.MINO_API_KEY }}
+          # Leave this variable unset for OpenAI.
+          base_url: ${{ vars.MINO_BASE_URL }}
