@@ -1,0 +1,28 @@
+import { isUtf8 } from "node:buffer";
+import type { Git } from "../workspace/git.js";
+import { isProtectedPath } from "../workspace/protected.js";
+import { stage } from "./snapshot.js";
+
+/** How the files differ from `commit`, protected ones aside, as input for `git apply`. */
+export async function patchSince(commit: string, git: Git): Promise<string> {
+  await stage(git, isProtectedPath);
+  const diff = ["diff-index", "--cached", "--patch", "--binary", "--ignore-submodules", commit];
+  const patch = await git(diff);
+  if (isUtf8(patch)) return patch.toString();
+  // Text in another encoding would not survive as a string, so those files go in binary form.
+  const binary = splitByFile(await git(diff, { config: { "diff.default.binary": "true" } }));
+  return splitByFile(patch)
+    .map((section, index) => (isUtf8(section) ? section : binary[index]))
+    .join("");
+}
+
+/** No line of content looks like a header, since each begins with a sign or a space. */
+export function splitByFile(patch: Buffer): Buffer[] {
+  const sections: Buffer[] = [];
+  for (let start = 0; start < patch.length; ) {
+    const end = patch.indexOf("\ndiff --git ", start) + 1 || patch.length;
+    sections.push(patch.subarray(start, end));
+    start = end;
+  }
+  return sections;
+}

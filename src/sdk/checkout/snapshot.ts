@@ -1,0 +1,87 @@
+import { existsSync } from "node:fs";
+import { copyFile, realpath, stat, utimes } from "node:fs/promises";
+import { join } from "node:path";
+import { fieldsOf, type Git, gitWith, lineOf, rawChanges } from "../workspace/git.js";
+import { isProtectedPath } from "../workspace/protected.js";
+import { findCommit, type Repository } from "./repository.js";
+import type { Store } from "./store.js";
+
+export interface Snapshot {
+  commit: string;
+  /** Uncommitted changes that it leaves out. */
+  withheld: { path: string; reason: string }[];
+}
+
+const IDENTITY = { "user.name": "Mino", "user.email": "mino@localhost" };
+
+/** Commits the working tree to the store, by way of a copy of the user's index. */
+export async function snapshot(repository: Repository, store: Store, home: string): Promise<Snapshot> {
+  const index = join(store.folder, "snapshot.index");
+  if (existsSync(repository.index)) await copyIndex(repository.index, index);
+  const git = gitWith(repository.git, {
+    env: { GIT_INDEX_FILE: index, GIT_OBJECT_DIRECTORY: store.objects },
+    config: { "core.splitIndex": "false", "core.safecrlf": "false" },
+  });
+  const head = await findCommit(git, "HEAD");
+  const realHome = await realpath(home).catch(() => home);
+  const inHome = (path: string) => join(repository.top, path).startsWith(`${realHome}/`);
+  const isSecret = (path: string) => isProtectedPath(path) || inHome(path);
+  const left = [...(await unstage(git, head, isSecret)), ...(await stage(git, isSecret))];
+  const tree = await lineOf(git(["write-tree", "--missing-ok"]));
+  const parent = head ? ["-p", head] : [];
+  const commit = store.git(["commit-tree", ...parent, "-m", "Uncommitted changes", tree], {
+    config: IDENTITY,
+  });
+  const withheld = [...new Set(left)].filter((path) => !inHome(path));
+  return {
+    commit: await lineOf(commit),
+    withheld: withheld.map((path) => ({
+      path,
+      reason: path.endsWith("/") ? "nested repository" : "protected file",
+    })),
+  };
+}
+
+/** Git reads a file again if it is as new as the index, so the copy must not look newer. */
+export async function copyIndex(source: string, target: string): Promise<void> {
+  const seconds = Math.floor((await stat(source)).mtimeMs / 1000);
+  await copyFile(source, target);
+  await utimes(target, seconds, seconds);
+}
+
+/**
+ * Brings the index up to date with the files, and returns the paths that it left out. Unlike
+ * `git add`, it starts no git in a nested repository, whose configuration could run a program.
+ */
+export async function stage(git: Git, isSecret: (path: string) => boolean): Promise<string[]> {
+  await git(["update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"]);
+  const [changed, untracked] = await Promise.all([
+    git(["diff-files", "--raw", "-z", "--ignore-submodules=dirty"]),
+    git(["ls-files", "--others", "--exclude-standard", "-z"]),
+  ]);
+  const changes = rawChanges(fieldsOf(changed, "latin1"));
+  const removed = changes.filter(({ status }) => status === "D").map(({ path }) => path);
+  const edited = changes.filter(({ status }) => status !== "D").map(({ path }) => path);
+  const present = [...edited, ...fieldsOf(untracked, "latin1")];
+  const isLeft = (path: string) => path.endsWith("/") || isSecret(readable(path));
+  const update = async (flags: string[], paths: string[]) => {
+    const taken = paths.filter((path) => !isLeft(path));
+    if (taken.length > 0) await git(["update-index", ...flags, "-z", "--stdin"], { input: inputOf(taken) });
+  };
+  await update(["--force-remove"], removed);
+  await update(["--add", "--remove", "--replace"], present);
+  return [...removed, ...present].filter(isLeft).map(readable);
+}
+
+/** Takes back what the user has staged of secret files, and returns their paths. */
+async function unstage(git: Git, head: string | undefined, isSecret: (path: string) => boolean) {
+  const committed = head ?? (await lineOf(git(["hash-object", "-t", "tree", "--stdin"])));
+  const staged = await git(["diff-index", "--cached", "--raw", "-z", committed]);
+  const secrets = rawChanges(fieldsOf(staged, "latin1")).filter(({ path }) => isSecret(readable(path)));
+  const entries = secrets.map(({ oldMode, oldId, path }) => `${oldMode} ${oldId}\t${path}`);
+  if (entries.length > 0) await git(["update-index", "-z", "--index-info"], { input: inputOf(entries) });
+  return secrets.map(({ path }) => readable(path));
+}
+
+const readable = (field: string) => Buffer.from(field, "latin1").toString();
+const inputOf = (fields: string[]) => Buffer.from(`${fields.join("\0")}\0`, "latin1");

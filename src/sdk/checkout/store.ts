@@ -1,0 +1,59 @@
+import { existsSync } from "node:fs";
+import { copyFile, mkdir, writeFile } from "node:fs/promises";
+import { devNull } from "node:os";
+import { join } from "node:path";
+import { type Git, git, gitWith } from "../workspace/git.js";
+import type { Repository } from "./repository.js";
+
+/**
+ * A git folder of our own that borrows the user's objects. No configuration or attribute of the
+ * user's or the project's applies in it, and no command can write to it.
+ */
+export interface Store {
+  folder: string;
+  objects: string;
+  git: Git;
+  /** Git on a new folder that holds this commit's files. `index` is the path of its index. */
+  extract(commit: string, name: string): Promise<{ root: string; index: string; git: Git }>;
+}
+
+const NO_CONFIGURATION = { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1", GIT_ATTR_NOSYSTEM: "1" };
+
+/** Outranks every `.gitattributes`: files are their bytes, and only content makes one binary. */
+const ATTRIBUTES = "* -text -ident -filter -working-tree-encoding !eol !diff\n";
+
+export async function createStore(repository: Repository, folder: string): Promise<Store> {
+  const gitDir = join(folder, "git");
+  await writeGitFolder(gitDir, repository, repository.objects, "ref: refs/heads/none");
+  const gitIn = (cwd: string) =>
+    gitWith((args, options) => git(args, { ...options, cwd, signal: repository.signal }), {
+      env: { ...NO_CONFIGURATION, GIT_DIR: gitDir, GIT_WORK_TREE: cwd },
+      config: { "core.attributesFile": devNull },
+    });
+  return {
+    folder,
+    objects: join(gitDir, "objects"),
+    git: gitIn(gitDir),
+    async extract(commit, name) {
+      const [root, index] = [join(folder, name), join(gitDir, `${name}.index`)];
+      await mkdir(root);
+      const inRoot = gitWith(gitIn(root), { env: { GIT_INDEX_FILE: index } });
+      await inRoot(["read-tree", "--reset", "-u", commit]);
+      return { root, index, git: inRoot };
+    },
+  };
+}
+
+/** The least that git takes for a repository. It reads its objects from `objects`. */
+export async function writeGitFolder(path: string, repository: Repository, objects: string, head: string) {
+  for (const name of ["refs", "info", "objects/info"]) await mkdir(join(path, name), { recursive: true });
+  const files = {
+    HEAD: `${head}\n`,
+    config: `[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = ${repository.objectFormat}\n`,
+    "info/attributes": ATTRIBUTES,
+    "info/exclude": "node_modules/\n.venv/\n",
+    "objects/info/alternates": `${objects}\n`,
+  };
+  await Promise.all(Object.entries(files).map(([name, text]) => writeFile(join(path, name), text)));
+  if (existsSync(repository.shallow)) await copyFile(repository.shallow, join(path, "shallow"));
+}

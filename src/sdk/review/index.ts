@@ -1,0 +1,1 @@
+export type { Finding, Review, Severity } from "./types.js";
