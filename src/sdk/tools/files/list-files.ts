@@ -1,0 +1,36 @@
+import { existsSync } from "node:fs";
+import { z } from "zod";
+import { resolvePath } from "../../workspace/paths.js";
+import type { Workspace } from "../../workspace/workspace.js";
+import { defineTool } from "../agent-tool.js";
+import { scopeArguments } from "./arguments.js";
+import { Page, showPath } from "./page.js";
+import { scopedAction } from "./scope.js";
+
+const MAX_FILES = 1000;
+
+export const listFiles = defineTool({
+  name: "list_files",
+  description: "List the files under a folder, at any depth, sorted. Leaves out what .gitignore excludes.",
+  input: z.strictObject(scopeArguments),
+  readOnly: true,
+  inspect: (input, context) => scopedAction(input, context, ({ files }) => list(files, context.workspace)),
+});
+
+function list(files: string[], workspace: Workspace): string {
+  const page = new Page(MAX_FILES);
+  for (const file of files) {
+    if (isReachable(file, workspace) && !page.add(showPath(file))) break;
+  }
+  const note = `Cut after ${page.lines.length} of ${files.length} files. Narrow the path or glob for the rest.`;
+  return page.text(note) || "No files found.";
+}
+
+/** Drops links to closed places, and names that git saw through a folder swapped for a link. */
+function isReachable(file: string, workspace: Workspace): boolean {
+  try {
+    return existsSync(resolvePath(workspace, file).real);
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,51 @@
+import { z } from "zod";
+import { headOf, plural } from "../../core/text.js";
+import { missing, pathFailure, statOf } from "../../workspace/files.js";
+import { type LineReader, scanLines } from "../../workspace/lines.js";
+import { type ProjectPath, resolvePath } from "../../workspace/paths.js";
+import { defineTool } from "../agent-tool.js";
+import { filePath } from "./arguments.js";
+import { PAGE_BYTES, Page } from "./page.js";
+
+const DEFAULT_LINES = 2000;
+/** With its number and a note, the longest line fills one page. */
+const LINE_BYTES = PAGE_BYTES - 256;
+
+export const readFile = defineTool({
+  name: "read_file",
+  description:
+    "Read a text file. Each line comes after its number and a tab, which are not part of the file. " +
+    "A long file comes a page at a time.",
+  input: z.strictObject({
+    path: filePath,
+    offset: z.int().min(1).optional().describe("The first line to read, counted from 1."),
+    limit: z.int().min(1).optional().describe(`How many lines. Default ${DEFAULT_LINES}.`),
+  }),
+  readOnly: true,
+  inspect({ path: given, offset = 1, limit = DEFAULT_LINES }, { workspace, signal }) {
+    const path = resolvePath(workspace, given);
+    if (!statOf(path)) throw missing(path);
+    return { effect: "read", path: path.relative, run: () => readPage(path, offset, limit, signal) };
+  },
+});
+
+async function readPage(path: ProjectPath, offset: number, limit: number, signal: AbortSignal) {
+  const page = new Page(limit);
+  const reader: LineReader = {
+    maxBytes: LINE_BYTES,
+    wants: (number) => number >= offset,
+    take: (number, text, cutBytes) => page.add(`${number}\t${fitLine(text, cutBytes)}`),
+  };
+  const last = await scanLines(path, reader, signal);
+  if (last === 0) return "[The file is empty.]";
+  if (last < offset) throw pathFailure(path, `has only ${plural(last, "line")}. Use a smaller offset.`);
+  return page.text(`More follows. Continue with offset=${last}.`);
+}
+
+function fitLine(text: string, cutBytes: number): string {
+  // Each byte that is not UTF-8 grows to three when decoded.
+  const excess = Math.max(0, Buffer.byteLength(text) - LINE_BYTES);
+  if (cutBytes + excess === 0) return text;
+  const note = `[truncated ${cutBytes + excess} bytes] [Only a command can show the rest of this line.]`;
+  return `${headOf(text, LINE_BYTES)} ${note}`;
+}

@@ -1,0 +1,74 @@
+import { basename, relative } from "node:path";
+import { runInNewContext } from "node:vm";
+import { linkedController } from "../../core/abort.js";
+import { hasCode, ToolFailure } from "../../core/errors.js";
+import { missing, statOf } from "../../workspace/files.js";
+import { type ProjectPath, resolvePath, whyClosed } from "../../workspace/paths.js";
+import { ScratchGit } from "../../workspace/scratch-git.js";
+import { walk } from "../../workspace/walk.js";
+import type { Action, CallContext } from "../agent-tool.js";
+
+const SECONDS = 10;
+const GLOB_MILLISECONDS = 2000;
+
+/** The files that a listing or a search covers. */
+export interface Scope {
+  /** Project-relative and sorted. */
+  files: string[];
+  git: ScratchGit;
+  signal: AbortSignal;
+}
+
+/** A read-only action that finds the files under `path` and hands them to `report`, within a time limit. */
+export function scopedAction(
+  { path: given = ".", glob }: { path?: string; glob?: string },
+  { workspace, signal: callSignal }: CallContext,
+  report: (scope: Scope) => string | Promise<string>,
+): Action {
+  const { root } = workspace;
+  const path = resolvePath(workspace, given);
+  const stats = statOf(path);
+  if (!stats) throw missing(path);
+
+  const run = () =>
+    withTimeLimit(callSignal, async (signal) => {
+      using git = new ScratchGit(root, signal);
+      const found = stats.isFile() ? [path.real] : await walk(git, root, path.real);
+      const open = found.filter((file) => !whyClosed(workspace, file)).map((file) => relative(root, file));
+      const files = glob ? await matching(open, glob, path) : open;
+      return await report({ files: files.sort(), git, signal });
+    });
+  return { effect: "read", path: path.relative, run };
+}
+
+async function withTimeLimit(parent: AbortSignal, work: (signal: AbortSignal) => Promise<string>) {
+  using controller = linkedController(parent);
+  const timer = setTimeout(() => controller.abort(), SECONDS * 1000);
+  try {
+    return await work(controller.signal);
+  } catch (error) {
+    if (parent.aborted || !controller.signal.aborted) throw error;
+    throw new ToolFailure("timed_out", `Stopped after ${SECONDS} s. Narrow the path, glob or pattern.`);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** A glob without a slash is for names at any depth. Any other starts at the project or at `folder`. */
+async function matching(files: string[], glob: string, folder: ProjectPath): Promise<string[]> {
+  const { default: picomatch } = await import("picomatch");
+  // Picomatch would take parentheses, as in app/(admin), for a regular expression's.
+  const matches = picomatch(glob.replace(/(?<!\\)[()]/g, "\\$&"), { dot: true });
+  const inFolder = (file: string) => file.slice(folder.relative === "." ? 0 : folder.relative.length + 1);
+  const filter = () =>
+    files.filter((file) =>
+      glob.includes("/") ? matches(file) || matches(inFolder(file)) : matches(basename(file)),
+    );
+  try {
+    // A glob becomes a backtracking expression, which only this kind of time-out can interrupt.
+    return runInNewContext("filter()", { filter }, { timeout: GLOB_MILLISECONDS });
+  } catch (error) {
+    if (!hasCode(error, "ERR_SCRIPT_EXECUTION_TIMEOUT")) throw error;
+    throw new ToolFailure("timed_out", "The glob takes too long to match. Use fewer wildcards.");
+  }
+}

@@ -1,0 +1,104 @@
+import { join } from "node:path";
+import { z } from "zod";
+import { messageOf, ToolFailure } from "../../core/errors.js";
+import { ellipsize } from "../../core/text.js";
+import { type LineReader, scanLines } from "../../workspace/lines.js";
+import { defineTool } from "../agent-tool.js";
+import { scopeArguments, shortText } from "./arguments.js";
+import { Page, showPath } from "./page.js";
+import { type Scope, scopedAction } from "./scope.js";
+
+const MAX_MATCHES = 500;
+const LINE_CHARACTERS = 500;
+/** An index entry needs an object id, though a search of the work tree never reads it. */
+const EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391";
+
+const input = z.strictObject({
+  pattern: shortText
+    .refine((text) => /^[^\n]+$/.test(text), "Must be one line, and not empty")
+    .describe("A Perl-style regular expression, matched against each line."),
+  ...scopeArguments,
+  ignore_case: z.boolean().optional(),
+  context: z.int().min(0).max(100).optional().describe("Lines to show before and after each match."),
+});
+type Query = z.infer<typeof input>;
+
+export const searchFiles = defineTool({
+  name: "search_files",
+  description:
+    "Search the contents of files. Gives path:line:text for each match. " +
+    "Skips binary files and what .gitignore excludes.",
+  input,
+  readOnly: true,
+  inspect: (query, context) =>
+    scopedAction(query, context, (scope) => search(query, context.workspace.root, scope)),
+});
+
+async function search(query: Query, root: string, scope: Scope): Promise<string> {
+  const { matches, isCut } = await findMatches(query, root, scope);
+  const page = new Page();
+  for (const [file, numbers] of matches) {
+    // Git could be led through a swapped link, so the text that is shown comes from a checked read.
+    const path = { real: join(root, file), relative: file };
+    const reader = excerpts(file, numbers, query.context ?? 0, page);
+    await scanLines(path, reader, scope.signal).catch(() => scope.signal.throwIfAborted());
+    if (page.isCut) break;
+  }
+  page.isCut ||= isCut;
+  return page.text("Cut here: there are more matches. Narrow the path, glob or pattern.") || "No matches.";
+}
+
+/** The numbers of the matching lines, by file. */
+async function findMatches(query: Query, cwd: string, { files, git }: Scope) {
+  // Git searches what its index lists, so it never opens a protected file.
+  const entries = files.map((file) => `100644 ${EMPTY_BLOB}\t${file}\0`).join("");
+  await git.run({ cwd, args: ["update-index", "-z", "--index-info"], input: entries });
+
+  const args = ["grep", "-PInz", ...(query.ignore_case ? ["-i"] : []), "-e", forAnyEditor(query.pattern)];
+  const matches = new Map<string, Set<number>>();
+  let count = 0;
+  try {
+    for await (const [file = "", number] of git.stream({ cwd, args, ends: "\0\0\n" })) {
+      if (++count > MAX_MATCHES) break;
+      matches.set(file, (matches.get(file) ?? new Set<number>()).add(Number(number)));
+    }
+  } catch (error) {
+    throw explain(error);
+  }
+  return { matches, isCut: count > MAX_MATCHES };
+}
+
+/** Lets `$` match before a CR, and a leading `^` before a byte-order mark. */
+function forAnyEditor(pattern: string): string {
+  return `(*ANYCRLF)${pattern.replace(/^\^/, "^(?:\uFEFF)?+")}`;
+}
+
+function explain(error: unknown): unknown {
+  const message = messageOf(error);
+  if (message.includes("pcre2_match failed")) {
+    return new ToolFailure("timed_out", "The pattern backtracks too much. Avoid nested repetition.");
+  }
+  if (!message.includes("-e option")) return error;
+  const cause = message.slice(message.lastIndexOf("': ") + 3);
+  return new ToolFailure(
+    "invalid_arguments",
+    `pattern: Invalid regular expression: ${cause}. Escape literal ( ) [ ] { } * + ? with \\.`,
+  );
+}
+
+/** Adds the matching lines to the page, and their neighbours as path-line-text. */
+function excerpts(file: string, matches: Set<number>, context: number, page: Page): LineReader {
+  const shown = new Set<number>();
+  for (const match of matches) {
+    for (let number = Math.max(1, match - context); number <= match + context; number++) shown.add(number);
+  }
+  return {
+    maxBytes: 4 * (LINE_CHARACTERS + 1),
+    wants: (number) => shown.has(number),
+    take(number, text) {
+      shown.delete(number);
+      const fields = [showPath(file), number, ellipsize(text, LINE_CHARACTERS)];
+      return page.add(fields.join(matches.has(number) ? ":" : "-")) && shown.size > 0;
+    },
+  };
+}

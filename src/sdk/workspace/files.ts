@@ -1,0 +1,79 @@
+import { randomUUID } from "node:crypto";
+import {
+  closeSync,
+  fchmodSync,
+  fchownSync,
+  fsyncSync,
+  lstatSync,
+  openSync,
+  renameSync,
+  rmSync,
+  type Stats,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { blocked, hasCode, ToolFailure } from "../core/errors.js";
+import { inFolder, type Opened, openChecked } from "./open.js";
+import type { ProjectPath } from "./paths.js";
+
+/** A failure of one call, as a sentence about the path. */
+export function pathFailure(path: ProjectPath, problem: string): ToolFailure {
+  return new ToolFailure("failed", `${JSON.stringify(path.relative)} ${problem}`);
+}
+
+export const missing = (path: ProjectPath) => pathFailure(path, "does not exist. Find it with list_files.");
+
+export const changed = () => new ToolFailure("failed", "File changed after approval; nothing was written.");
+
+/** What is at the path, if anything. Refuses all but files and folders. */
+export function statOf(path: ProjectPath): Stats | undefined {
+  try {
+    const stats = lstatSync(path.real);
+    if (stats.isFile() || stats.isDirectory()) return stats;
+    throw notRegular(path);
+  } catch (error) {
+    if (hasCode(error, "ENOENT")) return undefined;
+    throw hasCode(error, "ENOTDIR") ? pathFailure(path, "has a file where a folder should be.") : error;
+  }
+}
+
+const notRegular = (path: ProjectPath) => blocked(`${JSON.stringify(path.relative)} is not a regular file.`);
+
+export function openFile(path: ProjectPath): Opened {
+  const file = openChecked(path.real);
+  if (file.stats.isFile()) return file;
+  closeSync(file.fd);
+  throw file.stats.isDirectory() ? pathFailure(path, "is a folder. Use list_files.") : notRegular(path);
+}
+
+/** Differs whenever the file has been touched, as far as the disk's clock can tell. */
+export function stampOf(stats: Stats | undefined): string {
+  return stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : "absent";
+}
+
+/** Puts `text` in place of the file that `previous` describes, whole or not at all. */
+export function replaceFile(path: ProjectPath, text: string, previous: Stats | undefined): void {
+  inFolder(dirname(path.real), (folder) => {
+    const target = join(folder, basename(path.real));
+    const draft = join(folder, `.mino-${randomUUID()}.tmp`);
+    try {
+      writeDraft(draft, text, previous);
+      if (stampOf(lstatSync(target, { throwIfNoEntry: false })) !== stampOf(previous)) throw changed();
+      renameSync(draft, target);
+    } finally {
+      rmSync(draft, { force: true });
+    }
+  });
+}
+
+function writeDraft(draft: string, text: string, previous: Stats | undefined): void {
+  const fd = openSync(draft, "wx", previous ? 0o600 : 0o666);
+  try {
+    writeFileSync(fd, text);
+    if (previous && process.getuid?.() === 0) fchownSync(fd, previous.uid, previous.gid);
+    if (previous) fchmodSync(fd, previous.mode & 0o777);
+    fsyncSync(fd);
+  } finally {
+    closeSync(fd);
+  }
+}

@@ -1,0 +1,59 @@
+// File tools run outside the sandbox, where a concurrent command can swap any part of a judged path
+// for a link. So they check what they opened, not only what they asked for.
+import {
+  closeSync,
+  constants,
+  existsSync,
+  fstatSync,
+  mkdirSync,
+  openSync,
+  readlinkSync,
+  realpathSync,
+  type Stats,
+  statSync,
+} from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { blocked, hasCode } from "../core/errors.js";
+
+export interface Opened extends Disposable {
+  fd: number;
+  stats: Stats;
+}
+
+const DESCRIPTORS = "/proc/self/fd";
+const hasDescriptorPaths = existsSync(DESCRIPTORS);
+const swapped = () => blocked("the path was replaced while the call ran.");
+
+/** Opens a real path for reading, without following a link or waiting for a FIFO's writer. */
+export function openChecked(real: string): Opened {
+  const fd = openUnlessLink(real);
+  try {
+    const stats = fstatSync(fd);
+    if (!isStillAt(real, fd, stats)) throw swapped();
+    return { fd, stats, [Symbol.dispose]: () => closeSync(fd) };
+  } catch (error) {
+    closeSync(fd);
+    throw error;
+  }
+}
+
+function openUnlessLink(real: string): number {
+  try {
+    return openSync(real, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  } catch (error) {
+    throw hasCode(error, "ELOOP") ? swapped() : error;
+  }
+}
+
+function isStillAt(real: string, fd: number, opened: Stats): boolean {
+  if (hasDescriptorPaths) return readlinkSync(`${DESCRIPTORS}/${fd}`) === real;
+  const { dev, ino } = statSync(real);
+  return dev === opened.dev && ino === opened.ino && realpathSync.native(real) === real;
+}
+
+/** Creates the folder if need be, and gives `work` a path to it that, on Linux, no swap can redirect. */
+export function inFolder(real: string, work: (folder: string) => void): void {
+  if (!existsSync(real)) inFolder(dirname(real), (parent) => mkdirSync(join(parent, basename(real))));
+  using folder = openChecked(real);
+  work(hasDescriptorPaths ? `${DESCRIPTORS}/${folder.fd}` : real);
+}

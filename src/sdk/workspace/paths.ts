@@ -1,0 +1,68 @@
+import { readlinkSync, realpathSync } from "node:fs";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { blocked, ToolFailure } from "../core/errors.js";
+import { isProtectedPath } from "./protected.js";
+import type { Workspace } from "./workspace.js";
+
+/** A place that the file tools may use. It need not exist. */
+export interface ProjectPath {
+  /** Absolute, with no link in it. */
+  real: string;
+  /** The same place from the project root, which is itself ".". */
+  relative: string;
+}
+
+const MAX_LINKS = 40;
+
+/** Whether `path` is `folder` or lies in it. Both are absolute and normalised. */
+export function isWithin(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+/** Finds where a path from a model really leads, and refuses it if that place is closed. */
+export function resolvePath(workspace: Workspace, given: string): ProjectPath {
+  const { root } = workspace;
+  const named = resolve(root, given);
+  const real = realTarget(named);
+  const reason = whyClosed(workspace, real) ?? (isWithin(root, named) && whyClosed(workspace, named));
+  if (reason) throw blocked(`${JSON.stringify(given)} ${reason}.`);
+  return { real, relative: relative(root, real) || "." };
+}
+
+/** Judges an absolute path by its name alone. */
+export function whyClosed(workspace: Workspace, path: string): string | undefined {
+  if (!isWithin(workspace.root, path)) return "is outside the project";
+  if (isProtectedPath(path.slice(workspace.root.length))) return "is a protected path";
+  return isInHome(workspace, path) ? "is in the Mino home" : undefined;
+}
+
+const realHomes = new WeakMap<Workspace, string>();
+
+function isInHome(workspace: Workspace, path: string): boolean {
+  const home = realHomes.get(workspace) ?? realTarget(workspace.home);
+  realHomes.set(workspace, home);
+  if (workspace.checkout && isWithin(home, workspace.root)) return false;
+  // On a case-insensitive disk, a home that does not exist yet could be created under another spelling.
+  return isWithin(home.toLowerCase(), path.toLowerCase());
+}
+
+/** Like `realpath`, but the end of the path may be missing, or a link to something missing. */
+function realTarget(path: string, followed = { links: 0 }): string {
+  const real = attempt(() => realpathSync.native(path));
+  if (real) return real;
+  const folder = realTarget(dirname(path), followed);
+  const entry = join(folder, basename(path));
+  const link = attempt(() => readlinkSync(entry));
+  if (!link) return entry;
+  if (++followed.links > MAX_LINKS) throw new ToolFailure("failed", "The path leads into a loop of links.");
+  return realTarget(resolve(folder, link), followed);
+}
+
+// The cause of a failure is dropped, since it could tell the model about places outside the project.
+function attempt(find: () => string): string | undefined {
+  try {
+    return find();
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,98 @@
+import { spawn } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, isAbsolute, join } from "node:path";
+import { hasCode, ToolFailure } from "../core/errors.js";
+import { isWithin } from "./paths.js";
+
+const MAX_FIELD_BYTES = 4096;
+
+interface Command {
+  /** The work tree. */
+  cwd: string;
+  args: string[];
+  input?: string;
+  /** The byte that ends each field of one record of the output. Default: a single NUL. */
+  ends?: string;
+}
+
+/**
+ * Git as a mere walker and matcher of files. It works from an empty repository of its own, so it
+ * reads no configuration, the project's included, and has no hook or filter to run.
+ */
+export class ScratchGit implements Disposable {
+  private readonly folder = mkdtempSync(join(tmpdir(), "mino-git-"));
+
+  constructor(
+    private readonly root: string,
+    private readonly signal: AbortSignal,
+  ) {
+    for (const name of ["objects", "refs", "info"]) mkdirSync(join(this.folder, name));
+    writeFileSync(join(this.folder, "HEAD"), "ref: refs/heads/main\n");
+    // Outranks .gitattributes, which could hide a text file by calling it binary.
+    writeFileSync(join(this.folder, "info/attributes"), "* !diff\n");
+  }
+
+  /** The records of the output. Leaving the loop ends the process. */
+  async *stream({ cwd, args, input, ends = "\0" }: Command): AsyncGenerator<string[]> {
+    const child = spawn("git", args, { cwd, env: this.environment(cwd), signal: this.signal });
+    let complaint = "";
+    child.stderr.on("data", (chunk) => (complaint ||= String(chunk).trim()));
+    const outcome = new Promise((resolve) => child.on("close", resolve).on("error", resolve));
+    // A git that stops reading says why in its exit code.
+    child.stdin.on("error", () => {}).end(input);
+    try {
+      yield* recordsOf(child.stdout, ends);
+      const code = await outcome;
+      this.signal.throwIfAborted();
+      if (hasCode(code, "ENOENT")) throw new ToolFailure("failed", "This tool needs git. Install it.");
+      // 1 means that nothing matched.
+      if (code !== 0 && code !== 1) throw new Error(`git ${args[0]} failed: ${complaint || code}`);
+    } finally {
+      child.kill();
+    }
+  }
+
+  /** The output as a list of names. */
+  async run(command: Command): Promise<string[]> {
+    const names: string[] = [];
+    for await (const record of this.stream(command)) names.push(...record);
+    return names;
+  }
+
+  private environment(workTree: string): NodeJS.ProcessEnv {
+    // `npm run` puts the project's node_modules/.bin on the PATH, and a "git" there is project code.
+    const folders = (process.env.PATH ?? "").split(delimiter);
+    const trusted = folders.filter((folder) => isAbsolute(folder) && !isWithin(this.root, folder));
+    return {
+      PATH: trusted.join(delimiter) || "/usr/bin",
+      LC_ALL: "C.UTF-8",
+      GIT_DIR: this.folder,
+      GIT_WORK_TREE: workTree,
+      GIT_CONFIG_NOSYSTEM: "1",
+    };
+  }
+
+  [Symbol.dispose](): void {
+    rmSync(this.folder, { recursive: true, force: true, maxRetries: 2 });
+  }
+}
+
+/** Fields are cut to the length of the longest path, so that a huge matching line costs no memory. */
+async function* recordsOf(output: AsyncIterable<Buffer>, ends: string): AsyncGenerator<string[]> {
+  const field = Buffer.alloc(MAX_FIELD_BYTES);
+  let length = 0;
+  let record: string[] = [];
+  for await (const chunk of output) {
+    for (let start = 0; start < chunk.length; ) {
+      const end = chunk.indexOf(ends.charCodeAt(record.length), start);
+      length += chunk.copy(field, length, start, end < 0 ? chunk.length : end);
+      if (end < 0) break;
+      record.push(field.toString("utf8", 0, length));
+      [start, length] = [end + 1, 0];
+      if (record.length < ends.length) continue;
+      yield record;
+      record = [];
+    }
+  }
+}
