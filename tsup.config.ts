@@ -1,6 +1,6 @@
 import { defineConfig, type Options } from "tsup";
 
-const shared: Options = { format: "esm", target: "node20", loader: { ".md": "text" } };
+const shared: Options = { format: "esm", target: "node20", loader: { ".md": "text", ".yml": "text" } };
 
 const library = {
   index: "src/sdk/index.ts",

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { MinoError } from "./errors.js";
 
 /** Settles as `work` does, or rejects as soon as `signal` aborts, whether or not the work stops. */
 export function abortable<T>(work: T | PromiseLike<T>, signal: AbortSignal): Promise<T> {
@@ -30,4 +31,11 @@ export function linkedController(...parents: (AbortSignal | undefined)[]): Abort
       for (const parent of parents) parent?.removeEventListener("abort", follow);
     },
   });
+}
+
+/** The error for work that `signal` stopped. A session that stops its own work gives the cause. */
+export function stopped(signal: AbortSignal): MinoError {
+  const { reason } = signal;
+  if (reason instanceof MinoError && reason.code === "storage_failed") return reason;
+  return new MinoError("cancelled", "Cancelled before it finished.", { cause: reason });
 }

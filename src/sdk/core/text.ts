@@ -46,3 +46,14 @@ export function firstLine(text: string): string {
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+/** A string as it is, anything else as JSON. */
+export function asText(value: unknown): string {
+  if (typeof value === "string") return value;
+  return JSON.stringify(value, (_, item) => (typeof item === "bigint" ? String(item) : item)) ?? "";
+}
+
+/** Joins the parts that are present, with blank lines. */
+export function paragraphs(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}

@@ -1,0 +1,21 @@
+import { messageOf } from "./errors.js";
+
+/** A user's listener must not break the work that it watches: its first error becomes a process warning. */
+export function shielded<Args extends unknown[]>(
+  name: string,
+  listener: ((...args: Args) => unknown) | undefined,
+): (...args: Args) => void {
+  let warned = false;
+  const warn = (error: unknown) => {
+    if (!warned) process.emitWarning(`${name} threw: ${messageOf(error)}`, "MinoWarning");
+    warned = true;
+  };
+  return (...args) => {
+    try {
+      const result = listener?.(...args);
+      if (result instanceof Promise) result.catch(warn);
+    } catch (error) {
+      warn(error);
+    }
+  };
+}
