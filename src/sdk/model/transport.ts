@@ -1,0 +1,72 @@
+import type { Agent } from "node:http";
+import { addAbortSignal, Readable } from "node:stream";
+import { isLoopback, type Service } from "./service.js";
+
+export interface Post {
+  headers: Record<string, string>;
+  body: Buffer;
+  signal: AbortSignal;
+}
+
+export interface Reply {
+  status: number;
+  /** By lower-case name. */
+  headers: Record<string, string | string[] | undefined>;
+  body: Readable;
+}
+
+export type Transport = (post: Post) => Promise<Reply>;
+
+/** Neither transport follows a redirect, which could lead the key to another host. */
+export function transportFor({ url, fetch }: Service): Transport {
+  return fetch ? overFetch(url, fetch) : overHttp(url);
+}
+
+function overFetch(url: URL, send: typeof fetch): Transport {
+  return async ({ headers, body, signal }) => {
+    const reply = await send(url.href, {
+      method: "POST",
+      headers,
+      body: `${body}`,
+      signal,
+      redirect: "manual",
+    });
+    return {
+      status: reply.status,
+      headers: Object.fromEntries(reply.headers),
+      body: addAbortSignal(signal, Readable.from(reply.body ?? [], { objectMode: false })),
+    };
+  };
+}
+
+/** Node's own agents keep connections open, and an idle one does not keep the process alive. */
+function overHttp(url: URL): Transport {
+  const client = url.protocol === "https:" ? import("node:https") : import("node:http");
+  const proxied = mayUseProxy(url);
+  return async ({ headers, body, signal }) => {
+    const { request } = await client;
+    const agent = proxied ? await proxyAgent(url, signal) : undefined;
+    return new Promise((resolve, reject) => {
+      request(url, { method: "POST", headers, agent, signal })
+        .on("response", (reply) =>
+          resolve({ status: reply.statusCode ?? 0, headers: reply.headers, body: reply }),
+        )
+        .on("error", reject)
+        .end(body);
+    });
+  };
+}
+
+function mayUseProxy(url: URL): boolean {
+  if (url.protocol === "http:" && isLoopback(url)) return false;
+  return Object.keys(process.env).some((name) => /^(https?|all)_proxy$/i.test(name));
+}
+
+/** One agent per request: only its own signal ends a tunnel that is still being opened. */
+async function proxyAgent(url: URL, signal: AbortSignal): Promise<Agent | undefined> {
+  const { getProxyForUrl } = await import("proxy-from-env");
+  const proxy = getProxyForUrl(url.href);
+  if (!proxy) return undefined;
+  const { HttpsProxyAgent } = await import("https-proxy-agent");
+  return new HttpsProxyAgent(proxy, { signal });
+}

@@ -1,0 +1,168 @@
+// Both APIs as a service sees them: how it reads a request, and how it writes a response.
+
+/** A request that a real service would refuse. */
+export class Refusal extends Error {
+  constructor(message, status = 400, code = "invalid_request_error") {
+    super(message);
+    Object.assign(this, { status, code });
+  }
+}
+
+export function demand(condition, message) {
+  if (!condition) throw new Refusal(message);
+}
+
+const parts = (content) => (typeof content === "string" ? [{ text: content }] : (content ?? []));
+const textOf = (content) =>
+  parts(content)
+    .map((part) => part.text ?? "")
+    .join("");
+const pieces = (text) => text.match(/.{1,16}/gsu) ?? [];
+
+function userMessage(content) {
+  const urls = parts(content).flatMap(({ image_url }) => image_url?.url ?? image_url ?? []);
+  const images = urls.map((url) => {
+    const [, mediaType, base64] = /^data:(image\/[\w.+-]+);base64,(.+)$/.exec(url) ?? [];
+    demand(base64, "Invalid image URL.");
+    return { mediaType, base64 };
+  });
+  return { role: "user", text: textOf(content), ...(images.length > 0 && { images }) };
+}
+
+function chatMessage({ role, content, tool_call_id, tool_calls }) {
+  if (role === "user") return userMessage(content);
+  if (role === "tool") return { role, callId: tool_call_id, text: textOf(content) };
+  demand(role === "assistant", `Unexpected role ${role}.`);
+  demand(tool_calls ? tool_calls.length > 0 : content, "An assistant message needs content or tool_calls.");
+  return {
+    role,
+    text: textOf(content),
+    calls: (tool_calls ?? []).map((call) => ({ id: call.id, ...call.function })),
+  };
+}
+
+export const chat = {
+  name: "chat",
+  read(body) {
+    for (const field of ["store", "include", "input"]) demand(!(field in body), `Unknown field ${field}.`);
+    demand(body.stream || !body.stream_options, "stream_options needs stream.");
+    const system = body.messages[0]?.role === "system";
+    return {
+      instructions: system ? body.messages[0].content : "",
+      messages: body.messages.slice(system ? 1 : 0).map(chatMessage),
+      definitions: (body.tools ?? []).map((tool) => tool.function),
+    };
+  },
+  whole({ text, calls, usage, truncated }) {
+    const tool_calls = calls.map(({ id, ...call }) => ({ id, type: "function", function: call }));
+    const finish_reason = truncated ? "length" : calls.length > 0 ? "tool_calls" : "stop";
+    return {
+      choices: [{ index: 0, message: { role: "assistant", content: text, tool_calls }, finish_reason }],
+      usage: {
+        prompt_tokens: usage.inputTokens,
+        completion_tokens: usage.outputTokens,
+        prompt_tokens_details: { cached_tokens: usage.cachedTokens },
+      },
+    };
+  },
+  events(response) {
+    const { choices, usage } = chat.whole(response);
+    const deltas = [
+      { role: "assistant", content: "" },
+      ...pieces(response.reasoning).map((reasoning_content) => ({ reasoning_content })),
+      ...pieces(response.text).map((content) => ({ content })),
+      ...response.calls.flatMap(({ id, name, arguments: input }, index) => [
+        { tool_calls: [{ index, id, type: "function", function: { name, arguments: "" } }] },
+        ...pieces(input).map((piece) => ({ tool_calls: [{ index, function: { arguments: piece } }] })),
+      ]),
+    ];
+    return [
+      ...deltas.map((delta) => ({ choices: [{ index: 0, delta, finish_reason: null }] })),
+      { choices: [{ index: 0, delta: {}, finish_reason: choices[0].finish_reason }] },
+      { choices: [], usage },
+      "[DONE]",
+    ];
+  },
+};
+
+function addOutputItem(message, item, next) {
+  if (item.role === "assistant") {
+    message.text += textOf(item.content);
+  } else if (item.type === "function_call") {
+    message.calls.push({ id: item.call_id, name: item.name, arguments: item.arguments });
+  } else {
+    demand(item.type === "reasoning" && item.encrypted_content, `Item ${item.id} was not stored.`);
+    demand(next && next.role !== "user", `Item ${item.id} lacks its required following item.`);
+  }
+}
+
+function responsesMessages(input) {
+  const messages = [];
+  for (const [position, item] of input.entries()) {
+    if (item.role === "user") {
+      messages.push(userMessage(item.content));
+    } else if (item.type === "function_call_output") {
+      messages.push({ role: "tool", callId: item.call_id, text: item.output });
+    } else {
+      if (messages.at(-1)?.role !== "assistant") messages.push({ role: "assistant", text: "", calls: [] });
+      addOutputItem(messages.at(-1), item, input[position + 1]);
+    }
+  }
+  return messages;
+}
+
+export const responses = {
+  name: "responses",
+  read(body) {
+    for (const field of ["messages", "max_tokens"]) demand(!(field in body), `Unknown field ${field}.`);
+    demand((body.prompt_cache_key ?? "").length <= 64, "prompt_cache_key is too long.");
+    return {
+      instructions: body.instructions ?? "",
+      messages: responsesMessages(body.input),
+      definitions: body.tools ?? [],
+    };
+  },
+  whole({ number, text, reasoning, calls, usage, truncated }) {
+    const summary = [{ type: "summary_text", text: reasoning }];
+    const content = [{ type: "output_text", text, annotations: [] }];
+    return {
+      status: truncated ? "incomplete" : "completed",
+      error: null,
+      incomplete_details: truncated ? { reason: "max_output_tokens" } : null,
+      output: [
+        reasoning && {
+          type: "reasoning",
+          id: `rs_${number}`,
+          summary,
+          encrypted_content: `sealed_${number}`,
+        },
+        text && { type: "message", id: `msg_${number}`, role: "assistant", content },
+        ...calls.map(({ id, ...call }) => ({ type: "function_call", id: `fc_${id}`, call_id: id, ...call })),
+      ].filter(Boolean),
+      usage: {
+        input_tokens: usage.inputTokens,
+        output_tokens: usage.outputTokens,
+        input_tokens_details: { cached_tokens: usage.cachedTokens },
+      },
+    };
+  },
+  events(response) {
+    const whole = responses.whole(response);
+    const deltas = (type, text) => pieces(text).map((delta) => ({ type: `response.${type}.delta`, delta }));
+    const deltasOf = (item) => {
+      if (item.type === "reasoning") return deltas("reasoning_summary_text", response.reasoning);
+      return item.type === "message"
+        ? deltas("output_text", response.text)
+        : deltas("function_call_arguments", item.arguments);
+    };
+    return [
+      { type: "response.created", response: { status: "in_progress", output: [] } },
+      ...whole.output.flatMap((item) => [
+        { type: "response.output_item.added", item: { type: item.type, id: item.id } },
+        ...deltasOf(item),
+        { type: "response.output_item.done", item },
+      ]),
+      { type: `response.${whole.status}`, response: whole },
+    ];
+  },
+};
