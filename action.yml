@@ -1,0 +1,104 @@
+name: Mino review
+description: Reviews pull requests with role subagents in a kernel sandbox, on any OpenAI-compatible service.
+branding:
+  icon: eye
+  color: purple
+
+# src/action/inputs.ts applies the defaults.
+inputs:
+  model:
+    description: The model's name.
+  api_key:
+    description: The key of the model service. Pass a secret.
+  base_url:
+    description: "The URL of any OpenAI-compatible service. Default: OpenAI's."
+  api:
+    description: "responses or chat. Default: responses for OpenAI, chat for any other service."
+  context_window:
+    description: "The model's context, in tokens. Default: 128000."
+  github_token:
+    description: "Reads the pull request and posts the review. Default: the job's token."
+    default: ${{ github.token }}
+  reviewers:
+    description: "The reviewing roles, by commas or lines. Default: reviewer, and every role named *-reviewer."
+  agent_dirs:
+    description: "Folders that hold roles, by commas or lines. Default: .agents/agents."
+  exclude:
+    description: Globs of files to leave out, by commas or lines.
+  focus:
+    description: What the reviewers should look for.
+  min_severity:
+    description: "The least severe findings to report: critical, major or minor. Default: minor."
+  explore:
+    description: "Whether an explorer maps the change before it is reviewed. Default: true."
+  verify:
+    description: "Whether a verifier tries to refute each finding. Default: true."
+  commands:
+    description: "Whether roles may run code in the sandbox: true, false or auto (all but a fork's). Default: auto."
+  max_comments:
+    description: "The most inline comments in one review. The rest go into the summary. Default: 20."
+  max_tokens:
+    description: "The most tokens that one run may spend. Default: no limit."
+  concurrency:
+    description: "How many tasks run at once. Default: 6."
+  fail_on:
+    description: "Fails the job while a finding this severe is open: critical, major, minor or never. Default: never."
+  trigger:
+    description: "The word that starts a command in a comment. Default: /mino."
+  dry_run:
+    description: "Reviews, but posts nothing. Default: false."
+  prompt:
+    description: A task to run in the workspace, in place of a review.
+  agent:
+    description: The role that runs the prompt.
+
+outputs:
+  status:
+    description: completed, partial or skipped.
+    value: ${{ steps.mino.outputs.status }}
+  findings_count:
+    description: How many findings are open.
+    value: ${{ steps.mino.outputs.findings_count }}
+  findings_file:
+    description: The path of the whole review, as JSON.
+    value: ${{ steps.mino.outputs.findings_file }}
+  sarif_file:
+    description: The path of the findings, as SARIF.
+    value: ${{ steps.mino.outputs.sarif_file }}
+  text:
+    description: The answer to the prompt, or to a question.
+    value: ${{ steps.mino.outputs.text }}
+
+runs:
+  using: composite
+  steps:
+    - name: Prepare the sandbox and the bundle
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/scripts/prepare-action.sh"
+    - name: Run Mino
+      id: mino
+      shell: bash
+      run: exec node "$GITHUB_ACTION_PATH/dist/action.js"
+      env:
+        INPUT_MODEL: ${{ inputs.model }}
+        INPUT_API_KEY: ${{ inputs.api_key }}
+        INPUT_BASE_URL: ${{ inputs.base_url }}
+        INPUT_API: ${{ inputs.api }}
+        INPUT_CONTEXT_WINDOW: ${{ inputs.context_window }}
+        INPUT_GITHUB_TOKEN: ${{ inputs.github_token }}
+        INPUT_REVIEWERS: ${{ inputs.reviewers }}
+        INPUT_AGENT_DIRS: ${{ inputs.agent_dirs }}
+        INPUT_EXCLUDE: ${{ inputs.exclude }}
+        INPUT_FOCUS: ${{ inputs.focus }}
+        INPUT_MIN_SEVERITY: ${{ inputs.min_severity }}
+        INPUT_EXPLORE: ${{ inputs.explore }}
+        INPUT_VERIFY: ${{ inputs.verify }}
+        INPUT_COMMANDS: ${{ inputs.commands }}
+        INPUT_MAX_COMMENTS: ${{ inputs.max_comments }}
+        INPUT_MAX_TOKENS: ${{ inputs.max_tokens }}
+        INPUT_CONCURRENCY: ${{ inputs.concurrency }}
+        INPUT_FAIL_ON: ${{ inputs.fail_on }}
+        INPUT_TRIGGER: ${{ inputs.trigger }}
+        INPUT_DRY_RUN: ${{ inputs.dry_run }}
+        INPUT_PROMPT: ${{ inputs.prompt }}
+        INPUT_AGENT: ${{ inputs.agent }}

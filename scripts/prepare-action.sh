@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# The first step of action.yml. It gets none of the inputs, and exports nothing to later steps.
+set -euo pipefail
+cd "$GITHUB_ACTION_PATH"
+
+if ! node -e 'const [major, minor] = process.versions.node.split("."); process.exit(major * 100 + +minor < 2019 ? 1 : 0)'; then
+  echo "::error::Mino needs Node 20.19 or later on the PATH. Add actions/setup-node before this step."
+  exit 1
+fi
+
+as_root() {
+  if [ "$(id -u)" = 0 ]; then "$@"; else sudo -n "$@"; fi
+}
+
+install_bubblewrap() {
+  as_root apt-get install -qq -y --no-install-recommends bubblewrap
+}
+
+# Neither failure stops the run: without a sandbox the roles run no commands, and the review says so.
+if [ "$RUNNER_OS" = Linux ]; then
+  if ! bwrap --version >/dev/null 2>&1; then
+    install_bubblewrap || { as_root apt-get update -qq && install_bubblewrap; } ||
+      echo "::warning::Mino could not install bubblewrap. Add it to the runner, so that roles can run commands."
+  fi
+  restriction=kernel.apparmor_restrict_unprivileged_userns
+  if [ "$(sysctl -n "$restriction" 2>/dev/null)" = 1 ]; then
+    as_root sysctl -q -w "$restriction=0" ||
+      echo "::warning::Mino could not allow user namespaces. Set $restriction=0 on the runner, so that roles can run commands."
+  fi
+fi
+
+# A release tag holds the bundle. Any other ref builds it.
+if [ ! -f dist/action.js ]; then
+  npm ci --include=dev --ignore-scripts --no-audit --no-fund
+  npm run build -- --no-dts --silent
+fi

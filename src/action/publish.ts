@@ -1,0 +1,59 @@
+// Brings the pull request up to date with a review, and reads back what an earlier run left there.
+import type { Review } from "mino-sdk/review";
+import { type Anchored, postInline } from "./inline.js";
+import { readState, STATE_BYTES, type State, stateMarker } from "./markers.js";
+import type { Conversation, PullData } from "./pull.js";
+import { COMMENT_BYTES, type Reviewed, summary } from "./report.js";
+import { warn } from "./runner.js";
+import { markFixed, postedFindings, type Threads } from "./threads.js";
+
+const SUMMARY = "<!-- mino:summary ";
+
+interface Run {
+  pull: PullData;
+  /** The state when the run began. */
+  earlier: State | undefined;
+  /** The review with its dismissed findings, and without. */
+  whole: Review;
+  shown: Reviewed;
+  threads: Threads;
+  maxComments: number;
+}
+
+export async function recall(conversation: Conversation): Promise<State | undefined> {
+  const comment = await conversation.findComment(SUMMARY);
+  const state = readState(comment?.body);
+  if (comment && !state)
+    warn("The summary's marker is damaged, or from a later Mino. Reviewing the whole change.");
+  return state;
+}
+
+export async function publish(conversation: Conversation, run: Run): Promise<void> {
+  const { shown, threads } = run;
+  const latest = readState((await conversation.findComment(SUMMARY))?.body);
+  const known = new Set([...threads.keys(), ...(latest?.findings ?? []).map(({ id }) => id)]);
+  const fresh = shown.findings.filter(
+    (finding): finding is Anchored => finding.inDiff && !known.has(finding.id),
+  );
+  await postInline(conversation, shown.head, fresh.slice(0, run.maxComments));
+  for (const { id } of shown.fixed) await markFixed(conversation, threads, id, shown.head);
+
+  // Last, so that a run which dies sooner is done again. GitHub is asked which comments really arrived.
+  const links = new Map(
+    [...(await postedFindings(conversation))].map(([id, comment]) => [id, comment.html_url]),
+  );
+  const text = summary(shown, COMMENT_BYTES - STATE_BYTES, links);
+  await conversation.putComment(SUMMARY, `${stateMarker(nextState(run, latest))}\n${text}`);
+}
+
+function nextState({ pull, earlier, whole }: Run, latest: State | undefined): State {
+  // Another run on this commit may have recorded findings while this one worked.
+  const judged = new Set([...(earlier?.findings ?? []), ...whole.findings].map(({ id }) => id));
+  const others = latest?.findings.filter(({ id }) => !judged.has(id)) ?? [];
+  const lastComplete = earlier?.base === pull.base.ref ? earlier.head : null;
+  return {
+    base: pull.base.ref,
+    head: whole.status === "completed" ? pull.head.sha : lastComplete,
+    findings: [...whole.findings, ...others],
+  };
+}

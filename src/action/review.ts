@@ -1,0 +1,75 @@
+// One run on a pull request: review, report, post, and decide the gate.
+import { type Review, review } from "mino-sdk/review";
+import type { JobOf } from "./events.js";
+import { CANNOT_WRITE, type GitHub, isForbidden } from "./github.js";
+import { type Inputs, SEVERITIES } from "./inputs.js";
+import type { State } from "./markers.js";
+import { prepareChange } from "./options.js";
+import { publish, recall } from "./publish.js";
+import { openConversation, readPull } from "./pull.js";
+import { plural, summary, usageTable } from "./report.js";
+import {
+  addJobSummary,
+  annotate,
+  fail,
+  JOB_SUMMARY_BYTES,
+  log,
+  setReviewOutputs,
+  skip,
+  warn,
+} from "./runner.js";
+import { redactAll } from "./secrets.js";
+import { dismissals, readThreads } from "./threads.js";
+
+export async function reviewPull(job: JobOf<"review">, inputs: Inputs, github: GitHub, signal: AbortSignal) {
+  const { pull } = job;
+  const options = await prepareChange(inputs, pull, signal);
+  const conversation = await openConversation(github, pull.number);
+  const earlier = await recall(conversation);
+  const focus = job.focus || inputs.focus;
+  const whole = redactAll(await review({ ...options, focus, previous: previous(job, earlier) }));
+
+  const threads = await readThreads(conversation);
+  const shown = { ...withoutDismissed(whole, await dismissals(conversation, threads)), head: pull.head.sha };
+  addJobSummary(`${summary(shown, JOB_SUMMARY_BYTES)}\n\n${usageTable(shown.usage, shown.usageByAgent)}`);
+  setReviewOutputs(shown);
+  gate(shown, inputs.failOn);
+
+  if (inputs.dryRun) return log("This is a dry run, so nothing is posted.");
+  if ((await readPull(github, pull.number)).head.sha !== pull.head.sha) {
+    return skip("A newer push has overtaken it, so nothing is posted.");
+  }
+  try {
+    await publish(conversation, { pull, earlier, whole, shown, threads, maxComments: inputs.maxComments });
+  } catch (error) {
+    if (!isForbidden(error)) throw error;
+    warn(`${CANNOT_WRITE} The findings are in annotations and the job summary.`);
+    for (const finding of shown.findings) annotate(finding);
+  }
+}
+
+/** Open findings always go along, so that they are checked again. Since the base, all of the change is new. */
+function previous({ pull, full }: JobOf<"review">, earlier: State | undefined) {
+  if (!earlier) return undefined;
+  const reviewed = !full && earlier.base === pull.base.ref && earlier.head;
+  return { head: reviewed || pull.base.sha, findings: earlier.findings };
+}
+
+function withoutDismissed(review: Review, dismissed: Map<string, string>): Review {
+  const notes = review.findings
+    .filter(({ id }) => dismissed.has(id))
+    .map(({ id, title }) => `Dismissed by ${dismissed.get(id)}: ${title}`);
+  const findings = review.findings.filter(({ id }) => !dismissed.has(id));
+  return { ...review, findings, notes: [...review.notes, ...notes] };
+}
+
+function gate({ status, findings, problems }: Review, failOn: Inputs["failOn"]): void {
+  log(`${plural(findings.length, "finding")} open. The review is ${status}.`);
+  if (status !== "completed") (failOn === "never" ? warn : fail)(`The review is incomplete. ${problems[0]}`);
+  if (failOn === "never") return;
+  const blocking = findings.filter(
+    ({ severity }) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn),
+  );
+  if (blocking.length > 0)
+    fail(`${plural(blocking.length, "open finding")} at or above "fail_on: ${failOn}".`);
+}
