@@ -1,0 +1,84 @@
+// Loads `yaml`: import this module, and those that import it, only once there is a file to parse.
+import { type Document, isMap, isNode, parseDocument, visit } from "yaml";
+import { ellipsize, firstLine } from "../core/text.js";
+import { MAX_DESCRIPTION_LENGTH, normalizeName } from "./entries.js";
+
+export interface FrontMatter {
+  /** By `normalizeKey`. Every scalar is a string. */
+  fields: Map<string, unknown>;
+  header: string;
+  body: string;
+}
+
+export function parseFrontMatter(text: string): FrontMatter {
+  const lines = text.split(/\r?\n/);
+  const start = lines.findIndex((line) => line.trim() !== "");
+  const opening = lines[start]?.trim() ?? "";
+  if (!opening.startsWith("---")) throw new Error("It has no front matter. Start it with a --- line.");
+  if (!/^---\s*(ya?ml)?$/i.test(opening)) throw new Error("Its front matter is not YAML. Open it with ---.");
+  const end = lines.findIndex((line, index) => index > start && line.trimEnd() === "---");
+  if (end < 0) throw new Error("Its front matter is not closed. End it with a --- line.");
+  // Blank lines stand in for the opening, so that errors give the file's own line numbers.
+  const header = "\n".repeat(start + 1) + lines.slice(start + 1, end).join("\n");
+  const body = lines.slice(end + 1).join("\n");
+  return { fields: fieldsOf(parseYaml(header)), header, body: body.trim() };
+}
+
+/** `disallowedTools`, `disallowed-tools` and `Disallowed_Tools` are one key. */
+export function normalizeKey(key: string): string {
+  return key.toLowerCase().replace(/[\s_-]/g, "");
+}
+
+/** A one-line value that is meant as prose, though a colon or a leading mark makes it bad YAML. */
+const PROSE = /^((?:description|summary|argument-hint):) +([^\s"'|>].*)$(?!\n+[ \t]+\S)/gim;
+
+function parseYaml(header: string): Document {
+  // The library's own check for repeated keys takes quadratic time, and misses another letter case.
+  const options = { schema: "failsafe", uniqueKeys: false, logLevel: "error" } as const;
+  const strict = parseDocument(header, options);
+  if (strict.errors.length === 0) return strict;
+  const quoted = header.replace(PROSE, (_, key, value) => `${key} ${JSON.stringify(value)}`);
+  const lenient = parseDocument(quoted, options);
+  const [error] = lenient.errors;
+  if (!error) return lenient;
+  throw new Error(`Its front matter is not valid YAML: ${firstLine(error.message).replace(/:$/, "")}.`);
+}
+
+function fieldsOf(document: Document): Map<string, unknown> {
+  visit(document, {
+    Alias() {
+      throw new Error("Its front matter has a YAML alias. Write the value out, or quote it.");
+    },
+  });
+  const fields = new Map<string, unknown>();
+  if (!document.contents) return fields;
+  if (!isMap(document.contents)) throw new Error('Its front matter is not made of "key: value" lines.');
+  for (const { key, value } of document.contents.items) {
+    const name = normalizeKey(String(key));
+    if (fields.has(name)) throw new Error(`The key "${key}" appears twice. Keep one.`);
+    fields.set(name, isNode(value) ? value.toJS(document) : "");
+  }
+  return fields;
+}
+
+/** The trimmed value of a key that holds text; "" if the key is absent. */
+export function textField({ fields }: FrontMatter, key: string): string {
+  const value = fields.get(key) ?? "";
+  if (typeof value !== "string") throw new Error(`"${key}" is not text. Put its value in quotes.`);
+  return value.trim();
+}
+
+export function checkName(matter: FrontMatter, name: string): void {
+  const declared = textField(matter, "name");
+  if (declared === "" || normalizeName(declared) === name) return;
+  throw new Error(`The name "${ellipsize(declared, 80)}" differs from the file's, "${name}". Change one.`);
+}
+
+/** What a model chooses a role or a skill by. `source` is the project-relative file. */
+export function describe(matter: FrontMatter, name: string, source: string): string {
+  // In another tool's folder, names follow that tool's rules, and the file's name wins.
+  if (source.startsWith(".agents/")) checkName(matter, name);
+  const description = textField(matter, "description") || firstLine(matter.body).replace(/^#+ /, "").trim();
+  if (description === "") throw new Error('It has neither a description nor a text. Add "description".');
+  return ellipsize(description, MAX_DESCRIPTION_LENGTH);
+}

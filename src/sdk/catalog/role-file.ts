@@ -1,0 +1,83 @@
+import { basename } from "node:path";
+import { type AgentDefinition, PARENT_ONLY_TOOLS } from "./entries.js";
+import { describe, type FrontMatter, normalizeKey, parseFrontMatter } from "./front-matter.js";
+import { nameOfFile } from "./scan.js";
+import { deniedBy, grantedBy, isDenied } from "./tool-names.js";
+
+export interface ParsedRole extends AgentDefinition {
+  prompt: string;
+  disallowedTools?: readonly string[];
+}
+
+const MAX_LIST_ITEMS = 500;
+const TOOL_KEYS = ["tools", "allowedtools", "disallowedtools"];
+/** Such as `tool`, `toosl`, `toolz`, `blockedTools` and `disallowed`. */
+const LIKE_A_TOOL_KEY = /t[ols]{3,5}$|^.?.ools$|^tool.$|^disallow/;
+
+/** `path` is the file's name, or its path in the project. Throws the cause if the file cannot be used. */
+export function parseRole(path: string, text: string): ParsedRole {
+  const matter = parseFrontMatter(text);
+  const name = nameOfFile(basename(path));
+  const description = describe(matter, name, path);
+  const paths = listField(matter, "paths");
+  return { name, description, ...toolsOf(matter), ...(paths && { paths }), prompt: matter.body };
+}
+
+function toolsOf(matter: FrontMatter): Pick<ParsedRole, "tools" | "disallowedTools"> {
+  refuseDoubtfulKeys(matter);
+  const listed = (listField(matter, "tools") ?? listField(matter, "allowed-tools"))?.flatMap(grantedBy);
+  const denied = listField(matter, "disallowedTools")?.flatMap(deniedBy) ?? [];
+  if (!listed) return denied.length > 0 ? { disallowedTools: [...new Set(denied)] } : {};
+  const parentOnly = listed.find((tool) => PARENT_ONLY_TOOLS.includes(tool.toLowerCase()));
+  if (parentOnly) throw new Error(`Subagents never get ${parentOnly}. Remove it from "tools".`);
+  return { tools: [...new Set(listed)].filter((tool) => !isDenied(denied, tool)) };
+}
+
+/** To ignore a key that was meant to narrow the tools would grant them all. */
+function refuseDoubtfulKeys({ fields, header }: FrontMatter): void {
+  if (fields.has("tools") && fields.has("allowedtools")) {
+    throw new Error('It has both "tools" and "allowed-tools". Keep one.');
+  }
+  const unknown = [...fields.keys()].find((key) => !TOOL_KEYS.includes(key) && LIKE_A_TOOL_KEY.test(key));
+  if (unknown) throw new Error(`The key "${unknown}" is unknown. Write "tools" or "disallowedTools".`);
+  for (const [, written = ""] of header.matchAll(/^[ \t]+([\w-]+) *:/gm)) {
+    const key = normalizeKey(written);
+    if (TOOL_KEYS.includes(key) && !fields.has(key)) {
+      throw new Error(`"${written}" is indented, so it would limit nothing. Start it in the first column.`);
+    }
+  }
+}
+
+/** A YAML list, or text with commas. */
+function listField({ fields }: FrontMatter, key: string): string[] | undefined {
+  const value = fields.get(normalizeKey(key));
+  if (value === undefined) return undefined;
+  const advice = `Write a list, as in "${key}: [a, b]", or remove the key.`;
+  if (typeof value === "string" && /^(null|~)?$/i.test(value.trim())) {
+    throw new Error(`"${key}" has no value. ${advice}`);
+  }
+  const values = [value].flat();
+  if (values.some((item) => typeof item !== "string")) throw new Error(`"${key}" is a map. ${advice}`);
+  // YAML cuts `[Bash(a, b)]` and `[*.{ts,js}]` at the comma, so the list is cut afresh.
+  const items = splitList(values.join(","));
+  if (!items) throw new Error(`"${key}" has a bracket without its partner. ${advice}`);
+  if (items.length > MAX_LIST_ITEMS)
+    throw new Error(`"${key}" has over ${MAX_LIST_ITEMS} items. Shorten it.`);
+  return items;
+}
+
+/** Splits at commas and line ends outside brackets. Undefined if the brackets do not pair up. */
+function splitList(text: string): string[] | undefined {
+  const items: string[] = [];
+  let item = "";
+  let depth = 0;
+  for (const character of `${text},`) {
+    if ("({".includes(character)) depth++;
+    if (")}".includes(character) && --depth < 0) return undefined;
+    if (depth === 0 && ",\n".includes(character)) {
+      items.push(item.trim());
+      item = "";
+    } else item += character;
+  }
+  return depth === 0 ? items.filter(Boolean) : undefined;
+}

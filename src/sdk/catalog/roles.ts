@@ -1,0 +1,47 @@
+import { MinoError } from "../core/errors.js";
+import { ellipsize } from "../core/text.js";
+import { type AgentDefinition, MAX_DESCRIPTION_LENGTH, type RoleEntry } from "./entries.js";
+import { readText, reasonOf } from "./read.js";
+import { find, fit, isMarkdown, load, type Scan } from "./scan.js";
+import { shownRole } from "./sections.js";
+import { isDenied } from "./tool-names.js";
+
+export async function scanRoles(options: {
+  root: string;
+  dirs: readonly string[];
+  defined?: readonly AgentDefinition[];
+}): Promise<Scan<RoleEntry>> {
+  const { root, dirs, defined = [] } = options;
+  const { entries, skipped } = await load(await find(root, dirs, isMarkdown), async ({ path }) => {
+    const { prompt, ...role } = await readRole(root, path);
+    return { ...role, source: path };
+  });
+  const inCode = new Map(defined.map((role) => [role.name, entryOf(role)]));
+  const inFiles = entries.filter(({ name }) => !inCode.has(name));
+  // Roles from code come first, so that no project file can crowd them out.
+  return fit<RoleEntry>({ entries: [...inCode.values(), ...inFiles], skipped }, shownRole);
+}
+
+function entryOf(role: AgentDefinition): RoleEntry {
+  return { ...role, description: ellipsize(role.description, MAX_DESCRIPTION_LENGTH) };
+}
+
+async function readRole(root: string, path: string) {
+  const text = await readText({ root }, path);
+  const { parseRole } = await import("./role-file.js");
+  return parseRole(path, text);
+}
+
+/** The text as it is now; "" if the role has none. */
+export async function readRoleText(root: string, { source, prompt = "" }: RoleEntry): Promise<string> {
+  if (source === undefined) return prompt.trim();
+  try {
+    return (await readRole(root, source)).prompt;
+  } catch (cause) {
+    throw new MinoError("agent_unavailable", `Cannot read ${source}: ${reasonOf(cause)}`, { cause });
+  }
+}
+
+export function roleAllows({ tools, disallowedTools = [] }: RoleEntry, toolName: string): boolean {
+  return (tools?.includes(toolName) ?? true) && !isDenied(disallowedTools, toolName);
+}

@@ -1,0 +1,44 @@
+/** What other agent products call our tools, in lower case. */
+const ALIASES = new Map([
+  ["read", "read_file"],
+  ["write", "write_file"],
+  ["edit", "edit_file"],
+  ["multiedit", "edit_file"],
+  ["bash", "bash"],
+  ["grep", "search_files"],
+  ["glob", "list_files"],
+  ["ls", "list_files"],
+  ["skill", "skill_view"],
+]);
+
+function builtinName(name: string): string | undefined {
+  const lower = name.toLowerCase();
+  return ALIASES.get(lower) ?? [...ALIASES.values()].find((ours) => ours === lower);
+}
+
+function ourName(name: string): string {
+  return builtinName(name) ?? name.replace(/^mcp__(.+?)__/i, "mcp_$1_");
+}
+
+/** What an item of `tools` grants. `Bash(git diff:*)` stays as it is, and so names no tool. */
+export function grantedBy(item: string): string[] {
+  const words = item.split(/\s+/);
+  return words.every(builtinName) ? words.map(ourName) : [ourName(item)];
+}
+
+/** What an item of `disallowedTools` takes away. `Bash(rm:*)` cannot be enforced, so it takes all of bash. */
+export function deniedBy(item: string): string[] {
+  const words = item.replace(/\([^)]*\)?/g, " ").match(/[\w*.-]+/g) ?? [];
+  return words.map((word) => ourName(/^mcp__(?!.*__)/i.test(word) ? `${word}__*` : word));
+}
+
+/** Errs towards a match: it ignores case, punctuation, and whatever stands between two stars. */
+export function isDenied(patterns: readonly string[], toolName: string): boolean {
+  const loose = (name: string) => name.toLowerCase().replace(/[^a-z0-9*]/g, "");
+  const name = loose(ourName(toolName));
+  return patterns.some((pattern) => {
+    const [start = "", ...rest] = loose(pattern).split("*");
+    const end = rest.at(-1);
+    return end === undefined ? name === start : name.startsWith(start) && name.endsWith(end);
+  });
+}
