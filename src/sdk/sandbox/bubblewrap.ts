@@ -1,0 +1,88 @@
+import { closeSync, constants, lstatSync, openSync, readlinkSync } from "node:fs";
+import { join } from "node:path";
+import { confinedEnvironment } from "./environment.js";
+import { realPathOf, userHome } from "./folders.js";
+import type { Layer } from "./layout.js";
+import { FIRST_INPUT, type Program } from "./process.js";
+
+// Without --cap-drop, root could unmount the masks. There is no --new-session: the process group
+// has no terminal as it is, and a kill of the group must reach the sandbox.
+const ISOLATION =
+  "--unshare-user --unshare-pid --unshare-ipc --unshare-uts --unshare-cgroup-try --die-with-parent --cap-drop ALL";
+
+// An allow-list, because a read-only / would leave every unix socket of the host in reach.
+const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"];
+const ETC =
+  "alternatives ld.so.cache passwd group nsswitch.conf hosts localtime os-release ssl/certs ssl/openssl.cnf";
+
+// Without the remount, root can write to /proc/sys.
+const KERNEL = "--proc /proc --remount-ro /proc --dev /dev";
+
+/** Node has no name for this flag, which opens a place without reading it. */
+const O_PATH = 0o10000000;
+
+/** `program` inside bubblewrap. Call `closeInputs` once it has started. */
+export function inBubblewrap(bwrap: string, program: Program, layers: Layer[], network: boolean): Program {
+  const inputs: (number | Buffer)[] = [];
+  const pass = (input: number | Buffer) => String(FIRST_INPUT + inputs.push(input) - 1);
+  const env = { ...confinedEnvironment(userHome(), "/tmp", join(userHome(), ".cache")), ...program.env };
+  try {
+    const options = [
+      ...ISOLATION.split(" "),
+      ...(network ? ["--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf"] : ["--unshare-net"]),
+      ...systemOptions(),
+      ...layers.flatMap((layer) => layerOptions(layer, pass)),
+      ...["--remount-ro", "/", "--chdir", program.cwd],
+      ...Object.entries(env).flatMap((variable) => ["--setenv", ...variable]),
+    ];
+    if (options.some((option) => option.includes("\0"))) throw new Error("A variable holds a NUL character.");
+    // Through a pipe, the variables neither show in ps nor act on the programs outside the sandbox.
+    const descriptor = pass(Buffer.from(options.map((option) => `${option}\0`).join("")));
+    return { argv: [bwrap, "--args", descriptor, "--", ...program.argv], cwd: "/", env: {}, inputs };
+  } catch (error) {
+    closeInputs(inputs);
+    throw error;
+  }
+}
+
+export function closeInputs(inputs: Program["inputs"] = []): void {
+  for (const input of inputs) if (typeof input === "number") closeSync(input);
+}
+
+function systemOptions(): string[] {
+  const folders = SYSTEM_FOLDERS.flatMap((path) => {
+    const isLink = lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
+    return isLink ? ["--symlink", readlinkSync(path), path] : ["--ro-bind-try", path, path];
+  });
+  const settings = ETC.split(" ").flatMap((name) => ["--ro-bind-try", `/etc/${name}`, `/etc/${name}`]);
+  return [...folders, ...settings, ...KERNEL.split(" ")];
+}
+
+function layerOptions(layer: Layer, pass: (input: number | Buffer) => string): string[] {
+  const { target } = layer;
+  switch (layer.kind) {
+    case "read":
+      return ["--ro-bind-fd", pass(openExactly(layer.source)), target];
+    case "write":
+      return ["--bind-fd", pass(openExactly(layer.source)), target];
+    case "link":
+      return ["--symlink", layer.source, target];
+    case "copy":
+      return ["--ro-bind-data", pass(layer.content), target];
+    case "scratch":
+      return ["--tmpfs", target];
+    case "masked file":
+      // Devices are off in such a mount, so every open is refused.
+      return ["--ro-bind", "/dev/null", target];
+    case "masked folder":
+      return ["--perms", "0000", "--tmpfs", target, "--remount-ro", target];
+  }
+}
+
+/** By name, a running command could swap a folder for a link to the host just before it is mounted. */
+function openExactly(path: string): number {
+  const descriptor = openSync(path, O_PATH | constants.O_NOFOLLOW);
+  if (realPathOf(`/proc/self/fd/${descriptor}`) === path) return descriptor;
+  closeSync(descriptor);
+  throw new Error(`${path} is reached through a link, or moved while the sandbox was being set up.`);
+}

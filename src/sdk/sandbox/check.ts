@@ -1,0 +1,53 @@
+import { mkdtemp, realpath, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { messageOf } from "../core/errors.js";
+import { sandboxProgram } from "./launch.js";
+import { sandboxSettings } from "./options.js";
+import { runCommand } from "./run.js";
+
+type Availability = { available: true } | { available: false; reason: string };
+
+const INSTALL = "Install it with: sudo apt-get install bubblewrap (or dnf install, or pacman -S).";
+
+const REPAIR = `It needs bash, a current bubblewrap (sudo apt-get install bubblewrap) and user namespaces. \
+On Ubuntu 24.04 allow them with: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0. \
+In a container, its seccomp and AppArmor profiles must allow them.`;
+
+let probe: Promise<Availability> | undefined;
+
+/** Whether commands can be confined on this machine. It tries once per process. */
+export async function checkSandbox(): Promise<{ available: true } | { available: false; reason: string }> {
+  if (sandboxProgram()) {
+    probe ??= trySandbox().then(
+      () => ({ available: true }),
+      (error) => ({ available: false, reason: explain(messageOf(error)) }),
+    );
+    return probe;
+  }
+  const reason =
+    process.platform === "linux"
+      ? `bubblewrap is not installed in /usr/bin or /usr/local/bin, or that folder is not on PATH. ${INSTALL}`
+      : "Mino has a sandbox only on Linux and macOS. On Windows, run it in WSL 2.";
+  return { available: false, reason };
+}
+
+function explain(symptom: string): string {
+  return `The sandbox does not start (${symptom}). ${process.platform === "linux" ? REPAIR : ""}`.trim();
+}
+
+async function trySandbox(): Promise<void> {
+  const root = await realpath(await mkdtemp(join(tmpdir(), "mino-probe-")));
+  try {
+    const { ended, exitCode, output } = await runCommand({
+      script: "true",
+      workspace: { root, home: join(root, "home"), persist: false },
+      sandbox: sandboxSettings.parse({}),
+      confined: true,
+      timeoutMs: 20_000,
+    });
+    if (exitCode !== 0) throw new Error(output.trim() || ended);
+  } finally {
+    await rm(root, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,24 @@
+import { homedir } from "node:os";
+
+type Variables = Readonly<Record<string, string>>;
+
+const INHERITED = ["PATH", "LANG", "TMPDIR", "SYSTEMROOT"];
+
+/** All that a child process learns of Mino's own environment. */
+export function minimalEnvironment(): Variables {
+  const inherited = INHERITED.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []));
+  return { ...Object.fromEntries(inherited), HOME: homedir(), TERM: "dumb", GIT_OPTIONAL_LOCKS: "0" };
+}
+
+/** Points programs at the folders that the sandbox gives them. */
+export function confinedEnvironment(home: string, temp: string, cache: string): Variables {
+  const caches = { XDG_CACHE_HOME: cache, npm_config_cache: `${cache}/npm` };
+  return { ...minimalEnvironment(), HOME: home, TMPDIR: temp, ...caches };
+}
+
+export function variableNames(added: Variables, confined: boolean): string[] {
+  return Object.keys({
+    ...(confined ? confinedEnvironment("", "", "") : minimalEnvironment()),
+    ...added,
+  }).sort();
+}

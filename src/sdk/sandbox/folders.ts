@@ -1,0 +1,109 @@
+import { createHash } from "node:crypto";
+import { mkdirSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, join, relative, resolve, sep } from "node:path";
+import { blocked } from "../core/errors.js";
+import { isProtectedPath } from "../workspace/protected.js";
+import type { Workspace } from "../workspace/workspace.js";
+import type { SandboxSettings } from "./options.js";
+
+/** A host folder that commands may see. */
+export interface OpenFolder {
+  /** A real path. */
+  path: string;
+  /** How it was named, which may be a link. */
+  alias: string;
+  writable: boolean;
+}
+
+// Not ~/.cargo itself, which holds tokens.
+const HOME_TOOLCHAINS = [".nvm", ".pyenv", ".rustup", ".cargo/bin"];
+
+const KERNEL_FOLDERS = /^\/((proc|sys|dev)(\/|$)|$)/;
+
+export function isInside(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+export function realPathOf(path: string): string | undefined {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return undefined;
+  }
+}
+
+export const userHome = (): string => realPathOf(homedir()) ?? homedir();
+
+export const closedHome = ({ home }: Workspace): string => realPathOf(home) ?? home;
+
+/** Refuses a project that cannot be opened without opening what the sandbox is there to close. */
+export function checkRoot(workspace: Workspace): void {
+  const { root, checkout } = workspace;
+  const home = userHome();
+  const tooWide = isInside(root, home) || root === realPathOf("/tmp");
+  const closed =
+    isInside(closedHome(workspace), root) || (isInside(home, root) && isProtectedPath(relative(home, root)));
+  if (tooWide || (closed && !checkout)) {
+    const why = tooWide ? "holds far more than a project" : "lies in a protected folder";
+    throw blocked(`${root} ${why}, so the sandbox will not open it. Start Mino in a project's own folder.`);
+  }
+}
+
+export function projectFolder({ root }: Workspace, sandbox: SandboxSettings): OpenFolder {
+  return { path: root, alias: root, writable: sandbox.project === "write" };
+}
+
+/** Those of `readable` and `writable` that exist, may be opened, and add something to the project. */
+export function furtherFolders(workspace: Workspace, sandbox: SandboxSettings): OpenFolder[] {
+  const { root } = workspace;
+  const named = (names: readonly string[], writable: boolean) =>
+    names.flatMap((name) => openFolder(workspace, resolve(root, name), writable));
+  const folders = [...named(sandbox.readable, false), ...named(sandbox.writable, true)];
+  for (const { path, alias } of folders) {
+    if (KERNEL_FOLDERS.test(path)) {
+      throw blocked(
+        `the sandbox will not open ${path}. Take it out of sandbox.readable and sandbox.writable.`,
+      );
+    }
+    // A command, or a pull request, may have put that link there.
+    if (
+      path !== alias &&
+      [root, ...sandbox.writable].some((name) => leadsOut(resolve(root, name), alias, path))
+    ) {
+      throw blocked(`${alias} is a link to ${path}. To open that folder, name it by its real path.`);
+    }
+  }
+  return folders.filter(({ path, writable }) => writable || !isInside(root, path));
+}
+
+function leadsOut(folder: string, link: string, target: string): boolean {
+  return link !== folder && isInside(folder, link) && !isInside(realPathOf(folder) ?? folder, target);
+}
+
+export function toolchainFolders(workspace: Workspace): OpenFolder[] {
+  const home = userHome();
+  const inHome = HOME_TOOLCHAINS.map((name) => join(home, name));
+  const onPath = (process.env.PATH ?? "")
+    .split(delimiter)
+    .flatMap((entry) => /^\/opt\/\w[^/]*/.exec(entry) ?? []);
+  return [...new Set([...inHome, ...onPath])]
+    .flatMap((name) => openFolder(workspace, name, false))
+    .filter(({ path }) => !isInside(workspace.root, path) && !isInside(path, home));
+}
+
+function openFolder(workspace: Workspace, alias: string, writable: boolean): OpenFolder[] {
+  const path = realPathOf(alias);
+  if (!path || isProtectedPath(path)) return [];
+  const closed = isInside(closedHome(workspace), path) && !isInside(workspace.root, path);
+  return closed ? [] : [{ path, alias, writable }];
+}
+
+/** The one folder that outlasts a command. Agents that must not influence each other get none. */
+export function projectCache(workspace: Workspace, sandbox: SandboxSettings): string | undefined {
+  if (!workspace.persist || workspace.checkout || sandbox.project === "read") return undefined;
+  const name = createHash("sha256").update(workspace.root).digest("hex").slice(0, 32);
+  const cache = join(workspace.home, "cache", name);
+  mkdirSync(cache, { recursive: true, mode: 0o700 });
+  return realpathSync.native(cache);
+}

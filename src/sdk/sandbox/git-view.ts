@@ -1,0 +1,97 @@
+import { constants } from "node:fs";
+import { open, readdir } from "node:fs/promises";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { isInside, realPathOf } from "./folders.js";
+import { assumeUnchanged } from "./git-index.js";
+
+/** What commands see of the repositories in reach. */
+export interface GitView {
+  readOnly: string[];
+  /** Contents to show in place of these files. */
+  copies: Map<string, Buffer>;
+  /** The masked files that git tracks. */
+  tracked: Set<string>;
+}
+
+const MAX_FILE_BYTES = 256 * 1024 * 1024;
+const SECTION = /^\[(core|extensions|index)\]$/i;
+const SETTING =
+  /^(repositoryformatversion|filemode|bare|ignorecase|symlinks|autocrlf|eol|worktree|sparse\w*|objectformat|refstorage|worktreeconfig|relativeworktrees)\s*=[\w./ -]*$/i;
+
+/** `repositories` are the paths of `.git` folders and files. */
+export async function gitView(root: string, repositories: string[], masked: string[]): Promise<GitView> {
+  // A command can write a nested .git file, so only the project's own may lead anywhere else.
+  const stores = [...repositories, ...(await worktreeStore(join(root, ".git")))];
+  const view: GitView = { readOnly: stores, copies: new Map(), tracked: new Set() };
+  for (const path of (await Promise.all(stores.map(configsIn))).flat()) {
+    const config = await readRegular(path);
+    if (config) view.copies.set(path, cleanConfig(config));
+  }
+  for (const dotGit of repositories) await excuseMasked(view, dotGit, masked);
+  return view;
+}
+
+/** The shared git folder of a linked worktree, if that folder knows of the worktree. */
+async function worktreeStore(dotGit: string): Promise<string[]> {
+  const gitDir = await readPointer(dotGit);
+  if (!gitDir || basename(dirname(gitDir)) !== "worktrees") return [];
+  return (await readPointer(join(gitDir, "gitdir"))) === dotGit ? [dirname(dirname(gitDir))] : [];
+}
+
+async function readPointer(file: string): Promise<string | undefined> {
+  const text = (await readRegular(file))?.toString().trim();
+  return text && realPathOf(resolve(dirname(file), text.replace(/^gitdir: /, "")));
+}
+
+/** Those of the repository, of its submodules and of its worktrees. */
+async function configsIn(folder: string): Promise<string[]> {
+  const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
+  const isGitDir = entries.some((entry) => entry.name === "HEAD");
+  const paths = entries.map((entry) => {
+    const path = join(folder, entry.name);
+    if (!entry.isDirectory()) return /^config($|\.)/.test(entry.name) ? [path] : [];
+    return !isGitDir || entry.name === "modules" || entry.name === "worktrees" ? configsIn(path) : [];
+  });
+  return (await Promise.all(paths)).flat();
+}
+
+/** Keeps what git needs to read the repository: no URL, header, include or program. */
+function cleanConfig(config: Buffer): Buffer {
+  let inKeptSection = false;
+  const kept = config
+    .toString()
+    .split("\n")
+    .map((line) => line.trim())
+    .filter((line) => {
+      if (!line.startsWith("[")) return inKeptSection && SETTING.test(line);
+      inKeptSection = SECTION.test(line);
+      return inKeptSection;
+    });
+  return Buffer.from(`${kept.join("\n")}\n`);
+}
+
+/** `git diff` dies on a tracked file that it cannot read, unless the index says not to look. */
+async function excuseMasked(view: GitView, dotGit: string, masked: string[]): Promise<void> {
+  const top = dirname(dotGit);
+  const names = new Set(masked.filter((path) => isInside(top, path)).map((path) => relative(top, path)));
+  if (names.size === 0) return;
+  const gitDir = (await readPointer(dotGit)) ?? dotGit;
+  const store = view.readOnly.find((folder) => isInside(folder, gitDir));
+  const index = store && (await readRegular(join(gitDir, "index")));
+  if (!index) return;
+  const hashBytes = view.copies.get(join(store, "config"))?.includes("sha256") ? 32 : 20;
+  const marked = assumeUnchanged(index, hashBytes, names);
+  if (marked.length > 0) view.copies.set(join(gitDir, "index"), index);
+  for (const name of marked) view.tracked.add(join(top, name));
+}
+
+/** A command may have left a link to a host file in its place, or a FIFO. */
+async function readRegular(path: string): Promise<Buffer | undefined> {
+  const file = await open(path, constants.O_NOFOLLOW | constants.O_NONBLOCK).catch(() => undefined);
+  try {
+    const stats = await file?.stat();
+    return stats?.isFile() && stats.size <= MAX_FILE_BYTES ? await file?.readFile() : undefined;
+  } finally {
+    await file?.close();
+  }
+}

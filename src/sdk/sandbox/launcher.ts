@@ -1,0 +1,23 @@
+/** The bash script in front of every child. Its arguments: the kind, the first unused descriptor, the program. */
+export const LAUNCHER = `
+# What Mino inherited from its own parent is not for the child.
+for _fd in /dev/fd/*; do
+  _fd=\${_fd##*/}
+  [[ $_fd != '*' && $_fd -ge $2 ]] && eval "exec $_fd>&-"
+done
+
+# Both helpers outlast the polite signal to the group.
+trap '' TERM
+
+# Mino holds the other end of descriptor 3 and never writes. However Mino ends, the read returns.
+# This also covers the moments before bubblewrap has armed --die-with-parent.
+( { read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 & )
+exec 3<&-
+
+# Node's pipes are sockets, on which "> /dev/stderr" fails.
+if [[ $1 == command ]]; then exec > >(exec /bin/cat) 2>&1; fi
+
+trap - TERM
+shift 2
+exec -- "$@"
+`;

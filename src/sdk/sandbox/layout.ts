@@ -1,0 +1,128 @@
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { blocked } from "../core/errors.js";
+import type { Workspace } from "../workspace/workspace.js";
+import {
+  closedHome,
+  furtherFolders,
+  isInside,
+  type OpenFolder,
+  projectCache,
+  projectFolder,
+  toolchainFolders,
+  userHome,
+} from "./folders.js";
+import { gitView } from "./git-view.js";
+import type { SandboxSettings } from "./options.js";
+import { type Found, scan } from "./scan.js";
+
+/** One piece of the file system that a command sees. */
+export type Layer = { target: string } & (
+  | { kind: "read" | "write" | "link"; source: string }
+  | { kind: "copy"; content: Buffer }
+  | { kind: "scratch" | "masked file" | "masked folder" }
+);
+
+// The time that bubblewrap takes grows with the square of the number of mounts.
+const MANY_MASKS = 200;
+const MAX_LAYERS = 1000;
+
+/** Everything but the system folders, each layer after those that it lies on. */
+export async function layOut(workspace: Workspace, sandbox: SandboxSettings): Promise<Layer[]> {
+  const { root, checkout } = workspace;
+  const toolchains = toolchainFolders(workspace);
+  const further = furtherFolders(workspace, sandbox);
+  const open = [...toolchains, projectFolder(workspace, sandbox), ...further];
+  const trees = further.map(({ path }) => path).filter((path) => !isInside(root, path));
+  const tops = toolchains.map(({ path }) => path);
+  const found = await scan(root, checkout ? trees : [root, ...trees], tops);
+  if (checkout) excuseCheckout(found, root);
+  maskHome(found, workspace, open);
+  const guards = await guardLayers(found, root);
+
+  const layers = [
+    ...privateLayers(workspace, sandbox),
+    ...open.flatMap((folder) => openLayers(folder, open)),
+    ...pins(guards, open),
+    ...guards,
+    ...checkoutLayers(workspace),
+  ];
+  if (layers.length > MAX_LAYERS) {
+    throw blocked(
+      `the sandbox would need ${layers.length} mounts to close the protected files and repositories in reach, and its limit is ${MAX_LAYERS}. Move some out of the project, or open fewer folders.`,
+    );
+  }
+  return layers.sort((a, b) => a.target.length - b.target.length);
+}
+
+function privateLayers(workspace: Workspace, sandbox: SandboxSettings): Layer[] {
+  const home = userHome();
+  const cache = projectCache(workspace, sandbox);
+  const target = join(home, ".cache");
+  return [
+    { kind: "scratch", target: "/tmp" },
+    { kind: "scratch", target: home },
+    cache ? { kind: "write", source: cache, target } : { kind: "scratch", target },
+  ];
+}
+
+function openLayers({ path, alias, writable }: OpenFolder, open: OpenFolder[]): Layer[] {
+  const folder: Layer = { kind: writable ? "write" : "read", source: path, target: path };
+  return innermost(open, alias) ? [folder] : [folder, { kind: "link", source: path, target: alias }];
+}
+
+function checkoutLayers({ root, checkout }: Workspace): Layer[] {
+  return (checkout?.mounts ?? []).map(({ source, target }) => ({
+    target: resolve(root, target),
+    ...(source ? { kind: "read", source } : { kind: "scratch" }),
+  }));
+}
+
+/** A checkout holds only what git holds anyway, and its tests need their fixtures. */
+function excuseCheckout({ masks, repositories }: Found, root: string): void {
+  for (const path of masks.keys()) if (isInside(root, path)) masks.delete(path);
+  if (existsSync(join(root, ".git"))) repositories.add(join(root, ".git"));
+}
+
+function maskHome({ masks }: Found, workspace: Workspace, open: OpenFolder[]): void {
+  const home = closedHome(workspace);
+  const around = innermost(open, home);
+  // A command could make a missing home, with settings of its own choice.
+  const inReach = existsSync(home) ? around || isInside("/usr", home) : around?.writable;
+  if (inReach) masks.set(home, "folder");
+}
+
+async function guardLayers({ masks, repositories }: Found, root: string): Promise<Layer[]> {
+  const git = await gitView(root, [...repositories], [...masks.keys()]);
+  if (masks.size > MANY_MASKS) for (const path of git.tracked) masks.delete(path);
+  const layers: Layer[] = [
+    ...git.readOnly.map((path) => ({ kind: "read", source: path, target: path }) as const),
+    ...[...git.copies].map(([target, content]) => ({ kind: "copy", content, target }) as const),
+    ...[...masks].map(([target, kind]) => ({ kind: `masked ${kind}`, target }) as const),
+  ];
+  return layers.filter(({ target }) => !parentsOf(target).some((parent) => masks.has(parent)));
+}
+
+/** A mount point cannot be renamed, so no command can move a guarded path out of the scan's sight. */
+function pins(guards: Layer[], open: OpenFolder[]): Layer[] {
+  const guarded = new Set(guards.map(({ target }) => target));
+  const outermost = [...guarded]
+    .map(parentsOf)
+    .filter((parents) => !parents.some((path) => guarded.has(path)));
+  return [...new Set(outermost.flat())]
+    .filter((path) => {
+      const around = innermost(open, path);
+      return around?.writable && around.path !== path;
+    })
+    .map((path) => ({ kind: "write", source: path, target: path }));
+}
+
+function innermost(open: OpenFolder[], path: string): OpenFolder | undefined {
+  const around = open.filter((folder) => isInside(folder.path, path));
+  return around.sort((a, b) => a.path.length - b.path.length).at(-1);
+}
+
+function parentsOf(path: string): string[] {
+  const parent = dirname(path);
+  return parent === path ? [] : [parent, ...parentsOf(parent)];
+}

@@ -1,0 +1,61 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import type { Socket } from "node:net";
+import { LAUNCHER } from "./launcher.js";
+
+/** A program to start, as it is or inside a sandbox. */
+export interface Program {
+  argv: readonly string[];
+  cwd: string;
+  env: Readonly<Record<string, string>>;
+  /** Passed on from `FIRST_INPUT` upwards: a descriptor as it is, bytes through a pipe. */
+  inputs?: readonly (number | Buffer)[];
+}
+
+export const FIRST_INPUT = 4;
+
+const hasProcessGroups = process.platform !== "win32";
+
+const BASH = "/bin/bash";
+
+/**
+ * Starts a program in a process group of its own, which cannot outlive Mino. A command has no
+ * input and writes everything to `stdout`; a server has three pipes.
+ */
+export function startProcess(program: Program, kind: "command" | "server"): ChildProcess {
+  const { argv, cwd, env, inputs = [] } = program;
+  const wrapper = [BASH, "--norc", "-c", LAUNCHER, "mino", kind, String(FIRST_INPUT + inputs.length)];
+  const [file = "", ...args] = existsSync(BASH) ? [...wrapper, ...argv] : argv;
+  const extra = inputs.map((input) => (typeof input === "number" ? input : "pipe"));
+  const stdin = kind === "command" ? "ignore" : "pipe";
+  const child = spawn(file, args, {
+    cwd,
+    env,
+    detached: hasProcessGroups,
+    stdio: [stdin, "pipe", "pipe", "pipe", ...extra],
+  });
+  // A program that ends before it has read its input says why in its output.
+  for (const pipe of pipesOf(child)) pipe.on("error", () => {});
+  for (const [index, input] of inputs.entries()) {
+    if (typeof input !== "number") (child.stdio.at(FIRST_INPUT + index) as Socket).end(input);
+  }
+  return child;
+}
+
+export function pipesOf(child: ChildProcess): Socket[] {
+  return child.stdio.filter((pipe) => pipe) as Socket[];
+}
+
+export function signalGroup(child: ChildProcess, signal: NodeJS.Signals): void {
+  if (child.pid === undefined) return;
+  try {
+    process.kill(hasProcessGroups ? -child.pid : child.pid, signal);
+  } catch {
+    // All of it has ended already.
+  }
+}
+
+export function killGroup(child: ChildProcess): void {
+  signalGroup(child, "SIGKILL");
+  for (const pipe of pipesOf(child)) pipe.destroy();
+}

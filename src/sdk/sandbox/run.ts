@@ -1,0 +1,81 @@
+import type { ChildProcess } from "node:child_process";
+import { once } from "node:events";
+import { constants } from "node:os";
+import { finished } from "node:stream/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
+import { abortable, linkedController } from "../core/abort.js";
+import { MAX_RESULT_BYTES } from "../core/limits.js";
+import { truncateMiddle } from "../core/text.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { launch } from "./launch.js";
+import type { SandboxSettings } from "./options.js";
+import { signalGroup } from "./process.js";
+
+export interface Command {
+  script: string;
+  workspace: Workspace;
+  sandbox: SandboxSettings;
+  confined: boolean;
+  timeoutMs: number;
+  signal?: AbortSignal;
+}
+
+/** `output` is both streams in the order written, with its middle cut if it is long. */
+export type CommandResult = { output: string } & (
+  | { ended: "exited"; exitCode: number }
+  | { ended: "timed_out" | "cancelled"; exitCode: null }
+);
+
+/** Leaves room in a tool result to say how the command ended. */
+const MAX_OUTPUT_BYTES = MAX_RESULT_BYTES - 512;
+
+/** How long an unconfined job that ignores SIGTERM may keep the output open. */
+const DRAIN_MS = 1000;
+
+/** Runs a bash script in the project. Whatever it started ends with it. */
+export async function runCommand({ script, timeoutMs, signal, ...where }: Command): Promise<CommandResult> {
+  using limit = linkedController(signal);
+  const timer = setTimeout(() => limit.abort(), timeoutMs);
+  const output = new CappedOutput();
+  try {
+    const argv = ["bash", "--noprofile", "--norc", "-c", script];
+    const program = { argv, cwd: where.workspace.root, env: where.sandbox.env };
+    const { child, stop } = await launch({ ...where, program, kind: "command", signal: limit.signal });
+    const exitCode = await abortable(collect(child, output), limit.signal).finally(stop);
+    return { output: output.text(), ended: "exited", exitCode };
+  } catch (error) {
+    if (!limit.signal.aborted) throw error;
+    return { output: output.text(), ended: signal?.aborted ? "cancelled" : "timed_out", exitCode: null };
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Resolves to the exit code, as a shell would give it. */
+async function collect(child: ChildProcess, output: CappedOutput): Promise<number> {
+  const streams = [child.stdout, child.stderr].filter((stream) => stream !== null);
+  for (const stream of streams) stream.setEncoding("utf8").on("data", (text) => output.add(text));
+  const drained = Promise.allSettled(streams.map((stream) => finished(stream, { writable: false })));
+  const [code, signal] = (await once(child, "exit")) as [number | null, NodeJS.Signals];
+  signalGroup(child, "SIGTERM");
+  await Promise.race([drained, sleep(DRAIN_MS, undefined, { ref: false }).then(() => setImmediate())]);
+  return code ?? 128 + constants.signals[signal];
+}
+
+/** Holds the start and the end, so that a flood costs no memory. */
+class CappedOutput {
+  #kept = "";
+  #bytes = 0;
+
+  add(text: string): void {
+    this.#bytes += Buffer.byteLength(text);
+    this.#kept += text;
+    if (this.#kept.length > 8 * MAX_OUTPUT_BYTES) {
+      this.#kept = this.#kept.slice(0, MAX_OUTPUT_BYTES) + this.#kept.slice(-MAX_OUTPUT_BYTES);
+    }
+  }
+
+  text(): string {
+    return truncateMiddle(this.#kept, MAX_OUTPUT_BYTES, this.#bytes - Buffer.byteLength(this.#kept));
+  }
+}

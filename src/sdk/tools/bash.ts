@@ -1,0 +1,129 @@
+import { z } from "zod";
+import { abortable } from "../core/abort.js";
+import { blocked, ToolFailure } from "../core/errors.js";
+import { MAX_RESULT_BYTES } from "../core/limits.js";
+import { checkSandbox } from "../sandbox/check.js";
+import { variableNames } from "../sandbox/environment.js";
+import { checkRoot } from "../sandbox/folders.js";
+import type { SandboxSettings } from "../sandbox/options.js";
+import { type CommandResult, runCommand } from "../sandbox/run.js";
+import { type AgentTool, jsonSchemaOf } from "./agent-tool.js";
+
+const DEFAULT_SECONDS = 30;
+
+/** Linux takes no longer argument. */
+const MAX_COMMAND_BYTES = 128 * 1024 - 1;
+
+const DESCRIPTION = `Run a bash command in the project folder, and get its output and exit code. \
+Each call is a new shell with no input. Background jobs end with the call, so start a server and its client in one command.`;
+
+const CONFINED_WARNING =
+  "The sandbox does not stop this command from reading the project, or from changing or deleting what it may write, including scripts that you run later.";
+
+const UNCONFINED_WARNING =
+  "No sandbox: this command can read, change and send anything that you can, including protected files and keys.";
+
+interface BashInput {
+  command: string;
+  timeout_seconds?: number;
+  sandbox?: boolean | null;
+}
+
+export function bashTool(options: {
+  sandbox: SandboxSettings;
+  commandSeconds: number;
+}): AgentTool<BashInput> {
+  const { sandbox, commandSeconds } = options;
+  const defaultSeconds = Math.min(DEFAULT_SECONDS, commandSeconds);
+  const input = inputSchema(defaultSeconds, commandSeconds);
+  const offered = jsonSchemaOf(sandbox.use === "preferred" ? input : input.omit({ sandbox: true }));
+  return {
+    name: "bash",
+    description: sandbox.use === "off" ? DESCRIPTION : `${DESCRIPTION} In the sandbox: ${describe(sandbox)}.`,
+    // Left open for the loop, so that a sandbox argument that was not offered meets the policy.
+    parameters: { ...offered, additionalProperties: sandbox.use !== "preferred" },
+    input,
+    async inspect(input, { workspace, signal }) {
+      const whyNot = await abortable(whyUnconfined(sandbox, input), signal);
+      const confined = whyNot === undefined;
+      if (confined) checkRoot(workspace);
+      const seconds = input.timeout_seconds ?? defaultSeconds;
+      const command = {
+        script: input.command,
+        workspace,
+        sandbox,
+        confined,
+        timeoutMs: seconds * 1000,
+        signal,
+      };
+      return {
+        effect: confined ? "confined" : "open",
+        sandboxed: confined,
+        fields: [
+          { label: "Command", value: input.command },
+          { label: "Working directory", value: workspace.root },
+          { label: "Environment", value: variableNames(sandbox.env, confined).join(", ") },
+          { label: "Limits", value: `${seconds} s, ${MAX_RESULT_BYTES / 1024} KiB of output` },
+          { label: "Sandbox", value: confined ? `on: ${describe(sandbox)}` : `off: ${whyNot}` },
+        ],
+        warning: confined ? CONFINED_WARNING : UNCONFINED_WARNING,
+        run: async () => report(await runCommand(command), seconds),
+      };
+    },
+  };
+}
+
+function inputSchema(defaultSeconds: number, maxSeconds: number) {
+  const hint = "False asks to run outside the sandbox. Use it only for a command that cannot work inside.";
+  return z.strictObject({
+    command: z
+      .string()
+      .min(1)
+      .refine((text) => !text.includes("\0"), "A command cannot hold a NUL character")
+      .refine(
+        (text) => Buffer.byteLength(text) <= MAX_COMMAND_BYTES,
+        "Over 128 KiB: put it in a script file",
+      ),
+    timeout_seconds: z.number().positive().max(maxSeconds).optional().describe(`Default ${defaultSeconds}.`),
+    sandbox: z.boolean().nullish().describe(hint),
+  });
+}
+
+/** Undefined for a command that will be confined. Throws if it may not run at all. */
+async function whyUnconfined({ use }: SandboxSettings, input: BashInput): Promise<string | undefined> {
+  if (use === "off") return "turned off for this session";
+  if (input.sandbox === false) {
+    if (use === "required") throw blocked("the sandbox is required. Leave out the sandbox argument.");
+    return "the model asked to run outside it";
+  }
+  const check = await checkSandbox();
+  if (check.available) return undefined;
+  if (use === "required") throw blocked(`commands need a sandbox. ${check.reason}`);
+  return check.reason;
+}
+
+function describe({ project, network, readable, writable }: SandboxSettings): string {
+  const written = [...(project === "write" ? ["the project"] : []), "temporary folders", ...writable];
+  return [
+    `writes only to ${written.join(", ")}`,
+    ...(readable.length > 0 ? [`also reads ${readable.join(", ")}`] : []),
+    ".git is read-only",
+    "protected files are closed",
+    network ? "the network is open" : "no network",
+  ].join("; ");
+}
+
+function report({ output, ended, exitCode }: CommandResult, seconds: number): string {
+  const withEnding = (ending: string) =>
+    `${output}${output === "" || output.endsWith("\n") ? "" : "\n"}${ending}`;
+  if (ended === "cancelled") throw new ToolFailure(ended, withEnding("The command was cancelled."));
+  if (ended === "timed_out") {
+    throw new ToolFailure(
+      ended,
+      withEnding(`Timed out after ${seconds} s. To wait longer, set timeout_seconds.`),
+    );
+  }
+  const text = withEnding(`Exit code: ${exitCode}`);
+  if (exitCode !== 0) throw new ToolFailure("failed", text);
+  return text;
+}

@@ -1,0 +1,46 @@
+import { z } from "zod";
+
+export type McpServer =
+  | { url: string; headers?: Record<string, string> }
+  | {
+      command: string;
+      args?: readonly string[];
+      env?: Record<string, string>;
+      cwd?: string;
+      sandbox?: boolean;
+    };
+
+const text = z.string().regex(/^[^\0]*$/, "Cannot hold a NUL character");
+
+const httpServer = z.strictObject({
+  url: z
+    .url({ protocol: /^https?$/, error: "Expected an http or https URL", abort: true })
+    .refine(
+      (url) => !new URL(url).username && !new URL(url).password,
+      "Put credentials in headers, not in the URL",
+    ),
+  headers: z
+    .record(
+      z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/),
+      z.string().regex(/^[\t -~]*$/, "Expected one line of ASCII"),
+    )
+    .optional(),
+});
+
+const stdioServer = z.strictObject({
+  command: text.min(1),
+  args: z.array(text).optional(),
+  env: z.record(text, text).optional(),
+  cwd: text.min(1).optional(),
+  sandbox: z.boolean().optional(),
+});
+
+// A union would report only "Invalid input", so the kind is chosen first.
+const server = z.looseObject({}).transform((value, context): McpServer => {
+  const result = (value.url === undefined ? stdioServer : httpServer).safeParse(value);
+  if (result.success) return result.data;
+  for (const { path, message } of result.error.issues) context.addIssue({ code: "custom", path, message });
+  return z.NEVER;
+});
+
+export const mcpServers: z.ZodType<Record<string, McpServer>> = z.record(z.string().min(1), server);
