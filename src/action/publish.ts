@@ -50,10 +50,12 @@ function nextState({ pull, earlier, whole }: Run, latest: State | undefined): St
   // Another run on this commit may have recorded findings while this one worked.
   const judged = new Set([...(earlier?.findings ?? []), ...whole.findings].map(({ id }) => id));
   const others = latest?.findings.filter(({ id }) => !judged.has(id)) ?? [];
-  const lastComplete = earlier?.base === pull.base.ref ? earlier.head : null;
+  const [base, findings] = [pull.base.ref, [...whole.findings, ...others]];
+  if (whole.status === "completed") return { base, head: pull.head.sha, findings };
+  // The next run starts again from the last complete review, and a push may undo these fixes before then.
   return {
-    base: pull.base.ref,
-    head: whole.status === "completed" ? pull.head.sha : lastComplete,
-    findings: [...whole.findings, ...others],
+    base,
+    head: earlier?.base === base ? earlier.head : null,
+    findings: [...findings, ...whole.fixed],
   };
 }
