@@ -1,0 +1,59 @@
+import { z } from "zod";
+import { MinoError } from "../core/errors.js";
+import type { ToolCall } from "../core/messages.js";
+import { type AgentTool, defineTool, jsonSchemaOf } from "../tools/agent-tool.js";
+import type { Outcome } from "./call.js";
+import { SUBMIT_DESCRIPTION, SUBMIT_REMINDER } from "./prompts.js";
+
+export const SUBMIT_RESULT = "submit_result";
+const MAX_REJECTIONS = 2;
+
+/** The turn's output; or no output yet, and perhaps something to tell the model. */
+export type Verdict<T> = { output: T } | { note?: string };
+
+/** How a turn knows that it has its answer. */
+export interface Answer<T> {
+  /** Offered beside the agent's tools, and never held to its limits. */
+  tool?: AgentTool;
+  judge(step: readonly (Outcome & { call: ToolCall })[], last: boolean): Verdict<T>;
+}
+
+/** Without a schema, `T` is `undefined`. */
+export function answerFor<T>(schema: z.ZodType<T> | undefined): Answer<T> {
+  if (schema) return typedAnswer(schema);
+  return { judge: (step): Verdict<T> => (step.length > 0 ? {} : { output: undefined as T }) };
+}
+
+function typedAnswer<T>(schema: z.ZodType<T>): Answer<T> {
+  let submitted: { output: T } | undefined;
+  let rejections = 0;
+  const isObject = jsonSchemaOf(schema).type === "object";
+  const tool = defineTool<T>({
+    name: SUBMIT_RESULT,
+    description: SUBMIT_DESCRIPTION,
+    input: isObject ? schema : z.object({ result: schema }).transform(({ result }) => result),
+    inspect: (output) => ({
+      effect: "read",
+      run() {
+        submitted ??= { output };
+        return "Received.";
+      },
+    }),
+  });
+  return {
+    tool,
+    judge(step, last) {
+      const verdict = submitted;
+      submitted = undefined;
+      if (verdict) return verdict;
+      const attempt = step.findLast(({ call }) => call.name === SUBMIT_RESULT);
+      if (step.length > 0 && !attempt) return {};
+      if (++rejections <= MAX_REJECTIONS && !last) return attempt ? {} : { note: SUBMIT_REMINDER };
+      const reason = attempt?.text ?? `It did not call ${SUBMIT_RESULT}`;
+      throw new MinoError(
+        "invalid_output",
+        `The model gave no answer that fits the schema. ${reason}. Simplify the schema, or use a stronger model.`,
+      );
+    },
+  };
+}

@@ -1,0 +1,100 @@
+import { messageOf, ToolFailure } from "../core/errors.js";
+import type { Fields } from "../core/events.js";
+import { MAX_RESULT_BYTES } from "../core/limits.js";
+import type { ToolCall, ToolStatus } from "../core/messages.js";
+import type { SubagentRef } from "../core/results.js";
+import { asText, ellipsize, firstLine, truncateMiddle } from "../core/text.js";
+import { traced } from "../core/trace.js";
+import type { CallRequest } from "../permissions/request.js";
+import type { AgentTool } from "../tools/agent-tool.js";
+import { isObject, parseArguments } from "../tools/arguments.js";
+import type { Turn } from "./turn.js";
+
+export interface Outcome {
+  status: ToolStatus;
+  text: string;
+}
+
+/** Never rejects: whatever goes wrong is the call's result. */
+export function perform(turn: Turn, call: ToolCall, tool: AgentTool | undefined): Promise<Outcome> {
+  // A name that was not offered is the model's own text, so it stays out of traces.
+  const name = tool?.name ?? "unknown";
+  return traced<Outcome>(
+    () => ({
+      operation: "execute_tool",
+      subject: name,
+      attributes: {
+        "gen_ai.tool.name": name,
+        "gen_ai.tool.call.id": call.id,
+        "gen_ai.tool.type": "function",
+      },
+      closing: (outcome) => ({ "error.type": outcome?.status === "completed" ? undefined : outcome?.status }),
+    }),
+    async () => {
+      const { status, text } = await travel(turn, call, tool).catch((error) =>
+        failure(error, turn.scope.signal),
+      );
+      return { status, text: truncateMiddle(text, MAX_RESULT_BYTES).toWellFormed() };
+    },
+  );
+}
+
+/** The one road of every call: parse, inspect, decide and ask, log the start, run. */
+async function travel(turn: Turn, call: ToolCall, tool: AgentTool | undefined): Promise<Outcome> {
+  if (!tool) throw unknownTool(call.name, turn.tools);
+  const { id: sessionId, subagent, workspace, gate, log } = turn.agent;
+  const { signal, emit } = turn.scope;
+  const context = { sessionId, callId: call.id, signal, ...(subagent && { subagent }) };
+
+  const { json, input } = await parseArguments(tool, call.arguments);
+  const { effect, run, ...shown } = await tool.inspect(input, { ...context, workspace });
+  const validated = frozenCopy(isObject(input) ? input : json);
+  const fields = frozenCopy([...subagentField(subagent), ...(shown.fields ?? argumentFields(validated))]);
+  const request: CallRequest = {
+    ...context,
+    ...shown,
+    tool: tool.name,
+    input: validated,
+    fields,
+    sandboxed: shown.sandboxed ?? false,
+  };
+  const asked = await gate.admit(Object.freeze(request), effect, turn.notice);
+
+  signal.throwIfAborted();
+  log.append({ kind: "tool_start", callId: call.id, readOnly: effect === "read" });
+  if (effect !== "read") await log.sync();
+  emit({ type: "tool_start", callId: call.id, tool: tool.name, input: frozenCopy(json), fields, asked });
+  signal.throwIfAborted();
+  return { status: "completed", text: await run() };
+}
+
+function failure(error: unknown, signal: AbortSignal): Outcome {
+  if (error instanceof ToolFailure) return { status: error.status, text: error.message };
+  if (signal.aborted) return { status: "cancelled", text: "Cancelled before it finished." };
+  return { status: "failed", text: messageOf(error) };
+}
+
+function unknownTool(name: string, offered: readonly AgentTool[]): ToolFailure {
+  const names = offered.map((tool) => tool.name).join(", ") || "none";
+  return new ToolFailure("unknown_tool", `Unknown tool "${ellipsize(name, 80)}". The tools are: ${names}.`);
+}
+
+function subagentField(subagent: SubagentRef | undefined): Fields {
+  return subagent ? [{ label: "Subagent", value: subagentLabel(subagent) }] : [];
+}
+
+export function subagentLabel({ position, total, agent, task }: SubagentRef): string {
+  return `${position}/${total}${agent ? ` ${agent}` : ""}: ${ellipsize(firstLine(task), 60)}`;
+}
+
+function argumentFields(input: Record<string, unknown>): Fields {
+  return Object.entries(input).map(([label, value]) => ({ label, value: asText(value) }));
+}
+
+/** Those who judge or watch a call cannot change it, and the tool's own input stays writable. */
+function frozenCopy<T>(value: T): T {
+  if (Array.isArray(value)) return Object.freeze(value.map(frozenCopy)) as T;
+  if (!isObject(value) || Object.getPrototypeOf(value) !== Object.prototype) return value;
+  const entries = Object.entries(value).map(([key, item]) => [key, frozenCopy(item)]);
+  return Object.freeze(Object.fromEntries(entries));
+}

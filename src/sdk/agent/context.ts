@@ -1,0 +1,129 @@
+import { hasCode, messageOf } from "../core/errors.js";
+import { truncateMiddle } from "../core/text.js";
+import { BYTES_PER_TOKEN, estimateTokens, inputBudget, messageTokens } from "../core/tokens.js";
+import type { State } from "../history/state.js";
+import { RESULT_STUB } from "./prompts.js";
+import { type Range, summarise } from "./summary.js";
+import type { Turn } from "./turn.js";
+
+// Shares of the input budget. Shrinking aims well below FULL, since each round costs the prompt cache.
+const FULL = 0.8;
+const CROWDED = 0.7;
+const ROOMY = 0.5;
+const WORTH_A_REQUEST = 0.1;
+const MIN_RESULT_BYTES = 512;
+
+export async function fitContext(turn: Turn): Promise<void> {
+  const budget = inputBudget(turn.agent.model.contextWindow);
+  if (turn.estimate + turn.agent.drift > FULL * budget)
+    await compacting(turn, (scale) => shrink(turn, budget / scale));
+}
+
+/** The service's real window is unknown, except that the last request did not fit. */
+export function recoverFromOverflow(turn: Turn): Promise<void> {
+  const budget = inputBudget(turn.agent.model.contextWindow);
+  return compacting(turn, (scale) => shrink(turn, Math.min(budget / scale, 0.75 * turn.estimate)));
+}
+
+/** On request: all but the last two turns, or a shorter conversation whole. */
+export function compactNow(turn: Turn): Promise<void> {
+  const { log, model } = turn.agent;
+  const whole = { from: log.state.pinned, to: log.state.messages.length };
+  const range = [oldTurns(log.state), whole].find((range) => holdsResponse(log.state, range));
+  return compacting(
+    turn,
+    async (scale) => range && summarise(turn, range, inputBudget(model.contextWindow) / scale),
+  );
+}
+
+/** `change` learns how many of the service's tokens one of our estimate is worth. */
+async function compacting(turn: Turn, change: (scale: number) => Promise<void>): Promise<void> {
+  const { agent, estimate } = turn;
+  const tokensBefore = estimate + agent.drift;
+  const scale = Math.min(2, tokensBefore / estimate);
+  await change(scale);
+  if (turn.estimate === estimate) return;
+  const tokensAfter = Math.round(turn.estimate * scale);
+  agent.drift = tokensAfter - turn.estimate;
+  turn.scope.emit({ type: "compaction", tokensBefore, tokensAfter });
+}
+
+/** From the least loss to the most. The turn's question always stays. */
+async function shrink(turn: Turn, budget: number): Promise<void> {
+  const { state } = turn.agent.log;
+  const excess = (share: number) => turn.estimate - share * budget;
+  let summariesWork = await trySummary(turn, oldTurns(state), budget);
+  if (excess(FULL) <= 0) return;
+  stubOldResults(turn, excess(ROOMY));
+  for (const rangeOf of [earlierTurns, earlierSteps]) {
+    const range = rangeOf(state);
+    const worthIt = messageTokens(state.messages.slice(range.from, range.to)) >= WORTH_A_REQUEST * budget;
+    if (summariesWork && worthIt && excess(CROWDED) > 0)
+      summariesWork = await trySummary(turn, range, budget);
+  }
+  if (excess(FULL) > 0) cutNewResults(turn, excess(FULL));
+}
+
+const oldTurns = ({ pinned, questions }: State): Range => ({ from: pinned, to: questions.at(-2) ?? pinned });
+
+const earlierTurns = ({ pinned, questions }: State): Range => ({
+  from: pinned,
+  to: questions.at(-1) ?? pinned,
+});
+
+const earlierSteps = (state: State): Range => ({
+  from: (state.questions.at(-1) ?? 0) + 1,
+  to: newestStep(state),
+});
+
+/** Where the messages begin that the model has yet to act on. */
+function newestStep({ messages, questions }: State): number {
+  return Math.max(
+    questions.at(-1) ?? 0,
+    messages.findLastIndex(({ role }) => role === "assistant"),
+  );
+}
+
+function holdsResponse({ messages }: State, { from, to }: Range): boolean {
+  return messages.slice(from, to).some(({ role }) => role === "assistant");
+}
+
+async function trySummary(turn: Turn, range: Range, budget: number): Promise<boolean> {
+  const { state } = turn.agent.log;
+  // A range that is only an earlier summary has nothing to give.
+  if (
+    !state.questions.some((index) => index >= range.from && index < range.to) &&
+    !holdsResponse(state, range)
+  )
+    return true;
+  try {
+    await summarise(turn, range, budget);
+    return true;
+  } catch (error) {
+    if (!hasCode(error, "model_error", "context_overflow")) throw error;
+    turn.notice(`The conversation could not be summarised: ${messageOf(error)}`);
+    return false;
+  }
+}
+
+function stubOldResults({ agent: { log } }: Turn, tokens: number): void {
+  const results = [];
+  let freed = 0;
+  for (const message of log.state.messages.slice(0, newestStep(log.state))) {
+    if (freed >= tokens) break;
+    if (message.role !== "tool" || message.text.length <= RESULT_STUB.length) continue;
+    results.push({ callId: message.callId, text: RESULT_STUB });
+    freed += estimateTokens(message.text) - estimateTokens(RESULT_STUB);
+  }
+  if (results.length > 0) log.append({ kind: "shorten", results });
+}
+
+function cutNewResults({ agent: { log } }: Turn, tokens: number): void {
+  const newest = log.state.messages.slice(newestStep(log.state)).filter((message) => message.role === "tool");
+  const share = ((messageTokens(newest) - tokens) * BYTES_PER_TOKEN) / newest.length;
+  const bytes = Math.max(MIN_RESULT_BYTES, Math.floor(share));
+  const results = newest
+    .filter(({ text }) => Buffer.byteLength(text) > bytes)
+    .map(({ callId, text }) => ({ callId, text: truncateMiddle(text, bytes) }));
+  if (results.length > 0) log.append({ kind: "shorten", results });
+}

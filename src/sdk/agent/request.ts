@@ -1,0 +1,67 @@
+import { z } from "zod";
+import { abortable, stopped } from "../core/abort.js";
+import { describeIssues } from "../core/check.js";
+import { MinoError, messageOf } from "../core/errors.js";
+import type { ModelEvent, ModelRequest } from "../core/model.js";
+import { messageTokens } from "../core/tokens.js";
+import { traced, usageAttributes } from "../core/trace.js";
+import type { Usage } from "../core/usage.js";
+import type { Turn } from "./turn.js";
+
+// A count that makes no sense is estimated instead.
+const tokens = z.int().min(0).optional().catch(undefined);
+
+// A model is the user's code, and what it returns goes into the log.
+const modelResponse = z.object({
+  text: z.string(),
+  calls: z.array(z.object({ id: z.string(), name: z.string(), arguments: z.string() })),
+  usage: z.object({ inputTokens: tokens, cachedTokens: tokens, outputTokens: tokens }).optional(),
+  truncated: z.boolean().default(false),
+  providerData: z.unknown().optional(),
+});
+
+export type Response = Omit<z.infer<typeof modelResponse>, "usage"> & { usage: Usage };
+
+type Content = Pick<ModelRequest, "instructions" | "messages" | "tools" | "emit">;
+
+/** Every request to a model: budgeted, cancellable, checked, counted and traced. */
+export async function request(turn: Turn, content: Content, estimate: number): Promise<Response> {
+  const { agent, scope } = turn;
+  scope.signal.throwIfAborted();
+  scope.meter.throwIfSpent();
+  const response = await traced<Response>(
+    () => ({
+      operation: "chat",
+      subject: agent.model.name,
+      attributes: { "gen_ai.request.model": agent.model.name, "gen_ai.conversation.id": agent.id },
+      closing: (response) => usageAttributes(response?.usage),
+    }),
+    async () => {
+      const { usage, ...response } = await respond(turn, content);
+      const inputTokens = usage?.inputTokens ?? estimate;
+      const outputTokens = usage?.outputTokens ?? messageTokens([{ role: "assistant", ...response }]);
+      return { ...response, usage: { inputTokens, cachedTokens: usage?.cachedTokens ?? 0, outputTokens } };
+    },
+  );
+  scope.meter.add(response.usage);
+  scope.emit({ type: "usage", usage: { ...response.usage } });
+  return response;
+}
+
+async function respond({ agent, scope: { signal } }: Turn, content: Content) {
+  const { id: sessionId, subagent, model } = agent;
+  let listening = true;
+  const emit = (event: ModelEvent) => listening && content.emit(event);
+  try {
+    const pending = model.respond({ ...content, sessionId, ...(subagent && { subagent }), signal, emit });
+    const { data, error } = modelResponse.safeParse(await abortable(pending, signal));
+    if (error) throw new Error(`its response is malformed. ${describeIssues(error)}`);
+    return data;
+  } catch (cause) {
+    if (signal.aborted) throw stopped(signal);
+    if (cause instanceof MinoError) throw cause;
+    throw new MinoError("model_error", `Model ${model.name} failed: ${messageOf(cause)}`, { cause });
+  } finally {
+    listening = false;
+  }
+}

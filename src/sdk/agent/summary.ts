@@ -1,0 +1,49 @@
+import { MinoError } from "../core/errors.js";
+import type { Message } from "../core/messages.js";
+import { headOf, truncateMiddle } from "../core/text.js";
+import { BYTES_PER_TOKEN, estimateTokens } from "../core/tokens.js";
+import { SUMMARY_INSTRUCTIONS, summaryMessage, summaryRequest } from "./prompts.js";
+import { request } from "./request.js";
+import type { Turn } from "./turn.js";
+
+/** Messages `from` up to, and not including, `to`. */
+export interface Range {
+  from: number;
+  to: number;
+}
+
+const MIN_PART_BYTES = 2048;
+
+/** Replaces a range by its summary, in as many requests as `budget` needs. A failure changes nothing. */
+export async function summarise(turn: Turn, { from, to }: Range, budget: number): Promise<void> {
+  const { log } = turn.agent;
+  const partBytes = Math.max(MIN_PART_BYTES, Math.floor((budget * BYTES_PER_TOKEN) / 2));
+  let rest = log.state.messages.slice(from, to).map(render).join("\n\n");
+  let summary = "";
+  while (rest) {
+    const part = headOf(rest, partBytes);
+    rest = rest.slice(part.length);
+    summary = truncateMiddle(await summaryOf(turn, summaryRequest(summary, part)), Math.floor(partBytes / 3));
+  }
+  log.append({ kind: "summary", from, to, text: summaryMessage(summary) });
+}
+
+async function summaryOf(turn: Turn, text: string): Promise<string> {
+  const content = {
+    instructions: SUMMARY_INSTRUCTIONS,
+    messages: [{ role: "user", text } as const],
+    tools: [],
+    emit() {},
+  };
+  const response = await request(turn, content, estimateTokens(SUMMARY_INSTRUCTIONS + text));
+  turn.agent.log.append({ kind: "usage", usage: response.usage });
+  if (response.text.trim()) return response.text;
+  throw new MinoError("model_error", "The model's summary was empty. Try again, or use another model.");
+}
+
+function render(message: Message): string {
+  if (message.role === "tool") return `[result: ${message.status}]\n${message.text}`;
+  if (message.role === "user") return `[user${message.images ? ", with images" : ""}]\n${message.text}`;
+  const calls = message.calls.map((call) => `\n[calls ${call.name} ${call.arguments}]`);
+  return `[assistant]\n${message.text}${calls.join("")}`;
+}

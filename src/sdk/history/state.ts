@@ -1,0 +1,143 @@
+import type { Message, ToolCall } from "../core/messages.js";
+import { messageTokens } from "../core/tokens.js";
+import { addUsage, NO_USAGE } from "../core/usage.js";
+import type { LogRecord, RecordOf } from "./records.js";
+
+/** All that an agent knows. Live or resumed, it changes only by `apply`. */
+export class State {
+  header?: RecordOf<"session">;
+  agents?: RecordOf<"session_agents">;
+  skills?: RecordOf<"session_skills">;
+  messages: Message[] = [];
+  /** The estimated size of `messages`. */
+  tokens = 0;
+  /** How many leading messages are context files, which are never summarised. */
+  pinned = 0;
+  /** Where each turn's question is in `messages`. */
+  questions: number[] = [];
+  usage = NO_USAGE;
+  inTurn = false;
+  readonly callIds = new Set<string>();
+  readonly openCalls = new Map<string, { call: ToolCall; start?: RecordOf<"tool_start"> }>();
+  unknownCalls: ToolCall[] = [];
+  /** What arrived from outside the loop, and waits for the next request. */
+  inbox: RecordOf<"steer" | "background_result">[] = [];
+  /** Background subagents by id: the label of one that is unfinished, else null. */
+  readonly background = new Map<string, string | null>();
+
+  /** Responses keep their `providerData` only if `model` made them. */
+  constructor(readonly model?: string) {}
+
+  /** Throws when the record cannot follow those before it. */
+  apply(record: LogRecord): void {
+    switch (record.kind) {
+      case "session":
+        this.header = record;
+        break;
+      case "session_agents":
+        this.agents = record;
+        break;
+      case "session_skills":
+        this.skills = record;
+        break;
+      case "context":
+        this.pinned = this.#add(userMessage(record));
+        break;
+      case "question":
+        this.inTurn = true;
+        this.questions.push(this.#add(userMessage(record)) - 1);
+        break;
+      case "note":
+        this.#add(userMessage(record));
+        break;
+      case "response":
+        this.#addResponse(record);
+        break;
+      case "tool_start":
+        this.#openCall(record.callId).start = record;
+        break;
+      case "tool_result":
+        this.#addResult(record);
+        break;
+      case "turn_end":
+        this.inTurn = false;
+        break;
+      case "usage":
+        this.usage = addUsage(this.usage, record.usage);
+        break;
+      case "summary":
+        this.#summarise(record);
+        break;
+      case "shorten":
+        this.#shorten(record);
+        break;
+      case "acknowledge":
+        this.unknownCalls = [];
+        break;
+      case "steer":
+        this.inbox.push(record);
+        break;
+      case "background_start":
+        this.background.set(record.id, record.label);
+        break;
+      case "background_result":
+        this.background.set(record.id, null);
+        this.inbox.push(record);
+        break;
+      case "deliver":
+        for (const waiting of this.inbox.splice(0)) this.#add(userMessage(waiting));
+        break;
+    }
+  }
+
+  #add(message: Message): number {
+    if (message.role !== "tool" && this.openCalls.size > 0) throw new Error("an earlier call has no result");
+    this.tokens += messageTokens([message]);
+    return this.messages.push(Object.freeze(message));
+  }
+
+  #addResponse({ model, text, calls, providerData, usage }: RecordOf<"response">): void {
+    const own = model === this.model && providerData !== undefined;
+    this.#add({ role: "assistant", text, calls, ...(own && { providerData }) });
+    this.usage = addUsage(this.usage, usage);
+    for (const call of calls) {
+      this.callIds.add(call.id);
+      this.openCalls.set(call.id, { call });
+    }
+  }
+
+  #addResult({ callId, status, text }: RecordOf<"tool_result">): void {
+    const { call } = this.#openCall(callId);
+    this.openCalls.delete(callId);
+    if (status === "unknown") this.unknownCalls.push(call);
+    this.#add({ role: "tool", callId, status, text });
+  }
+
+  #openCall(id: string) {
+    const open = this.openCalls.get(id);
+    if (!open) throw new Error("it names a call that is not open");
+    return open;
+  }
+
+  #summarise({ from, to, text }: RecordOf<"summary">): void {
+    if (from >= to || to > this.messages.length) throw new Error("it names messages that do not exist");
+    this.messages.splice(from, to - from, Object.freeze(userMessage({ text })));
+    this.questions = this.questions
+      .filter((index) => index < from || index >= to)
+      .map((index) => (index < from ? index : index - (to - from) + 1));
+    this.tokens = messageTokens(this.messages);
+  }
+
+  #shorten({ results }: RecordOf<"shorten">): void {
+    const texts = new Map(results.map(({ callId, text }) => [callId, text]));
+    this.messages = this.messages.map((message) => {
+      const text = message.role === "tool" ? texts.get(message.callId) : undefined;
+      return text === undefined ? message : Object.freeze({ ...message, text });
+    });
+    this.tokens = messageTokens(this.messages);
+  }
+}
+
+export function userMessage({ text, images }: Omit<RecordOf<"question">, "kind">): Message {
+  return { role: "user", text, ...(images?.length && { images }) };
+}

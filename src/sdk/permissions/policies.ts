@@ -1,0 +1,32 @@
+import picomatch from "picomatch";
+import { z } from "zod";
+import { checkOptions } from "../core/check.js";
+import type { Policy } from "./request.js";
+
+export const globs = z.array(z.string().min(1));
+
+export function matcher(patterns: readonly string[]): (name: string) => boolean {
+  // In a list, picomatch reads "!a" as "anything but a", which would widen the rest. Here it excludes.
+  const ignore = patterns.filter((pattern) => pattern.startsWith("!")).map((pattern) => pattern.slice(1));
+  const matches = picomatch(
+    patterns.filter((pattern) => !pattern.startsWith("!")),
+    { dot: true, ignore },
+  );
+  return (name) => matches(name);
+}
+
+/** Approves tools whose name matches a glob, except a command that would run unconfined. */
+export function allowTools(...names: string[]): Policy {
+  const matches = matcher(checkOptions(globs, names, "allowTools"));
+  return ({ tool, sandboxed }) => (matches(tool) && (tool !== "bash" || sandboxed)) || undefined;
+}
+
+/** Approves `write_file` and `edit_file` on paths that match a glob. */
+export function allowEdits(...paths: string[]): Policy {
+  const patterns = checkOptions(globs, paths, "allowEdits");
+  const matches = matcher(patterns.map((path) => (path.endsWith("/") ? `${path}**` : path)));
+  return ({ tool, path }) => {
+    const edits = tool === "write_file" || tool === "edit_file";
+    return (edits && path !== undefined && matches(path)) || undefined;
+  };
+}

@@ -1,0 +1,63 @@
+import { z } from "zod";
+import { scanRoles } from "../catalog/roles.js";
+import { checkInput, checkOptions } from "../core/check.js";
+import type { BatchResult } from "../core/results.js";
+import { storageFailed } from "../history/log.js";
+import { type SessionInfo, savedSessions, type Transcript, transcriptOf } from "../history/saved.js";
+import type { Task } from "../subagents/jobs.js";
+import { agentInfo } from "./catalogs.js";
+import { openSession } from "./open.js";
+import { sessionOptions } from "./options.js";
+import type { Session, SessionOptions, SpawnOptions, Typed } from "./types.js";
+
+export function createSession(options: SessionOptions = {}): Promise<Session> {
+  return openSession(options);
+}
+
+/** Opens a session, runs one batch in it, and closes it. */
+export function spawn<T>(
+  tasks: readonly Task[],
+  options: SessionOptions & SpawnOptions<T> & Typed<T>,
+): Promise<BatchResult<T>>;
+export function spawn(tasks: readonly Task[], options?: SessionOptions & SpawnOptions): Promise<BatchResult>;
+export async function spawn(
+  tasks: readonly Task[],
+  options: SessionOptions & SpawnOptions & Partial<Typed<unknown>> = {},
+): Promise<BatchResult<unknown>> {
+  const { signal, onResult, output, ...rest } = options;
+  const batch = { signal, onResult, output };
+  await using session = await openSession(rest);
+  return await session.spawn(tasks, batch);
+}
+
+const homeOption = sessionOptions.pick({ home: true });
+
+/** Saved top-level sessions, newest first. `cwd` keeps those of one project. */
+export async function listSessions(options: { home?: string; cwd?: string } = {}): Promise<SessionInfo[]> {
+  const { home, cwd } = checkOptions(
+    homeOption.extend({ cwd: z.string().optional() }),
+    options,
+    "listSessions",
+  );
+  return savedSessions(home, cwd).catch(rethrowAsStorage);
+}
+
+/** A saved session's whole history, with its subagents'. Takes no lock and changes nothing. */
+export async function readSession(id: string, options: { home?: string } = {}): Promise<Transcript> {
+  const { home } = checkOptions(homeOption, options, "readSession");
+  return transcriptOf(home, checkInput(z.string(), id, "session id")).catch(rethrowAsStorage);
+}
+
+function rethrowAsStorage(error: unknown): never {
+  throw storageFailed(error);
+}
+
+/** The roles that a new session would get. Needs no model. */
+export async function listAgents(
+  options: Pick<SessionOptions, "cwd" | "agentDirs"> = {},
+): Promise<Pick<Session, "agents" | "skipped">> {
+  const schema = sessionOptions.pick({ cwd: true, agentDirs: true }).strip();
+  const { cwd = process.cwd(), agentDirs } = checkOptions(schema, options, "listAgents");
+  const { entries, skipped } = await scanRoles({ root: cwd, dirs: agentDirs, defined: [] });
+  return { agents: entries.map(agentInfo), skipped };
+}

@@ -1,0 +1,50 @@
+// What a session's methods take.
+import { z } from "zod";
+import type { Question } from "../agent/loop.js";
+import { callable, checkInput } from "../core/check.js";
+import type { TaskResult } from "../core/results.js";
+import { describableSchema } from "../tools/custom.js";
+
+export const runOptions = z.strictObject({
+  signal: z.instanceof(AbortSignal).optional(),
+  output: describableSchema.optional(),
+});
+
+export const compactOptions = runOptions.pick({ signal: true });
+
+export const spawnOptions = runOptions.extend({
+  onResult: callable<(result: TaskResult<unknown>, index: number) => void>().optional(),
+});
+
+const image = z.object({
+  mediaType: z
+    .string()
+    .toLowerCase()
+    .regex(/^image\/[\w.+-]+$/, "Expected a type such as image/png"),
+  // Not z.base64(), whose pattern overflows the stack on a large picture.
+  base64: z.string().regex(/^[A-Za-z0-9+/]+={0,2}$/, "Expected base64, with no data: prefix or line breaks"),
+});
+
+const prompt = z
+  .strictObject(
+    { text: z.string(), images: z.array(image).optional() },
+    "Expected a string, or { text, images }",
+  )
+  .refine(({ text, images }) => text.trim() || images?.length, "It is empty");
+
+export function checkPrompt(given: unknown): Question {
+  return checkInput(prompt, typeof given === "string" ? { text: given } : given, "prompt");
+}
+
+const tasks = z.array(
+  z.preprocess(
+    (task) => (typeof task === "string" ? { task } : task),
+    z.strictObject({
+      task: z.string().refine((text) => text.trim(), "It is empty"),
+      agent: z.string().min(1).nullish(),
+      isolated: z.boolean().optional(),
+    }),
+  ),
+);
+
+export const checkTasks = (given: unknown) => checkInput(tasks, given, "tasks");

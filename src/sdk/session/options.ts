@@ -1,0 +1,110 @@
+import { realpathSync, statSync } from "node:fs";
+import { z } from "zod";
+import { agentDefinition } from "../catalog/entries.js";
+import { callable, checkOptions } from "../core/check.js";
+import type { SessionEvent } from "../core/events.js";
+import type { Model } from "../core/model.js";
+import { openaiModel } from "../model/openai-model.js";
+import { MODES } from "../permissions/decide.js";
+import { globs } from "../permissions/policies.js";
+import type { Guard, Policy } from "../permissions/request.js";
+import { sandboxSettings } from "../sandbox/options.js";
+import { type Tool, toolDefinition } from "../tools/custom.js";
+import { mcpServers } from "../tools/mcp/config.js";
+import { minoHome } from "../workspace/workspace.js";
+
+/** Checks an object that may have methods or private state, and keeps it as it is. */
+function intact<T>(schema: z.ZodType): z.ZodType<T> {
+  return z.custom<T>().superRefine((value, context) => {
+    for (const { path, message } of schema.safeParse(value).error?.issues ?? []) {
+      context.addIssue({ code: "custom", path, message });
+    }
+  });
+}
+
+export const folder = z
+  .string()
+  .refine(isFolder, { error: ({ input }) => `${JSON.stringify(input)} is not a folder` })
+  .transform((path) => realpathSync.native(path));
+
+function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+const modelObject = z.object(
+  { name: z.string().min(1), contextWindow: z.number().positive(), respond: callable() },
+  "Name a model here or in MINO_MODEL, or pass a Model such as openaiModel({ … })",
+);
+
+const model = z.preprocess((given = process.env.MINO_MODEL) => {
+  return given && typeof given === "string" ? openaiModel({ model: given }) : given;
+}, intact<Model>(modelObject));
+
+const limit = (least: number, fallback: number) =>
+  z
+    .custom<number>(
+      (value) => value === Infinity || (Number.isInteger(value) && Number(value) >= least),
+      `Expected a whole number of at least ${least}, or Infinity`,
+    )
+    .default(fallback);
+
+const limits = z.strictObject({
+  requests: limit(1, 50),
+  toolCalls: limit(0, 200),
+  subagentRequests: limit(1, 8),
+  subagentToolCalls: limit(0, 16),
+  subagents: limit(0, 16),
+  concurrentSubagents: limit(1, 3),
+  tokens: limit(0, Infinity),
+  // Node's timers overflow beyond 24 days.
+  commandSeconds: z.number().positive().max(2_000_000).default(600),
+});
+
+function named<T extends { name: string }>(item: z.ZodType<T>) {
+  const distinct = (items: T[]) => new Set(items.map(({ name }) => name)).size === items.length;
+  return z.array(item).refine(distinct, "Two have the same name").default([]);
+}
+
+const paths = z.array(z.string().min(1));
+
+export const mode = z.enum(MODES);
+
+export const sessionOptions = z.strictObject({
+  cwd: folder.optional(),
+  model,
+  instructions: z.string().optional(),
+  mode: mode.default("manual"),
+  approve: z.preprocess((given = []) => [given].flat(), z.array(callable<Policy>())),
+  guard: callable<Guard>().optional(),
+  sandbox: sandboxSettings,
+  tools: named(intact<Tool>(toolDefinition)),
+  allowedTools: globs.optional(),
+  agents: named(agentDefinition),
+  agentDirs: paths.default([".agents/agents"]),
+  skillDirs: paths.default([".agents/skills"]),
+  contextFiles: paths.default(["AGENTS.md"]),
+  catalogRoot: folder.optional(),
+  mcpServers: mcpServers.optional(),
+  memory: z.boolean().default(false),
+  background: z.boolean().default(false),
+  limits: limits.prefault({}),
+  home: z
+    .string()
+    .min(1)
+    .optional()
+    .transform((home) => minoHome(home)),
+  persist: z.boolean().default(true),
+  resume: z.string().optional(),
+  fork: z.string().optional(),
+  onEvent: callable<(event: SessionEvent) => void>().optional(),
+});
+
+export type Settings = z.output<typeof sessionOptions>;
+
+export function resolveModel(option: string | Model | undefined): Model {
+  return checkOptions(z.object({ model }), { model: option }, "the model").model;
+}

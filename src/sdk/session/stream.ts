@@ -1,0 +1,62 @@
+import { abortable } from "../core/abort.js";
+import type { SessionEvent } from "../core/events.js";
+
+/** The turn's side of a stream. */
+export interface Reader {
+  emit(event: SessionEvent): void;
+  /** Resolves when the reader wants more than has been emitted, or `signal` aborts. */
+  caughtUp(signal: AbortSignal): Promise<void>;
+  /** Aborts when the reader leaves. */
+  left: AbortSignal;
+}
+
+/** A promise that can be resolved from outside. */
+function latch() {
+  let open = () => {};
+  const opened = new Promise<void>((resolve) => {
+    open = resolve;
+  });
+  return { open, opened };
+}
+
+/** Yields what `run` emits, then ends as `run` does. */
+export async function* streamOf(run: (reader: Reader) => Promise<unknown>): AsyncGenerator<SessionEvent> {
+  const leaving = new AbortController();
+  let queue: SessionEvent[] = [];
+  let news = latch();
+  let backlog: ReturnType<typeof latch> | undefined;
+  let ended = false;
+
+  const running = run({
+    emit(event) {
+      queue.push(event);
+      backlog ??= latch();
+      news.open();
+    },
+    caughtUp: (signal) => abortable(backlog?.opened, signal).catch(() => {}),
+    left: leaving.signal,
+  });
+  const end = () => {
+    ended = true;
+    news.open();
+  };
+  const settled = running.then(end, end);
+
+  try {
+    while (queue.length > 0 || !ended) {
+      if (queue.length === 0) {
+        backlog?.open();
+        backlog = undefined;
+        news = latch();
+        await news.opened;
+      }
+      const events = queue;
+      queue = [];
+      for (const event of events) yield event;
+    }
+    await running;
+  } finally {
+    if (!ended) leaving.abort();
+    await settled;
+  }
+}

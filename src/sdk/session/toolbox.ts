@@ -1,0 +1,73 @@
+import { SUBMIT_RESULT } from "../agent/answer.js";
+import type { Callbacks } from "../core/callbacks.js";
+import { MinoError } from "../core/errors.js";
+import { matcher } from "../permissions/policies.js";
+import type { AgentTool } from "../tools/agent-tool.js";
+import { bashTool } from "../tools/bash.js";
+import { customTool } from "../tools/custom.js";
+import { fileTools } from "../tools/files/index.js";
+import { memoryTools } from "../tools/memory.js";
+import { skillViewTool } from "../tools/skill-view.js";
+import type { Workspace } from "../workspace/workspace.js";
+import type { Catalogs } from "./catalogs.js";
+import type { Settings } from "./options.js";
+
+// Policies trust these names, so no custom tool takes one, even where the built-in is not offered.
+const RESERVED = [
+  ...fileTools.map(({ name }) => name),
+  "bash",
+  "skill_view",
+  "memory_view",
+  "memory_save",
+  "spawn_agent",
+  "wait_agents",
+  "stop_agents",
+  SUBMIT_RESULT,
+];
+
+export interface Toolbox {
+  /** The session's tools, apart from those that start and manage subagents. */
+  tools: AgentTool[];
+  /** Whether `allowedTools` lets a tool be offered. */
+  allows(name: string): boolean;
+  close(): Promise<void>;
+}
+
+export function refuseReservedNames({ tools }: Settings): void {
+  const taken = tools.find(({ name }) => RESERVED.includes(name));
+  if (taken)
+    throw new MinoError(
+      "invalid_options",
+      `Invalid options. tools: "${taken.name}" is a built-in tool's name. Choose another.`,
+    );
+}
+
+export async function openToolbox(
+  settings: Settings,
+  parts: { workspace: Workspace; catalogs: Catalogs; callbacks: Callbacks; notice(message: string): void },
+): Promise<Toolbox> {
+  const { sandbox, limits, memory, persist, home, allowedTools, mcpServers: servers = {} } = settings;
+  const { workspace, catalogs, callbacks, notice } = parts;
+  const tools = [
+    ...fileTools,
+    bashTool({ sandbox, commandSeconds: limits.commandSeconds }),
+    skillViewTool({ root: catalogs.root, entries: catalogs.skills.entries }),
+    ...(memory ? memoryTools(home).filter(({ readOnly }) => persist || readOnly) : []),
+    ...settings.tools.map((tool) => customTool(tool, callbacks)),
+  ];
+  let close = async () => {};
+  if (Object.keys(servers).length > 0) {
+    const { connectServers } = await import("../tools/mcp/connect.js");
+    const mcp = await connectServers({
+      servers,
+      workspace,
+      sandbox,
+      takenNames: tools.map(({ name }) => name),
+      notice,
+    });
+    tools.push(...mcp.tools);
+    close = () => mcp.close();
+  }
+  const allows = allowedTools ? matcher(allowedTools) : () => true;
+  return { tools: tools.filter(({ name }) => allows(name)), allows, close };
+}

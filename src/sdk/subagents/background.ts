@@ -1,0 +1,68 @@
+import { subagentLabel } from "../agent/call.js";
+import type { Scope } from "../agent/turn.js";
+import { linkedController } from "../core/abort.js";
+import { plural } from "../core/text.js";
+import type { Job } from "./jobs.js";
+import { taskReport } from "./report.js";
+import { runJob } from "./subagent.js";
+import type { Team } from "./team.js";
+
+/** The subagents that outlive their turn. A result goes to the log's inbox, which the loop delivers. */
+export class Background {
+  /** Those not yet finished, by id. `ended` never rejects. */
+  readonly running = new Map<string, { controller: AbortController; ended: Promise<void> }>();
+
+  constructor(
+    private readonly team: Team,
+    private readonly session: Omit<Scope, "preface">,
+  ) {}
+
+  /** Returns what to tell the model. */
+  start(jobs: readonly Job[], preface: Scope["preface"]): string {
+    for (const job of jobs) {
+      this.team.store.log.append({ kind: "background_start", id: job.sessionId, label: subagentLabel(job) });
+      const controller = linkedController(this.session.signal);
+      const ended = this.#run(job, { ...this.session, preface, signal: controller.signal }).finally(() => {
+        controller[Symbol.dispose]();
+        this.running.delete(job.sessionId);
+      });
+      this.running.set(job.sessionId, { controller, ended });
+    }
+    return [
+      `Started ${plural(jobs.length, "background subagent")}. Each result will arrive as a message.`,
+      ...jobs.map(({ position, total, sessionId }) => `[${position}/${total}] session ${sessionId}`),
+    ].join("\n");
+  }
+
+  hasStarted(id: string): boolean {
+    return this.team.store.log.state.background.has(id);
+  }
+
+  async stop(ids: readonly string[] = [...this.running.keys()]): Promise<void> {
+    const stopping = ids.flatMap((id) => this.running.get(id) ?? []);
+    for (const { controller } of stopping) controller.abort();
+    await Promise.all(stopping.map(({ ended }) => ended));
+  }
+
+  async #run(job: Job, scope: Scope): Promise<void> {
+    const { store } = this.team;
+    const { sessionId: id, position, total } = job;
+    await runJob<undefined>(this.team, job, {
+      ...scope,
+      // The result is logged before anyone hears of it.
+      emit(event) {
+        if (event.type === "subagent_end") logResult(taskReport(event.result, position, total));
+        scope.emit(event);
+      },
+    });
+
+    function logResult(report: string): void {
+      const text = `[Mino] Result of background subagent ${id} (${subagentLabel(job)}), as data:\n${report}`;
+      try {
+        store.log.append({ kind: "background_result", id, text });
+      } catch {
+        // The failure has stopped the session, and its next call reports it.
+      }
+    }
+  }
+}

@@ -1,0 +1,37 @@
+import type { TaskResult } from "../core/results.js";
+import { headOf, paragraphs, plural, truncateEnd } from "../core/text.js";
+
+const ANSWERS_BYTES = 48 * 1024;
+const REASON_BYTES = 256;
+
+export const answerBytes = (tasks: number) => Math.floor(ANSWERS_BYTES / tasks);
+
+export function batchReport(results: readonly TaskResult[]): string {
+  const counts = ["completed", "failed", "cancelled"].map(
+    (status) => `${results.filter((result) => result.status === status).length} ${status}`,
+  );
+  return paragraphs(
+    `Subagent results: ${plural(results.length, "task")}, ${counts.join(", ")}.`,
+    ...results.map((result, index) => taskReport(result, index + 1, results.length)),
+  );
+}
+
+export function taskReport(result: TaskResult<unknown>, position: number, total: number): string {
+  const { sessionId, requests, toolCalls, missingTools, text } = result;
+  const reason = result.status === "failed" ? `: ${reasonOf(result.error)}` : "";
+  const heading = [
+    `[${position}/${total}] ${result.status}${reason}`,
+    sessionId ? `session ${sessionId}` : "not started",
+    `${plural(requests, "request")}, ${plural(toolCalls, "tool call")}`,
+  ];
+  const missing =
+    missingTools.length > 0 && `Listed tools not available, left out: ${missingTools.join(", ")}`;
+  return [heading.join(" · "), missing, truncateEnd(text, answerBytes(total))].filter(Boolean).join("\n");
+}
+
+function reasonOf({ code, message }: { code: string; message: string }): string {
+  // How to raise a limit is advice for the program, which the model cannot follow.
+  return code === "limit_reached"
+    ? "Tool limit reached."
+    : headOf(message.replace(/\s+/g, " "), REASON_BYTES);
+}

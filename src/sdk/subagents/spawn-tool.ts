@@ -1,0 +1,94 @@
+import { z } from "zod";
+import type { Scope } from "../agent/turn.js";
+import { blocked, messageOf, ToolFailure } from "../core/errors.js";
+import { type AgentTool, jsonSchemaOf } from "../tools/agent-tool.js";
+import type { Background } from "./background.js";
+import { runBatch } from "./batch.js";
+import { type Job, planJobs, type Task } from "./jobs.js";
+import { answerBytes, batchReport } from "./report.js";
+import type { Team } from "./team.js";
+
+const DESCRIPTION = `Delegate 1 to 10 tasks to subagents, which work in parallel and return only their answers.
+A subagent sees nothing of this conversation, so each task must stand alone: give the goal, the paths, and what to report.
+Do not give parallel tasks the same files to change. Do a small job yourself.`;
+
+const WARNING = "This approves the delegation alone: the subagents' calls are decided one by one.";
+
+const TASK_BYTES = 8 * 1024;
+const BATCH_BYTES = 32 * 1024;
+
+const agent = z
+  .string()
+  .min(1)
+  .nullable()
+  .describe("A role from the catalog, or null for a general subagent");
+const task = z
+  .string()
+  .refine((text) => text.trim() !== "", "A task must not be empty")
+  .refine((text) => Buffer.byteLength(text) <= TASK_BYTES, "A task takes at most 8 KiB");
+const listOf = <T extends z.ZodType>(item: T) => z.array(item).min(1).max(10);
+
+// The model is shown one form, and forgiven a bare string or a missing role.
+const shown = z.strictObject({ tasks: listOf(z.strictObject({ agent, task })) });
+const shownWithBackground = shown.extend({
+  background: z.boolean().optional().describe("Return at once. Each result arrives later, as a message"),
+});
+const lenientTask = z.preprocess(
+  (item) => (typeof item === "string" ? { task: item } : item),
+  z.object({ agent: agent.optional(), task }),
+);
+const input = z.object({
+  tasks: listOf(lenientTask).refine(
+    (tasks) => Buffer.byteLength(tasks.map(({ task }) => task).join("")) <= BATCH_BYTES,
+    "The tasks take at most 32 KiB together",
+  ),
+  background: z.boolean().optional(),
+});
+
+/** For one turn, whose subagents it counts. */
+export function spawnTool(
+  team: Team,
+  scope: Scope,
+  background?: Background,
+): AgentTool<z.infer<typeof input>> {
+  let started = 0;
+  return {
+    name: "spawn_agent",
+    description: DESCRIPTION,
+    parameters: jsonSchemaOf(background ? shownWithBackground : shown),
+    input,
+    inspect(args, { callId }) {
+      const jobs = delegatedJobs(team, args.tasks, callId);
+      if (started + jobs.length > team.limits.subagents) {
+        throw blocked(`A turn may start ${team.limits.subagents} subagents, and ${started} have started.`);
+      }
+      return {
+        effect: "open",
+        fields: [
+          { label: "Subagents", value: `${jobs.length}${args.background ? ", in the background" : ""}` },
+          ...jobs.map(({ position, agent, task }) => ({
+            label: `Task ${position}${agent ? ` (${agent})` : ""}`,
+            value: task,
+          })),
+        ],
+        warning: WARNING,
+        async run() {
+          started += jobs.length;
+          if (background && args.background) return background.start(jobs, scope.preface);
+          const { status, results } = await runBatch<undefined>(team, jobs, scope);
+          if (status !== "completed") throw new ToolFailure(status, batchReport(results));
+          return batchReport(results);
+        },
+      };
+    },
+  };
+}
+
+function delegatedJobs(team: Team, tasks: Task[], callId: string): Job[] {
+  try {
+    const delegation = { callId, answerBytes: answerBytes(tasks.length) };
+    return planJobs(tasks, team.roles.entries).map((job) => ({ ...job, delegation }));
+  } catch (error) {
+    throw new ToolFailure("invalid_arguments", messageOf(error));
+  }
+}

@@ -1,0 +1,25 @@
+import type { RoleEntry } from "../catalog/entries.js";
+import type { Limits } from "../core/limits.js";
+import type { Model } from "../core/model.js";
+import type { Places } from "../core/places.js";
+import type { Store } from "../history/store.js";
+import type { Gate } from "../permissions/gate.js";
+import type { AgentTool } from "../tools/agent-tool.js";
+import type { Workspace } from "../workspace/workspace.js";
+
+/** What a session shares with all its subagents. */
+export interface Team {
+  model: Model;
+  workspace: Workspace;
+  store: Store;
+  gate: Gate;
+  limits: Limits;
+  pool: Places;
+  /** The identity and the fixed rules. */
+  instructions: string;
+  /** The skill catalog, as a section of the instructions. */
+  skills: string;
+  roles: { root: string; entries: readonly RoleEntry[] };
+  /** The tools that a subagent may have. */
+  tools: readonly AgentTool[];
+}

@@ -1,0 +1,104 @@
+import type { z } from "zod";
+import { describeIssues } from "../core/check.js";
+import { messageOf, ToolFailure } from "../core/errors.js";
+import type { AgentTool } from "./agent-tool.js";
+
+type Schema = z.core.JSONSchema.JSONSchema;
+
+/** `json` is what the model sent, tidied; `input` is what the tool's schema makes of that. */
+export async function parseArguments(
+  tool: AgentTool,
+  text: string,
+): Promise<{ json: Record<string, unknown>; input: unknown }> {
+  try {
+    const json: unknown = JSON.parse(text.trim() || "{}");
+    if (!isObject(json)) throw new Error("Send one JSON object");
+    if (keysInText(text) > keysIn(json)) throw new Error("A key is repeated");
+    tidy(json, [tool.parameters], tool.parameters);
+    const { data, error } = await tool.input.safeParseAsync(json);
+    if (error) throw new Error(describeIssues(error));
+    return { json, input: data };
+  } catch (error) {
+    const problem = error instanceof SyntaxError ? `Not JSON: ${error.message}` : messageOf(error);
+    throw new ToolFailure("invalid_arguments", `Invalid arguments for ${tool.name}. ${problem}`);
+  }
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** `JSON.parse` keeps the last of two equal keys and says nothing, so they are counted. */
+function keysInText(json: string): number {
+  return (
+    json
+      .replace(/\\./g, "")
+      .replace(/"[^"]*"/g, "")
+      .split(":").length - 1
+  );
+}
+
+function keysIn(value: unknown): number {
+  if (typeof value !== "object" || value === null) return 0;
+  const own = Array.isArray(value) ? 0 : Object.keys(value).length;
+  return Object.values(value).reduce<number>((sum, item) => sum + keysIn(item), own);
+}
+
+/** Refuses unknown keys, which zod would drop in silence, and removes the nulls that mean "absent". */
+function tidy(value: unknown, schemas: unknown[], root: Schema): void {
+  const forms = schemas.flatMap((schema) => formsOf(schema, root));
+  if (forms.some(isAnything)) return;
+  if (Array.isArray(value)) {
+    for (const [index, item] of value.entries()) {
+      tidy(
+        item,
+        forms.map((form) => form.prefixItems?.[index] ?? form.items),
+        root,
+      );
+    }
+  } else if (isObject(value)) {
+    tidyObject(
+      value,
+      forms.filter((form) => form.properties || allows(form, "object")),
+      root,
+    );
+  }
+}
+
+function tidyObject(value: Record<string, unknown>, forms: Schema[], root: Schema): void {
+  const known = forms.flatMap((form) => Object.keys(form.properties ?? {}));
+  const open = forms.length === 0 || forms.some((form) => form.additionalProperties ?? !form.properties);
+  for (const [key, item] of Object.entries(value)) {
+    if (!known.includes(key)) {
+      if (open) continue;
+      throw new Error(`Unknown key ${JSON.stringify(key)}. The keys are: ${known.join(", ") || "none"}`);
+    }
+    const schemas = forms.map((form) => form.properties?.[key]);
+    if (item === null && !schemas.some((schema) => takesNull(schema, root))) delete value[key];
+    else if (typeof item === "object") tidy(item, schemas, root);
+  }
+}
+
+function takesNull(schema: unknown, root: Schema): boolean {
+  return formsOf(schema, root).some(
+    (form) => isAnything(form) || allows(form, "null") || form.enum?.includes(null),
+  );
+}
+
+const allows = (form: Schema, type: string) => [form.type].flat().some((allowed) => allowed === type);
+
+const isAnything = (form: Schema) => !(form.type || form.properties || form.enum);
+
+/** The alternatives that a schema stands for. */
+function formsOf(schema: unknown, root: Schema): Schema[] {
+  if (!isObject(schema)) return schema === true ? [{}] : [];
+  const form: Schema = schema;
+  const parts = form.$ref ? [referent(form.$ref, root)] : (form.anyOf ?? form.oneOf ?? form.allOf);
+  if (!parts) return [form];
+  return [...(form.properties ? [form] : []), ...parts.flatMap((part) => formsOf(part, root))];
+}
+
+function referent(pointer: string, root: Schema): unknown {
+  const keys = pointer.split("/").slice(1);
+  return keys.reduce<unknown>((node, key) => (isObject(node) ? node[key] : undefined), root) ?? true;
+}

@@ -1,0 +1,73 @@
+import { z } from "zod";
+import { abortable } from "../core/abort.js";
+import type { Callbacks } from "../core/callbacks.js";
+import { callable, checkOptions } from "../core/check.js";
+import { messageOf } from "../core/errors.js";
+import type { SubagentRef } from "../core/results.js";
+import { asText } from "../core/text.js";
+import { type AgentTool, defineTool, jsonSchemaOf } from "./agent-tool.js";
+
+export interface Tool<Input = unknown> {
+  readonly name: string;
+  readonly description: string;
+  /** The model sees its input side (`io: "input"`), so defaults and transforms work. */
+  readonly input: z.ZodType<Input>;
+  /** A read-only tool never asks. Default false. */
+  readonly readOnly?: boolean;
+  /** A string goes to the model as it is, anything else as JSON; a throw is a `failed` result. */
+  execute(input: Input, context: ToolContext): unknown;
+}
+
+export interface ToolContext {
+  cwd: string;
+  sessionId: string;
+  callId: string;
+  signal: AbortSignal;
+  subagent?: SubagentRef;
+}
+
+/** A zod schema that can be shown to a model. */
+export const describableSchema = z
+  .instanceof(z.ZodType, { error: "Expected a zod 4 schema" })
+  .check(({ value, issues }) => {
+    try {
+      jsonSchemaOf(value);
+    } catch (error) {
+      issues.push({ code: "custom", input: value, message: messageOf(error) });
+    }
+  });
+
+export const toolDefinition = z.object({
+  name: z
+    .string()
+    .regex(/^[A-Za-z_][\w-]{0,63}$/, "Use up to 64 letters, digits, _ and -, and start with a letter"),
+  description: z.string(),
+  input: describableSchema.refine((schema) => jsonSchemaOf(schema).type === "object", "Use z.object({ … })"),
+  readOnly: z.boolean().optional(),
+  execute: callable(),
+});
+
+/** Checks a tool, and gives `execute` the type of its schema. */
+export function tool<Input>(definition: Tool<Input>): Tool<Input> {
+  checkOptions(toolDefinition, definition, "tool");
+  return definition;
+}
+
+export function customTool(custom: Tool, callbacks: Callbacks): AgentTool {
+  const { name, description, input, readOnly } = custom;
+  return defineTool({
+    name,
+    description,
+    input,
+    readOnly,
+    inspect: (args, { workspace, ...context }) => ({
+      effect: readOnly ? "read" : "open",
+      async run() {
+        const execute = () => custom.execute(args, { cwd: workspace.root, ...context });
+        // A subagent's tool holds a place in the pool.
+        const { subagent, signal } = context;
+        return asText(await (subagent ? callbacks.run(execute, signal) : abortable(execute(), signal)));
+      },
+    }),
+  });
+}
