@@ -1,0 +1,96 @@
+import { listSessions, MinoError } from "mino-sdk";
+import { explain, interruption, usageError } from "../exit.js";
+import type { Flags } from "../flags.js";
+import { projectOf } from "../settings.js";
+import { indent, paint } from "../terminal.js";
+import { type Chat, COMMANDS } from "./commands.js";
+import { Conversation } from "./conversation.js";
+import { Dialogue } from "./dialogue.js";
+import { Screen } from "./screen.js";
+import { setUp } from "./setup.js";
+
+export async function chat(flags: Flags & { continue?: boolean }): Promise<void> {
+  const resume = flags.continue ? await latestSession(flags) : flags.resume;
+  if (process.stdin.isTTY) await setUp(flags);
+  const screen = new Screen([...COMMANDS.keys()]);
+  const dialogue = new Dialogue(screen);
+  let chat: Chat | undefined;
+  let leaving = false;
+
+  const leave = () => {
+    leaving = true;
+    chat?.conversation.cancel();
+    screen.close();
+  };
+  const interrupt = () => {
+    if (chat?.conversation.cancel() || dialogue.dismiss()) return;
+    if (screen.typing) screen.discardTyping();
+    else leave();
+  };
+  screen.on("interrupt", interrupt);
+  if (dialogue.interactive) {
+    screen.once("close", leave);
+    process.on("SIGINT", interrupt);
+  }
+  interruption(dialogue.interactive ? ["SIGTERM", "SIGHUP"] : undefined).addEventListener("abort", leave);
+
+  try {
+    chat = await start(dialogue, { ...flags, resume });
+    if (dialogue.interactive) dialogue.print(paint("dim", "Ask about this project, or type /help.\n"));
+    while (!leaving) {
+      const line = await dialogue.next();
+      if (line === undefined || /^\/(exit|quit)$/i.test(line.trim())) break;
+      await handle(chat, line);
+    }
+  } finally {
+    screen.close();
+    await chat?.conversation.session.close();
+  }
+  const { id, messages } = chat.conversation.session;
+  if (dialogue.interactive && messages.length > 0)
+    dialogue.print(paint("dim", `To continue: mino --resume ${id}`));
+}
+
+async function latestSession(flags: Flags): Promise<string> {
+  const latest = (await listSessions({ cwd: projectOf(flags) })).find(({ title }) => title);
+  if (!latest)
+    throw new MinoError("session_not_found", "This project has no session to continue. Start one with mino.");
+  return latest.id;
+}
+
+async function start(dialogue: Dialogue, flags: Flags): Promise<Chat> {
+  return {
+    dialogue,
+    conversation: await Conversation.open(dialogue, flags),
+    async switchTo(changes, extra) {
+      const { session } = this.conversation;
+      this.conversation = await Conversation.open(
+        dialogue,
+        { ...flags, resume: undefined, mode: session.mode, ...changes },
+        extra,
+      );
+      await session.close();
+    },
+  };
+}
+
+/** An error ends this line's work, not the chat. */
+async function handle(chat: Chat, line: string): Promise<void> {
+  const { dialogue, conversation } = chat;
+  const [, name, argument = ""] = /^(\/\w+)(?: +(.*))?$/.exec(line.trim()) ?? [];
+  try {
+    if (name) {
+      const command = COMMANDS.get(name.toLowerCase());
+      if (!command) throw usageError(`There is no command ${name}. /help lists them.`);
+      const reply = await command.run(chat, argument);
+      if (reply) dialogue.print(reply);
+    } else {
+      await conversation.send(line);
+    }
+  } catch (error) {
+    dialogue.print(paint("red", indent(explain(error), "")));
+    // A script that pipes its lines in has only the exit code to go by.
+    if (!dialogue.interactive) process.exitCode = 1;
+  }
+  dialogue.print("");
+}

@@ -1,0 +1,114 @@
+import { createSession, MinoError, type Session, type SessionOptions, type Usage } from "mino-sdk";
+import type { Flags } from "../flags.js";
+import { sessionOptions } from "../settings.js";
+import { indent, oneLine, paint } from "../terminal.js";
+import { secondsSince, tokens } from "../words.js";
+import { askPerson } from "./approve.js";
+import type { Dialogue } from "./dialogue.js";
+import { View } from "./view.js";
+
+const GO_ON = "Continue where you stopped.";
+
+/** One open session, as chat drives it. */
+export class Conversation {
+  #running?: AbortController;
+
+  private constructor(
+    readonly session: Session,
+    private readonly dialogue: Dialogue,
+    private readonly view: View,
+  ) {}
+
+  static async open(
+    dialogue: Dialogue,
+    flags: Flags,
+    extra: Pick<SessionOptions, "fork"> = {},
+  ): Promise<Conversation> {
+    const view = new View(dialogue);
+    const options = await sessionOptions(flags);
+    const session = await createSession({
+      ...options,
+      ...extra,
+      sandbox: flags.sandbox ?? "preferred",
+      background: true,
+      approve: askPerson(dialogue),
+      onEvent: (event) => view.show(event),
+    });
+    const model = typeof options.model === "object" ? options.model.name : options.model;
+    dialogue.print(
+      `${paint("bold", "Mino")} ${paint("dim", oneLine(`· ${model} · ${session.mode} · ${session.cwd}`))}`,
+    );
+    const conversation = new Conversation(session, dialogue, view);
+    if (options.resume) conversation.#recall();
+    await conversation.#recover();
+    return conversation;
+  }
+
+  /** One turn, and as many more as the person allows when it reaches a limit. */
+  async send(prompt: string): Promise<void> {
+    const { session, dialogue } = this;
+    const [start, before] = [performance.now(), session.usage];
+    dialogue.steer = (line) => !/^\/\w+( |$)/.test(line) && session.steer(line);
+    try {
+      await this.work("Working", (signal) => session.run(prompt, { signal }));
+      return;
+    } catch (error) {
+      if (!(error instanceof MinoError && error.code === "limit_reached")) throw error;
+    } finally {
+      dialogue.steer = undefined;
+      dialogue.print(paint("dim", `${tokens(since(before, session.usage))} · ${secondsSince(start)}`));
+    }
+    if (await dialogue.confirm("Tool limit reached. Go on?")) await this.send(GO_ON);
+  }
+
+  /** Runs something that Ctrl+C cancels. */
+  async work(label: string, job: (signal: AbortSignal) => Promise<unknown>): Promise<void> {
+    const running = new AbortController();
+    this.#running = running;
+    try {
+      await this.view.during(label, () => job(running.signal));
+    } catch (error) {
+      if (!running.signal.aborted) throw error;
+      this.dialogue.print(paint("yellow", "Cancelled."));
+    } finally {
+      this.#running = undefined;
+    }
+  }
+
+  /** Returns whether there was something to cancel. */
+  cancel(): boolean {
+    this.#running?.abort();
+    return this.#running !== undefined;
+  }
+
+  #recall(): void {
+    const last = this.session.messages.findLast(({ role, text }) => role === "assistant" && text);
+    const reminder = last ? `\nIts last answer: ${oneLine(last.text, 300)}` : "";
+    this.dialogue.print(paint("dim", indent(`Resumed session ${this.session.id}.${reminder}`, "")));
+  }
+
+  async #recover(): Promise<void> {
+    const { session } = this;
+    if (session.unknownCalls.length === 0) return;
+    const details = [
+      paint("yellow", "\nThis session was cut off during these calls, so their results are unknown:"),
+      ...session.unknownCalls.map((call) => indent(`${call.name} ${call.arguments}`, "  ")),
+      "They will not run again. Check what they may have changed.",
+    ];
+    if (await this.dialogue.confirm("Go on with this session?", details.join("\n")))
+      return session.acknowledge();
+    await session.close();
+    throw new MinoError(
+      "recovery_required",
+      "The session is as it was. To go on, resume it in a terminal and answer y.",
+    );
+  }
+}
+
+function since(before: Usage, now: Usage): Usage {
+  return {
+    inputTokens: now.inputTokens - before.inputTokens,
+    cachedTokens: now.cachedTokens - before.cachedTokens,
+    outputTokens: now.outputTokens - before.outputTokens,
+  };
+}

@@ -1,0 +1,57 @@
+// The first start: asks for whatever the flags, the environment and config.json leave open.
+import { createInterface } from "node:readline";
+import { MinoError } from "mino-sdk";
+import { configPath, readConfig, saveConfig, serviceUrl } from "../config.js";
+import type { Flags } from "../flags.js";
+import { chooseService, OPENAI_URL, sameUrl } from "../service.js";
+import { paint, print } from "../terminal.js";
+
+export async function setUp(flags: Flags): Promise<void> {
+  const config = await readConfig();
+  const known = chooseService(flags, config);
+  const lacksOpenaiKey = !known.key && !config.api_key && sameUrl(known.url ?? OPENAI_URL, OPENAI_URL);
+  if (known.model && !lacksOpenaiKey) return;
+
+  print(`${paint("bold", "Welcome to Mino.")} It works with any OpenAI-compatible service.\n`);
+  if (!known.url && !known.key) config.base_url = await askUrl();
+  const url = known.url ?? config.base_url ?? OPENAI_URL;
+  while (!known.model && !config.model) config.model = await ask("Model: ");
+
+  // A saved key goes to the saved URL, so there is no place for the key of another service.
+  if (!known.key && !config.api_key && sameUrl(url, config.base_url ?? url)) {
+    const key = await ask("API key (hidden; Enter for none): ", { hidden: true });
+    if (key) Object.assign(config, { base_url: url, api_key: key });
+  }
+  await saveConfig(config);
+  print(paint("dim", `Saved in ${configPath()}. Check it with mino doctor.\n`));
+}
+
+async function askUrl(): Promise<string> {
+  for (;;) {
+    const url = (await ask(`Service URL [${OPENAI_URL}]: `)) || OPENAI_URL;
+    if (serviceUrl.safeParse(url).success) return url;
+    print(paint("yellow", "Give the whole URL, such as http://localhost:11434/v1"));
+  }
+}
+
+function ask(prompt: string, { hidden = false } = {}): Promise<string> {
+  // With no output, readline edits the line and echoes nothing.
+  const editor = createInterface({
+    input: process.stdin,
+    output: hidden ? undefined : process.stdout,
+    terminal: true,
+    prompt,
+  });
+  if (hidden) process.stdout.write(prompt);
+  else editor.prompt();
+  return new Promise((resolve, reject) => {
+    editor.once("line", (line) => {
+      if (hidden) print("");
+      resolve(line.trim());
+      editor.close();
+    });
+    editor.once("close", () =>
+      reject(new MinoError("cancelled", "Set-up was cancelled, and nothing was saved.")),
+    );
+  });
+}

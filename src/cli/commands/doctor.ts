@@ -1,0 +1,94 @@
+import { spawnSync } from "node:child_process";
+import { checkSandbox, createSession, listAgents, MinoError, type Model, tool } from "mino-sdk";
+import { z } from "zod";
+import { readConfig } from "../config.js";
+import { explain, interruption } from "../exit.js";
+import type { Flags } from "../flags.js";
+import { withStatus } from "../progress.js";
+import { chooseService, OPENAI_URL } from "../service.js";
+import { modelOptions, projectOf, sessionOptions } from "../settings.js";
+import { indent, paint, print } from "../terminal.js";
+import { plural, secondsSince } from "../words.js";
+
+const PROBE_PROMPT = 'Call the tool "ping" once, with the word "mino". Then say "done".';
+
+export async function doctor(flags: Flags): Promise<void> {
+  const signal = interruption();
+  const check = async (name: string, work: () => Promise<string>) => {
+    const [passed, text] = await withStatus(() => `Checking: ${name}`, work).then(
+      (text) => [true, text] as const,
+      (error: unknown) => [false, explain(error)] as const,
+    );
+    signal.throwIfAborted();
+    const mark = passed ? paint("green", "✓") : paint("red", "✗");
+    print(`${mark} ${name.padEnd(10)}${indent(text, " ".repeat(12)).trimStart()}`);
+    if (!passed) process.exitCode = 1;
+    return passed;
+  };
+
+  const settled = await check("Settings", () => settings(flags));
+  await check("Git", git);
+  await check("Sandbox", sandbox);
+  await check("Roles", () => roles(flags));
+  if (settled) await check("Model", async () => toolCall((await modelOptions(flags)).model, signal));
+  else print(paint("dim", "- Model     Not tried, because of the settings."));
+}
+
+async function settings(flags: Flags): Promise<string> {
+  await sessionOptions(flags);
+  const { model, url = OPENAI_URL, key } = chooseService(flags, await readConfig());
+  // The rest of a URL can hold a password or a key.
+  const { origin, pathname } = new URL(url);
+  return `${model} at ${origin}${pathname}, ${key ? "with a key" : "with no key"}`;
+}
+
+async function git(): Promise<string> {
+  const { status, stdout } = spawnSync("git", ["--version"], { encoding: "utf8" });
+  if (status !== 0) throw new Error("Search and review need git. Install it, and put it on PATH.");
+  return stdout.trim();
+}
+
+async function sandbox(): Promise<string> {
+  const result = await checkSandbox();
+  if (!result.available) throw new Error(result.reason);
+  return "Commands run confined.";
+}
+
+async function roles(flags: Flags): Promise<string> {
+  const { agents, skipped } = await listAgents({ cwd: projectOf(flags), agentDirs: flags.agentDir });
+  if (skipped.length > 0) throw new Error(skipped.map(({ path, reason }) => `${path}: ${reason}`).join("\n"));
+  return `${plural(agents.length, "role")} in this project`;
+}
+
+/** A whole round trip: the model calls a tool, and the service takes the result back. */
+async function toolCall(model: Model, signal: AbortSignal): Promise<string> {
+  let called = false;
+  const ping = tool({
+    name: "ping",
+    description: "Checks the connection.",
+    input: z.object({ word: z.string() }),
+    readOnly: true,
+    execute: () => {
+      called = true;
+      return "pong";
+    },
+  });
+  const nothingOfTheProject = { agentDirs: [], skillDirs: [], contextFiles: [], persist: false };
+  await using session = await createSession({
+    ...nothingOfTheProject,
+    model,
+    tools: [ping],
+    allowedTools: ["ping"],
+    limits: { requests: 3 },
+  });
+  const start = performance.now();
+  await session.run(PROBE_PROMPT, { signal }).catch((error: unknown) => {
+    // Only the message: the usual advice is to run this command.
+    if (!(error instanceof MinoError)) throw error;
+    if (error.code !== "limit_reached") throw new Error(error.message);
+  });
+  if (called) return `Called a tool and answered in ${secondsSince(start)}.`;
+  throw new Error(
+    "It answered, but made no valid tool call. Choose a model that supports tools; llama-server needs --jinja.",
+  );
+}

@@ -1,0 +1,39 @@
+import { lstatSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { type AgentDefinition, listAgents } from "mino-sdk";
+import { builtinAgents } from "mino-sdk/review";
+import { stringify } from "yaml";
+import workflow from "../../../examples/workflows/review.yml?raw";
+import type { Flags } from "../flags.js";
+import { projectOf } from "../settings.js";
+import { paint, print, safe } from "../terminal.js";
+
+const WORKFLOW = ".github/workflows/mino.yml";
+
+export async function init(flags: Flags): Promise<void> {
+  const cwd = projectOf(flags);
+  const { agents } = await listAgents({ cwd });
+  for (const role of builtinAgents) {
+    // The project may have this role under another spelling, such as Explorer.agent.md.
+    const existing = agents.find(({ name }) => name === role.name)?.source;
+    create(cwd, existing ?? `.agents/agents/${role.name}.md`, roleFile(role));
+  }
+  create(cwd, WORKFLOW, workflow);
+  print(`\nEdit the roles to suit the project, and try them with mino review.`);
+  print(`For pull requests, set the model and the key's secret in ${WORKFLOW}.`);
+}
+
+function roleFile({ prompt = "", ...frontMatter }: AgentDefinition): string {
+  return `---\n${stringify(frontMatter, { lineWidth: 0 })}---\n${prompt.trim()}\n`;
+}
+
+function create(cwd: string, name: string, text: string): void {
+  const path = join(cwd, name);
+  if (lstatSync(path, { throwIfNoEntry: false })) {
+    print(`${paint("dim", "Kept ")} ${safe(name)}`);
+    return;
+  }
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, text, { flag: "wx" });
+  print(`${paint("green", "Wrote")} ${name}`);
+}

@@ -1,0 +1,79 @@
+import { usageError } from "../exit.js";
+import { mcpPath, readServers, type ServerEntry, saveServers } from "../mcp-file.js";
+import { note } from "../progress.js";
+import { oneLine, paint, print, safe } from "../terminal.js";
+import { plural } from "../words.js";
+
+interface AddFlags {
+  env?: string[];
+  header?: string[];
+  sandbox?: boolean;
+}
+
+export async function add(name: string, [target = "", ...args]: string[], flags: AddFlags): Promise<void> {
+  if (!/^[a-z\d][\w-]*$/i.test(name))
+    throw usageError("Name the server first, with letters, digits, - and _ only.");
+  const servers = await readServers();
+  if (servers.has(name))
+    throw usageError(`There is a server "${name}" already. Remove it first: mino mcp remove ${name}`);
+  servers.set(name, target.includes("://") ? remote(target, args, flags) : local(target, args, flags));
+  await saveServers(servers);
+  print(safe(`Added ${name} to ${mcpPath()}. New sessions get its tools.`));
+}
+
+export async function remove(name: string): Promise<void> {
+  const servers = await readServers();
+  if (!servers.delete(name)) throw usageError(`There is no server "${name}". See mino mcp list.`);
+  await saveServers(servers);
+  print(safe(`Removed ${name} from ${mcpPath()}.`));
+}
+
+export async function list(): Promise<void> {
+  const servers = await readServers();
+  if (servers.size === 0) note("No MCP servers yet. To add one, see mino mcp add --help.");
+  for (const [name, server] of servers)
+    print(`${paint("bold", oneLine(name))}  ${oneLine(describe(server))}`);
+}
+
+function remote(url: string, args: string[], { env, header, sandbox }: AddFlags): ServerEntry {
+  if (args.length > 0 || env || sandbox)
+    throw usageError("A URL takes only --header. Arguments, --env and --sandbox are for a command.");
+  return { url, headers: header && pairs(header, ":", "--header 'Name: value'") };
+}
+
+function local(command: string, args: string[], { env, header, sandbox }: AddFlags): ServerEntry {
+  if (header) throw usageError("--header is for a URL. Give a command its secrets with --env.");
+  return { command, args, env: env && pairs(env, "=", "--env NAME=value"), sandbox };
+}
+
+function pairs(items: string[], separator: string, form: string): Record<string, string> {
+  const entries = items.map((item) => {
+    const at = item.indexOf(separator);
+    if (at < 1) throw usageError(`Write it as ${form}.`);
+    return [item.slice(0, at).trim(), item.slice(at + 1).trim()];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** Values, arguments and all of a URL but its host can hold a secret, so none of them is shown. */
+function describe({
+  url,
+  headers = {},
+  command = "",
+  args = [],
+  env = {},
+  sandbox,
+  disabled,
+}: ServerEntry): string {
+  const names = (label: string, values: object) =>
+    Object.keys(values).length > 0 && `${label}: ${Object.keys(values).join(", ")}`;
+  const parts = [
+    url ? new URL(url).origin : command.replace(/\s.*/s, " …"),
+    args.length > 0 && plural(args.length, "argument"),
+    names("headers", headers),
+    names("env", env),
+    sandbox && "sandboxed",
+    disabled && "disabled",
+  ];
+  return parts.filter(Boolean).join(" · ");
+}

@@ -1,0 +1,74 @@
+import type { SessionEvent } from "mino-sdk";
+import { type Review, review, type Severity, toMarkdown, toSarif } from "mino-sdk/review";
+import { interruption } from "../exit.js";
+import type { Flags } from "../flags.js";
+import { note, withStatus } from "../progress.js";
+import { modelOptions, projectOf } from "../settings.js";
+import { print, safe, toJson } from "../terminal.js";
+import { outcome, plural, remark, secondsSince } from "../words.js";
+import { toText } from "./review-text.js";
+
+const SEVERITIES: Severity[] = ["critical", "major", "minor"];
+
+const FORMATS = {
+  text: toText,
+  json: (result: Review) => toJson(result, 2),
+  markdown: (result: Review) => safe(toMarkdown(result).trimEnd()),
+  sarif: (result: Review) => toJson(toSarif(result), 2),
+};
+
+interface ReviewFlags extends Flags {
+  base?: string;
+  head?: string;
+  reviewer?: string[];
+  focus?: string;
+  verify: boolean;
+  failOn?: Severity;
+  format: keyof typeof FORMATS;
+}
+
+export async function reviewChange(flags: ReviewFlags): Promise<void> {
+  const { base, head, focus, verify, failOn } = flags;
+  const cwd = projectOf(flags);
+  const { model, limits } = await modelOptions(flags);
+  const progress = followTasks();
+  const result = await withStatus(progress.status, () =>
+    review({
+      ...{ cwd, model, base, head, focus, verify },
+      reviewers: flags.reviewer?.flatMap((list) => list.split(",")).map((name) => name.trim()),
+      agentDirs: flags.agentDir,
+      limits: {
+        tokens: limits.tokens,
+        concurrentSubagents: limits.concurrentSubagents,
+        subagentRequests: flags.maxRequests || undefined,
+        subagentToolCalls: flags.maxToolCalls || undefined,
+      },
+      onEvent: progress.onEvent,
+      signal: interruption(),
+    }),
+  );
+  print(FORMATS[flags.format](result, cwd));
+
+  const failing = failOn ? SEVERITIES.slice(0, SEVERITIES.indexOf(failOn) + 1) : [];
+  const blockers = result.findings.filter(({ severity }) => failing.includes(severity));
+  if (blockers.length > 0)
+    throw new Error(`${plural(blockers.length, "finding")} at or above --fail-on ${failOn}.`);
+  if (result.status === "partial")
+    throw new Error("The review is partial: some of the change was not reviewed.");
+}
+
+function followTasks() {
+  const start = performance.now();
+  const running = new Map<string | null, string | null>();
+  return {
+    status: () => `Reviewing · ${secondsSince(start, 0)} · ${[...running.values()].join(", ")}`,
+    onEvent(event: SessionEvent) {
+      const message = remark(event);
+      if (message) note(message, "yellow");
+      if (event.type === "subagent_start") running.set(event.subagent.sessionId, event.subagent.agent);
+      if (event.type !== "subagent_end") return;
+      running.delete(event.subagent.sessionId);
+      note(`${event.subagent.agent}: ${outcome(event.result)}`);
+    },
+  };
+}

@@ -1,0 +1,76 @@
+import type { Image } from "mino-sdk";
+import { z } from "zod";
+import { explain, usageError } from "../exit.js";
+import { MIB, parseJson, readBytes, readText } from "../files.js";
+import { note } from "../progress.js";
+
+const IDLE_SECONDS = 2;
+const PIPE_MIB = 8;
+
+/** The words, then whatever is piped in. */
+export async function readPrompt(words: string[]): Promise<string> {
+  const typed = words.filter((word) => word !== "-").join(" ");
+  const dash = words.includes("-");
+  const piped = process.stdin.isTTY && !dash ? "" : await readPipe({ patient: dash || !typed });
+  const prompt = [typed, piped].filter((part) => part.trim()).join("\n\n");
+  if (!prompt)
+    throw usageError('There is no prompt. Give one, as in mino run "Explain this project", or pipe it in.');
+  return prompt;
+}
+
+/** A parent process may leave the pipe open and never write, so only a patient reader waits for ever. */
+async function readPipe({ patient }: { patient: boolean }): Promise<string> {
+  const giveUp = () => {
+    note(
+      `Nothing was piped in within ${IDLE_SECONDS} s, so the prompt goes alone. To wait for it, add - as an argument.`,
+      "yellow",
+    );
+    process.stdin.push(null);
+  };
+  const timer = patient ? undefined : setTimeout(giveUp, IDLE_SECONDS * 1000);
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    clearTimeout(timer);
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > PIPE_MIB * MIB)
+      throw usageError(
+        `The piped input is over ${PIPE_MIB} MiB. Save it in the project, and name the file in the prompt.`,
+      );
+  }
+  clearTimeout(timer);
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
+
+const SIGNATURES = {
+  "image/png": /^\x89PNG/,
+  "image/jpeg": /^\xff\xd8\xff/,
+  "image/gif": /^GIF8/,
+  "image/webp": /^RIFF.{4}WEBP/s,
+};
+
+/** Goes by the content, since services refuse an image whose name gave it the wrong type. */
+export async function readImage(path: string): Promise<Image> {
+  const bytes = await readBytes(path, 20 * MIB);
+  const start = bytes.toString("latin1", 0, 12);
+  const mediaType = Object.entries(SIGNATURES).find(([, signature]) => signature.test(start))?.[0];
+  if (!mediaType)
+    throw usageError(`${path} is not a PNG, JPEG, GIF or WebP image. Convert it to one of those.`);
+  return { mediaType, base64: bytes.toString("base64") };
+}
+
+/** Without one of these keywords a schema accepts anything, as when a sample was given in its place. */
+const KEYWORDS = ["type", "$ref", "enum", "const", "anyOf", "oneOf", "allOf"];
+const jsonSchema = z.looseObject({}).refine((schema) => KEYWORDS.some((keyword) => keyword in schema), {
+  error: 'Expected a JSON Schema, such as {"type": "object", "properties": {…}}',
+});
+
+export async function readSchema(path: string): Promise<z.ZodType> {
+  const schema = parseJson(path, await readText(path), jsonSchema);
+  try {
+    return z.fromJSONSchema(schema);
+  } catch (error) {
+    throw usageError(`${path}: cannot use this schema. ${explain(error)}`);
+  }
+}

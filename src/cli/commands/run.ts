@@ -1,0 +1,109 @@
+import {
+  allowTools,
+  createSession,
+  MinoError,
+  type Policy,
+  type RunResult,
+  type Session,
+  type SessionEvent,
+  type SessionOptions,
+} from "mino-sdk";
+import type { ZodType } from "zod";
+import { interruption } from "../exit.js";
+import type { Flags } from "../flags.js";
+import { note, withStatus } from "../progress.js";
+import { sessionOptions } from "../settings.js";
+import { print, safe, toJson } from "../terminal.js";
+import { callSummary, outcome, prefix, remark, secondsSince } from "../words.js";
+import { readImage, readPrompt, readSchema } from "./run-input.js";
+
+interface RunFlags extends Flags {
+  allow?: string[];
+  agent?: string;
+  image?: string[];
+  schema?: string;
+  json?: boolean;
+}
+
+interface Turn {
+  signal: AbortSignal;
+  output?: ZodType;
+}
+
+export async function run(words: string[], flags: RunFlags): Promise<void> {
+  const options = await sessionOptions(flags);
+  const output = flags.schema === undefined ? undefined : await readSchema(flags.schema);
+  const images = await Promise.all((flags.image ?? []).map(readImage));
+  const text = await readPrompt(words);
+  const turn = { signal: interruption(), output };
+  const allowed = (flags.allow ?? []).flatMap((list) => list.split(/\s*,\s*(?![^{]*\})/));
+
+  await using session = await createSession({
+    ...options,
+    limits: flags.agent ? roleLimits(options) : options.limits,
+    approve: [allowTools(...allowed), denyWithHint()],
+    onEvent: flags.json ? (event) => print(toJson(event)) : showProgress,
+  });
+  if (session.unknownCalls.length > 0) {
+    const nextStep = `See them with mino --resume ${session.id}`;
+    throw new MinoError(
+      "recovery_required",
+      `A crash left calls of this session without a result.\n${nextStep}`,
+    );
+  }
+  const answer = () => {
+    if (flags.agent) return runAsRole(session, flags.agent, text, turn);
+    return session.run(images.length > 0 ? { text, images } : text, turn);
+  };
+
+  if (flags.json) {
+    const result = await answer();
+    if (flags.agent) print(toJson({ type: "done", result }));
+  } else {
+    const start = performance.now();
+    const result = await withStatus(() => `Working · ${secondsSince(start, 0)}`, answer);
+    print(output ? toJson(result.output, 2) : safe(result.text.trimEnd()));
+  }
+}
+
+/** The role does the whole job here, so it gets a turn's limits in place of a subagent's. */
+function roleLimits({ limits }: SessionOptions): SessionOptions["limits"] {
+  return { ...limits, subagentRequests: limits?.requests ?? 50, subagentToolCalls: limits?.toolCalls ?? 200 };
+}
+
+async function runAsRole(
+  session: Session,
+  agent: string,
+  task: string,
+  turn: Turn,
+): Promise<RunResult<unknown>> {
+  const [result] = (await session.spawn([{ agent, task }], turn)).results;
+  if (result?.status !== "completed") {
+    throw new MinoError(result?.error.code ?? "cancelled", result?.error.message ?? "The task did not run.");
+  }
+  const { text, output, requests, toolCalls, usage } = result;
+  return { sessionId: session.id, text, output, requests, toolCalls, usage };
+}
+
+function denyWithHint(): Policy {
+  const hinted = new Set<string>();
+  return ({ tool, sandboxed }) => {
+    const remedy =
+      tool === "bash" && !sandboxed
+        ? "Outside the sandbox, only --mode bypass runs it."
+        : `To approve it, add --allow ${tool}`;
+    if (!hinted.has(tool)) note(`Denied ${tool}, since mino run never asks. ${remedy}`, "yellow");
+    hinted.add(tool);
+    return { approved: false, reason: "Nobody can be asked in this run." };
+  };
+}
+
+function showProgress(event: SessionEvent): void {
+  const who = prefix(event.subagent);
+  const message = remark(event);
+  if (message) note(who + message, "yellow");
+  if (event.type === "tool_start") note(who + callSummary(event));
+  if (event.type === "tool_result" && event.status !== "completed")
+    note(`${who}${event.tool}: ${event.status}`);
+  if (event.type === "subagent_end") note(who + outcome(event.result));
+}

@@ -1,0 +1,61 @@
+import { listSessions, type Message, readSession, type SessionInfo, type Transcript } from "mino-sdk";
+import type { Flags } from "../flags.js";
+import { note } from "../progress.js";
+import { findSession, sessionLine } from "../saved.js";
+import { projectOf } from "../settings.js";
+import { indent, oneLine, paint, print, safe } from "../terminal.js";
+import { plural } from "../words.js";
+
+export async function sessions(id: string | undefined, flags: Flags): Promise<void> {
+  if (id !== undefined) return print(describeTranscript(await readSession((await findSession(id)).id)));
+  const saved = await listSessions({ cwd: flags.cwd && projectOf(flags) });
+  if (saved.length === 0) return note("No saved sessions yet. Start one with mino.");
+  const projects = new Map<string, SessionInfo[]>(saved.map(({ cwd }) => [cwd, []]));
+  for (const session of saved) projects.get(session.cwd)?.push(session);
+  const groups = [...projects].map(([cwd, list]) =>
+    [paint("bold", oneLine(cwd)), ...list.map(sessionLine)].join("\n"),
+  );
+  print(groups.join("\n\n"));
+}
+
+/** A subagent stands before the result of the call that started it. Those started from code come last. */
+function describeTranscript({ messages, subagents }: Transcript, asker = "You"): string {
+  const waiting = new Set(subagents);
+  const blocks: string[] = [];
+  for (const message of messages) {
+    for (const child of waiting) {
+      if (message.role !== "tool" || message.callId !== child.callId) continue;
+      blocks.push(describeSubagent(child));
+      waiting.delete(child);
+    }
+    blocks.push(...describeMessage(message, asker));
+  }
+  return [...blocks, ...[...waiting].map(describeSubagent)].join("\n\n");
+}
+
+function describeSubagent(child: Transcript["subagents"][number]): string {
+  const title = `[subagent${child.agent ? ` ${child.agent}` : ""}] session ${child.id}`;
+  const margin = paint("magenta", "│ ");
+  return [paint("magenta", title), ...describeTranscript(child, "Task").split("\n")].join(`\n${margin}`);
+}
+
+function describeMessage(message: Message, asker: string): string[] {
+  switch (message.role) {
+    case "user": {
+      const images = message.images?.length
+        ? paint("dim", ` [${plural(message.images.length, "image")}]`)
+        : "";
+      return [`${paint("cyan", `${asker}>`)} ${safe(message.text)}${images}`];
+    }
+    case "assistant": {
+      const calls = message.calls.map(
+        (call) => `${paint("bold", `[Tool: ${call.name}]`)} ${safe(call.arguments)}`,
+      );
+      return message.text ? [`${paint("green", "Assistant>")} ${safe(message.text)}`, ...calls] : calls;
+    }
+    case "tool":
+      return [
+        `${paint("bold", `[Tool result: ${message.status}]`)}\n${indent(message.text.trimEnd(), "  ")}`,
+      ];
+  }
+}

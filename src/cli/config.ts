@@ -1,0 +1,47 @@
+import { join } from "node:path";
+import { z } from "zod";
+import { fields, home, parseJson, readOptional, saveJson } from "./files.js";
+
+const text = z.string().trim().optional();
+
+/** A whole number, with or without quotes. 0 means the default. */
+function amount(most = Number.MAX_SAFE_INTEGER) {
+  const unquote = (value: unknown) =>
+    typeof value === "string" && /^\s*\d+\s*$/.test(value) ? Number(value) : value;
+  return z.preprocess(unquote, z.int().min(0).max(most)).optional();
+}
+
+export const serviceUrl = z.url({
+  protocol: /^https?$/,
+  error: "Expected a URL that starts with http:// or https://",
+});
+
+const configSchema = fields({
+  model: text,
+  base_url: serviceUrl.optional(),
+  api_key: text,
+  api: z
+    .string()
+    .trim()
+    .toLowerCase()
+    .pipe(z.enum(["responses", "chat"]))
+    .optional(),
+  context_window: amount(),
+  max_concurrent_subagents: amount(10),
+  max_requests: amount(),
+  max_tool_calls: amount(),
+});
+
+export type Config = z.output<typeof configSchema>;
+
+export function configPath(): string {
+  return join(home(), "config.json");
+}
+
+export async function readConfig(): Promise<Config> {
+  return parseJson(configPath(), (await readOptional(configPath())) || "{}", configSchema);
+}
+
+export function saveConfig(config: Config): Promise<void> {
+  return saveJson(configPath(), config);
+}

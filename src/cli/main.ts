@@ -1,0 +1,166 @@
+#!/usr/bin/env node
+// Only commander loads here, so that help is instant. Each command loads its own code when it runs.
+import { Command, CommanderError, Option } from "commander";
+import { version } from "../../package.json" with { type: "json" };
+import {
+  addLimitFlags,
+  addModelFlags,
+  addProjectFlags,
+  addSessionFlags,
+  collect,
+  examples,
+} from "./flags.js";
+
+const mino = new Command("mino")
+  .description(
+    "An agent for your project, with subagents and a kernel sandbox.\nWith no command, it starts a chat.",
+  )
+  .version(version)
+  .enablePositionalOptions()
+  .showHelpAfterError("Add --help to see what is accepted.")
+  .exitOverride();
+
+addSessionFlags(mino)
+  .addOption(new Option("-c, --continue", "continue this project's latest session").conflicts("resume"))
+  .argument("[words...]")
+  .usage("[options] [command]")
+  .helpCommand(true)
+  .addHelpText(
+    "after",
+    examples("mino", "mino --continue", 'mino run "Where is the parser tested?"', "mino review"),
+  )
+  .action(async ([word], flags) => {
+    if (word) mino.error(`error: unknown command ${JSON.stringify(word)}. To ask a question, use mino run.`);
+    await (await import("./chat/chat.js")).chat(flags);
+  });
+
+addSessionFlags(mino.command("run"))
+  .summary("answer one prompt, then exit")
+  .description("Answer one prompt, then exit. It never asks: a call that needs approval is denied.")
+  .argument("[prompt...]", "what to do; piped input is added to it, and - waits for a slow pipe")
+  .option("--allow <tool>", "approve this tool or glob (repeatable)", collect)
+  .addOption(new Option("--agent <name>", "run the prompt as this role").conflicts("image"))
+  .option("--image <file>", "attach a PNG, JPEG, GIF or WebP image (repeatable)", collect)
+  .option("--schema <file>", "answer with JSON that fits this JSON Schema")
+  .option("--json", "print the events as JSON Lines")
+  .addHelpText(
+    "after",
+    examples(
+      'mino run --agent explorer "Where is the parser tested?"',
+      'git diff | mino run "Write a commit message for this"',
+      'mino run --allow bash --allow edit_file "Fix the failing test"',
+      'mino run --schema todos.schema.json "List the open TODOs"',
+    ),
+  )
+  .action(async (words, _, command) =>
+    (await import("./commands/run.js")).run(words, command.optsWithGlobals()),
+  );
+
+addLimitFlags(addModelFlags(addProjectFlags(mino.command("review"))))
+  .summary("review a change")
+  .description("Review a change: explore it, look for defects, then try to refute each one.")
+  .option("--base <ref>", "compare with this (default: the default branch)")
+  .option("--head <ref>", "review this commit (default: the working tree)")
+  .option("--reviewer <name>", "review with this role (repeatable)", collect)
+  .option("--focus <text>", "what to look for")
+  .option("--no-verify", "report findings without checking them")
+  .addOption(
+    new Option("--fail-on <severity>", "exit 1 on a finding this severe").choices([
+      "critical",
+      "major",
+      "minor",
+    ]),
+  )
+  .addOption(
+    new Option("--format <format>", "how to print it")
+      .choices(["text", "json", "markdown", "sarif"])
+      .default("text"),
+  )
+  .addHelpText(
+    "after",
+    examples(
+      "mino review",
+      "mino review --base HEAD --focus concurrency",
+      "mino review --fail-on major --format sarif > mino.sarif",
+    ),
+  )
+  .action(async (_, command) =>
+    (await import("./commands/review.js")).reviewChange(command.optsWithGlobals()),
+  );
+
+addProjectFlags(mino.command("agents"))
+  .summary("list the project's roles")
+  .description("List the project's roles. Exits 1 if a role file cannot be used.")
+  .option("--json", "print {agents, skipped}")
+  .addHelpText("after", examples("mino agents", "mino agents --agent-dir .claude/agents --json"))
+  .action(async (_, command) => (await import("./commands/agents.js")).agents(command.optsWithGlobals()));
+
+mino
+  .command("sessions")
+  .description("list saved sessions, or print one")
+  .argument("[id]", "a session's id, or its first characters")
+  .option("--cwd <dir>", "list only this project's sessions")
+  .addHelpText("after", examples("mino sessions --cwd .", "mino sessions 5d0e | less"))
+  .action(async (id, _, command) =>
+    (await import("./commands/sessions.js")).sessions(id, command.optsWithGlobals()),
+  );
+
+const mcp = mino.command("mcp").description("add, list or remove MCP servers");
+const mcpCommands = () => import("./commands/mcp.js");
+const mcpExamples = examples(
+  "mino mcp add files -- npx -y @modelcontextprotocol/server-filesystem /srv/docs",
+  'mino mcp add docs https://example.com/mcp --header "X-Key: $DOCS_KEY"',
+  "mino mcp list",
+  "mino mcp remove docs",
+);
+mcp.addHelpText("afterAll", mcpExamples);
+mcp
+  .command("add")
+  .description("add a server")
+  .argument("<name>", "names its tools: mcp_<name>_<tool>")
+  .argument("<target...>", "a URL, or -- and a command with its arguments")
+  .option("--env <name=value>", "set a variable for the command (repeatable)", collect)
+  .option("--header <name:value>", "send a header to the URL (repeatable)", collect)
+  .option("--sandbox", "run the command in the sandbox, with network")
+  .action(async (name, target, flags) => (await mcpCommands()).add(name, target, flags));
+mcp
+  .command("list")
+  .description("list the servers, without their secrets")
+  .action(async () => (await mcpCommands()).list());
+mcp
+  .command("remove")
+  .description("remove a server")
+  .argument("<name>")
+  .action(async (name) => (await mcpCommands()).remove(name));
+
+mino
+  .command("init")
+  .summary("write the built-in roles and a review workflow")
+  .description("Write the built-in roles and a review workflow into the project. Overwrites nothing.")
+  .option("--cwd <dir>", "the project (default: this folder)")
+  .addHelpText("after", examples("mino init"))
+  .action(async (_, command) => (await import("./commands/init.js")).init(command.optsWithGlobals()));
+
+addModelFlags(addProjectFlags(mino.command("doctor")))
+  .description("check the settings, git, the sandbox and the model")
+  .addHelpText(
+    "after",
+    examples("mino doctor", "mino doctor --base-url http://localhost:11434/v1 --model qwen3"),
+  )
+  .action(async (_, command) => (await import("./commands/doctor.js")).doctor(command.optsWithGlobals()));
+
+// A reader that has left, as in `mino sessions | head`, is no reason to crash.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code === "EPIPE") return;
+    process.exitCode = 1;
+    if (stream === process.stdout) console.error(`mino: Cannot write the output. ${error.message}`);
+  });
+}
+
+try {
+  await mino.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
+  else (await import("./exit.js")).fail(error);
+}

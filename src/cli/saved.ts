@@ -1,0 +1,30 @@
+import { listSessions, MinoError, type SessionInfo } from "mino-sdk";
+import { usageError } from "./exit.js";
+import { columns, oneLine, paint } from "./terminal.js";
+
+/** The saved session whose id starts like this. */
+export async function findSession(start: string): Promise<SessionInfo> {
+  const prefix = start.trim().toLowerCase();
+  const [match, ...others] = (await listSessions()).filter(({ id }) => prefix && id.startsWith(prefix));
+  if (!match)
+    throw new MinoError(
+      "session_not_found",
+      `No session has the id "${start}". List them with mino sessions.`,
+    );
+  if (others.length > 0)
+    throw usageError(`${others.length + 1} sessions start with "${start}". Give more of the id.`);
+  return match;
+}
+
+export function sessionLine({ id, updatedAt, title }: SessionInfo): string {
+  const age = ageOf(updatedAt).padStart(8);
+  const room = process.stdout.isTTY ? Math.max(20, columns() - id.length - age.length - 5) : undefined;
+  return `${paint("cyan", id)}  ${paint("dim", age)}  ${oneLine(title, room) || paint("dim", "(empty)")}`;
+}
+
+function ageOf(date: Date): string {
+  const minutes = Math.floor((Date.now() - date.getTime()) / 60_000);
+  if (minutes < 1) return "just now";
+  if (minutes < 60) return `${minutes}m ago`;
+  return minutes < 24 * 60 ? `${Math.floor(minutes / 60)}h ago` : `${Math.floor(minutes / (24 * 60))}d ago`;
+}

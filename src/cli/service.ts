@@ -1,0 +1,48 @@
+// Which model, where, and with which key: flags beat the environment, which beats config.json.
+import { type Model, openaiModel } from "mino-sdk";
+import type { Config } from "./config.js";
+import { usageError } from "./exit.js";
+import type { Flags } from "./flags.js";
+
+export const OPENAI_URL = "https://api.openai.com/v1";
+
+const env = (name: string) => process.env[name]?.trim() || undefined;
+
+export function sameUrl(a: string, b: string | undefined): boolean {
+  const normal = (url: string) => (URL.canParse(url) ? new URL(url).href : url).replace(/\/$/, "");
+  return b !== undefined && normal(a) === normal(b);
+}
+
+export interface Service {
+  model?: string;
+  /** Absent when nothing names one, which means OpenAI's. */
+  url?: string;
+  key?: string;
+}
+
+export function chooseService(flags: Flags, config: Config): Service {
+  const url = flags.baseUrl || (env("MINO_BASE_URL") ?? env("OPENAI_BASE_URL") ?? config.base_url);
+  const isAt = (other: string | undefined) => sameUrl(url ?? OPENAI_URL, other);
+  // A key goes only to the service that it was given for.
+  const openaiKey = isAt(OPENAI_URL) || isAt(env("OPENAI_BASE_URL")) ? env("OPENAI_API_KEY") : undefined;
+  const savedKey = isAt(config.base_url ?? OPENAI_URL) ? config.api_key : undefined;
+  return {
+    model: flags.model || (env("MINO_MODEL") ?? config.model),
+    url,
+    key: env("MINO_API_KEY") ?? openaiKey ?? savedKey,
+  };
+}
+
+export function connect(flags: Flags, config: Config): Model {
+  const { model, url, key } = chooseService(flags, config);
+  if (!model)
+    throw usageError("No model is set. Run mino to set one up, or pass --model, or set MINO_MODEL.");
+  return openaiModel({
+    model,
+    baseURL: url,
+    apiKey: key,
+    // The library reads MINO_API itself.
+    api: env("MINO_API") ? undefined : config.api,
+    contextWindow: config.context_window || undefined,
+  });
+}

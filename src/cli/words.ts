@@ -1,0 +1,51 @@
+// How the commands word counts and events. Callers make the text safe.
+import type { CallRequest, SessionEvent, SubagentRef, TaskResult, Usage } from "mino-sdk";
+import { oneLine } from "./terminal.js";
+
+const number = (value: number) => value.toLocaleString("en-US");
+
+export function plural(count: number, noun: string): string {
+  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function tokens({ inputTokens, cachedTokens, outputTokens }: Usage): string {
+  const cached = cachedTokens > 0 ? ` (${number(cachedTokens)} cached)` : "";
+  return `${plural(inputTokens, "token")} in${cached}, ${number(outputTokens)} out`;
+}
+
+/** `start` is a reading of `performance.now()`. */
+export function secondsSince(start: number, digits = 1): string {
+  return `${((performance.now() - start) / 1000).toFixed(digits)} s`;
+}
+
+/** What each line about a subagent starts with. */
+export function prefix(subagent: SubagentRef | undefined): string {
+  if (!subagent) return "";
+  return `[subagent ${subagent.position}/${subagent.total}${subagent.agent ? ` ${subagent.agent}` : ""}] `;
+}
+
+/** A call in a few words: its tool and its first field. */
+export function callSummary({ tool, fields }: Pick<CallRequest, "tool" | "fields">): string {
+  const main = fields.find(({ label }) => label !== "Subagent");
+  return main ? `${tool} ${oneLine(main.value, 100)}` : tool;
+}
+
+export function outcome(result: TaskResult<unknown>): string {
+  const status =
+    result.status === "completed" ? result.status : `${result.status}: ${oneLine(result.error.message)}`;
+  return `${status} · ${plural(result.requests, "request")}, ${plural(result.toolCalls, "tool call")}`;
+}
+
+/** The events that every command reports in the same words. */
+export function remark(event: SessionEvent): string | undefined {
+  switch (event.type) {
+    case "notice":
+      return event.message;
+    case "retry":
+      return `Trying again in ${(event.delayMs / 1000).toFixed(1)} s: ${oneLine(event.reason)}`;
+    case "compaction":
+      return `Shortened the conversation from ${number(event.tokensBefore)} to ${plural(event.tokensAfter, "token")}.`;
+    default:
+      return undefined;
+  }
+}
