@@ -16,7 +16,7 @@ export async function readContextFiles(
   const skipped: Skipped[] = [];
   for (const path of new Set(paths.map((given) => relative(root, resolve(root, given))))) {
     try {
-      const text = (await readText(workspace, path)).trim();
+      const text = readText(workspace, path).trim();
       if (text !== "") sections.push(`${label(path)}\n${text}`);
     } catch (error) {
       if (!hasCode(error, "ENOENT")) skipped.push({ path, reason: reasonOf(error) });

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { describeIssues } from "../core/check.js";
 import { entryName, type Skipped } from "./entries.js";
 import { readText } from "./read.js";
-import { type Found, find, isMarkdown, load, type Scan } from "./scan.js";
+import { type Found, find, load, type Scan } from "./scan.js";
 
 export const MAX_MEMORIES = 200;
 
@@ -27,13 +27,16 @@ export const memory = z.object({
 
 export type Memory = z.infer<typeof memory>;
 
-/** The memory files, by their paths from the home. */
-export function findMemories(home: string): Promise<Scan<Found>> {
-  return find(home, ["memory"], isMarkdown);
+export function memoryFolder(home: string): string {
+  return join(home, "memory");
 }
 
-export async function readMemory(home: string, { name, path }: Found): Promise<Memory> {
-  const text = await readText({ root: home }, path);
+export function findMemories(folder: string): Promise<Scan<Found>> {
+  return find(folder, ["."], ({ name }) => /\.md$/i.test(name));
+}
+
+export async function readMemory(folder: string, { name, path }: Found): Promise<Memory> {
+  const text = readText({ root: folder }, path);
   const { checkName, parseFrontMatter, textField } = await import("./front-matter.js");
   const matter = parseFrontMatter(text);
   checkName(matter, name);
@@ -50,19 +53,20 @@ export async function readMemory(home: string, { name, path }: Found): Promise<M
 
 /** A labelled message with one line per memory. Skipped paths are absolute, as they are in no project. */
 export async function readMemoryIndex(home: string): Promise<{ text: string; skipped: Skipped[] }> {
-  const { entries, skipped } = await load(await findMemories(home), async (file) => {
-    const { details, ...entry } = await readMemory(home, file);
+  const folder = memoryFolder(home);
+  const { entries, skipped } = await load(await findMemories(folder), async (file) => {
+    const { details, ...entry } = await readMemory(folder, file);
     return JSON.stringify(entry);
   });
   if (entries.length > MAX_MEMORIES) {
     skipped.push({
-      path: "memory",
+      path: ".",
       reason: `Only the first ${MAX_MEMORIES} memories are listed. Delete some.`,
     });
   }
   return {
     text: entries.length === 0 ? "" : [INDEX_LABEL, ...entries.slice(0, MAX_MEMORIES)].join("\n"),
-    skipped: skipped.map(({ path, reason }) => ({ path: join(home, path), reason })),
+    skipped: skipped.map(({ path, reason }) => ({ path: join(folder, path), reason })),
   };
 }
 

@@ -1,48 +1,47 @@
-import { constants } from "node:fs";
-import { open, realpath } from "node:fs/promises";
-import { isAbsolute, relative, resolve, sep } from "node:path";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { relative, resolve } from "node:path";
 import { hasCode, messageOf } from "../core/errors.js";
+import { openChecked } from "../workspace/open.js";
+import { isWithin } from "../workspace/paths.js";
 import { isProtectedPath } from "../workspace/protected.js";
 
 const MAX_FILE_BYTES = 64 * 1024;
 
-/** A folder to stay in, and the Mino home to stay out of. */
+const REASONS = {
+  ENOENT: "It does not exist, or links to nothing.",
+  ENOTDIR: "A folder is expected here, and this is a file.",
+  EACCES: "It cannot be read. Check its permissions.",
+  ELOOP: "It leads into a loop of links.",
+  ERR_ENCODING_INVALID_ENCODED_DATA: "It is not UTF-8 text. Save it as UTF-8.",
+};
+
+/** A folder to stay in, and a Mino home inside it to stay out of. */
 export interface Bounds {
   root: string;
   home?: string;
 }
 
 /** The real path of `path`. Throws if that is out of bounds or protected. */
-export async function realPathWithin({ root, home }: Bounds, path: string): Promise<string> {
-  const real = await realpath(resolve(root, path));
-  const inner = relative(await realpath(root), real);
-  if (leaves(inner)) throw new Error("It leads outside the project. Put a copy in its place.");
-  const inHome = home !== undefined && !leaves(relative(await realpath(home).catch(() => home), real));
-  if (inHome || isProtectedPath(inner)) throw new Error("It leads to a protected path.");
+export function realPathWithin(bounds: Bounds, path: string): string {
+  const real = realpathSync.native(resolve(bounds.root, path));
+  const root = realpathSync.native(bounds.root);
+  const home = bounds.home && existsSync(bounds.home) && realpathSync.native(bounds.home);
+  if (!isWithin(root, real)) throw new Error("It leads outside the project or memory folder. Use a copy.");
+  if (isProtectedPath(relative(root, real)) || (home && isWithin(root, home) && isWithin(home, real))) {
+    throw new Error("It leads to a protected path.");
+  }
   return real;
 }
 
-function leaves(relativePath: string): boolean {
-  return relativePath.split(sep)[0] === ".." || isAbsolute(relativePath);
-}
-
 /** The text of a small regular file, with LF line ends and no byte-order mark. */
-export async function readText(bounds: Bounds, path: string): Promise<string> {
-  const real = await realPathWithin(bounds, path);
-  const file = await open(real, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-  try {
-    const stats = await file.stat();
-    if (!stats.isFile()) throw new Error("It is not a regular file.");
-    if (stats.size > MAX_FILE_BYTES) throw new Error("It is over 64 KiB. Shorten it.");
-    return new TextDecoder("utf-8", { fatal: true }).decode(await file.readFile()).replace(/\r\n?/g, "\n");
-  } finally {
-    await file.close();
-  }
+export function readText(bounds: Bounds, path: string): string {
+  using file = openChecked(realPathWithin(bounds, path));
+  if (!file.stats.isFile()) throw new Error("It is not a regular file.");
+  if (file.stats.size > MAX_FILE_BYTES) throw new Error("It is over 64 KiB. Shorten it.");
+  return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file.fd)).replace(/\r\n?/g, "\n");
 }
 
 /** Why a file cannot be used, as a sentence. */
 export function reasonOf(error: unknown): string {
-  if (hasCode(error, "ENOENT")) return "It does not exist, or links to nothing.";
-  if (hasCode(error, "ERR_ENCODING_INVALID_ENCODED_DATA")) return "It is not UTF-8 text. Save it as UTF-8.";
-  return messageOf(error);
+  return Object.entries(REASONS).find(([code]) => hasCode(error, code))?.[1] ?? messageOf(error);
 }

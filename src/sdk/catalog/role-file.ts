@@ -9,10 +9,11 @@ export interface ParsedRole extends AgentDefinition {
   disallowedTools?: readonly string[];
 }
 
-const MAX_LIST_ITEMS = 500;
+const MAX_TOOLS = 500;
 const TOOL_KEYS = ["tools", "allowedtools", "disallowedtools"];
 /** Such as `tool`, `toosl`, `toolz`, `blockedTools` and `disallowed`. */
 const LIKE_A_TOOL_KEY = /t[ols]{3,5}$|^.?.ools$|^tool.$|^disallow/;
+const NESTED_KEY = /(?:^[ \t]+|^- +|\{ *)["']?(\w[\w-]*)["']? *:/gm;
 
 /** `path` is the file's name, or its path in the project. Throws the cause if the file cannot be used. */
 export function parseRole(path: string, text: string): ParsedRole {
@@ -27,6 +28,9 @@ function toolsOf(matter: FrontMatter): Pick<ParsedRole, "tools" | "disallowedToo
   refuseDoubtfulKeys(matter);
   const listed = (listField(matter, "tools") ?? listField(matter, "allowed-tools"))?.flatMap(grantedBy);
   const denied = listField(matter, "disallowedTools")?.flatMap(deniedBy) ?? [];
+  if (Math.max(listed?.length ?? 0, denied.length) > MAX_TOOLS) {
+    throw new Error(`It lists over ${MAX_TOOLS} tools. Shorten the list.`);
+  }
   if (!listed) return denied.length > 0 ? { disallowedTools: [...new Set(denied)] } : {};
   const parentOnly = listed.find((tool) => PARENT_ONLY_TOOLS.includes(tool.toLowerCase()));
   if (parentOnly) throw new Error(`Subagents never get ${parentOnly}. Remove it from "tools".`);
@@ -40,10 +44,12 @@ function refuseDoubtfulKeys({ fields, header }: FrontMatter): void {
   }
   const unknown = [...fields.keys()].find((key) => !TOOL_KEYS.includes(key) && LIKE_A_TOOL_KEY.test(key));
   if (unknown) throw new Error(`The key "${unknown}" is unknown. Write "tools" or "disallowedTools".`);
-  for (const [, written = ""] of header.matchAll(/^[ \t]+([\w-]+) *:/gm)) {
+  for (const [, written = ""] of header.matchAll(NESTED_KEY)) {
     const key = normalizeKey(written);
     if (TOOL_KEYS.includes(key) && !fields.has(key)) {
-      throw new Error(`"${written}" is indented, so it would limit nothing. Start it in the first column.`);
+      throw new Error(
+        `"${written}" is indented or nested, so it would limit nothing. Start it in the first column.`,
+      );
     }
   }
 }
@@ -61,8 +67,6 @@ function listField({ fields }: FrontMatter, key: string): string[] | undefined {
   // YAML cuts `[Bash(a, b)]` and `[*.{ts,js}]` at the comma, so the list is cut afresh.
   const items = splitList(values.join(","));
   if (!items) throw new Error(`"${key}" has a bracket without its partner. ${advice}`);
-  if (items.length > MAX_LIST_ITEMS)
-    throw new Error(`"${key}" has over ${MAX_LIST_ITEMS} items. Shorten it.`);
   return items;
 }
 

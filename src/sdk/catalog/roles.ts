@@ -2,7 +2,7 @@ import { MinoError } from "../core/errors.js";
 import { ellipsize } from "../core/text.js";
 import { type AgentDefinition, MAX_DESCRIPTION_LENGTH, type RoleEntry } from "./entries.js";
 import { readText, reasonOf } from "./read.js";
-import { find, fit, isMarkdown, load, type Scan } from "./scan.js";
+import { find, fit, isDefinition, load, type Scan } from "./scan.js";
 import { shownRole } from "./sections.js";
 import { isDenied } from "./tool-names.js";
 
@@ -12,7 +12,7 @@ export async function scanRoles(options: {
   defined?: readonly AgentDefinition[];
 }): Promise<Scan<RoleEntry>> {
   const { root, dirs, defined = [] } = options;
-  const { entries, skipped } = await load(await find(root, dirs, isMarkdown), async ({ path }) => {
+  const { entries, skipped } = await load(await find(root, dirs, isDefinition), async ({ path }) => {
     const { prompt, ...role } = await readRole(root, path);
     return { ...role, source: path };
   });
@@ -27,7 +27,7 @@ function entryOf(role: AgentDefinition): RoleEntry {
 }
 
 async function readRole(root: string, path: string) {
-  const text = await readText({ root }, path);
+  const text = readText({ root }, path);
   const { parseRole } = await import("./role-file.js");
   return parseRole(path, text);
 }

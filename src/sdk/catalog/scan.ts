@@ -1,3 +1,4 @@
+import type { Dirent } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
 import { hasCode } from "../core/errors.js";
@@ -21,7 +22,7 @@ export interface Found {
 export async function find(
   root: string,
   dirs: readonly string[],
-  isEntry: (item: { name: string; isFile(): boolean }) => boolean,
+  isEntry: (item: Dirent) => boolean,
 ): Promise<Scan<Found>> {
   const scan: Scan<Found> = { entries: [], skipped: [] };
   const seen = new Set<string>();
@@ -29,22 +30,23 @@ export async function find(
     const dir = relative(root, resolve(root, given));
     try {
       const items = await readdir(join(root, dir), { withFileTypes: true });
-      const real = await realPathWithin({ root }, dir);
+      const real = realPathWithin({ root }, dir);
       if (seen.has(real)) continue;
       seen.add(real);
-      for (const { name } of items.filter((item) => !/^(\.|readme\.md$)/i.test(item.name) && isEntry(item))) {
+      for (const { name } of items.filter((item) => !item.name.startsWith(".") && isEntry(item))) {
         scan.entries.push({ name: nameOfFile(name), path: join(dir, name) });
       }
     } catch (error) {
-      if (!hasCode(error, "ENOENT")) scan.skipped.push({ path: dir, reason: reasonOf(error) });
+      if (!hasCode(error, "ENOENT")) scan.skipped.push({ path: dir || ".", reason: reasonOf(error) });
     }
   }
   scan.entries.sort(byName);
   return scan;
 }
 
-export function isMarkdown({ name }: { name: string }): boolean {
-  return /\.md$/i.test(name);
+/** A Markdown file, unless it is the folder's README. */
+export function isDefinition({ name }: Dirent): boolean {
+  return /(?<!^readme)\.md$/i.test(name);
 }
 
 export function nameOfFile(fileName: string): string {
@@ -92,6 +94,6 @@ export function fit<Entry extends { name: string; source?: string }>(
 }
 
 /** By code unit, so that the order is the same in every locale. */
-export function byName(a: { name: string }, b: { name: string }): number {
+function byName(a: { name: string }, b: { name: string }): number {
   return Number(a.name > b.name) - Number(a.name < b.name);
 }

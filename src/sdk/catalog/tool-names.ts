@@ -11,6 +11,9 @@ const ALIASES = new Map([
   ["skill", "skill_view"],
 ]);
 
+/** `mcp__docs` or `mcp_docs`. */
+const WHOLE_SERVER = /^mcp_(_(?!.*__)|[^_]+$)/i;
+
 function builtinName(name: string): string | undefined {
   const lower = name.toLowerCase();
   return ALIASES.get(lower) ?? [...ALIASES.values()].find((ours) => ours === lower);
@@ -29,7 +32,7 @@ export function grantedBy(item: string): string[] {
 /** What an item of `disallowedTools` takes away. `Bash(rm:*)` cannot be enforced, so it takes all of bash. */
 export function deniedBy(item: string): string[] {
   const words = item.replace(/\([^)]*\)?/g, " ").match(/[\w*.-]+/g) ?? [];
-  return words.map((word) => ourName(/^mcp__(?!.*__)/i.test(word) ? `${word}__*` : word));
+  return words.map((word) => ourName(WHOLE_SERVER.test(word) ? `${word}__*` : word));
 }
 
 /** Errs towards a match: it ignores case, punctuation, and whatever stands between two stars. */

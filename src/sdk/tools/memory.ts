@@ -6,13 +6,14 @@ import {
   formatMemory,
   MAX_MEMORIES,
   memory,
+  memoryFolder,
   readMemory,
   writeMemory,
 } from "../catalog/memory.js";
 import { reasonOf } from "../catalog/read.js";
 import type { Found } from "../catalog/scan.js";
 import { describeIssues } from "../core/check.js";
-import { ToolFailure } from "../core/errors.js";
+import { blocked, ToolFailure } from "../core/errors.js";
 import { type Action, type AgentTool, defineTool } from "./agent-tool.js";
 
 const VIEW = "Read one saved memory in full, by its name in the list of saved memories.";
@@ -27,36 +28,40 @@ const saveInput = memory
   .extend({ mode: z.enum(["create", "update", "delete"]) });
 
 export function memoryTools(home: string): AgentTool[] {
+  const folder = memoryFolder(home);
   return [
     defineTool({
       name: "memory_view",
       description: VIEW,
       input: viewInput,
       readOnly: true,
-      inspect: ({ name }) => ({ effect: "read", run: () => view(home, name) }),
+      inspect: ({ name }) => ({ effect: "read", run: () => view(folder, name) }),
     }),
     defineTool({
       name: "memory_save",
       description: SAVE,
       input: saveInput,
-      inspect: (input) => inspectSave(home, input),
+      inspect(input, { workspace }) {
+        if (!workspace.persist) throw blocked("with persist: false, nothing is written under the Mino home.");
+        return inspectSave(folder, input);
+      },
     }),
   ];
 }
 
-async function view(home: string, name: string): Promise<string> {
-  const file = existing((await findMemories(home)).entries, name);
+async function view(folder: string, name: string): Promise<string> {
+  const file = existing((await findMemories(folder)).entries, name);
   try {
-    return formatMemory(await readMemory(home, file));
+    return formatMemory(await readMemory(folder, file));
   } catch (error) {
     throw new ToolFailure("failed", `Cannot read the memory "${name}": ${reasonOf(error)}`);
   }
 }
 
-async function inspectSave(home: string, { mode, ...given }: z.infer<typeof saveInput>): Promise<Action> {
+async function inspectSave(folder: string, { mode, ...given }: z.infer<typeof saveInput>): Promise<Action> {
   const { name } = given;
-  const { entries } = await findMemories(home);
-  const file = join(home, (mode === "create" ? vacant(entries, name) : existing(entries, name)).path);
+  const { entries } = await findMemories(folder);
+  const file = join(folder, (mode === "create" ? vacant(entries, name) : existing(entries, name)).path);
   if (mode === "delete")
     return { effect: "open", run: () => rm(file).then(() => `Deleted memory "${name}".`) };
   const { data, error } = memory.safeParse(given);
@@ -77,7 +82,7 @@ function vacant(files: Found[], name: string): Found {
   if (files.length >= MAX_MEMORIES) {
     throw new ToolFailure("failed", `Memory is full at ${MAX_MEMORIES} entries. Update or delete one.`);
   }
-  return { name, path: join("memory", `${name}.md`) };
+  return { name, path: `${name}.md` };
 }
 
 function invalid(message: string): ToolFailure {

@@ -29,15 +29,21 @@ export function skillViewTool(catalog: { root: string; entries: readonly SkillEn
   });
 }
 
-async function view(root: string, skill: SkillEntry, workspace: Workspace): Promise<string> {
-  const text = await readSkillText({ root, home: workspace.home }, skill).catch((error) => {
-    throw new ToolFailure("failed", `Cannot read ${skill.source}: ${reasonOf(error)}`);
-  });
+function view(root: string, skill: SkillEntry, workspace: Workspace): string {
+  const text = read(root, skill, workspace);
   const lines = [`Skill: "${skill.name}"`, ...whereabouts(root, skill, workspace), "--- SKILL.md ---", text];
   const result = lines.join("\n");
   if (Buffer.byteLength(result) <= MAX_RESULT_BYTES) return result;
   // Half a procedure is worse than none, so a skill is never truncated.
   throw new ToolFailure("failed", `Skill "${skill.name}" does not fit 64 KiB with its header. Shorten it.`);
+}
+
+function read(root: string, skill: SkillEntry, { home }: Workspace): string {
+  try {
+    return readSkillText({ root, home }, skill);
+  } catch (error) {
+    throw new ToolFailure("failed", `Cannot read ${skill.source}: ${reasonOf(error)}`);
+  }
 }
 
 function whereabouts(root: string, { source }: SkillEntry, workspace: Workspace): string[] {
