@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { delimiter, join, relative, resolve, sep } from "node:path";
+import { delimiter, join, relative, resolve } from "node:path";
 import { blocked } from "../core/errors.js";
+import { isWithin } from "../workspace/paths.js";
 import { isProtectedPath } from "../workspace/protected.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { SandboxSettings } from "./options.js";
@@ -21,10 +22,6 @@ const HOME_TOOLCHAINS = [".nvm", ".pyenv", ".rustup", ".cargo/bin"];
 
 const KERNEL_FOLDERS = /^\/((proc|sys|dev)(\/|$)|$)/;
 
-export function isInside(folder: string, path: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
-}
-
 export function realPathOf(path: string): string | undefined {
   try {
     return realpathSync.native(path);
@@ -41,9 +38,9 @@ export const closedHome = ({ home }: Workspace): string => realPathOf(home) ?? h
 export function checkRoot(workspace: Workspace): void {
   const { root, checkout } = workspace;
   const home = userHome();
-  const tooWide = isInside(root, home) || root === realPathOf("/tmp");
+  const tooWide = isWithin(root, home) || root === realPathOf("/tmp");
   const closed =
-    isInside(closedHome(workspace), root) || (isInside(home, root) && isProtectedPath(relative(home, root)));
+    isWithin(closedHome(workspace), root) || (isWithin(home, root) && isProtectedPath(relative(home, root)));
   if (tooWide || (closed && !checkout)) {
     const why = tooWide ? "holds far more than a project" : "lies in a protected folder";
     throw blocked(`${root} ${why}, so the sandbox will not open it. Start Mino in a project's own folder.`);
@@ -74,11 +71,11 @@ export function furtherFolders(workspace: Workspace, sandbox: SandboxSettings): 
       throw blocked(`${alias} is a link to ${path}. To open that folder, name it by its real path.`);
     }
   }
-  return folders.filter(({ path, writable }) => writable || !isInside(root, path));
+  return folders.filter(({ path, writable }) => writable || !isWithin(root, path));
 }
 
 function leadsOut(folder: string, link: string, target: string): boolean {
-  return link !== folder && isInside(folder, link) && !isInside(realPathOf(folder) ?? folder, target);
+  return link !== folder && isWithin(folder, link) && !isWithin(realPathOf(folder) ?? folder, target);
 }
 
 export function toolchainFolders(workspace: Workspace): OpenFolder[] {
@@ -89,13 +86,13 @@ export function toolchainFolders(workspace: Workspace): OpenFolder[] {
     .flatMap((entry) => /^\/opt\/\w[^/]*/.exec(entry) ?? []);
   return [...new Set([...inHome, ...onPath])]
     .flatMap((name) => openFolder(workspace, name, false))
-    .filter(({ path }) => !isInside(workspace.root, path) && !isInside(path, home));
+    .filter(({ path }) => !isWithin(workspace.root, path) && !isWithin(path, home));
 }
 
 function openFolder(workspace: Workspace, alias: string, writable: boolean): OpenFolder[] {
   const path = realPathOf(alias);
   if (!path || isProtectedPath(path)) return [];
-  const closed = isInside(closedHome(workspace), path) && !isInside(workspace.root, path);
+  const closed = isWithin(closedHome(workspace), path) && !isWithin(workspace.root, path);
   return closed ? [] : [{ path, alias, writable }];
 }
 

@@ -1,7 +1,8 @@
 import { constants } from "node:fs";
 import { open, readdir } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { isInside, realPathOf } from "./folders.js";
+import { isWithin } from "../workspace/paths.js";
+import { realPathOf } from "./folders.js";
 import { assumeUnchanged } from "./git-index.js";
 
 /** What commands see of the repositories in reach. */
@@ -73,10 +74,10 @@ function cleanConfig(config: Buffer): Buffer {
 /** `git diff` dies on a tracked file that it cannot read, unless the index says not to look. */
 async function excuseMasked(view: GitView, dotGit: string, masked: string[]): Promise<void> {
   const top = dirname(dotGit);
-  const names = new Set(masked.filter((path) => isInside(top, path)).map((path) => relative(top, path)));
+  const names = new Set(masked.filter((path) => isWithin(top, path)).map((path) => relative(top, path)));
   if (names.size === 0) return;
   const gitDir = (await readPointer(dotGit)) ?? dotGit;
-  const store = view.readOnly.find((folder) => isInside(folder, gitDir));
+  const store = view.readOnly.find((folder) => isWithin(folder, gitDir));
   const index = store && (await readRegular(join(gitDir, "index")));
   if (!index) return;
   const hashBytes = view.copies.get(join(store, "config"))?.includes("sha256") ? 32 : 20;

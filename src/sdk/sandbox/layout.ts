@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { blocked } from "../core/errors.js";
+import { isWithin } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 import {
   closedHome,
   furtherFolders,
-  isInside,
   type OpenFolder,
   projectCache,
   projectFolder,
@@ -33,7 +33,7 @@ export async function layOut(workspace: Workspace, sandbox: SandboxSettings): Pr
   const toolchains = toolchainFolders(workspace);
   const further = furtherFolders(workspace, sandbox);
   const open = [...toolchains, projectFolder(workspace, sandbox), ...further];
-  const trees = further.map(({ path }) => path).filter((path) => !isInside(root, path));
+  const trees = further.map(({ path }) => path).filter((path) => !isWithin(root, path));
   const tops = toolchains.map(({ path }) => path);
   const found = await scan(root, checkout ? trees : [root, ...trees], tops);
   if (checkout) excuseCheckout(found, root);
@@ -80,7 +80,7 @@ function checkoutLayers({ root, checkout }: Workspace): Layer[] {
 
 /** A checkout holds only what git holds anyway, and its tests need their fixtures. */
 function excuseCheckout({ masks, repositories }: Found, root: string): void {
-  for (const path of masks.keys()) if (isInside(root, path)) masks.delete(path);
+  for (const path of masks.keys()) if (isWithin(root, path)) masks.delete(path);
   if (existsSync(join(root, ".git"))) repositories.add(join(root, ".git"));
 }
 
@@ -88,7 +88,7 @@ function maskHome({ masks }: Found, workspace: Workspace, open: OpenFolder[]): v
   const home = closedHome(workspace);
   const around = innermost(open, home);
   // A command could make a missing home, with settings of its own choice.
-  const inReach = existsSync(home) ? around || isInside("/usr", home) : around?.writable;
+  const inReach = existsSync(home) ? around || isWithin("/usr", home) : around?.writable;
   if (inReach) masks.set(home, "folder");
 }
 
@@ -118,7 +118,7 @@ function pins(guards: Layer[], open: OpenFolder[]): Layer[] {
 }
 
 function innermost(open: OpenFolder[], path: string): OpenFolder | undefined {
-  const around = open.filter((folder) => isInside(folder.path, path));
+  const around = open.filter((folder) => isWithin(folder.path, path));
   return around.sort((a, b) => a.path.length - b.path.length).at(-1);
 }
 

@@ -2,8 +2,8 @@ import type { Dirent } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { hasCode } from "../core/errors.js";
+import { isWithin } from "../workspace/paths.js";
 import { isProtectedName } from "../workspace/protected.js";
-import { isInside } from "./folders.js";
 
 export interface Found {
   /** What commands must not reach, by real path. */
@@ -56,8 +56,8 @@ async function maskLinkTargets(found: Found, root: string, links: string[], open
     if (target) linkTargets.set(root, targets.add(target));
   }
   for (const target of targets) {
-    const visible = open.some((folder) => isInside(folder, target));
-    if (!visible || open.some((folder) => isInside(target, folder))) continue;
+    const visible = open.some((folder) => isWithin(folder, target));
+    if (!visible || open.some((folder) => isWithin(target, folder))) continue;
     const stats = await stat(target).catch(() => undefined);
     if (stats) found.masks.set(target, stats.isDirectory() ? "folder" : "file");
   }

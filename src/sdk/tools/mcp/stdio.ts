@@ -1,0 +1,111 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { ReadBuffer, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+import { messageOf } from "../../core/errors.js";
+import { checkSandbox } from "../../sandbox/check.js";
+import { launch, type Running } from "../../sandbox/launch.js";
+import type { SandboxSettings } from "../../sandbox/options.js";
+import { pipesOf, signalGroup } from "../../sandbox/process.js";
+import type { Workspace } from "../../workspace/workspace.js";
+import type { McpServer } from "./config.js";
+
+/** How long a server gets to end by itself, first without input and then after SIGTERM. */
+const GRACE_MS = 500;
+
+const MAX_STDERR_LENGTH = 16_384;
+
+/** In place of the SDK's, whose server can outlive Mino, keeps it alive, and has no sandbox. */
+export class StdioTransport implements Transport {
+  onclose?: () => void;
+  onmessage?: (message: JSONRPCMessage) => void;
+  /** Once the server has ended: how, and the last that it wrote to stderr. */
+  lastWords = "";
+
+  readonly #messages = new ReadBuffer();
+  readonly #closing = new AbortController();
+  #running?: Running;
+  #ended?: Promise<void>;
+
+  constructor(
+    private readonly server: Extract<McpServer, { command: string }>,
+    private readonly workspace: Workspace,
+    private readonly sandbox: SandboxSettings,
+  ) {}
+
+  async start(): Promise<void> {
+    const { command, args = [], env = {}, cwd = ".", sandbox: confined = false } = this.server;
+    const program = { argv: [command, ...args], env, cwd: resolve(this.workspace.root, cwd) };
+    if (!existsSync(program.cwd)) throw new Error(`Its cwd, ${program.cwd}, does not exist.`);
+    const check = confined ? await checkSandbox() : undefined;
+    if (check?.available === false) throw new Error(check.reason);
+    this.#running = await launch({
+      program,
+      kind: "server",
+      workspace: this.workspace,
+      sandbox: { ...this.sandbox, network: true },
+      confined,
+      signal: this.#closing.signal,
+    });
+    this.#ended = this.#watch(this.#running);
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    this.#running?.child.stdin?.write(serializeMessage(message));
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    const child = this.#running?.child;
+    if (!child) return;
+    child.stdin?.end();
+    const polite = setTimeout(() => signalGroup(child, "SIGTERM"), GRACE_MS);
+    const forced = setTimeout(() => this.#stop(), 2 * GRACE_MS);
+    child.ref();
+    await this.#ended;
+    clearTimeout(polite);
+    clearTimeout(forced);
+  }
+
+  async #watch({ child }: Running): Promise<void> {
+    // While a request waits, its timer keeps the process alive.
+    for (const handle of [child, ...pipesOf(child)]) handle.unref();
+    let stderr = "";
+    child.stderr?.setEncoding("utf8").on("data", (text) => {
+      stderr = (stderr + text).slice(-MAX_STDERR_LENGTH);
+    });
+    child.stdout?.on("data", (chunk) => this.#receive(chunk));
+    child.on("exit", () => signalGroup(child, "SIGKILL"));
+    const how = await new Promise<string>((resolve) => {
+      child.on("error", (error) => resolve(error.message));
+      child.on("close", (code, signal) => resolve(signal ?? `exit code ${code}`));
+    });
+    this.lastWords ||= `The server has ended (${how}). ${stderr}`.trim();
+    this.#stop();
+    this.onclose?.();
+  }
+
+  #receive(chunk: Buffer): void {
+    try {
+      this.#messages.append(chunk);
+    } catch (error) {
+      this.lastWords = `The server was stopped for too long a message: ${messageOf(error)}`;
+      this.#stop();
+    }
+    for (;;) {
+      try {
+        const message = this.#messages.readMessage();
+        if (!message) return;
+        this.onmessage?.(message);
+      } catch {
+        // Many servers log a line or two to stdout.
+      }
+    }
+  }
+
+  #stop(): void {
+    this.#running?.stop();
+    this.#running = undefined;
+  }
+}
