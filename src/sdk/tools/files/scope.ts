@@ -1,7 +1,7 @@
 import { basename, relative } from "node:path";
 import { runInNewContext } from "node:vm";
 import { linkedController } from "../../core/abort.js";
-import { hasCode, ToolFailure } from "../../core/errors.js";
+import { ToolFailure } from "../../core/errors.js";
 import { missing, statOf } from "../../workspace/files.js";
 import { type ProjectPath, resolvePath, whyClosed } from "../../workspace/paths.js";
 import { ScratchGit } from "../../workspace/scratch-git.js";
@@ -57,18 +57,17 @@ async function withTimeLimit(parent: AbortSignal, work: (signal: AbortSignal) =>
 /** A glob without a slash is for names at any depth. Any other starts at the project or at `folder`. */
 async function matching(files: string[], glob: string, folder: ProjectPath): Promise<string[]> {
   const { default: picomatch } = await import("picomatch");
+  const isNegated = /^!./.test(glob);
   // Picomatch would take parentheses, as in app/(admin), for a regular expression's.
-  const matches = picomatch(glob.replace(/(?<!\\)[()]/g, "\\$&"), { dot: true });
-  const inFolder = (file: string) => file.slice(folder.relative === "." ? 0 : folder.relative.length + 1);
-  const filter = () =>
-    files.filter((file) =>
-      glob.includes("/") ? matches(file) || matches(inFolder(file)) : matches(basename(file)),
-    );
+  const matches = picomatch(glob.slice(isNegated ? 1 : 0).replace(/(?<!\\)[()]/g, "\\$&"), { dot: true });
+  const prefixLength = folder.relative === "." ? 0 : folder.relative.length + 1;
+  const namesOf = (file: string) =>
+    glob.includes("/") ? [file, file.slice(prefixLength)] : [basename(file)];
+  const filter = () => files.filter((file) => namesOf(file).some((name) => matches(name)) !== isNegated);
   try {
     // A glob becomes a backtracking expression, which only this kind of time-out can interrupt.
     return runInNewContext("filter()", { filter }, { timeout: GLOB_MILLISECONDS });
-  } catch (error) {
-    if (!hasCode(error, "ERR_SCRIPT_EXECUTION_TIMEOUT")) throw error;
+  } catch {
     throw new ToolFailure("timed_out", "The glob takes too long to match. Use fewer wildcards.");
   }
 }
