@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, linkSync, lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { project, writeFiles } from "../support/project.js";
 import { call, start } from "../support/session.js";
 import { edit, ended, link, meanwhile, swapForLink, textOf, write } from "./support.js";
@@ -12,9 +12,9 @@ const overwrite = (cwd, options?) => write(cwd, { path: "a", content: "new\n", m
 const replace = (cwd, options?) => edit(cwd, { path: "a", old_string: "old", new_string: "new" }, options);
 
 async function fieldsOf(use) {
-  let fields = [];
-  await use({ mode: "manual", approve: (request) => void ({ fields } = request) });
-  return fields;
+  const approve = vi.fn((_request) => false);
+  await use({ mode: "manual", approve });
+  return approve.mock.calls[0][0].fields;
 }
 
 test("write_file creates folders, and leaves nothing else behind", async () => {
@@ -168,7 +168,7 @@ test.each([
 
 /** One subagent per call. All the calls are inspected before any of them runs. */
 async function atOnce(cwd, steps) {
-  let release;
+  let release = (_value?) => {};
   let waiting = 0;
   const allInspected = new Promise((resolve) => (release = resolve));
   const guard = () => (++waiting === steps.length ? release() : allInspected);

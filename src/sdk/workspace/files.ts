@@ -12,7 +12,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { blocked, hasCode, ToolFailure } from "../core/errors.js";
+import { blocked, hasCode, messageOf, ToolFailure } from "../core/errors.js";
 import { inFolder, type Opened, openChecked } from "./open.js";
 import type { ProjectPath } from "./paths.js";
 
@@ -53,17 +53,24 @@ export function stampOf(stats: Stats | undefined): string {
 
 /** Puts `text` in place of the file that `previous` describes, whole or not at all. */
 export function replaceFile(path: ProjectPath, text: string, previous: Stats | undefined): void {
-  inFolder(dirname(path.real), (folder) => {
-    const target = join(folder, basename(path.real));
-    const draft = join(folder, `.mino-${randomUUID()}.tmp`);
-    try {
-      writeDraft(draft, text, previous);
-      if (stampOf(lstatSync(target, { throwIfNoEntry: false })) !== stampOf(previous)) throw changed();
-      renameSync(draft, target);
-    } finally {
-      rmSync(draft, { force: true });
-    }
-  });
+  try {
+    inFolder(dirname(path.real), (folder) => replaceIn(folder, basename(path.real), text, previous));
+  } catch (error) {
+    if (error instanceof ToolFailure) throw error;
+    // After its comma, a system error names the draft, which would only puzzle the model.
+    throw pathFailure(path, `could not be written: ${messageOf(error).split(",")[0]}.`);
+  }
+}
+
+function replaceIn(folder: string, name: string, text: string, previous: Stats | undefined): void {
+  const [target, draft] = [join(folder, name), join(folder, `.mino-${randomUUID()}.tmp`)];
+  try {
+    writeDraft(draft, text, previous);
+    if (stampOf(lstatSync(target, { throwIfNoEntry: false })) !== stampOf(previous)) throw changed();
+    renameSync(draft, target);
+  } finally {
+    rmSync(draft, { force: true });
+  }
 }
 
 function writeDraft(draft: string, text: string, previous: Stats | undefined): void {

@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
@@ -6,6 +7,7 @@ import { hasCode, ToolFailure } from "../core/errors.js";
 import { isWithin } from "./paths.js";
 
 const MAX_FIELD_BYTES = 4096;
+const MAX_COMPLAINT_LENGTH = 8192;
 
 interface Command {
   /** The work tree. */
@@ -36,18 +38,20 @@ export class ScratchGit implements Disposable {
   /** The records of the output. Leaving the loop ends the process. */
   async *stream({ cwd, args, input, ends = "\0" }: Command): AsyncGenerator<string[]> {
     const child = spawn("git", args, { cwd, env: this.environment(cwd), signal: this.signal });
-    let complaint = "";
-    child.stderr.on("data", (chunk) => (complaint ||= String(chunk).trim()));
     const outcome = new Promise((resolve) => child.on("close", resolve).on("error", resolve));
+    await once(child, "spawn").catch((error) => {
+      throw hasCode(error, "ENOENT") ? new ToolFailure("failed", "This tool needs git. Install it.") : error;
+    });
+    let complaint = "";
+    child.stderr.on("data", (chunk) => (complaint = (complaint + chunk).slice(-MAX_COMPLAINT_LENGTH)));
     // A git that stops reading says why in its exit code.
     child.stdin.on("error", () => {}).end(input);
     try {
       yield* recordsOf(child.stdout, ends);
       const code = await outcome;
       this.signal.throwIfAborted();
-      if (hasCode(code, "ENOENT")) throw new ToolFailure("failed", "This tool needs git. Install it.");
       // 1 means that nothing matched.
-      if (code !== 0 && code !== 1) throw new Error(`git ${args[0]} failed: ${complaint || code}`);
+      if (code !== 0 && code !== 1) throw new Error(`git ${args[0]} failed: ${complaint.trim() || code}`);
     } finally {
       child.kill();
     }

@@ -21,20 +21,18 @@ export async function unifiedDiff(path: string, before: string | undefined, afte
 }
 
 function wholeFile(before: string, after: string) {
-  const [removed, added] = [marked("-", before), marked("+", after)];
-  return {
-    oldStart: 1,
-    oldLines: removed.length,
-    newStart: 1,
-    newLines: added.length,
-    lines: removed.concat(added),
-  };
+  const [removed, added] = [linesOf(before), linesOf(after)];
+  const lines = [marked("-", removed), marked("+", added)].flat();
+  return { oldStart: 1, oldLines: removed.length, newStart: 1, newLines: added.length, lines };
 }
 
-function marked(mark: string, text: string): string[] {
-  const lines = text === "" ? [] : text.replace(/\n$/, "").split("\n");
-  return lines.map((line) => mark + line);
-}
+/** Each with its line break. */
+const linesOf = (text: string) => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+
+const marked = (mark: string, lines: string[]) =>
+  lines.map(
+    (line) => mark + (line.endsWith("\n") ? line.slice(0, -1) : `${line}\n\\ No newline at end of file`),
+  );
 
 /** An empty range names the line before it. */
 const range = (start: number, count: number) => `${count === 0 ? start - 1 : start},${count}`;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { z } from "zod";
-import { messageOf, ToolFailure } from "../../core/errors.js";
+import { hasCode, messageOf, ToolFailure } from "../../core/errors.js";
 import { ellipsize } from "../../core/text.js";
 import { type LineReader, scanLines } from "../../workspace/lines.js";
 import { defineTool } from "../agent-tool.js";
@@ -41,7 +41,10 @@ async function search(query: Query, root: string, scope: Scope): Promise<string>
     // Git could be led through a swapped link, so the text that is shown comes from a checked read.
     const path = { real: join(root, file), relative: file };
     const reader = excerpts(file, numbers, query.context ?? 0, page);
-    await scanLines(path, reader, scope.signal).catch(() => scope.signal.throwIfAborted());
+    await scanLines(path, reader, scope.signal).catch((error) => {
+      // The file has been removed or replaced since git read it.
+      if (!(error instanceof ToolFailure || hasCode(error, "ENOENT"))) throw error;
+    });
     if (page.isCut) break;
   }
   page.isCut ||= isCut;
@@ -75,7 +78,7 @@ function forAnyEditor(pattern: string): string {
 
 function explain(error: unknown): unknown {
   const message = messageOf(error);
-  if (message.includes("pcre2_match failed")) {
+  if (/pcre2_(jit_)?match failed/.test(message)) {
     return new ToolFailure("timed_out", "The pattern backtracks too much. Avoid nested repetition.");
   }
   if (!message.includes("-e option")) return error;
