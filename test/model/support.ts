@@ -1,4 +1,4 @@
-import { openaiModel } from "../../src/sdk/model/openai-model.js";
+import { openaiModel } from "mino-sdk";
 import { modelServer } from "../support/model-server.js";
 
 export const APIS = ["chat", "responses"];

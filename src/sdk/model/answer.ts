@@ -23,7 +23,8 @@ export class Answer {
   write(piece: string): void {
     if (this.#place === "text") this.#say(piece);
     else if (this.#place === "thinking") this.#think(this.#release() + piece);
-    else this.#begin(this.#release() + piece);
+    else if (piece.trim()) this.#begin(this.#release() + piece);
+    else this.#held += piece;
   }
 
   end(): string {

@@ -85,7 +85,7 @@ function bodySink(reader: Reader<unknown>, reply: Reply): Sink {
     end() {
       const body = reply.status === 200 && parseJson(whole);
       if (isObject(body) && !body.error && reader.whole(body)) return true;
-      throw replyFailure(reply, whole);
+      throw replyFailure(reply.status, reply.headers, whole);
     },
   };
 }

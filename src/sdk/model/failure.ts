@@ -1,6 +1,6 @@
+import type { IncomingHttpHeaders } from "node:http";
 import type { ErrorCode } from "../core/codes.js";
 import { isObject, parseJson } from "./json.js";
-import type { Reply } from "./transport.js";
 
 interface Handling {
   /** Default: `model_error`. */
@@ -26,6 +26,7 @@ const HANDLING = {
   quota: { advice: "Check the account's quota and billing." },
   address: { advice: "Check the base URL (most end in /v1), the model's name and the choice of API." },
   tls: { advice: "Check the URL's scheme. For a private certificate authority, set NODE_EXTRA_CA_CERTS." },
+  proxy: { advice: "Check HTTPS_PROXY, HTTP_PROXY and ALL_PROXY, or list the host in NO_PROXY." },
   refused: { advice: "Check that the model supports tools and all else that the request holds." },
   filtered: { advice: "Reword the request." },
 } satisfies Record<string, Handling>;
@@ -62,7 +63,7 @@ const OVERFLOW_MARKERS = [
 /** What a service says counts for more than the status that it says it with. */
 const MARKERS: [Kind, RegExp][] = [
   ["badCall", /tool_use_failed/],
-  ["staleReasoning", /invalid_encrypted_content/],
+  ["staleReasoning", /invalid_encrypted_content|Items are not persisted|provided without its required/],
   ["overflow", new RegExp(OVERFLOW_MARKERS.join("|"), "i")],
   ["quota", /insufficient_quota/],
   ["auth", /invalid_api_key|valid API key|API key not valid/],
@@ -71,6 +72,7 @@ const MARKERS: [Kind, RegExp][] = [
 function kindOfStatus(status: number): Kind {
   if (status === 401 || status === 403) return "auth";
   if (status === 402) return "quota";
+  if (status === 407) return "proxy";
   if (status === 408 || status === 409 || status === 429 || (status >= 500 && status !== 501)) return "busy";
   return status < 400 || status === 404 || status === 405 || status === 501 ? "address" : "refused";
 }
@@ -95,7 +97,7 @@ function kindOfWords(words: string): Kind | undefined {
   return MARKERS.find(([, marker]) => marker.test(words))?.[0];
 }
 
-function waitOf(text: string, headers: Reply["headers"] = {}): number | undefined {
+function waitOf(text: string, headers: IncomingHttpHeaders = {}): number | undefined {
   const after = String(headers["retry-after"]);
   const waits = [
     Number(headers["retry-after-ms"]),
@@ -107,7 +109,7 @@ function waitOf(text: string, headers: Reply["headers"] = {}): number | undefine
 }
 
 /** For a reply that is not a model's response, whatever its status. */
-export function replyFailure({ status, headers }: Reply, text: string): Failure {
+export function replyFailure(status: number, headers: IncomingHttpHeaders, text: string): Failure {
   const { words, labels, status: inner = status } = readError(text);
   const kind = kindOfWords(`${labels} ${words}`) ?? kindOfStatus(status === 200 ? inner : status);
   const said = headers.location ? `redirected to ${headers.location}` : words.trim() || "no body";

@@ -1,5 +1,6 @@
-import type { Agent } from "node:http";
+import type { Agent, IncomingHttpHeaders } from "node:http";
 import { addAbortSignal, Readable } from "node:stream";
+import { Failure } from "./failure.js";
 import { isLoopback, type Service } from "./service.js";
 
 export interface Post {
@@ -10,8 +11,7 @@ export interface Post {
 
 export interface Reply {
   status: number;
-  /** By lower-case name. */
-  headers: Record<string, string | string[] | undefined>;
+  headers: IncomingHttpHeaders;
   body: Readable;
 }
 
@@ -67,6 +67,9 @@ async function proxyAgent(url: URL, signal: AbortSignal): Promise<Agent | undefi
   const { getProxyForUrl } = await import("proxy-from-env");
   const proxy = getProxyForUrl(url.href);
   if (!proxy) return undefined;
+  const address = URL.parse(proxy);
+  if (!address?.protocol.startsWith("http"))
+    throw new Failure("proxy", "the proxy's URL is not http or https");
   const { HttpsProxyAgent } = await import("https-proxy-agent");
-  return new HttpsProxyAgent(proxy, { signal });
+  return new HttpsProxyAgent(address, { signal });
 }
