@@ -1,7 +1,7 @@
 import { execFile, execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer } from "node:http";
+import { createServer, type ServerResponse } from "node:http";
 import { connect as dial } from "node:net";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
@@ -41,7 +41,7 @@ test("a service that ignores stream is understood", async () => {
 
 test("a slow response is not silent while bytes come", async () => {
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
-  let outgoing;
+  let outgoing: ServerResponse;
   const say = (text) => outgoing.write(`data: ${JSON.stringify(chunk({ content: text }))}\n\n`);
   const raw = (response) => {
     outgoing = response.writeHead(200, wire("").headers);

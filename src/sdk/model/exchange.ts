@@ -30,13 +30,14 @@ export async function exchange(
     const reply = await abortable(transport({ ...post, signal: stop.signal }), stop.signal);
     const isStream = reply.status === 200 && /event-stream/i.test(`${reply.headers["content-type"]}`);
     const sink = isStream ? eventSink(reader) : bodySink(reader, reply);
+    const decoder = new TextDecoder();
     let size = 0;
-    for await (const text of reply.body.setEncoding("utf8")) {
+    for await (const bytes of reply.body) {
       idle.refresh();
-      size += text.length;
+      size += bytes.length;
       if (size > MAX_REPLY_MIB * 2 ** 20)
         throw new Failure("address", `the reply is over ${MAX_REPLY_MIB} MiB`);
-      if (sink.feed(text)) linger ??= setTimeout(() => stop.abort(), LINGER_MS);
+      if (sink.feed(decoder.decode(bytes, { stream: true }))) linger ??= setTimeout(() => stop.abort(), LINGER_MS);
     }
     return sink.end();
   } catch (error) {
