@@ -33,15 +33,16 @@ export function normalizeKey(key: string): string {
 const PROSE = /^((?:description|summary|argument-hint):) +([^\s"'|>].*)$(?!\n+[ \t]+\S)/gim;
 
 function parseYaml(header: string): Document {
-  // The library's own check for repeated keys takes quadratic time, and misses another letter case.
-  const options = { schema: "failsafe", uniqueKeys: false, logLevel: "error" } as const;
+  // The library's own check for repeated keys, and its pretty errors, take quadratic time.
+  const options = { schema: "failsafe", uniqueKeys: false, prettyErrors: false, logLevel: "error" } as const;
   const strict = parseDocument(header, options);
   if (strict.errors.length === 0) return strict;
   const quoted = header.replace(PROSE, (_, key, value) => `${key} ${JSON.stringify(value)}`);
   const lenient = parseDocument(quoted, options);
   const [error] = lenient.errors;
   if (!error) return lenient;
-  throw new Error(`Its front matter is not valid YAML: ${firstLine(error.message).replace(/:$/, "")}.`);
+  const line = quoted.slice(0, error.pos[0]).split("\n").length;
+  throw new Error(`Its front matter is not valid YAML at line ${line}: ${ellipsize(error.message, 200)}.`);
 }
 
 function fieldsOf(document: Document): Map<string, unknown> {

@@ -13,7 +13,7 @@ import {
 import { reasonOf } from "../catalog/read.js";
 import type { Found } from "../catalog/scan.js";
 import { describeIssues } from "../core/check.js";
-import { blocked, ToolFailure } from "../core/errors.js";
+import { ToolFailure } from "../core/errors.js";
 import { type Action, type AgentTool, defineTool } from "./agent-tool.js";
 
 const VIEW = "Read one saved memory in full, by its name in the list of saved memories.";
@@ -41,10 +41,7 @@ export function memoryTools(home: string): AgentTool[] {
       name: "memory_save",
       description: SAVE,
       input: saveInput,
-      inspect(input, { workspace }) {
-        if (!workspace.persist) throw blocked("with persist: false, nothing is written under the Mino home.");
-        return inspectSave(folder, input);
-      },
+      inspect: (input) => inspectSave(folder, input),
     }),
   ];
 }
