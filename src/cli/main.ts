@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // Only commander loads here, so that help is instant. Each command loads its own code when it runs.
 import { Command, CommanderError, Option } from "commander";
-import { version } from "../../package.json" with { type: "json" };
+import manifest from "../../package.json" with { type: "json" };
 import {
   addLimitFlags,
   addModelFlags,
@@ -15,7 +15,7 @@ const mino = new Command("mino")
   .description(
     "An agent for your project, with subagents and a kernel sandbox.\nWith no command, it starts a chat.",
   )
-  .version(version)
+  .version(manifest.version)
   .enablePositionalOptions()
   .showHelpAfterError("Add --help to see what is accepted.")
   .exitOverride();

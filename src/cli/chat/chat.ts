@@ -59,12 +59,12 @@ async function latestSession(flags: Flags): Promise<string> {
 }
 
 async function start(dialogue: Dialogue, flags: Flags): Promise<Chat> {
-  return {
+  const chat: Chat = {
     dialogue,
     conversation: await Conversation.open(dialogue, flags),
     async switchTo(changes, extra) {
-      const { session } = this.conversation;
-      this.conversation = await Conversation.open(
+      const { session } = chat.conversation;
+      chat.conversation = await Conversation.open(
         dialogue,
         { ...flags, resume: undefined, mode: session.mode, ...changes },
         extra,
@@ -72,6 +72,7 @@ async function start(dialogue: Dialogue, flags: Flags): Promise<Chat> {
       await session.close();
     },
   };
+  return chat;
 }
 
 /** An error ends this line's work, not the chat. */
