@@ -51,6 +51,13 @@ test.each([
   expect(session.agents[0].tools).toEqual(left);
 });
 
+test("an MCP tool is still disallowed once its long name has been cut and hashed", async () => {
+  const long = "x".repeat(70);
+  const header = `tools: Read, mcp_wiki_${long.slice(0, 46)}_0123abcd\ndisallowedTools: mcp__wiki__${long}`;
+  const { session } = await start([], { cwd: project({ [FILE]: role(header) }) });
+  expect(session.agents[0].tools).toEqual(["read_file"]);
+});
+
 test("the parent sees the catalog as data, and never a role's text", async () => {
   const cwd = project({ [FILE]: role("tools: Read") });
   const { session, model } = await start(["Done."], { cwd });

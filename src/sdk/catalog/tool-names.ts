@@ -13,6 +13,8 @@ const ALIASES = new Map([
 
 /** `mcp__docs` or `mcp_docs`. */
 const WHOLE_SERVER = /^mcp_(_(?!.*__)|[^_]+$)/i;
+/** An MCP name that was too long, or taken, ends in a hash. Only its start can be compared. */
+const HASHED = /^(mcp_.+)_[0-9a-f]{8}$/;
 
 function builtinName(name: string): string | undefined {
   const lower = name.toLowerCase();
@@ -39,9 +41,11 @@ export function deniedBy(item: string): string[] {
 export function isDenied(patterns: readonly string[], toolName: string): boolean {
   const loose = (name: string) => name.toLowerCase().replace(/[^a-z0-9*]/g, "");
   const name = loose(ourName(toolName));
+  const stem = loose(HASHED.exec(toolName)?.[1] ?? "");
   return patterns.some((pattern) => {
     const [start = "", ...rest] = loose(pattern).split("*");
     const end = rest.at(-1);
+    if (stem && (start.startsWith(stem) || (end !== undefined && stem.startsWith(start)))) return true;
     return end === undefined ? name === start : name.startsWith(start) && name.endsWith(end);
   });
 }
