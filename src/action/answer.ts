@@ -8,7 +8,7 @@ import { inert } from "./markdown.js";
 import { marker } from "./markers.js";
 import { mayRunCommands, prepareChange, sessionOptions } from "./options.js";
 import { openConversation } from "./pull.js";
-import { COMMENT_BYTES, usageTable } from "./report.js";
+import { COMMENT_BYTES } from "./report.js";
 import { addJobSummary, JOB_SUMMARY_BYTES, log, setOutputs, warn } from "./runner.js";
 import { redact } from "./secrets.js";
 
@@ -29,7 +29,7 @@ export async function runPrompt({ prompt, fork }: JobOf<"prompt">, inputs: Input
   const { results } = await session.spawn([{ task: prompt, agent: inputs.agent }], { signal });
   for (const result of results) {
     if (result.status !== "completed") throw new Error(result.error.message);
-    show(result, { [inputs.agent]: result.usage });
+    show(result);
   }
 }
 
@@ -53,9 +53,11 @@ export async function answerQuestion(
     });
 }
 
-function show(answer: { text: string; usage: Usage }, byAgent?: Record<string, Usage>): void {
+function show(answer: { text: string; usage: Usage }): void {
   const text = redact(answer.text);
+  const { inputTokens, cachedTokens, outputTokens } = answer.usage;
+  const tokens = `Tokens: ${inputTokens} in (${cachedTokens} cached), ${outputTokens} out.`;
   log(text);
-  addJobSummary(`## Mino\n\n${inert(text, JOB_SUMMARY_BYTES)}\n\n${usageTable(answer.usage, byAgent)}`);
+  addJobSummary(`## Mino\n\n${inert(text, JOB_SUMMARY_BYTES)}\n\n${tokens}`);
   setOutputs({ status: "completed", text });
 }

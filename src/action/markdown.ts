@@ -13,17 +13,21 @@ export const bytesOf = (text: string) => Buffer.byteLength(text);
 /** Keeps emphasis, lists and code. Mentions, links, images and HTML are shown as they were typed. */
 export function inert(text: string, bytes: number): string {
   for (let length = bytes; ; length = Math.floor(length * 0.8)) {
-    const markdown = escapeOutsideCode(
-      clip(text, length)
-        .replace(/\r\n?|[\u2028\u2029]/g, "\n")
-        .trim(),
-    );
+    const markdown = escapeOutsideCode(clean(clip(text, length)).trim());
     if (bytesOf(markdown) <= bytes) return markdown;
   }
 }
 
 export function inertLine(text: string, bytes = 600): string {
   return inert(text.replace(/\s+/g, " "), bytes);
+}
+
+/** Not even code may hold the start of an HTML comment, as other bots look for their markers anywhere. */
+function clean(text: string): string {
+  return text
+    .replace(/\r\n?|[\u2028\u2029]/g, "\n")
+    .replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, "")
+    .replaceAll("<!--", "<\u200b!--");
 }
 
 function escapeOutsideCode(text: string): string {
@@ -43,7 +47,7 @@ function escapeProse(text: string): string {
     .replace(MARKUP, "\\$&")
     .replaceAll("&", "&amp;")
     .replaceAll("<", "&lt;")
-    .replaceAll("@", "@\u200b");
+    .replace(/@|#(?=\d)/g, "$&\u200b");
 }
 
 export function codeBlock(text: string, language: string): string {
@@ -52,7 +56,7 @@ export function codeBlock(text: string, language: string): string {
 }
 
 export function codeSpan(text: string): string {
-  const line = clip(text, 300).replace(/\s/g, " ");
+  const line = clean(clip(text, 300)).replace(/\s/g, " ");
   const fence = fenceFor(line, 1);
   return fence.length === 1 ? `\`${line || " "}\`` : `${fence} ${line} ${fence}`;
 }

@@ -1,10 +1,10 @@
-// What people read: an inline comment, the summary, and the table of tokens.
+// What people read: an inline comment, the summary comment and the job summary.
 import { context } from "@actions/github";
-import type { Usage } from "mino-sdk";
-import type { Finding, Review } from "mino-sdk/review";
+import { type Finding, type Review, toMarkdown } from "mino-sdk/review";
 import { SEVERITIES } from "./inputs.js";
 import { bytesOf, codeBlock, codeSpan, fitting, inert, inertLine } from "./markdown.js";
 import { marker } from "./markers.js";
+import { JOB_SUMMARY_BYTES } from "./runner.js";
 
 /** GitHub takes 65,536 characters in a comment. */
 export const COMMENT_BYTES = 64_000;
@@ -19,8 +19,8 @@ export function inlineComment(finding: Finding): string {
   return paragraphs(
     `${marker("finding", id)}\n**${severity}:** ${inertLine(title)}`,
     inert(body, 20_000),
-    // Part of a suggestion would be a wrong one.
-    bytesOf(fix) <= 20_000 && fix,
+    // A suggestion that was cut or escaped would be a wrong one.
+    bytesOf(fix) <= 20_000 && !fix.includes("<!--") && fix,
     evidence && folded("Evidence", inert(evidence, 10_000)),
     `<sub>Found by ${codeSpan(agent)}, ${verified ? "verified" : "not verified"}.</sub>`,
   );
@@ -96,11 +96,10 @@ function blobUrl(head: string, path: string, line: number): string {
   return `${context.serverUrl}/${owner}/${repo}/blob/${head}/${encoded}#L${line}`;
 }
 
-export function usageTable(total: Usage, byAgent: Record<string, Usage> = {}): string {
-  const row = ([name, usage]: [string, Usage]) =>
-    `| ${inertLine(name)} | ${usage.inputTokens} | ${usage.cachedTokens} | ${usage.outputTokens} |`;
-  const header = "| Role | Input tokens | Of those, cached | Output tokens |\n| --- | ---: | ---: | ---: |";
-  return [header, ...Object.entries(byAgent).map(row), row(["Total", total])].join("\n");
+/** The SDK's report has the evidence and the tokens too, but no bound on its size. */
+export function jobSummary(review: Reviewed): string {
+  const report = toMarkdown(review);
+  return bytesOf(report) <= JOB_SUMMARY_BYTES ? report : summary(review, JOB_SUMMARY_BYTES);
 }
 
 function folded(title: string, markdown: string): string {

@@ -7,17 +7,8 @@ import type { State } from "./markers.js";
 import { prepareChange } from "./options.js";
 import { publish, recall } from "./publish.js";
 import { openConversation, readPull } from "./pull.js";
-import { plural, summary, usageTable } from "./report.js";
-import {
-  addJobSummary,
-  annotate,
-  fail,
-  JOB_SUMMARY_BYTES,
-  log,
-  setReviewOutputs,
-  skip,
-  warn,
-} from "./runner.js";
+import { jobSummary, plural } from "./report.js";
+import { addJobSummary, annotate, fail, log, setReviewOutputs, skip, warn } from "./runner.js";
 import { redactAll } from "./secrets.js";
 import { dismissals, readThreads } from "./threads.js";
 
@@ -31,7 +22,7 @@ export async function reviewPull(job: JobOf<"review">, inputs: Inputs, github: G
 
   const threads = await readThreads(conversation);
   const shown = { ...withoutDismissed(whole, await dismissals(conversation, threads)), head: pull.head.sha };
-  addJobSummary(`${summary(shown, JOB_SUMMARY_BYTES)}\n\n${usageTable(shown.usage, shown.usageByAgent)}`);
+  addJobSummary(jobSummary(shown));
   setReviewOutputs(shown);
   gate(shown, inputs.failOn);
 
