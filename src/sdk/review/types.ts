@@ -45,3 +45,8 @@ interface FindingFields {
   verified: boolean;
   evidence?: string;
 }
+
+export interface Verdict {
+  finding: Finding;
+  refuted: boolean;
+}

@@ -1,7 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { devNull } from "node:os";
+import { delimiter, isAbsolute } from "node:path";
 import { buffer, text } from "node:stream/consumers";
+import { stopped } from "../core/abort.js";
 import { hasCode, MinoError, messageOf } from "../core/errors.js";
 import { ellipsize } from "../core/text.js";
 
@@ -41,7 +43,7 @@ export async function git(args: readonly string[], options: GitOptions): Promise
       throw new MinoError("git_failed", `Cannot run git. ${reason}`, { cause });
     })
     .finally(() => signal?.removeEventListener("abort", stop));
-  if (signal?.aborted) throw new MinoError("cancelled", "Cancelled.", { cause: signal.reason });
+  if (signal?.aborted) throw stopped(signal);
   if (code === 0) return output;
   throw new MinoError("git_failed", `git ${args[0]} failed: ${ellipsize(complaint.trim(), 1000)}`);
 }
@@ -54,12 +56,18 @@ function environment({ env, config }: GitOptions): NodeJS.ProcessEnv {
       ...settings.map(([key], index) => [`GIT_CONFIG_KEY_${index}`, key]),
       ...settings.map(([, value], index) => [`GIT_CONFIG_VALUE_${index}`, value]),
     ]),
+    PATH: process.env.PATH?.split(delimiter).filter(isSystemFolder).join(delimiter) || "/usr/bin",
     GIT_CONFIG_COUNT: String(settings.length),
     GIT_NO_REPLACE_OBJECTS: "1",
     GIT_OPTIONAL_LOCKS: "0",
     GIT_TERMINAL_PROMPT: "0",
     ...env,
   };
+}
+
+/** `npm run` puts a project's own programs on the PATH, and a "git" among them is project code. */
+function isSystemFolder(folder: string): boolean {
+  return isAbsolute(folder) && !folder.includes("node_modules");
 }
 
 /** Git with some options already given. */

@@ -1,0 +1,43 @@
+import { fetchFiles, findCommit } from "../checkout/repository.js";
+import { lineOrNone } from "../workspace/git.js";
+import { type ChangedFile, followLine, readDiff } from "./diff.js";
+import type { Previous } from "./options.js";
+import { place } from "./place.js";
+import type { Finding } from "./types.js";
+import type { Workbench } from "./workbench.js";
+
+export interface Earlier {
+  /** The earlier findings, where their code is now. */
+  findings: Finding[];
+  /** The files altered since. Absent if the earlier head is not in this one's history. */
+  altered?: Set<string>;
+}
+
+export async function readEarlier(
+  { repository, checkout, change }: Workbench,
+  previous: Previous,
+): Promise<Earlier> {
+  const { git } = checkout.store;
+  const head = await findCommit(repository.git, previous.head);
+  if (head) await fetchFiles(repository, head);
+  const since = head ? await readDiff(git, head, checkout.commit) : undefined;
+  const isAncestor = head && (await lineOrNone(git(["merge-base", head, checkout.commit]))) === head;
+  // With the earlier head gone, the change's own renames are the best guide.
+  const moves = new Map((since ?? [...change.files.values()]).map((file) => [file.oldPath, file]));
+  const findings: Finding[] = [];
+  for (const finding of previous.findings) {
+    const file = moves.get(finding.path);
+    const claim = claimOf(finding, file, since !== undefined);
+    const placed = await place(claim, finding.agent, change);
+    const { id, verified, evidence } = finding;
+    findings.push({ ...placed, id, verified, ...(evidence && { evidence }) });
+  }
+  return { findings, altered: isAncestor ? new Set(since?.map(({ path }) => path)) : undefined };
+}
+
+/** A range and its suggestion hold only while the file stays as it was. */
+function claimOf(finding: Previous["findings"][number], file: ChangedFile | undefined, canFollow: boolean) {
+  const line = finding.line ?? 0;
+  if (!file) return { ...finding, line, start_line: finding.startLine };
+  return { ...finding, path: file.path, line: canFollow ? followLine(file, line) : line, suggestion: null };
+}
