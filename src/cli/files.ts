@@ -56,16 +56,19 @@ export function checkFile<T>(path: string, value: unknown, schema: z.ZodType<T>)
   throw usageError(`${path}: ${problems.join("; ")}.`);
 }
 
+/** A key without its letter case and separators. */
+export const bare = (key: string) => key.toLowerCase().replace(/[-_ ]/g, "");
+
 /** An object with these keys alone, in any spelling: `baseURL` and `Base-Url` both mean `base_url`. */
 export function fields<Shape extends z.ZodRawShape>(shape: Shape) {
-  const bare = (key: string) => key.toLowerCase().replace(/[-_ ]/g, "");
   const names = Object.keys(shape);
   const respell = (value: Record<string, unknown>, context: z.RefinementCtx): unknown => {
     const result: Record<string, unknown> = {};
     for (const [key, entry] of Object.entries(value)) {
       const name = names.find((name) => bare(name) === bare(key));
-      if (!name) context.addIssue(`Unknown key "${key}". The keys are ${names.join(", ")}`);
-      else if (name in result) context.addIssue(`"${name}" is set twice. Keep one`);
+      const refuse = (message: string) => context.addIssue({ code: "custom", message, params: { key } });
+      if (!name) refuse(`Unknown key "${key}". The keys are ${names.join(", ")}`);
+      else if (name in result) refuse(`"${name}" is set twice. Keep one`);
       else result[name] = entry === null || entry === "" ? undefined : entry;
     }
     return result;

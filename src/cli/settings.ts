@@ -31,6 +31,20 @@ export async function modelOptions(flags: Flags) {
   };
 }
 
+/** A review has no turn, so the flags limit each of its tasks. */
+export async function reviewOptions(flags: Flags) {
+  const { model, limits } = await modelOptions(flags);
+  return {
+    model,
+    limits: {
+      tokens: limits.tokens,
+      concurrentSubagents: limits.concurrentSubagents,
+      subagentRequests: flags.maxRequests || undefined,
+      subagentToolCalls: flags.maxToolCalls || undefined,
+    },
+  };
+}
+
 export async function sessionOptions(flags: Flags): Promise<SessionOptions> {
   const saved = flags.resume === undefined ? undefined : await findSession(flags.resume);
   const project = { cwd: projectOf({ cwd: flags.cwd ?? saved?.cwd }), agentDirs: flags.agentDir };

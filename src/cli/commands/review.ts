@@ -3,7 +3,7 @@ import { type Review, review, type Severity, toMarkdown, toSarif } from "mino-sd
 import { interruption } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { note, withStatus } from "../progress.js";
-import { modelOptions, projectOf } from "../settings.js";
+import { projectOf, reviewOptions } from "../settings.js";
 import { print, safe, toJson } from "../terminal.js";
 import { outcome, plural, remark, secondsSince } from "../words.js";
 import { toText } from "./review-text.js";
@@ -30,19 +30,18 @@ interface ReviewFlags extends Flags {
 export async function reviewChange(flags: ReviewFlags): Promise<void> {
   const { base, head, focus, verify, failOn } = flags;
   const cwd = projectOf(flags);
-  const { model, limits } = await modelOptions(flags);
+  const settings = await reviewOptions(flags);
   const progress = followTasks();
   const result = await withStatus(progress.status, () =>
     review({
-      ...{ cwd, model, base, head, focus, verify },
+      ...settings,
+      cwd,
+      base,
+      head,
+      focus,
+      verify,
       reviewers: flags.reviewer?.flatMap((list) => list.split(",")).map((name) => name.trim()),
       agentDirs: flags.agentDir,
-      limits: {
-        tokens: limits.tokens,
-        concurrentSubagents: limits.concurrentSubagents,
-        subagentRequests: flags.maxRequests || undefined,
-        subagentToolCalls: flags.maxToolCalls || undefined,
-      },
       onEvent: progress.onEvent,
       signal: interruption(),
     }),
