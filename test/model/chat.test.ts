@@ -145,16 +145,20 @@ describe("tool calls", () => {
     },
   );
 
-  test("a call that the service rejects is explained to the model, up to the retry limit", async () => {
-    const rejected = refusal(400, {
-      code: "tool_use_failed",
-      message: "path is missing",
-      failed_generation: "prompt is too long",
-    });
+  test.each([
+    [
+      "Groq",
+      refusal(400, { code: "tool_use_failed", message: "bad path", failed_generation: "prompt is too long" }),
+    ],
+    [
+      "llama.cpp",
+      { events: [{ error: { code: 500, message: "Failed to parse input at pos 22: bad path" } }] },
+    ],
+  ])("a call that %s rejects is explained to the model, up to the retry limit", async (_, rejected) => {
     const { failure, requests } = await connect(() => rejected, { maxRetries: 2 });
-    expect(await failure()).toMatchObject({ code: "model_error" });
+    expect((await failure()).message).toContain("better at calling tools");
     expect(requests.map(({ messages }) => messages.length)).toEqual([1, 2, 2]);
-    expect(requests[2].messages[1].text).toContain("path is missing");
+    expect(requests[2].messages[1].text).toContain("bad path");
   });
 });
 

@@ -37,7 +37,8 @@ export async function exchange(
       size += bytes.length;
       if (size > MAX_REPLY_MIB * 2 ** 20)
         throw new Failure("address", `the reply is over ${MAX_REPLY_MIB} MiB`);
-      if (sink.feed(decoder.decode(bytes, { stream: true }))) linger ??= setTimeout(() => stop.abort(), LINGER_MS);
+      if (sink.feed(decoder.decode(bytes, { stream: true })))
+        linger ??= setTimeout(() => stop.abort(), LINGER_MS);
     }
     return sink.end();
   } catch (error) {

@@ -62,7 +62,7 @@ const OVERFLOW_MARKERS = [
 
 /** What a service says counts for more than the status that it says it with. */
 const MARKERS: [Kind, RegExp][] = [
-  ["badCall", /tool_use_failed/],
+  ["badCall", /tool_use_failed|Failed to parse input/],
   ["staleReasoning", /invalid_encrypted_content|Items are not persisted|provided without its required/],
   ["overflow", new RegExp(OVERFLOW_MARKERS.join("|"), "i")],
   ["quota", /insufficient_quota/],
