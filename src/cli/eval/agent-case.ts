@@ -1,0 +1,51 @@
+// The format of a case that gives an agent a prompt and grades its turn.
+import { statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { z } from "zod";
+import { fields } from "../files.js";
+import { MODES } from "../flags.js";
+import { grader } from "./graders.js";
+import { commonKeys, oneOrMore, text, toolNames, tree, word } from "./values.js";
+
+const call = fields({ tool: text, arguments: z.record(z.string(), z.unknown()).optional() });
+
+const step = fields({
+  text: z.string().optional(),
+  call: oneOrMore(call).optional(),
+  expect_input_contains: oneOrMore(text).default([]),
+  expect_input_not_contains: oneOrMore(text).default([]),
+}).refine((given) => given.text ?? given.call, 'A step needs "text" or "call"');
+
+const memory = fields({
+  name: word.regex(/^[a-z0-9][\w-]*$/, "Use letters, digits and hyphens"),
+  type: word.pipe(z.enum(["user", "feedback", "project", "reference"])),
+  summary: text,
+  details: text,
+});
+
+/** `file` is where the case is saved. */
+export function agentCase(file: string) {
+  const roleFolder = text
+    .transform((path) => resolve(dirname(file), path.replaceAll("\\", "/")))
+    .refine((path) => statSync(path, { throwIfNoEntry: false })?.isDirectory(), {
+      error: ({ input }) => `${input} is not a folder. Give a path from the case's own folder`,
+    });
+  return fields({
+    ...commonKeys(file),
+    prompt: text,
+    instructions: text.optional(),
+    approve: toolNames.default(["all"]),
+    mode: word.pipe(z.enum(MODES)).optional(),
+    live: z.stringbool("Expected true or false").default(true),
+    memory: z.array(memory).default([]),
+    workspace: fields({ files: tree(z.string()).optional(), agents: roleFolder.optional() }).optional(),
+    model: z.array(step).optional(),
+    graders: z.array(grader).min(1, "Empty. Add a grader"),
+  }).refine(({ live, model }) => live || model, {
+    path: ["live"],
+    error: 'With no "model" script either, this case would never run. Add one',
+  });
+}
+
+export type AgentCase = z.output<ReturnType<typeof agentCase>>;
+export type Step = z.output<typeof step>;

@@ -1,0 +1,89 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { checkSandbox } from "mino-sdk";
+import { explain, interruption, usageError } from "../exit.js";
+import type { Flags } from "../flags.js";
+import { note } from "../progress.js";
+import { modelOptions, reviewOptions } from "../settings.js";
+import { print, toJson } from "../terminal.js";
+import { loadCases } from "./cases.js";
+import { toJunit } from "./junit.js";
+import { type CaseResult, type Method, type Report, totalUsage } from "./results.js";
+import { score } from "./score.js";
+import { type Plan, runSuite, workFor } from "./suite.js";
+import { toText } from "./table.js";
+
+const DEFAULT_SECONDS = 600;
+const MAX_SECONDS = 86_400;
+
+interface EvalFlags extends Flags {
+  live?: boolean;
+  runs?: string;
+  filter?: string;
+  timeout?: string;
+  out?: string;
+}
+
+export async function evaluate(path: string, flags: EvalFlags): Promise<void> {
+  const { out } = flags;
+  const limits = { runs: runsOf(flags), seconds: secondsOf(flags) };
+  const cases = await loadCases(path, flags.filter);
+  const live = flags.live
+    ? { agent: await modelOptions(flags), review: await reviewOptions(flags) }
+    : undefined;
+  const plan: Plan = { ...limits, live, out, signal: interruption() };
+  const work = cases.map((test) => workFor(test, plan));
+  if (work.every((item) => typeof item === "string"))
+    throw usageError(`No case in ${path} can run: ${[...new Set(work)].join("; ")}.`);
+  if (out) await makeFolder(out);
+  const sandbox = await checkSandbox();
+  if (!sandbox.available)
+    note(`Commands ${live ? "are refused" : "run unconfined"}. ${sandbox.reason}`, "yellow");
+
+  const report = toReport(await runSuite(cases, plan), live?.agent.model.name, plan.signal.aborted);
+  print(toText(report));
+  if (out) {
+    await writeFile(join(out, "report.json"), `${toJson(report, 2)}\n`);
+    await writeFile(join(out, "junit.xml"), toJunit(report));
+  }
+  if (report.cases.some(({ status }) => status === "failed")) process.exitCode ??= 1;
+}
+
+function toReport(cases: CaseResult[], liveModel: string | undefined, interrupted: boolean): Report {
+  const runs = cases.flatMap((result) => result.runs);
+  const reviews = runs.flatMap(({ review }) => review ?? []);
+  const scoreOf = (method: Method) => score(reviews.map((review) => review[method]));
+  return {
+    version: 1,
+    mode: liveModel ? "live" : "replay",
+    model: liveModel ?? "scripted",
+    interrupted,
+    usage: totalUsage(runs),
+    ...(reviews.length > 0 && {
+      review: {
+        baseline: scoreOf("baseline"),
+        unverified: scoreOf("unverified"),
+        verified: scoreOf("verified"),
+      },
+    }),
+    cases,
+  };
+}
+
+function runsOf({ runs }: EvalFlags): number | undefined {
+  if (runs === undefined) return undefined;
+  if (/^\d+$/.test(runs) && Number(runs) > 0) return Number(runs);
+  throw usageError(`--runs is "${runs}". Give a whole number of at least 1.`);
+}
+
+function secondsOf({ timeout }: EvalFlags): number {
+  const seconds = Number(timeout ?? DEFAULT_SECONDS);
+  if (seconds > 0 && seconds <= MAX_SECONDS) return seconds;
+  throw usageError(`--timeout is "${timeout}". Give a number of seconds above 0, up to ${MAX_SECONDS}.`);
+}
+
+async function makeFolder(out: string): Promise<void> {
+  await mkdir(join(out, "logs"), { recursive: true }).catch((error) => {
+    throw usageError(`Cannot write to --out ${out}. ${explain(error)}`);
+  });
+}

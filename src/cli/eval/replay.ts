@@ -1,0 +1,51 @@
+import type { Model, ModelRequest } from "mino-sdk";
+import { scriptedModel } from "mino-sdk/testing";
+import { plural } from "../words.js";
+import type { Step } from "./agent-case.js";
+import { quote } from "./graders.js";
+
+/** A scripted model that answers with these steps. `failures` says where the turn strayed from them. */
+export function replay(steps: readonly Step[]): { model: Model; failures(): string[] } {
+  const model = scriptedModel(
+    steps.map(({ text, call }) => ({
+      text,
+      calls: call?.map(({ tool, arguments: input }) => ({ tool, input })),
+    })),
+  );
+  return {
+    model,
+    failures() {
+      const { requests } = model;
+      const misses = requests.flatMap((request, index) =>
+        missesOf(steps[index], wholeText(request)).map((miss) => `model step ${index + 1}: ${miss}`),
+      );
+      const unused = steps.length - requests.length;
+      return unused > 0
+        ? [...misses, `model: ${plural(unused, "step")} left unused, from step ${requests.length + 1}`]
+        : misses;
+    },
+  };
+}
+
+function missesOf(step: Step | undefined, request: string): string[] {
+  // A subagent that runs out of script fails alone, and its parent's turn may still end well.
+  if (!step) return ["the script has no such step"];
+  const absent = step.expect_input_contains.filter((part) => !request.includes(part));
+  const present = step.expect_input_not_contains.filter((part) => request.includes(part));
+  return [
+    ...absent.map((part) => `expect_input_contains: ${quote(part)} is not in the request`),
+    ...present.map((part) => `expect_input_not_contains: ${quote(part)} is in the request`),
+  ];
+}
+
+function wholeText({ instructions, messages, tools }: ModelRequest): string {
+  const calls = messages.flatMap((message) => (message.role === "assistant" ? message.calls : []));
+  return [
+    instructions,
+    ...messages.map(({ text }) => text),
+    ...calls.map((call) => `${call.name} ${call.arguments}`),
+    ...tools.map(
+      ({ name, description, parameters }) => `${name} ${description} ${JSON.stringify(parameters)}`,
+    ),
+  ].join("\n");
+}

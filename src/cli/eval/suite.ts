@@ -1,0 +1,84 @@
+import { join } from "node:path";
+import { note, withStatus } from "../progress.js";
+import { isLive, oneLine } from "../terminal.js";
+import { secondsSince } from "../words.js";
+import type { Case } from "./cases.js";
+import type { CaseResult, Outcome, Run } from "./results.js";
+import { runLive, runReplay, type Service } from "./run-agent.js";
+import { runReview } from "./run-review.js";
+import { inScratch, type Scratch } from "./scratch.js";
+
+export interface Plan {
+  /** Absent for a replay. */
+  live?: { agent: Service; review: Service };
+  runs?: number;
+  seconds: number;
+  out?: string;
+  signal: AbortSignal;
+}
+
+type Work = (scratch: Scratch) => Promise<Outcome>;
+
+/** What one run of this case does, or why there is none. */
+export function workFor({ content }: Case, { live }: Plan): Work | string {
+  if ("defects" in content)
+    return live ? (scratch) => runReview(content, scratch, live.review) : "reviews need --live";
+  if (live) return content.live ? (scratch) => runLive(content, scratch, live.agent) : "replay only";
+  return content.model ? (scratch) => runReplay(content, scratch) : "no script, so --live is needed";
+}
+
+/** One run at a time. An interruption keeps the runs that had ended. */
+export async function runSuite(cases: readonly Case[], plan: Plan): Promise<CaseResult[]> {
+  const results: CaseResult[] = [];
+  const total = cases.filter((test) => typeof workFor(test, plan) !== "string").length;
+  let position = 0;
+  for (const test of cases) {
+    const { name, file } = test;
+    const work = workFor(test, plan);
+    const runs = typeof work === "string" ? [] : await repeat(test, work, plan, `${++position}/${total}`);
+    if (runs.length > 0)
+      results.push({ name, file, status: runs.every((run) => run.passed) ? "passed" : "failed", runs });
+    else
+      results.push({
+        name,
+        file,
+        status: "skipped",
+        reason: typeof work === "string" ? work : "interrupted",
+        runs,
+      });
+  }
+  return results;
+}
+
+async function repeat({ name, content }: Case, work: Work, plan: Plan, position: string): Promise<Run[]> {
+  const times = plan.runs ?? content.runs ?? (plan.live ? 3 : 1);
+  const runs: Run[] = [];
+  for (let number = 1; number <= times && !plan.signal.aborted; number++) {
+    const label = `[${position}] ${oneLine(name)}${times > 1 ? `, run ${number}/${times}` : ""}`;
+    const run = await runOnce(work, plan, label, `logs/${name}/run-${number}`);
+    if (plan.signal.aborted) break;
+    // A terminal has had the status line; a CI log needs its own sign of life.
+    if (!isLive(process.stderr)) note(`${label}: ${run.passed ? "passed" : "failed"}`);
+    runs.push(run);
+  }
+  return runs;
+}
+
+async function runOnce(
+  work: Work,
+  { seconds, signal, out }: Plan,
+  label: string,
+  logs: string,
+): Promise<Run> {
+  const start = performance.now();
+  const outcome = await withStatus(
+    () => `${label} · ${secondsSince(start, 0)}`,
+    () => inScratch({ seconds, signal, logs: out && join(out, logs) }, work),
+  );
+  return {
+    passed: outcome.failures.length === 0,
+    seconds: Math.round(performance.now() - start) / 1000,
+    ...outcome,
+    ...(out && { logs }),
+  };
+}

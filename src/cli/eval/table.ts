@@ -1,0 +1,100 @@
+// The report as a person reads it.
+import type { Usage } from "mino-sdk";
+import { indent, oneLine, paint, type Style } from "../terminal.js";
+import { plural, tokens } from "../words.js";
+import {
+  type CaseResult,
+  METHODS,
+  type Method,
+  type Report,
+  type Score,
+  sum,
+  totalUsage,
+} from "./results.js";
+
+const STYLES: Record<CaseResult["status"], Style> = { passed: "green", failed: "red", skipped: "dim" };
+
+const HEADINGS: Record<Method, string> = {
+  baseline: "One request",
+  unverified: "No verifier",
+  verified: "With verifier",
+};
+
+const count = (usage: Usage) => (usage.inputTokens + usage.outputTokens).toLocaleString("en-US");
+const share = (ratio: number | null) => ratio?.toFixed(2) ?? "n/a";
+
+const MEASURES: Record<string, (score: Score) => string> = {
+  "Reviews completed": ({ completed, reviews }) => `${completed}/${reviews}`,
+  Precision: ({ precision }) => share(precision),
+  Recall: ({ recall }) => share(recall),
+  F1: ({ f1 }) => share(f1),
+  "Clean changes passed": ({ cleanChanges }) => `${cleanChanges.passed}/${cleanChanges.reviews}`,
+  "Findings on clean changes": ({ cleanChanges }) => `${cleanChanges.findings}`,
+  Tokens: ({ usage }) => count(usage),
+};
+
+export function toText(report: Report): string {
+  const ran = report.cases.filter(({ status }) => status !== "skipped");
+  const sections = [
+    ran.length > 0 && caseTable(ran, report.mode === "live"),
+    ...ran.map(details),
+    report.review && reviewTable(report.review),
+    summary(report),
+  ];
+  return sections.filter(Boolean).join("\n\n");
+}
+
+/** A script's tokens are only estimates, so they are left out. */
+function caseTable(cases: CaseResult[], live: boolean): string {
+  const rows = cases.map(({ name, status, runs }) => [
+    oneLine(name),
+    status,
+    `${runs.filter(({ passed }) => passed).length}/${runs.length}`,
+    `${sum(runs, ({ seconds }) => seconds).toFixed(1)} s`,
+    ...(live ? [count(totalUsage(runs))] : []),
+  ]);
+  const lines = align([["Case", "Result", "Runs", "Time", ...(live ? ["Tokens"] : [])], ...rows]);
+  return lines
+    .map((line, row) => paint(row === 0 ? "bold" : STYLES[cases[row - 1]?.status ?? "skipped"], line))
+    .join("\n");
+}
+
+function details({ file, status, runs }: CaseResult): string {
+  const label = (index: number) => (runs.length > 1 ? `run ${index + 1}: ` : "");
+  const failures = runs.flatMap((run, index) => run.failures.map((failure) => label(index) + failure));
+  const notices = new Set(runs.flatMap((run) => run.notices ?? []));
+  const lines = [...failures, ...[...notices].map((notice) => `note: ${notice}`)];
+  return lines.length > 0 ? `${paint(STYLES[status], oneLine(file))}\n${indent(lines.join("\n"), "  ")}` : "";
+}
+
+function reviewTable(scores: Record<Method, Score>): string {
+  const [heading = "", ...rows] = align([
+    ["Review", ...METHODS.map((method) => HEADINGS[method])],
+    ...Object.entries(MEASURES).map(([name, show]) => [
+      name,
+      ...METHODS.map((method) => show(scores[method])),
+    ]),
+  ]);
+  return [paint("bold", heading), ...rows].join("\n");
+}
+
+function summary({ cases, mode, model, usage }: Report): string {
+  const having = (status: string) => cases.filter((result) => result.status === status).length;
+  const reasons = cases.flatMap(({ reason }) => reason ?? []);
+  const skips = [...new Set(reasons)].map(
+    (reason) => `Skipped ${plural(reasons.filter((other) => other === reason).length, "case")}: ${reason}.`,
+  );
+  const source = mode === "live" ? `${oneLine(model)} · ${tokens(usage)}` : "scripted model";
+  return [
+    ...skips,
+    `${having("passed")} passed, ${having("failed")} failed, ${having("skipped")} skipped · ${source}`,
+  ].join("\n");
+}
+
+/** The first column to the left, the others to the right. */
+function align(rows: string[][]): string[] {
+  const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  const pad = (cell: string, column: number) =>
+    cell[column === 0 ? "padEnd" : "padStart"](widths[column] ?? 0);
+  return rows.map((row) => row.map(pad).join("  "));
+}

@@ -1,0 +1,64 @@
+// The kinds of value in a case file, each parsed from the text that was typed.
+import { parse, posix, win32 } from "node:path";
+import { z } from "zod";
+import { bare } from "../files.js";
+
+export const text = z.string().regex(/\S/, "Empty. Write some text");
+
+export const word = z.string().trim().toLowerCase();
+
+export function whole(least: number) {
+  const error = `Expected a whole number of at least ${least}`;
+  return z
+    .string(error)
+    .trim()
+    .refine((digits) => /^\d{1,9}$/.test(digits) && Number(digits) >= least, error)
+    .transform(Number);
+}
+
+/** A list, or its only item. */
+export function oneOrMore<T>(item: z.ZodType<T>) {
+  return z.preprocess((given) => [given].flat(), z.array(item).min(1, "Empty. Add an item"));
+}
+
+export const toolName = word.regex(/^[\w-]+$/, "Expected one tool's name, such as read_file");
+
+/** A list, or one line with commas. */
+export const toolNames = z.preprocess(
+  (given) => (typeof given === "string" ? given.split(",") : given),
+  z.array(toolName),
+);
+
+export const filePath = z
+  .string()
+  .transform((path) => posix.normalize(path.replaceAll("\\", "/")))
+  .refine(
+    (path) => !win32.isAbsolute(path) && !/^(\.\.|~)(\/|$)/.test(path),
+    "This path leaves the workspace. Give one relative to it",
+  )
+  .refine((path) => !/^\.$|\/$|\0/.test(path), "Expected the path of a file");
+
+/** Contents by path. */
+export function tree<T>(content: z.ZodType<T>) {
+  return z.record(z.string(), content).transform((given, context) => {
+    const files = new Map<string, T>();
+    for (const [typed, value] of Object.entries(given)) {
+      const { data: path = typed, error } = filePath.safeParse(typed);
+      const message = files.has(path) ? "This file is listed twice. Keep one" : error?.issues[0]?.message;
+      if (message) context.addIssue({ code: "custom", message, path: [typed] });
+      files.set(path, value);
+    }
+    return files;
+  });
+}
+
+/** What both kinds of case have. */
+export function commonKeys(file: string) {
+  const { name } = parse(file);
+  const error = `This differs from the file's name, "${name}". Change one, or leave the key out`;
+  return {
+    name: text.refine((given) => bare(given) === bare(name), error).optional(),
+    description: z.string().optional(),
+    runs: whole(1).optional(),
+  };
+}

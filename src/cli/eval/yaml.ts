@@ -1,0 +1,123 @@
+// Reads a YAML file against a schema. Each refusal gives the file, the line, the column and the cause.
+import {
+  type Document,
+  isMap,
+  isNode,
+  isPair,
+  isSeq,
+  LineCounter,
+  type Pair,
+  parseDocument,
+  visit,
+} from "yaml";
+import { z } from "zod";
+import { explain, usageError } from "../exit.js";
+import { bare, readText } from "../files.js";
+
+type Refuse = (node: unknown, message: string) => never;
+
+/** Every scalar reaches the schema as the text that was typed, except under a key named `arguments`. */
+export async function readYaml<T>(path: string, schemaFor: (keys: string[]) => z.ZodType<T>): Promise<T> {
+  const text = await readText(path);
+  const lineCounter = new LineCounter();
+  const refuseAt = (offset: number, message: string) => {
+    const { line, col } = lineCounter.linePos(offset);
+    return usageError(`${path}:${line}:${col}: ${message.replace(/\.$/, "")}.`);
+  };
+  const refuse: Refuse = (node, message) => {
+    throw refuseAt((isNode(node) && node.range?.[0]) || 0, message);
+  };
+
+  // The library's own check for repeated keys takes quadratic time.
+  const document = parseDocument(text, {
+    lineCounter,
+    prettyErrors: false,
+    uniqueKeys: false,
+    stringKeys: true,
+  });
+  const [fault] = [...document.errors, ...document.warnings];
+  if (fault?.code === "MULTIPLE_DOCS")
+    throw refuseAt(fault.pos[0], "A second document. Give each case a file");
+  if (fault)
+    throw refuseAt(fault.pos[0], `Not valid YAML: ${fault.message}. Check the indentation and the quotes`);
+  const { contents } = document;
+  if (!isMap(contents)) return refuse(contents, 'Expected "key: value" lines, such as "prompt: Say hello"');
+  refuseMisreads(document, text, refuse);
+  keepAsTyped(document);
+
+  const schema = schemaFor(contents.items.map(keyOf));
+  const result = schema.safeParse(toValue(document, refuse), { error: wording });
+  if (result.success) return result.data;
+  const [issue] = result.error.issues;
+  const keys = issue?.path ?? [];
+  const key = issue?.code === "custom" ? issue.params?.key : undefined;
+  const label = keys.length > 0 ? `${z.core.toDotPath(keys)}: ` : "";
+  return refuse(nodeAt(contents, key ? [...keys, key] : keys), `${label}${issue?.message}`);
+}
+
+const keyOf = ({ key }: Pair) => bare(String(key));
+
+/** What is valid YAML, but hardly what its author meant. */
+function refuseMisreads(document: Document, text: string, refuse: Refuse): void {
+  const anchors = new Set<string | undefined>();
+  visit(document, {
+    Alias(_, alias) {
+      if (!anchors.has(alias.source)) refuse(alias, "A * starts a YAML alias. Put this text in quotes");
+    },
+    Value(_, node) {
+      anchors.add(node.anchor);
+      const end = node.range?.[1] ?? 0;
+      if ("type" in node && node.type === "PLAIN" && /^ ?#\S/.test(text.slice(end, end + 3)))
+        refuse(node, "A # starts a comment. Put this text in quotes, or a space after the #");
+      const keys = new Set<string>();
+      for (const { key } of isMap(node) ? node.items : []) {
+        if (keys.has(String(key))) refuse(key, `"${key}" is set twice. Keep one`);
+        keys.add(String(key));
+      }
+    },
+  });
+}
+
+/** YAML would turn the text 1.10 into the number 1.1. Only a tool's arguments need its types. */
+function keepAsTyped(document: Document): void {
+  visit(document, {
+    Pair: (_, pair) => (keyOf(pair) === "arguments" ? visit.SKIP : undefined),
+    Scalar(_, scalar) {
+      if (scalar.value !== null || scalar.source === "") scalar.value = scalar.source;
+    },
+  });
+}
+
+function toValue(document: Document, refuse: Refuse): unknown {
+  try {
+    return document.toJS();
+  } catch (error) {
+    return refuse(document.contents, `${explain(error)}. Write the values out`);
+  }
+}
+
+/** The key or item at this path, or the nearest one above it that the file has. */
+function nodeAt(root: unknown, path: readonly PropertyKey[]): unknown {
+  let [place, node] = [root, root];
+  for (const step of path) {
+    const pairs = isMap(node) ? node.items : [];
+    const next = isSeq(node)
+      ? node.items[Number(step)]
+      : (pairs.find(({ key }) => String(key) === step) ??
+        pairs.find((pair) => keyOf(pair) === bare(String(step))));
+    if (next) [place, node] = isPair(next) ? [next.key, next.value] : [next, next];
+  }
+  return place;
+}
+
+const KINDS: Record<string, string> = {
+  string: "text; put it in quotes if it has a colon or starts with a bracket",
+  array: 'a list, with "- " before each item',
+  object: '"key: value" lines',
+  record: '"key: value" lines',
+};
+
+function wording(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code !== "invalid_type") return undefined;
+  return `${issue.input === undefined ? "Missing. Add" : "Expected"} ${KINDS[issue.expected] ?? issue.expected}`;
+}
