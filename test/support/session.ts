@@ -1,6 +1,9 @@
-import { createSession } from "mino-sdk";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { createSession, tool } from "mino-sdk";
 import { scriptedModel } from "mino-sdk/testing";
 import { onTestFinished } from "vitest";
+import { z } from "zod";
 import { project } from "./project.js";
 
 /** A script step that calls one tool. */
@@ -24,3 +27,31 @@ export async function useTool(tool, input, options = {}) {
   await session.close();
   return eventsOf("tool_result").at(-1);
 }
+
+/** A custom tool without arguments. */
+export const simpleTool = (name, execute, readOnly = false) =>
+  tool({ name, description: name, input: z.object({}), readOnly, execute });
+
+/** A promise to resolve by hand, for ordering a test's steps without a clock. */
+export function deferred() {
+  let resolve: (value?) => void;
+  const promise = new Promise((settle) => {
+    resolve = settle;
+  });
+  return { promise, resolve };
+}
+
+/** Work that ignores its signal. */
+export const forever = () => new Promise(() => {});
+
+export const resultsOf = (session) => session.messages.filter(({ role }) => role === "tool");
+
+export const statusesOf = (session) => resultsOf(session).map(({ status }) => status);
+
+export const logOf = (id) => join(process.env.MINO_HOME, "sessions", `${id}.jsonl`);
+
+export const recordsOf = (id) =>
+  readFileSync(logOf(id), "utf8")
+    .trimEnd()
+    .split("\n")
+    .map((line) => JSON.parse(line));

@@ -6,6 +6,7 @@ import { storageFailed } from "../history/log.js";
 import { type SessionInfo, savedSessions, type Transcript, transcriptOf } from "../history/saved.js";
 import type { Task } from "../subagents/jobs.js";
 import { agentInfo } from "./catalogs.js";
+import { checkTasks, spawnOptions } from "./inputs.js";
 import { openSession } from "./open.js";
 import { sessionOptions } from "./options.js";
 import type { Session, SessionOptions, SpawnOptions, Typed } from "./types.js";
@@ -26,6 +27,9 @@ export async function spawn(
 ): Promise<BatchResult<unknown>> {
   const { signal, onResult, output, ...rest } = options;
   const batch = { signal, onResult, output };
+  // Checked first, so that a mistake leaves no empty session behind.
+  checkTasks(tasks);
+  checkOptions(spawnOptions, batch, "spawn");
   await using session = await openSession(rest);
   return await session.spawn(tasks, batch);
 }

@@ -1,0 +1,152 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { allowEdits, allowTools } from "mino-sdk";
+import { expect, test } from "vitest";
+import { project } from "../support/project.js";
+import { call, deferred, simpleTool, start, statusesOf, useTool } from "../support/session.js";
+
+const write = (path) => ({ path, content: "hi", mode: "create" });
+const deploy = simpleTool("deploy", () => "Deployed.");
+
+test.each([
+  ["list_files", {}, []],
+  ["write_file", write("a.txt"), ["manual"]],
+  ["deploy", {}, ["manual", "accept-edits"]],
+  ["bash", { command: "true" }, ["manual", "accept-edits"]],
+  ["spawn_agent", { tasks: ["Look."] }, ["manual", "accept-edits"]],
+])("%s %j asks in %j", async (tool, input, expected) => {
+  const askedIn = [];
+  for (const mode of ["manual", "accept-edits", "bypass"]) {
+    const approve = () => askedIn.push(mode) < 0;
+    await useTool(tool, input, {
+      mode,
+      approve,
+      tools: [deploy],
+      sandbox: "off",
+      limits: { subagentRequests: 1 },
+    }).catch(() => {});
+  }
+  expect(askedIn).toEqual(expected);
+});
+
+test("a denied write leaves no file, and the model learns why", async () => {
+  const cwd = project();
+  const approve = () => ({ approved: false, reason: "Review only." });
+
+  expect(await useTool("write_file", write("a.txt"), { cwd, mode: "manual", approve })).toMatchObject({
+    status: "denied",
+    output: "The user did not approve this call. Review only.",
+  });
+  expect(existsSync(join(cwd, "a.txt"))).toBe(false);
+});
+
+test.each([
+  [[], "denied"],
+  [[undefined], "denied"],
+  [[undefined, true], "completed"],
+  [[{ approved: true }], "completed"],
+  [[false, true], "denied"],
+  [[null, true], "denied"],
+  [["yes"], "denied"],
+  [[1], "denied"],
+  [[{ approved: "true" }], "denied"],
+])("the answers %j leave a call %s", async (answers, status) => {
+  const approve = answers.map((answer) => async () => answer);
+
+  expect(await useTool("deploy", {}, { mode: "manual", tools: [deploy], approve })).toMatchObject({ status });
+});
+
+test.each(["approve", "guard"])("%s that throws denies, with a notice", async (option) => {
+  const options = { approve: () => true, [option]: () => Promise.reject(new Error("Pager down.")) };
+  const { session, eventsOf } = await start([call("deploy"), "Done."], { tools: [deploy], ...options });
+  await session.run("Go.");
+
+  expect(statusesOf(session)).toEqual(["denied"]);
+  expect(eventsOf("notice")[0].message).toContain("Pager down.");
+});
+
+test("a guard refuses even a read in bypass", async () => {
+  expect(await useTool("list_files", {}, { guard: () => "No looking." })).toMatchObject({
+    status: "denied",
+    output: "Blocked by policy: No looking.",
+  });
+});
+
+test("a policy cannot change what will run", async () => {
+  const cwd = project();
+  const approve = (request) => {
+    Reflect.set(request.input, "path", "b.txt");
+    return Object.isFrozen(request.input);
+  };
+  await useTool("write_file", write("a.txt"), { cwd, mode: "manual", approve });
+
+  expect(readdirSync(cwd)).toEqual(["a.txt"]);
+});
+
+test.each([
+  [["src/**"], "src/.hidden/a.ts", "completed"],
+  [["src/"], "src/a.ts", "completed"],
+  [["./src/**"], "./src/a.ts", "completed"],
+  [["src/**"], "src/../a.ts", "denied"],
+  [["src/**", "!src/gen/**"], "src/gen/a.ts", "denied"],
+  [["src/**", "!src/gen/**"], "other.ts", "denied"],
+  [[], "a.ts", "denied"],
+])("allowEdits(%j) leaves a write of %s %s", async (globs, path, status) => {
+  const approve = allowEdits(...globs);
+
+  expect(await useTool("write_file", write(path), { mode: "manual", approve })).toMatchObject({ status });
+});
+
+test("allowTools approves by name, but never an unconfined command", async () => {
+  const options = { mode: "manual", approve: allowTools("*"), tools: [deploy], sandbox: "off" };
+
+  expect((await useTool("deploy", {}, options)).status).toBe("completed");
+  expect((await useTool("bash", { command: "true" }, options)).status).toBe("denied");
+  expect((await useTool("deploy", {}, { ...options, approve: allowTools("mcp_*") })).status).toBe("denied");
+});
+
+test("one question is open at a time, and a queued one is decided by the mode of its time", async () => {
+  const allQueued = deferred();
+  const questions = [];
+  let guarded = 0;
+  const { session, eventsOf } = await start(
+    ({ messages }) => (messages.length === 1 ? call("deploy") : "Done."),
+    {
+      tools: [deploy],
+      guard: () => void (++guarded === 3 && setImmediate(allQueued.resolve)),
+      async approve(request) {
+        questions.push(request);
+        await allQueued.promise;
+        session.mode = "bypass";
+        return true;
+      },
+    },
+  );
+  await session.spawn([`${"Deploy ".repeat(20)}\nand more`, "Two.", "Three."]);
+
+  expect(questions).toHaveLength(1);
+  expect(questions[0].fields[0]).toEqual({
+    label: "Subagent",
+    value: `1/3: ${"Deploy ".repeat(20).slice(0, 59)}…`,
+  });
+  expect(
+    eventsOf("tool_start")
+      .map(({ asked }) => asked)
+      .sort(),
+  ).toEqual([false, false, true]);
+});
+
+test("an approval that comes after an abort is dropped", async () => {
+  const controller = new AbortController();
+  const cwd = project();
+  const approve = ({ signal }) => {
+    controller.abort();
+    return signal.aborted;
+  };
+  const { session } = await start([call("write_file", write("a.txt"))], { cwd, approve });
+
+  await expect(session.run("Go.", { signal: controller.signal })).rejects.toMatchObject({
+    code: "cancelled",
+  });
+  expect(readdirSync(cwd)).toEqual([]);
+});
