@@ -105,3 +105,11 @@ test.each([
   const { failure } = await connect([{ events }], { api, maxRetries: 0 });
   expect(await failure()).toMatchObject({ code, message: expect.stringContaining(words) });
 });
+
+test("a response that used all of max_output_tokens is truncated, though it is called completed", async () => {
+  const { ask } = await connect([{ text: "One, two", usage: { outputTokens: 3 } }], {
+    api,
+    body: { max_output_tokens: 3 },
+  });
+  expect((await ask()).truncated).toBe(true);
+});

@@ -48,7 +48,7 @@ function responder<State>(service: Service, protocol: Protocol<State>): Model["r
     const closed = await exchange(transport, post, reader, service.idleTimeoutMs);
     const { calls, usage, state, truncated: reported } = reader.finish(closed);
     const text = answer.end();
-    // vLLM reports a call that the limit cut short as a finished one.
+    // vLLM and llama.cpp may report a response that the limit cut short as a finished one.
     const truncated = reported || (outputLimit > 0 && (usage?.outputTokens ?? 0) >= outputLimit);
     if (!text && calls.length === 0 && !truncated) throw new Failure("empty", "the response was empty");
     return {

@@ -1,4 +1,5 @@
-import type { Agent, IncomingHttpHeaders } from "node:http";
+import type { IncomingHttpHeaders } from "node:http";
+import type { RequestOptions } from "node:https";
 import { addAbortSignal, Readable } from "node:stream";
 import { Failure } from "./failure.js";
 import { isLoopback, type Service } from "./service.js";
@@ -45,9 +46,9 @@ function overHttp(url: URL): Transport {
   const proxied = mayUseProxy(url);
   return async ({ headers, body, signal }) => {
     const { request } = await client;
-    const agent = proxied ? await proxyAgent(url, signal) : undefined;
+    const route = proxied ? await throughProxy(url, signal) : {};
     return new Promise((resolve, reject) => {
-      request(url, { method: "POST", headers, agent, signal })
+      request(url, { method: "POST", headers, signal, ...route })
         .on("response", (reply) =>
           resolve({ status: reply.statusCode ?? 0, headers: reply.headers, body: reply }),
         )
@@ -63,13 +64,18 @@ function mayUseProxy(url: URL): boolean {
 }
 
 /** One agent per request: only its own signal ends a tunnel that is still being opened. */
-async function proxyAgent(url: URL, signal: AbortSignal): Promise<Agent | undefined> {
+async function throughProxy(url: URL, signal: AbortSignal): Promise<RequestOptions> {
   const { getProxyForUrl } = await import("proxy-from-env");
   const proxy = getProxyForUrl(url.href);
-  if (!proxy) return undefined;
+  if (!proxy) return {};
   const address = URL.parse(proxy);
   if (!address?.protocol.startsWith("http"))
     throw new Failure("proxy", "the proxy's URL is not http or https");
   const { HttpsProxyAgent } = await import("https-proxy-agent");
-  return new HttpsProxyAgent(address, { signal });
+  const { checkServerIdentity } = await import("node:tls");
+  return {
+    agent: new HttpsProxyAgent(address, { signal }),
+    // The agent would check the certificate of an IP address against "localhost".
+    checkServerIdentity: (_, certificate) => checkServerIdentity(url.hostname, certificate),
+  };
 }
