@@ -95,7 +95,7 @@ test.runIf(sandbox)(
     const top = repository({ ".gitignore": "node_modules\n", "web/a.txt": "1\n" });
     writeFiles(top, { "node_modules/two/index.js": "module.exports = 2;" });
     const cwd = join(top, "web");
-    apply(cwd, (await isolated(cwd, `node -p 'require("two")' > a.txt`)).patch);
+    apply(cwd, (await isolated(cwd, `git log -1 && node -p 'require("two")' > a.txt`)).patch);
     expect(readFileSync(join(cwd, "a.txt"), "utf8")).toBe("2\n");
   },
 );

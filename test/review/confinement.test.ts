@@ -86,13 +86,24 @@ describe("clones", () => {
     return cwd;
   }
 
-  test.each(["--depth=2", "--filter=blob:none", "--filter=tree:0", "--sparse"])(
+  test.each(["--depth=2", "--filter=blob:none", "--filter=tree:0"])(
     "one made with %s works",
     async (flag) => {
       const { tasksOf } = await reviewed(clone(flag), {}, { head: "origin/topic" });
       expect(tasksOf("reviewer")[0]).toContain("- 1\n    1 + 2\n");
     },
   );
+
+  test("the working tree of a sparse, partial one is whole, and nothing in it counts as deleted", async () => {
+    const origin = repository({ "a.js": "1\n", "far/b.js": "far away\n" });
+    git(origin, "config", "uploadpack.allowFilter", "true");
+    const cwd = project();
+    git(cwd, "clone", "--quiet", "--sparse", "--filter=blob:none", `file://${origin}`, ".");
+    writeFiles(cwd, { "a.js": "2\n" });
+    const { reviewer, results } = trying(["read_file", { path: "far/b.js" }]);
+    expect((await reviewed(cwd, { reviewer }, { head: undefined })).reviewed).toEqual(["a.js"]);
+    expect(results[0].text).toContain("far away");
+  });
 
   test("one without the merge base says what to fetch", async () => {
     await expect(reviewed(clone("--depth=1"), {}, { head: "origin/topic" })).rejects.toThrow("--unshallow");

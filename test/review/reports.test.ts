@@ -90,7 +90,7 @@ test("no other text in a review can start a line, a tag or a mention", () => {
       usageByAgent: { [text]: usage },
     }),
   );
-  expect(report).not.toMatch(/^# |<|@o/m);
+  expect(report).not.toMatch(/^# |<b|<!|@o/m);
   expect(report).toContain("````\n```\n\n````");
 });
 

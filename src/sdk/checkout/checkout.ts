@@ -45,6 +45,8 @@ export async function checkOut(
     await writeGitFolder(join(files.root, ".git"), repository, store.objects, state.commit);
     await copyIndex(files.index, join(files.root, ".git", "index"));
     const mounts = [
+      // A project below the top needs the git folder and the packages above it.
+      ...(repository.prefix ? [{ source: files.root, target: files.root }] : []),
       ...(await objectMounts(store.objects)),
       ...(await dependencyMounts(repository, files.root)),
     ];
@@ -78,11 +80,15 @@ export async function requireCommit(repository: Repository, revision: string): P
 /** An object folder, and those that it borrows from. */
 async function objectMounts(objects: string): Promise<Mount[]> {
   const folders = new Set([objects]);
-  for (const folder of folders) {
-    const alternates = await readFile(join(folder, "info", "alternates"), "utf8").catch(() => "");
-    for (const line of alternates.match(/^[^#\n].*/gm) ?? []) folders.add(resolve(folder, line));
+  const mounts: Mount[] = [];
+  for (const target of folders) {
+    const source = await realpath(target).catch(() => undefined);
+    if (!source) continue;
+    mounts.push({ source, target });
+    const alternates = await readFile(join(source, "info", "alternates"), "utf8").catch(() => "");
+    for (const line of alternates.match(/^[^#\n].*/gm) ?? []) folders.add(resolve(target, line));
   }
-  return [...folders].map((folder) => ({ source: folder, target: folder }));
+  return mounts;
 }
 
 /** The project's own folder in a checkout. Git keeps no empty folder, and a commit may have a link there. */

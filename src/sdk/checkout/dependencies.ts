@@ -38,7 +38,7 @@ async function packageMounts(source: string, target: string): Promise<Mount[]> {
   const caches = CACHES.map((name) => join(target, name));
   for (const folder of [mounted, ...caches]) await mkdir(folder, { recursive: true });
   await linkPackages(source, target, mounted);
-  return [{ source: target, target }, { source, target: mounted }, ...caches.map((target) => ({ target }))];
+  return [{ source, target: mounted }, ...caches.map((target) => ({ target }))];
 }
 
 /** The project's own links are copied as they are, so a workspace package is the checkout's. */

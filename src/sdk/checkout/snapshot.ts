@@ -3,7 +3,7 @@ import { copyFile, realpath, stat, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import { fieldsOf, type Git, gitWith, lineOf, rawChanges } from "../workspace/git.js";
 import { isProtectedPath } from "../workspace/protected.js";
-import { findCommit, type Repository } from "./repository.js";
+import { fetchFiles, findCommit, type Repository } from "./repository.js";
 import type { Store } from "./store.js";
 
 export interface Snapshot {
@@ -23,6 +23,7 @@ export async function snapshot(repository: Repository, store: Store, home: strin
     config: { "core.splitIndex": "false", "core.safecrlf": "false" },
   });
   const head = await findCommit(git, "HEAD");
+  if (head) await fetchFiles(repository, head);
   const realHome = await realpath(home).catch(() => home);
   const inHome = (path: string) => join(repository.top, path).startsWith(`${realHome}/`);
   const isSecret = (path: string) => isProtectedPath(path) || inHome(path);

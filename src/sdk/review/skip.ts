@@ -17,7 +17,9 @@ export function pathMatcher(globs: readonly string[]): (path: string) => boolean
     return [`${not}${rooted}`, `${not}${rooted}/**`];
   });
   const onlyExceptions = globs.length > 0 && globs.every((glob) => glob.startsWith("!"));
-  return matcher(onlyExceptions ? ["**", ...patterns] : patterns);
+  const matches = matcher(onlyExceptions ? ["**", ...patterns] : patterns);
+  // No wildcard matches a line end, so a name with one would escape every reviewer.
+  return (path) => matches(path.replace(/[\n\r\u2028\u2029]/g, " "));
 }
 
 /** The files that this commit's `.gitattributes` mark as generated. */
