@@ -92,8 +92,7 @@ export function toolchainFolders(workspace: Workspace): OpenFolder[] {
 function openFolder(workspace: Workspace, alias: string, writable: boolean): OpenFolder[] {
   const path = realPathOf(alias);
   if (!path || isProtectedPath(path)) return [];
-  const closed = isWithin(closedHome(workspace), path) && !isWithin(workspace.root, path);
-  return closed ? [] : [{ path, alias, writable }];
+  return isWithin(closedHome(workspace), path) ? [] : [{ path, alias, writable }];
 }
 
 /** The one folder that outlasts a command. Agents that must not influence each other get none. */

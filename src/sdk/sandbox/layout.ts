@@ -41,7 +41,7 @@ export async function layOut(workspace: Workspace, sandbox: SandboxSettings): Pr
   const guards = await guardLayers(found, root);
 
   const layers = [
-    ...privateLayers(workspace, sandbox),
+    ...privateLayers(workspace, sandbox).filter(({ target }) => !innermost(open, target)),
     ...open.flatMap((folder) => openLayers(folder, open)),
     ...pins(guards, open),
     ...guards,
