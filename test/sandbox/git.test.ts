@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { commit, git, project, repository, writeFiles } from "../support/project.js";
@@ -85,6 +85,16 @@ describe.runIf(hasSandbox)("git", () => {
 
     expect(await outputOf("git diff >/dev/null && git diff --name-only", { cwd })).toBe("added.txt\nz.txt");
     expect(readFileSync(join(cwd, ".git/index"))).toEqual(index);
+  });
+
+  test("an edit of the same size, in the second in which the index was written, still shows", async () => {
+    const cwd = repository({ ".npmrc": "a", "a.txt": "old" });
+    const backdate = (name) => utimesSync(join(cwd, name), 1e9, 1e9);
+    backdate("a.txt");
+    git(cwd, "add", "a.txt");
+    writeFiles(cwd, { "a.txt": "new" });
+    for (const name of ["a.txt", ".git/index"]) backdate(name);
+    expect(await outputOf("git -c core.trustctime=false diff --name-only", { cwd })).toBe("a.txt");
   });
 
   test("a .git that points at another repository does not open it", async () => {

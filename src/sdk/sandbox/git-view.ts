@@ -26,7 +26,7 @@ export async function gitView(root: string, repositories: string[], masked: stri
   const view: GitView = { readOnly: stores, copies: new Map(), tracked: new Set() };
   for (const path of (await Promise.all(stores.map(configsIn))).flat()) {
     const config = await readRegular(path);
-    if (config) view.copies.set(path, cleanConfig(config));
+    if (config) view.copies.set(path, cleanConfig(config.bytes));
   }
   for (const dotGit of repositories) await excuseMasked(view, dotGit, masked);
   return view;
@@ -40,7 +40,7 @@ async function worktreeStore(dotGit: string): Promise<string[]> {
 }
 
 async function readPointer(file: string): Promise<string | undefined> {
-  const text = (await readRegular(file))?.toString().trim();
+  const text = (await readRegular(file))?.bytes.toString().trim();
   return text && realPathOf(resolve(dirname(file), text.replace(/^gitdir: /, "")));
 }
 
@@ -81,18 +81,20 @@ async function excuseMasked(view: GitView, dotGit: string, masked: string[]): Pr
   const index = store && (await readRegular(join(gitDir, "index")));
   if (!index) return;
   const hashBytes = view.copies.get(join(store, "config"))?.includes("sha256") ? 32 : 20;
-  const marked = assumeUnchanged(index, hashBytes, names);
-  if (marked.length > 0) view.copies.set(join(gitDir, "index"), index);
+  const marked = assumeUnchanged({ ...index, hashBytes }, names);
+  if (marked.length > 0) view.copies.set(join(gitDir, "index"), index.bytes);
   for (const name of marked) view.tracked.add(join(top, name));
 }
 
 /** A command may have left a link to a host file in its place, or a FIFO. */
-async function readRegular(path: string): Promise<Buffer | undefined> {
+async function readRegular(path: string): Promise<{ bytes: Buffer; written: number } | undefined> {
   const file = await open(path, constants.O_NOFOLLOW | constants.O_NONBLOCK).catch(() => undefined);
+  if (!file) return undefined;
   try {
-    const stats = await file?.stat();
-    return stats?.isFile() && stats.size <= MAX_FILE_BYTES ? await file?.readFile() : undefined;
+    const stats = await file.stat();
+    if (!stats.isFile() || stats.size > MAX_FILE_BYTES) return undefined;
+    return { bytes: await file.readFile(), written: Math.floor(stats.mtimeMs / 1000) };
   } finally {
-    await file?.close();
+    await file.close();
   }
 }

@@ -32,13 +32,10 @@ const MAX_OUTPUT_BYTES = MAX_RESULT_BYTES - 512;
 /** How long an unconfined job that ignores SIGTERM may keep the output open. */
 const DRAIN_MS = 1000;
 
-/** Node fires a longer timer at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
-
 /** Runs a bash script in the project. Whatever it started ends with it. */
 export async function runCommand({ script, timeoutMs, signal, ...where }: Command): Promise<CommandResult> {
   using limit = linkedController(signal);
-  const timer = setTimeout(() => limit.abort(), Math.min(timeoutMs, LONGEST_TIMER_MS));
+  const timer = setTimeout(() => limit.abort(), timeoutMs);
   const output = new CappedOutput();
   try {
     const argv = ["bash", "--noprofile", "--norc", "-c", script];
