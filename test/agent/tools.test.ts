@@ -98,3 +98,14 @@ test("a long result keeps its start and end, in whole characters, within 64 KiB"
   expect(Buffer.byteLength(output)).toBeLessThanOrEqual(65_536);
   expect(Buffer.byteLength(head + tail) + Number(cut)).toBe(Buffer.byteLength(text));
 });
+
+test("an integer is shown with only the bounds that its author gave", async () => {
+  const input = z.object({ page: z.int().min(1), offset: z.int() });
+  const { session, model } = await start(["Done."], { tools: [{ ...echo, input }], allowedTools: ["echo"] });
+  await session.run("Go.");
+
+  expect(model.requests[0].tools[0].parameters.properties).toEqual({
+    page: { type: "integer", minimum: 1 },
+    offset: { type: "integer" },
+  });
+});

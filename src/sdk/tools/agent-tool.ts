@@ -49,9 +49,15 @@ const jsonSchemas = new WeakMap<z.ZodType, Record<string, unknown>>();
 export function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
   let known = jsonSchemas.get(schema);
   if (!known) {
-    const { $schema, ...rest } = z.toJSONSchema(schema, { io: "input" });
+    const { $schema, ...rest } = z.toJSONSchema(schema, { io: "input", override: dropImpliedBounds });
     known = rest;
     jsonSchemas.set(schema, known);
   }
   return known;
+}
+
+/** zod gives every integer the bounds of a safe one. They cost tokens, and small models copy them. */
+function dropImpliedBounds({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
+  if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+  if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
 }
