@@ -105,6 +105,27 @@ mino
     (await import("./commands/sessions.js")).sessions(id, command.optsWithGlobals()),
   );
 
+addLimitFlags(addModelFlags(mino.command("eval")))
+  .summary("run eval cases")
+  .description("Run eval cases, each in a fresh temporary project. Exits 1 if any run fails.")
+  .argument("[path]", "a YAML case, or a folder of them", "evals")
+  .option("--live", "ask the configured model, in place of the replay")
+  .option("--runs <n>", "runs of each case (default: 1, or 3 with --live)")
+  .option("--filter <text>", "only cases whose name contains this")
+  .option("--timeout <seconds>", "the longest that one run may take (default: 600)")
+  .option("--out <dir>", "write report.json, junit.xml and the logs here")
+  .addHelpText(
+    "after",
+    examples(
+      "mino eval",
+      "mino eval --filter memory --out results",
+      "mino eval --live --runs 1 evals/review",
+    ),
+  )
+  .action(async (path, _, command) =>
+    (await import("./eval/eval.js")).evaluate(path, command.optsWithGlobals()),
+  );
+
 const mcp = mino.command("mcp").description("add, list or remove MCP servers");
 const mcpCommands = () => import("./commands/mcp.js");
 const mcpExamples = examples(

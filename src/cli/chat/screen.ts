@@ -3,16 +3,19 @@ import {
   clearScreenDown,
   createInterface,
   cursorTo,
+  emitKeypressEvents,
   type Interface,
   type Key,
   moveCursor,
 } from "node:readline";
-import { isLive, paint } from "../terminal.js";
+import { PassThrough } from "node:stream";
+import { isLive, paint, safe } from "../terminal.js";
 
 const { stdin, stdout } = process;
 
 /** With this on, the terminal marks the start and the end of a paste. */
 const PASTE_MARKS = { on: "\x1b[?2004h", off: "\x1b[?2004l" };
+const MORE = paint("dim", "...> ");
 
 /**
  * The line being typed, with live rows above it. The rows are part of readline's prompt, so readline
@@ -24,36 +27,23 @@ export class Screen extends EventEmitter {
   #editor: Interface;
   #rows: string[] = [];
   #prompt = "";
-  #pasted: string[] = [];
-  #pasting = false;
+  /** The paste that is still arriving. */
+  #paste?: string;
+  /** Pasted lines that will be sent together with the one being edited. */
+  #earlierLines: string[] = [];
 
   constructor(commands: string[]) {
     super();
-    const completer = (line: string) => {
-      const isCommand = line.startsWith("/") && !this.#pasting;
-      return [isCommand ? commands.filter((name) => name.startsWith(line)) : [`${line}\t`], line];
-    };
-    const editing = this.live ? { output: stdout, completer, historySize: 500 } : {};
-    this.#editor = createInterface({
-      input: stdin,
-      terminal: this.live,
-      prompt: "",
-      crlfDelay: Infinity,
-      ...editing,
-    });
-    this.#editor.on("line", (line) => this.#onLine(line));
+    this.#editor = this.live
+      ? this.#openEditor(commands)
+      : createInterface({ input: stdin, crlfDelay: Infinity });
+    this.#editor.on("line", (line) => this.emit("line", [...this.#earlierLines.splice(0), line].join("\n")));
     this.#editor.on("close", () => this.#onClose());
-    if (!this.live) return;
-    this.#editor.on("SIGINT", () => this.emit("interrupt"));
-    this.#editor.on("SIGCONT", () => this.#draw());
-    stdin.prependListener("keypress", (_, key: Key) => this.#beforeKey(key));
-    stdin.on("keypress", () => this.emit("edit"));
-    stdout.write(PASTE_MARKS.on);
   }
 
   /** Whether the person has begun a message and not sent it. */
   get typing(): boolean {
-    return this.#pasting || this.#pasted.length > 0 || this.#editor.line !== "";
+    return this.#paste !== undefined || this.#earlierLines.length > 0 || this.#editor.line !== "";
   }
 
   show(rows: string[], prompt: string): void {
@@ -71,18 +61,66 @@ export class Screen extends EventEmitter {
   }
 
   discardTyping(): void {
-    this.#pasted = [];
-    this.#pasting = false;
-    if (!this.live) return;
-    this.#editor.write(null, { ctrl: true, name: "e" });
-    this.#editor.write(null, { ctrl: true, name: "u" });
-    this.#draw();
+    this.#earlierLines = [];
+    if (this.live) this.#clearLine();
   }
 
   close(): void {
     this.#editor.close();
   }
 
+  /** The editor does not read the terminal itself, as it would take each line of a paste for a message. */
+  #openEditor(commands: string[]): Interface {
+    const editor = createInterface({
+      input: Object.assign(new PassThrough(), { setRawMode: (raw: boolean) => stdin.setRawMode(raw) }),
+      output: stdout,
+      prompt: "",
+      historySize: 500,
+      completer: (line: string) => [commands.filter((name) => name.startsWith(line)), line],
+    });
+    editor.on("SIGINT", () => this.emit("interrupt"));
+    editor.on("SIGCONT", () => editor.prompt(true));
+    emitKeypressEvents(stdin);
+    stdin.on("keypress", (text: string | undefined, key: Key) => this.#onKey(text, key));
+    stdin.on("end", () => editor.close()).resume();
+    stdout.write(PASTE_MARKS.on);
+    return editor;
+  }
+
+  #onKey(text: string | undefined, key: Key): void {
+    if (!this.live) return;
+    if (key.name === "paste-start") this.#paste = "";
+    else if (key.name === "paste-end") this.#endPaste();
+    else if (this.#paste !== undefined) this.#paste += key.sequence;
+    else {
+      // The typed line is about to become history, and the live rows must not go with it.
+      if (key.name === "return" || key.name === "enter") this.#draw([]);
+      this.#editor.write(text, key);
+    }
+    if (this.#paste === undefined) this.emit("edit");
+  }
+
+  #endPaste(): void {
+    const [first = "", ...rest] = (this.#paste ?? "").split(/\r\n?|\n/).map(safe);
+    this.#editor.write(first);
+    this.emit("edit");
+    this.#paste = undefined;
+    const last = rest.pop();
+    if (last === undefined) return;
+    const { line, cursor } = this.#editor;
+    const finished = [line.slice(0, cursor), ...rest];
+    this.#clearLine();
+    this.print((this.#earlierLines.length > 0 ? MORE : this.#prompt) + finished.join(`\n${MORE}`));
+    this.#earlierLines = this.#earlierLines.concat(finished);
+    this.#editor.write(last + line.slice(cursor));
+  }
+
+  #clearLine(): void {
+    this.#editor.write(null, { ctrl: true, name: "k" });
+    this.#editor.write(null, { ctrl: true, name: "u" });
+  }
+
+  /** Returns how many rows the cursor went up. */
   #erase(): number {
     if (!this.live) return 0;
     const { rows } = this.#editor.getCursorPos();
@@ -94,29 +132,15 @@ export class Screen extends EventEmitter {
 
   #draw(rows = this.#rows): void {
     if (!this.live) return;
-    const prompt = [...rows, this.#pasted.length > 0 ? paint("dim", "...> ") : this.#prompt].join("\n");
-    if (prompt === this.#editor.getPrompt() && !this.#editor.line) return;
-    this.#editor.setPrompt(prompt);
+    this.#editor.setPrompt([...rows, this.#earlierLines.length > 0 ? MORE : this.#prompt].join("\n"));
     this.#editor.prompt(true);
-  }
-
-  #beforeKey({ name }: Key): void {
-    if (name === "paste-start") this.#pasting = true;
-    if (name === "paste-end") this.#pasting = false;
-    // The typed line is about to become history, and the live rows must not go with it.
-    if (name === "return" || name === "enter") this.#draw([]);
-  }
-
-  #onLine(line: string): void {
-    this.#editor.setPrompt("");
-    this.#pasted.push(line);
-    if (!this.#pasting) this.emit("line", this.#pasted.splice(0).join("\n"));
   }
 
   #onClose(): void {
     this.#erase();
     if (this.live) stdout.write(PASTE_MARKS.off);
     this.live = false;
+    stdin.pause();
     this.emit("close");
   }
 }
