@@ -26,7 +26,7 @@ export function connect(token: string | undefined, signal: AbortSignal): GitHub 
     const creates = options.method === "POST" && options.url !== context.graphqlUrl;
     for (let attempt = 1; ; attempt++) {
       try {
-        return await request(options);
+        return unlessRateLimited(await request(options));
       } catch (error) {
         const unwell = statusOf(error) >= 500;
         if (attempt === ATTEMPTS || !(unwell || isRateLimit(error))) throw error;
@@ -38,6 +38,12 @@ export function connect(token: string | undefined, signal: AbortSignal): GitHub 
     }
   });
   return github;
+}
+
+/** GraphQL reports its limit in an answer with the status 200. */
+function unlessRateLimited<T extends { data?: { errors?: { type?: string }[] } }>(response: T): T {
+  if (!response.data?.errors?.some(({ type }) => type === "RATE_LIMITED")) return response;
+  throw Object.assign(new Error("GitHub's GraphQL rate limit is spent."), { status: 429, response });
 }
 
 function isRateLimit(error: unknown): boolean {
@@ -60,6 +66,17 @@ export const CANNOT_WRITE = `The token cannot comment. Give the job the permissi
 /** Whether the token lacks the permission. */
 export function isForbidden(error: unknown): boolean {
   return statusOf(error) === 403 && !isRateLimit(error);
+}
+
+/** GitHub's own messages say neither who speaks nor what to do. */
+export function explain(error: unknown): string {
+  const status = (error as Failure).response && statusOf(error);
+  if (!status) return messageOf(error);
+  const refused = status === 401 || status === 404 || isForbidden(error);
+  const advice = refused
+    ? 'Check that the token is valid and has "pull-requests: write".'
+    : "Run the job again.";
+  return `GitHub answered ${status}. ${advice} ${messageOf(error)}`;
 }
 
 /** GitHub may store what it answers with an error, so look before sending it again. */

@@ -1,10 +1,10 @@
 import { answerQuestion, runPrompt } from "./answer.js";
 import { chooseJob } from "./events.js";
-import { connect } from "./github.js";
+import { connect, explain } from "./github.js";
 import { readInputs } from "./inputs.js";
 import { inert } from "./markdown.js";
 import { reviewPull } from "./review.js";
-import { addJobSummary, fail, messageOf, skip } from "./runner.js";
+import { addJobSummary, fail, skip } from "./runner.js";
 import { redact } from "./secrets.js";
 
 async function main(signal: AbortSignal): Promise<void> {
@@ -28,6 +28,6 @@ const cancel = new AbortController();
 for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => cancel.abort());
 
 await main(cancel.signal).catch((error) => {
-  fail(messageOf(error));
-  addJobSummary(`**Mino failed.** ${inert(redact(messageOf(error)), 4000)}`);
+  fail(explain(error));
+  addJobSummary(`**Mino failed.** ${inert(redact(explain(error)), 4000)}`);
 });

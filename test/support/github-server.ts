@@ -10,6 +10,9 @@ import { operations } from "./github-openapi.js";
 export const TOKEN = "ghs_madeUpTokenForTests";
 export const CREDENTIALS = Buffer.from(`x-access-token:${TOKEN}`).toString("base64");
 
+/** The headers of an hourly limit that is spent, and has reset by now. */
+export const SPENT = { "x-ratelimit-remaining": "0", "x-ratelimit-reset": "1" };
+
 const OPERATIONS = operations(Object.keys(rest));
 
 /**
@@ -63,11 +66,10 @@ export async function githubServer(origin: string) {
       if (url.pathname.startsWith("/acme/shop/")) return serveGit(origin, request, input, response);
       if (request.headers.authorization !== `token ${TOKEN}`) throw new Refusal(401, "Bad credentials");
       const body = input.length > 0 ? JSON.parse(input) : undefined;
-      if (url.pathname === "/graph")
-        return reply(
-          200,
-          call("graphql", () => graphql(hub, body)),
-        );
+      if (url.pathname === "/graph") {
+        const answer = call("graphql", () => graphql(hub, body));
+        return reply(200, answer, answer.errors?.[0].type === "RATE_LIMITED" ? SPENT : {});
+      }
       const result = route(request.method, url, body);
       return reply(200, ...(Array.isArray(result) ? page(result, url) : [result]));
     } catch (error) {
