@@ -79,14 +79,18 @@ test("uncommitted protected files stay out, and committed ones are as committed"
   expect([JSON.parse(said), patch]).toEqual([[[".env.example", ".git", "test.pem"], "fixture\n"], ""]);
 });
 
-test("nothing that a task leaves in its checkout is run on the host", async () => {
+test("nothing that a task leaves in its checkout is run on the host, or stalls it", async () => {
   const wire = tripwire();
   const { patch } = await isolated(repository({ "a.js": "1\n" }), (root) => {
     writeFiles(root, { ".gitattributes": "* filter=x diff=x\n", "a.js": "2\n" });
     git(root, "clone", "--quiet", repository({ "n.js": "1\n" }), "nested");
     for (const folder of [root, join(root, "nested")]) arm(folder, wire);
+    execFileSync("mkfifo", [join(root, "nested/.gitignore")]);
   });
-  expect([patch.match(/^\+\+\+ .*/gm), wire.ran()]).toEqual([["+++ b/.gitattributes", "+++ b/a.js"], false]);
+  expect([patch.match(/^\+\+\+ .*/gm), wire.ran()]).toEqual([
+    ["+++ b/.gitattributes", "+++ b/a.js", "+++ b/nested/n.js"],
+    false,
+  ]);
 });
 
 test.runIf(sandbox)(

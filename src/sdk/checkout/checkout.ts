@@ -54,7 +54,7 @@ export async function checkOut(
       ...state,
       store,
       workspace: { ...workspace, root: await projectIn(files.root, repository), checkout: { mounts } },
-      patch: () => patchSince(state.commit, files.git),
+      patch: () => patchSince(state.commit, files),
       [Symbol.asyncDispose]: () => removeScratch(scratch),
     };
   } catch (error) {

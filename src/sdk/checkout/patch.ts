@@ -1,10 +1,12 @@
 import { isUtf8 } from "node:buffer";
 import type { Git } from "../workspace/git.js";
 import { isProtectedPath } from "../workspace/protected.js";
+import { disarm } from "./scratch.js";
 import { stage } from "./snapshot.js";
 
 /** How the files differ from `commit`, protected ones aside, as input for `git apply`. */
-export async function patchSince(commit: string, git: Git): Promise<string> {
+export async function patchSince(commit: string, { root, git }: { root: string; git: Git }): Promise<string> {
+  await disarm(root);
   await stage(git, isProtectedPath);
   const diff = ["diff-index", "--cached", "--patch", "--binary", "--ignore-submodules", commit];
   const patch = await git(diff);

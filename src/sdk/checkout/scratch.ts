@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { mkdtemp, readdir, realpath, rm } from "node:fs/promises";
+import { lstat, mkdtemp, readdir, realpath, rm } from "node:fs/promises";
 import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -12,20 +12,39 @@ export async function createScratch(): Promise<string> {
   const prefix = `mino-checkout-${hostname().replace(/\W/g, "")}-`;
   for (const name of await readdir(parent)) {
     if (!name.startsWith(prefix) || !isDead(Number.parseInt(name.slice(prefix.length), 10))) continue;
-    // It may be another user's.
-    await removeScratch(join(parent, name)).catch(() => {});
+    // Another process may be removing it too.
+    await removeIfOwn(join(parent, name)).catch(() => {});
   }
   return mkdtemp(join(parent, `${prefix}${process.pid}-`));
 }
 
+async function removeIfOwn(folder: string): Promise<void> {
+  if ((await lstat(folder)).uid === process.getuid?.()) await removeScratch(folder);
+}
+
 export async function removeScratch(folder: string): Promise<void> {
   const remove = () => rm(folder, { recursive: true, force: true, maxRetries: 2 });
-  await remove().catch(async () => {
-    // A command has left a folder that its owner may not enter or change. `-P` follows no link.
-    const closed = ["-P", folder, "-type", "d", "!", "-perm", "-700"];
-    await promisify(execFile)("find", [...closed, "-exec", "chmod", "u+rwx", "{}", ";"]).catch(() => {});
-    await remove();
-  });
+  await remove().catch(() => openFolders(folder).then(remove));
+}
+
+/**
+ * Removes what would stall or mislead git on the host: pipes, and the git folders of nested
+ * repositories, whose files then count like any others.
+ */
+export async function disarm(top: string): Promise<void> {
+  await openFolders(top);
+  const traps = ["(", "-type", "p", "-o", "-iname", ".git", ")"];
+  await find(top, ["!", "-path", "./.git", ...traps, "-prune", "-exec", "rm", "-rf", "{}", "+"]);
+}
+
+/** A command may leave a folder that its owner cannot enter or change. */
+function openFolders(top: string): Promise<void> {
+  return find(top, ["-type", "d", "!", "-perm", "-700", "-exec", "chmod", "u+rwx", "{}", ";"]);
+}
+
+/** It follows no link, and copes with names of any bytes. */
+async function find(cwd: string, expression: string[]): Promise<void> {
+  await promisify(execFile)("find", [".", ...expression], { cwd, env: { PATH: "/usr/bin:/bin" } });
 }
 
 function isDead(pid: number): boolean {
