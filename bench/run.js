@@ -1,0 +1,16 @@
+// Runs the named benchmarks, or all, each in its own process: npm run bench -- compare cli
+import { spawnSync } from "node:child_process";
+import { fileURLToPath } from "node:url";
+
+const ALL = ["compare", "scale", "batch", "sandbox", "read-file", "review", "cli", "size"];
+const names = process.argv.length > 2 ? process.argv.slice(2) : ALL;
+if (!names.every((name) => ALL.includes(name))) {
+  console.error(`The benchmarks are: ${ALL.join(", ")}.`);
+  process.exit(2);
+}
+
+for (const name of names) {
+  console.log(`\n${name}`);
+  const script = fileURLToPath(new URL(`${name}.js`, import.meta.url));
+  if (spawnSync(process.execPath, [script], { stdio: "inherit" }).status !== 0) process.exitCode = 1;
+}
