@@ -16,6 +16,11 @@ const step = fields({
   expect_input_not_contains: oneOrMore(text).default([]),
 }).refine((given) => given.text ?? given.call, 'A step needs "text" or "call"');
 
+const approve = toolNames.refine(
+  (names) => names.length === 1 || !(names.includes("all") || names.includes("none")),
+  "Give all, none, or tool names, but not a mixture",
+);
+
 const memory = fields({
   name: word.regex(/^[a-z0-9][\w-]*$/, "Use letters, digits and hyphens"),
   type: word.pipe(z.enum(["user", "feedback", "project", "reference"])),
@@ -34,7 +39,7 @@ export function agentCase(file: string) {
     ...commonKeys(file),
     prompt: text,
     instructions: text.optional(),
-    approve: toolNames.default(["all"]),
+    approve: approve.default(["all"]),
     mode: word.pipe(z.enum(MODES)).optional(),
     live: z.stringbool("Expected true or false").default(true),
     memory: z.array(memory).default([]),

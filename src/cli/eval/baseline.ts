@@ -1,12 +1,11 @@
 // What a review has to beat: the same model, shown the diff once, with no way to look around.
 import { createSession, type SessionEvent } from "mino-sdk";
 import { z } from "zod";
-import { explain } from "../exit.js";
 import { type Claim, spent } from "./results.js";
 import type { ReviewCase } from "./review-case.js";
 import type { Service } from "./run-agent.js";
 import type { Reviewed } from "./score.js";
-import type { Scratch } from "./scratch.js";
+import { type Scratch, whyEnded } from "./scratch.js";
 
 const INSTRUCTIONS = `You review a code change. Report each defect that it introduces, once, at the line that should change.
 Report nothing on style, and make no guesses. Many changes have no defect, and then the list is empty.
@@ -39,7 +38,7 @@ export async function baseline(
     const claims = output.findings.map((found) => place(found, head.get(found.path) ?? ""));
     return { claims, problems: [], usage: spent(events) };
   } catch (error) {
-    return { claims: [], problems: [explain(signal.aborted ? signal.reason : error)], usage: spent(events) };
+    return { claims: [], problems: [whyEnded(error, signal)], usage: spent(events) };
   }
 }
 

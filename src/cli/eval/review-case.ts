@@ -33,6 +33,10 @@ export function reviewCase(file: string) {
           refuse([side, path], "A commit cannot hold .git. Remove this file");
       }
     }
+    for (const [path, content] of given.head) {
+      if (content === null && !given.base.has(path))
+        refuse(["head", path], "The base has no such file to delete");
+    }
     if ([...given.head].every(([path, content]) => content === (given.base.get(path) ?? null)))
       refuse(["head"], "Nothing differs from the base. Change a file");
     const files = new Map([...given.base, ...given.head]);

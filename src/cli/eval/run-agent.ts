@@ -1,11 +1,10 @@
 import { cp } from "node:fs/promises";
 import { join } from "node:path";
 import { type CallRequest, createSession, type SessionEvent, type SessionOptions } from "mino-sdk";
-import { explain } from "../exit.js";
 import type { AgentCase } from "./agent-case.js";
 import { replay } from "./replay.js";
 import { type Outcome, spent } from "./results.js";
-import { type Scratch, writeTree } from "./scratch.js";
+import { type Scratch, whyEnded, writeTree } from "./scratch.js";
 
 export type Service = Pick<SessionOptions, "model" | "limits">;
 
@@ -44,7 +43,7 @@ async function runTurn(test: AgentCase, scratch: Scratch, options: SessionOption
     const failures = test.graders.flatMap((grade) => grade({ cwd, text, requests, calls }) ?? []);
     return { failures, text, notices: noticesOf(events), usage: spent(events) };
   } catch (error) {
-    const failures = [explain(signal.aborted ? signal.reason : error)];
+    const failures = [whyEnded(error, signal)];
     return { failures, notices: noticesOf(events), usage: spent(events) };
   }
 }

@@ -3,13 +3,12 @@ import { devNull } from "node:os";
 import { promisify } from "node:util";
 import type { SessionEvent } from "mino-sdk";
 import { review } from "mino-sdk/review";
-import { explain } from "../exit.js";
 import { baseline } from "./baseline.js";
 import { type Attempt, type Outcome, spent, totalUsage } from "./results.js";
 import type { ReviewCase } from "./review-case.js";
 import type { Service } from "./run-agent.js";
-import { judge, type Reviewed } from "./score.js";
-import { type Scratch, writeTree } from "./scratch.js";
+import { judge } from "./score.js";
+import { type Scratch, whyEnded, writeTree } from "./scratch.js";
 
 /** The run passes when the full review is complete, and finds the defects and nothing else. */
 export async function runReview(test: ReviewCase, scratch: Scratch, service: Service): Promise<Outcome> {
@@ -29,26 +28,20 @@ export async function runReview(test: ReviewCase, scratch: Scratch, service: Ser
 async function reviewOnce({ cwd, home, signal }: Scratch, service: Service) {
   const events: SessionEvent[] = [];
   const onEvent = (event: SessionEvent) => events.push(event);
-  const { findings, refuted, problems, notes } = await review({
-    ...{ ...service, cwd, home, signal, onEvent },
-    base: "HEAD~1",
-    head: "HEAD",
-  }).catch((error) => {
-    return {
-      findings: [],
-      refuted: [],
-      notes: [],
-      problems: [explain(signal.aborted ? signal.reason : error)],
-    };
-  });
-  const verified: Reviewed = { claims: findings, problems, usage: spent(events) };
-  const unverified: Reviewed = {
-    claims: [...findings, ...refuted],
-    problems,
-    usage: spent(events.filter(({ subagent }) => subagent?.agent !== "verifier")),
+  const options = { ...service, cwd, home, signal, onEvent, base: "HEAD~1", head: "HEAD" };
+  const { findings, refuted, problems, notes } = await review(options).then(
+    (result) => (result.reviewed.length > 0 ? result : failed("Every changed file was skipped.")),
+    (error) => failed(whyEnded(error, signal)),
+  );
+  const beforeVerifier = events.filter(({ subagent }) => subagent?.agent !== "verifier");
+  return {
+    verified: { claims: findings, problems, usage: spent(events) },
+    unverified: { claims: [...findings, ...refuted], problems, usage: spent(beforeVerifier) },
+    notes,
   };
-  return { verified, unverified, notes };
 }
+
+const failed = (problem: string) => ({ findings: [], refuted: [], problems: [problem], notes: [] });
 
 function failuresOf({ problems, missed, findings }: Attempt): string[] {
   if (problems.length > 0) return problems.map((problem) => `incomplete review: ${problem}`);

@@ -35,6 +35,11 @@ export async function inScratch<T>(
   }
 }
 
+/** The library reports a passed deadline only as "cancelled". */
+export function whyEnded(error: unknown, signal: AbortSignal): string {
+  return explain(signal.aborted ? signal.reason : error);
+}
+
 async function keepLogs(sessions: string, target: string): Promise<void> {
   await rm(target, { recursive: true, force: true });
   if (existsSync(sessions)) await cp(sessions, target, { recursive: true });

@@ -44,12 +44,20 @@ export function tree<T>(content: z.ZodType<T>) {
     const files = new Map<string, T>();
     for (const [typed, value] of Object.entries(given)) {
       const { data: path = typed, error } = filePath.safeParse(typed);
-      const message = files.has(path) ? "This file is listed twice. Keep one" : error?.issues[0]?.message;
+      const message = error?.issues[0]?.message ?? clash(path, files);
       if (message) context.addIssue({ code: "custom", message, path: [typed] });
       files.set(path, value);
     }
     return files;
   });
+}
+
+function clash(path: string, files: ReadonlyMap<string, unknown>): string | undefined {
+  if (files.has(path)) return "This file is listed twice. Keep one";
+  for (let folder = posix.dirname(path); folder !== "."; folder = posix.dirname(folder)) {
+    if (files.get(folder)) return `${folder} is a file, so it cannot be a folder too. Rename one`;
+  }
+  return undefined;
 }
 
 /** What both kinds of case have. */
