@@ -18,7 +18,10 @@ export async function runReview(test: ReviewCase, scratch: Scratch, service: Ser
   const [unverified, verified] = [judge(both.unverified, test.defects), judge(both.verified, test.defects)];
   return {
     failures: failuresOf(verified),
-    notices: both.notes,
+    notices: [
+      ...both.notes,
+      ...single.problems.map((problem) => `the one-request baseline failed: ${problem}`),
+    ],
     usage: totalUsage([single, verified]),
     review: { baseline: single, unverified, verified },
   };

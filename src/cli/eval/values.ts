@@ -31,6 +31,7 @@ export const toolNames = z.preprocess(
 
 export const filePath = z
   .string()
+  .max(1024, "Over 1,024 characters. Use a shorter path")
   .transform((path) => posix.normalize(path.replaceAll("\\", "/")))
   .refine(
     (path) => !win32.isAbsolute(path) && !/^(\.\.|~)(\/|$)/.test(path),
@@ -42,22 +43,24 @@ export const filePath = z
 export function tree<T>(content: z.ZodType<T>) {
   return z.record(z.string(), content).transform((given, context) => {
     const files = new Map<string, T>();
+    const refuse = (path: string, message?: string) =>
+      context.addIssue({ code: "custom", message, path: [path] });
     for (const [typed, value] of Object.entries(given)) {
-      const { data: path = typed, error } = filePath.safeParse(typed);
-      const message = error?.issues[0]?.message ?? clash(path, files);
-      if (message) context.addIssue({ code: "custom", message, path: [typed] });
-      files.set(path, value);
+      const { data: path, error } = filePath.safeParse(typed);
+      if (error) refuse(typed, error.issues[0]?.message);
+      else if (files.has(path)) refuse(typed, "This file is listed twice. Keep one");
+      else files.set(path, value);
+    }
+    for (const path of files.keys()) {
+      const file = foldersOf(path).find((folder) => typeof files.get(folder) === "string");
+      if (file) refuse(path, `${file} is a file, so it cannot be a folder too. Rename one`);
     }
     return files;
   });
 }
 
-function clash(path: string, files: ReadonlyMap<string, unknown>): string | undefined {
-  if (files.has(path)) return "This file is listed twice. Keep one";
-  for (let folder = posix.dirname(path); folder !== "."; folder = posix.dirname(folder)) {
-    if (files.get(folder)) return `${folder} is a file, so it cannot be a folder too. Rename one`;
-  }
-  return undefined;
+function foldersOf(path: string): string[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }
 
 /** What both kinds of case have. */
