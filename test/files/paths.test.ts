@@ -129,8 +129,9 @@ test.runIf(process.platform === "linux")(
     const outside = project({ "a.txt": "secret" });
     const cwd = project({ "real/a.txt": "text" });
     link(cwd, "link", outside);
-    const loop = `console.log(); for (;;) for (const name of ["real", "link"])
-    try { fs.renameSync(name, "src"); fs.renameSync("src", name) } catch { fs.rmSync("src", { recursive: true }) }`;
+    const loop = `console.log(); while (process.uptime() < 30) for (const name of ["real", "link"])
+    try { fs.renameSync(name, "src"); fs.renameSync("src", name) }
+    catch { try { fs.rmSync("src", { recursive: true }) } catch {} }`;
     const swapper = spawn(process.execPath, ["-e", loop], { cwd });
     onTestFinished(async () => void (swapper.kill() && (await once(swapper, "exit"))));
     await once(swapper.stdout, "data");

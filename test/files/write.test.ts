@@ -25,6 +25,12 @@ test("write_file creates folders, and leaves nothing else behind", async () => {
   expect(textOf(cwd, "a/b/c.txt")).toBe("é\r\n");
 });
 
+test("a write that the system refuses names the file and the cause", async () => {
+  const path = `new/${"a".repeat(300)}`;
+  const { output } = await write(project(), { path, content: "", mode: "create" });
+  expect(output).toBe(`"${path}" could not be written: ENAMETOOLONG: name too long.`);
+});
+
 test("create replaces neither an existing file nor one that appears during the question", async () => {
   const cwd = project({ a: "mine" });
   const appear = meanwhile(() => writeFiles(cwd, { b: "mine" }));
@@ -154,6 +160,7 @@ test.each([
   ["a new file", 0, 3, ""],
   ["a small change", 20, 21, "same"],
   ["a rewrite of every line", 20_000, 20_000, ""],
+  ["a rewrite before an unchanged end", 2000, 2000, "same\n".repeat(9)],
   ["a rewrite with no final line break", 2000, 2000, "end"],
 ])("git can apply the diff of %s", async (_, oldLines, newLines, tail) => {
   const lines = (length, word) => Array.from({ length }, (_, n) => `${word} ${n}\n`).join("") + tail;
@@ -164,6 +171,12 @@ test.each([
   );
   execFileSync("git", ["apply"], { cwd, input: diff.value });
   expect(textOf(cwd, "a")).toBe(content);
+});
+
+test("the diff of one line in a large file shows that line in its place", async () => {
+  const cwd = project({ a: `${"x\n".repeat(1e5)}old\n${"y\n".repeat(1e5)}` });
+  const [, diff] = await fieldsOf((options) => replace(cwd, options));
+  expect(diff.value).toBe("--- a/a\n+++ b/a\n@@ -99998,7 +99998,7 @@\n x\n x\n x\n-old\n+new\n y\n y\n y\n");
 });
 
 /** One subagent per call. All the calls are inspected before any of them runs. */

@@ -53,8 +53,8 @@ function isStillAt(real: string, fd: number, opened: Stats): boolean {
 
 /** Creates the folder if need be, and gives `work` a path to it that, on Linux, no swap can redirect. */
 export function inFolder(real: string, work: (folder: string) => void): void {
-  if (!existsSync(real))
-    inFolder(dirname(real), (parent) => mkdirSync(join(parent, basename(real)), { recursive: true }));
+  // A recursive mkdir never returns if the open parent has been removed.
+  if (!existsSync(real)) inFolder(dirname(real), (parent) => mkdirSync(join(parent, basename(real))));
   using folder = openChecked(real);
   work(hasDescriptorPaths ? `${DESCRIPTORS}/${folder.fd}` : real);
 }
