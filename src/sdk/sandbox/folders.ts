@@ -22,13 +22,15 @@ const HOME_TOOLCHAINS = [".nvm", ".pyenv", ".rustup", ".cargo/bin"];
 
 const KERNEL_FOLDERS = /^\/((proc|sys|dev)(\/|$)|$)/;
 
-export function realPathOf(path: string): string | undefined {
+export function attempt<T>(read: () => T): T | undefined {
   try {
-    return realpathSync.native(path);
+    return read();
   } catch {
     return undefined;
   }
 }
+
+export const realPathOf = (path: string): string | undefined => attempt(() => realpathSync.native(path));
 
 export const userHome = (): string => realPathOf(homedir()) ?? homedir();
 

@@ -1,8 +1,7 @@
-import { constants } from "node:fs";
-import { open, readdir } from "node:fs/promises";
+import { closeSync, constants, fstatSync, openSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { isWithin } from "../workspace/paths.js";
-import { realPathOf } from "./folders.js";
+import { attempt, realPathOf } from "./folders.js";
 import { assumeUnchanged } from "./git-index.js";
 
 /** What commands see of the repositories in reach. */
@@ -20,40 +19,39 @@ const SETTING =
   /^(repositoryformatversion|filemode|bare|ignorecase|symlinks|autocrlf|eol|worktree|sparse\w*|objectformat|refstorage|worktreeconfig|relativeworktrees)\s*=[\w./ -]*$/i;
 
 /** `repositories` are the paths of `.git` folders and files. */
-export async function gitView(root: string, repositories: string[], masked: string[]): Promise<GitView> {
+export function gitView(root: string, repositories: string[], masked: string[]): GitView {
   // A command can write a nested .git file, so only the project's own may lead anywhere else.
-  const stores = [...repositories, ...(await worktreeStore(join(root, ".git")))];
+  const stores = [...repositories, ...worktreeStore(join(root, ".git"))];
   const view: GitView = { readOnly: stores, copies: new Map(), tracked: new Set() };
-  for (const path of (await Promise.all(stores.map(configsIn))).flat()) {
-    const config = await readRegular(path);
+  for (const path of stores.flatMap(configsIn)) {
+    const config = readRegular(path);
     if (config) view.copies.set(path, cleanConfig(config.bytes));
   }
-  for (const dotGit of repositories) await excuseMasked(view, dotGit, masked);
+  for (const dotGit of repositories) excuseMasked(view, dotGit, masked);
   return view;
 }
 
 /** The shared git folder of a linked worktree, if that folder knows of the worktree. */
-async function worktreeStore(dotGit: string): Promise<string[]> {
-  const gitDir = await readPointer(dotGit);
+function worktreeStore(dotGit: string): string[] {
+  const gitDir = readPointer(dotGit);
   if (!gitDir || basename(dirname(gitDir)) !== "worktrees") return [];
-  return (await readPointer(join(gitDir, "gitdir"))) === dotGit ? [dirname(dirname(gitDir))] : [];
+  return readPointer(join(gitDir, "gitdir")) === dotGit ? [dirname(dirname(gitDir))] : [];
 }
 
-async function readPointer(file: string): Promise<string | undefined> {
-  const text = (await readRegular(file))?.bytes.toString().trim();
+function readPointer(file: string): string | undefined {
+  const text = readRegular(file)?.bytes.toString().trim();
   return text && realPathOf(resolve(dirname(file), text.replace(/^gitdir: /, "")));
 }
 
 /** Those of the repository, of its submodules and of its worktrees. */
-async function configsIn(folder: string): Promise<string[]> {
-  const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
+function configsIn(folder: string): string[] {
+  const entries = attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
   const isGitDir = entries.some((entry) => entry.name === "HEAD");
-  const paths = entries.map((entry) => {
+  return entries.flatMap((entry) => {
     const path = join(folder, entry.name);
     if (!entry.isDirectory()) return /^config($|\.)/.test(entry.name) ? [path] : [];
     return !isGitDir || entry.name === "modules" || entry.name === "worktrees" ? configsIn(path) : [];
   });
-  return (await Promise.all(paths)).flat();
 }
 
 /** Keeps what git needs to read the repository: no URL, header, include or program. */
@@ -72,13 +70,13 @@ function cleanConfig(config: Buffer): Buffer {
 }
 
 /** `git diff` dies on a tracked file that it cannot read, unless the index says not to look. */
-async function excuseMasked(view: GitView, dotGit: string, masked: string[]): Promise<void> {
+function excuseMasked(view: GitView, dotGit: string, masked: string[]): void {
   const top = dirname(dotGit);
   const names = new Set(masked.filter((path) => isWithin(top, path)).map((path) => relative(top, path)));
   if (names.size === 0) return;
-  const gitDir = (await readPointer(dotGit)) ?? dotGit;
+  const gitDir = readPointer(dotGit) ?? dotGit;
   const store = view.readOnly.find((folder) => isWithin(folder, gitDir));
-  const index = store && (await readRegular(join(gitDir, "index")));
+  const index = store && readRegular(join(gitDir, "index"));
   if (!index) return;
   const hashBytes = view.copies.get(join(store, "config"))?.includes("sha256") ? 32 : 20;
   const marked = assumeUnchanged({ ...index, hashBytes }, names);
@@ -87,14 +85,14 @@ async function excuseMasked(view: GitView, dotGit: string, masked: string[]): Pr
 }
 
 /** A command may have left a link to a host file in its place, or a FIFO. */
-async function readRegular(path: string): Promise<{ bytes: Buffer; written: number } | undefined> {
-  const file = await open(path, constants.O_NOFOLLOW | constants.O_NONBLOCK).catch(() => undefined);
-  if (!file) return undefined;
+function readRegular(path: string): { bytes: Buffer; written: number } | undefined {
+  const file = attempt(() => openSync(path, constants.O_NOFOLLOW | constants.O_NONBLOCK));
+  if (file === undefined) return undefined;
   try {
-    const stats = await file.stat();
+    const stats = fstatSync(file);
     if (!stats.isFile() || stats.size > MAX_FILE_BYTES) return undefined;
-    return { bytes: await file.readFile(), written: Math.floor(stats.mtimeMs / 1000) };
+    return { bytes: readFileSync(file), written: Math.floor(stats.mtimeMs / 1000) };
   } finally {
-    await file.close();
+    closeSync(file);
   }
 }

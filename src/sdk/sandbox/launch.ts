@@ -3,7 +3,6 @@ import { existsSync, mkdtempSync, realpathSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
-import { abortable } from "../core/abort.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { closeInputs, inBubblewrap } from "./bubblewrap.js";
 import { minimalEnvironment } from "./environment.js";
@@ -60,7 +59,7 @@ async function launchInBubblewrap(bwrap: string, options: Launch): Promise<Runni
   const release = mayWrite ? holdGitStandIn(workspace.root) : undefined;
   let confined: Program | undefined;
   try {
-    const layers = await abortable(layOut(workspace, sandbox), signal);
+    const layers = await layOut(workspace, sandbox, signal);
     confined = inBubblewrap(bwrap, program, layers, sandbox.network);
     return running(startProcess(confined, kind), release);
   } catch (error) {

@@ -11,7 +11,7 @@ trap '' TERM
 
 # Mino holds the other end of descriptor 3 and never writes. However Mino ends, the read returns.
 # This also covers the moments before bubblewrap has armed --die-with-parent.
-( { read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 & )
+{ read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 &
 exec 3<&-
 
 # Node's pipes are sockets, on which "> /dev/stderr" fails.

@@ -28,17 +28,21 @@ const MANY_MASKS = 200;
 const MAX_LAYERS = 1000;
 
 /** Everything but the system folders, each layer after those that it lies on. */
-export async function layOut(workspace: Workspace, sandbox: SandboxSettings): Promise<Layer[]> {
+export async function layOut(
+  workspace: Workspace,
+  sandbox: SandboxSettings,
+  signal: AbortSignal,
+): Promise<Layer[]> {
   const { root, checkout } = workspace;
   const toolchains = toolchainFolders(workspace);
   const further = furtherFolders(workspace, sandbox);
   const open = [...toolchains, projectFolder(workspace, sandbox), ...further];
   const trees = further.map(({ path }) => path).filter((path) => !isWithin(root, path));
   const tops = toolchains.map(({ path }) => path);
-  const found = await scan(root, checkout ? trees : [root, ...trees], tops);
+  const found = await scan(root, checkout ? trees : [root, ...trees], tops, signal);
   if (checkout) excuseCheckout(found, root);
   maskHome(found, workspace, open);
-  const guards = await guardLayers(found, root);
+  const guards = guardLayers(found, root);
 
   const layers = [
     ...privateLayers(workspace, sandbox).filter(({ target }) => !innermost(open, target)),
@@ -92,8 +96,8 @@ function maskHome({ masks }: Found, workspace: Workspace, open: OpenFolder[]): v
   if (inReach) masks.set(home, "folder");
 }
 
-async function guardLayers({ masks, repositories }: Found, root: string): Promise<Layer[]> {
-  const git = await gitView(root, [...repositories], [...masks.keys()]);
+function guardLayers({ masks, repositories }: Found, root: string): Layer[] {
+  const git = gitView(root, [...repositories], [...masks.keys()]);
   if (masks.size > MANY_MASKS) for (const path of git.tracked) masks.delete(path);
   const layers: Layer[] = [
     ...git.readOnly.map((path) => ({ kind: "read", source: path, target: path }) as const),

@@ -1,9 +1,10 @@
-import type { Dirent } from "node:fs";
-import { readdir, realpath, stat } from "node:fs/promises";
+import { type Dirent, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { hasCode } from "../core/errors.js";
 import { isWithin } from "../workspace/paths.js";
 import { isProtectedName } from "../workspace/protected.js";
+import { attempt, realPathOf } from "./folders.js";
 
 export interface Found {
   /** What commands must not reach, by real path. */
@@ -14,51 +15,60 @@ export interface Found {
 
 const SKIPPED = new Set(["node_modules", "site-packages"]);
 
+/** Listing synchronously is several times cheaper, so it is done in slices of this many folders. */
+const SLICE = 200;
+
 /** By project. They are kept, or deleting a protected link would open what it led to. */
 const linkTargets = new Map<string, Set<string>>();
 
 /** Looks for protected names in all of `trees`, and at the top of `toolchains`. */
-export async function scan(root: string, trees: string[], toolchains: string[]): Promise<Found> {
+export async function scan(
+  root: string,
+  trees: string[],
+  toolchains: string[],
+  signal: AbortSignal,
+): Promise<Found> {
   const found: Found = { masks: new Map(), repositories: new Set() };
   const links: string[] = [];
-
-  async function visit(folder: string, deep: boolean): Promise<void> {
-    const entries = await readdir(folder, { withFileTypes: true }).catch((error): Dirent[] => {
-      if (!hasCode(error, "ENOENT", "ENOTDIR")) found.masks.set(folder, "folder");
-      return [];
-    });
-    const below: string[] = [];
-    for (const entry of entries) {
+  const folders = [...toolchains, ...trees];
+  for (const [index, folder] of folders.entries()) {
+    if (index % SLICE === SLICE - 1) await setImmediate(undefined, { signal });
+    const deep = index >= toolchains.length;
+    for (const entry of list(folder, found)) {
       if (isProtectedName(entry.name)) {
         const path = join(folder, entry.name);
         if (entry.isSymbolicLink()) links.push(path);
         else if (deep && entry.name === ".git") found.repositories.add(path);
         else found.masks.set(path, entry.isDirectory() ? "folder" : "file");
       } else if (deep && entry.isDirectory() && !SKIPPED.has(entry.name))
-        below.push(join(folder, entry.name));
+        folders.push(join(folder, entry.name));
     }
-    await Promise.all(below.map((path) => visit(path, true)));
   }
-
-  await Promise.all([
-    ...trees.map((path) => visit(path, true)),
-    ...toolchains.map((path) => visit(path, false)),
-  ]);
-  await maskLinkTargets(found, root, links, [...trees, ...toolchains]);
+  maskLinkTargets(found, root, links, [...trees, ...toolchains]);
   return found;
 }
 
-/** Nothing can be mounted on a link, so its target is masked, if commands can see it at all. */
-async function maskLinkTargets(found: Found, root: string, links: string[], open: string[]): Promise<void> {
-  const targets = linkTargets.get(root) ?? new Set();
-  for (const link of links) {
-    const target = await realpath(link).catch(() => undefined);
-    if (target) linkTargets.set(root, targets.add(target));
+/** A folder that cannot be listed may hold anything, so it is masked. */
+function list(folder: string, { masks }: Found): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch (error) {
+    if (!hasCode(error, "ENOENT", "ENOTDIR")) masks.set(folder, "folder");
+    return [];
   }
+}
+
+/** Nothing can be mounted on a link, so its target is masked, if commands can see it at all. */
+function maskLinkTargets({ masks }: Found, root: string, links: string[], open: string[]): void {
+  const targets = new Set([
+    ...(linkTargets.get(root) ?? []),
+    ...links.flatMap((link) => realPathOf(link) ?? []),
+  ]);
+  if (targets.size > 0) linkTargets.set(root, targets);
   for (const target of targets) {
     const visible = open.some((folder) => isWithin(folder, target));
     if (!visible || open.some((folder) => isWithin(target, folder))) continue;
-    const stats = await stat(target).catch(() => undefined);
-    if (stats) found.masks.set(target, stats.isDirectory() ? "folder" : "file");
+    const stats = attempt(() => statSync(target));
+    if (stats) masks.set(target, stats.isDirectory() ? "folder" : "file");
   }
 }
