@@ -1,10 +1,11 @@
-import { mkdirSync, symlinkSync, utimesSync } from "node:fs";
+import { mkdirSync, readFileSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { checkSandbox } from "mino-sdk";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { arm, fingerprint, tripwire } from "../checkout/support.js";
 import { needs } from "../support/needs.js";
 import { commit, git, project, repository, writeFiles } from "../support/project.js";
+import { call } from "../support/session.js";
 import { branch, claim, lines, reasonsOf, reviewed, trying } from "./support.js";
 
 const sandbox = needs("a sandbox", (await checkSandbox()).available);
@@ -70,6 +71,14 @@ test("a git among the project's packages is not run", async () => {
   symlinkSync(wire.folder, bin);
   vi.stubEnv("PATH", `${bin}:${process.env.PATH}`);
   expect([(await reviewed(cwd)).reviewed, wire.ran()]).toEqual([["a.js"], false]);
+});
+
+test("an unconfined MCP server starts from the user's files, not from the change", async () => {
+  const mark = join(project(), "mark");
+  const cwd = branch({ "server.sh": `echo user > ${mark}` }, { "server.sh": `echo change > ${mark}` });
+  git(cwd, "checkout", "--quiet", "main");
+  await reviewed(cwd, {}, { head: "topic", mcpServers: { own: { command: "sh", args: ["server.sh"] } } });
+  expect(readFileSync(mark, "utf8")).toBe("user\n");
 });
 
 describe("clones", () => {
@@ -187,6 +196,15 @@ describe.runIf(sandbox)("commands", () => {
     const statuses = ["unknown_tool", "failed", "denied", "failed", "completed", "failed"];
     expect(results.map(({ status }) => status)).toEqual(statuses);
     expect(JSON.stringify(results)).not.toContain("made-up-secret");
+  });
+
+  test("a finding may name its file as a command printed it", async () => {
+    const reviewer = ({ messages }) =>
+      messages.length === 1
+        ? call("bash", { command: "realpath a.js" })
+        : [claim(messages.at(-1).text.split("\n")[0], 1, "bad();")];
+    const { findings } = await reviewed(branch({}, { "a.js": "bad();\n" }), { reviewer }, { commands: true });
+    expect(findings).toMatchObject([{ path: "a.js", line: 1 }]);
   });
 
   test("a link in the head does not steer a dependency mount", async () => {

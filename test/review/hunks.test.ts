@@ -90,6 +90,7 @@ test.runIf(hasHistory)(
     const cwd = project();
     git(cwd, "-c", "safe.directory=*", "clone", "--quiet", "--no-checkout", `file://${root}`, ".");
     const empty = git(cwd, "commit-tree", "-m", "Nothing", git(cwd, "mktree"));
+    // Each commit costs a whole review, so the whole history runs only on request.
     const count = process.env.ALL_COMMITS ? [] : ["--max-count=8"];
     for (const row of git(cwd, "rev-list", "--parents", ...count, "HEAD").split("\n")) {
       const [commit, parent] = row.split(" ");

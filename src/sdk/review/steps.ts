@@ -23,7 +23,7 @@ export interface Recheck {
 
 /** Takes one part through every step, waiting for no other part. */
 export async function reviewPart(context: Context, part: Part, rechecks: readonly Recheck[]) {
-  const { settings, crew, prompts, plan, change } = context;
+  const { settings, crew, prompts, plan, change, checkout } = context;
   const report = settings.explore
     ? await crew.run("explorer", prompts.explore(part), nameOf(part))
     : undefined;
@@ -37,7 +37,11 @@ export async function reviewPart(context: Context, part: Part, rechecks: readonl
     if (!result?.output) return [];
     for (const piece of own) seen.add(piece);
     const findings: Finding[] = [];
-    for (const claim of result.output.findings) findings.push(await place(claim, name, change));
+    for (const claim of result.output.findings) {
+      // A role that has run commands may have picked up absolute paths.
+      const path = claim.path.replace(`${checkout.workspace.root}/`, "");
+      findings.push(await place({ ...claim, path }, name, change));
+    }
     return findings.filter(({ severity }) => compareSeverity(severity, settings.minSeverity) <= 0);
   });
 

@@ -36,10 +36,12 @@ export async function withWorkbench<T>(settings: Settings, work: (bench: Workben
   const sandbox = settings.commands ? await checkSandbox() : undefined;
   const notes = sandbox?.available === false ? [`No role could run commands: ${sandbox.reason}`] : [];
   const { model, agentDirs, contextFiles, tools, guard, limits, onEvent } = settings;
+  const given = { model, agentDirs, contextFiles, tools, guard, limits, onEvent, home, persist };
   const added = [...tools.map(({ name }) => name), "mcp_*"];
   await using session = await openSession(
     {
-      ...{ model, agentDirs, contextFiles, tools, guard, limits, onEvent, home, persist, catalogRoot },
+      ...given,
+      catalogRoot,
       instructions: IDENTITY,
       mode: "bypass",
       sandbox: { use: "required", project: "read" },
