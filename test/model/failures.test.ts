@@ -210,3 +210,16 @@ test.each(["fetch", "apiKey"])(
     expect(await failure({ signal: stop.signal })).toMatchObject({ code: "cancelled" });
   },
 );
+
+test("a reply that never ends is given up", async () => {
+  const comment = Buffer.from(`:${" ".repeat(2 ** 20)}\n`);
+  const endless = new ReadableStream({ pull: (controller) => controller.enqueue(comment) });
+  const { failure } = await connect([], { fetch: async () => new Response(endless, wire("")) });
+  expect((await failure()).message).toContain("over 256 MiB");
+});
+
+test("nothing is sent when the signal has already aborted", async () => {
+  const { failure, requests } = await connect(["Hi."]);
+  expect(await failure({ signal: AbortSignal.abort() })).toMatchObject({ code: "cancelled" });
+  expect(requests).toEqual([]);
+});

@@ -5,7 +5,7 @@ import { isObject, parseJson } from "./json.js";
 import type { Reader } from "./protocol.js";
 import type { Post, Reply, Transport } from "./transport.js";
 
-const MAX_REPLY_MIB = 256;
+const MAX_MIB = 256;
 /** How long a body may stay open after its last event. If it ends in time, its connection is reused. */
 const LINGER_MS = 50;
 
@@ -35,10 +35,9 @@ export async function exchange(
     for await (const bytes of reply.body) {
       idle.refresh();
       size += bytes.length;
-      if (size > MAX_REPLY_MIB * 2 ** 20)
-        throw new Failure("address", `the reply is over ${MAX_REPLY_MIB} MiB`);
-      if (sink.feed(decoder.decode(bytes, { stream: true })))
-        linger ??= setTimeout(() => stop.abort(), LINGER_MS);
+      if (size > MAX_MIB * 2 ** 20) throw new Failure("endless", `the reply is over ${MAX_MIB} MiB`);
+      const closed = sink.feed(decoder.decode(bytes, { stream: true }));
+      if (closed) linger ??= setTimeout(() => stop.abort(), LINGER_MS);
     }
     return sink.end();
   } catch (error) {
@@ -59,8 +58,8 @@ function eventSink(reader: Reader<unknown>): Sink {
       closed = data.startsWith("[DONE]");
       if (closed) return;
       const value = parseJson(data);
-      if (event === "error" || Array.isArray(value) || (isObject(value) && value.error))
-        throw streamFailure(data);
+      const isError = event === "error" || Array.isArray(value) || (isObject(value) && value.error);
+      if (isError) throw streamFailure(data);
       if (!isObject(value)) throw new Failure("connection", "the stream held an event that is not JSON");
       closed = reader.event(value);
     },

@@ -28,6 +28,7 @@ const HANDLING = {
   tls: { advice: "Check the URL's scheme. For a private certificate authority, set NODE_EXTRA_CA_CERTS." },
   proxy: { advice: "Check HTTPS_PROXY, HTTP_PROXY and ALL_PROXY, or list the host in NO_PROXY." },
   refused: { advice: "Check that the model supports tools and all else that the request holds." },
+  endless: { advice: "Set a limit on output tokens in body." },
   filtered: { advice: "Reword the request." },
 } satisfies Record<string, Handling>;
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { abortable } from "../core/abort.js";
-import { MinoError } from "../core/errors.js";
+import { abortable, stopped } from "../core/abort.js";
+import type { Message } from "../core/messages.js";
 import type { Model, ModelRequest, ModelResponse } from "../core/model.js";
 import { Answer } from "./answer.js";
 import { chat } from "./chat.js";
@@ -11,7 +11,7 @@ import type { Protocol } from "./protocol.js";
 import { responses } from "./responses.js";
 import { describe, finalError, retryDelay } from "./retry.js";
 import { credentials, type OpenAIModelOptions, resolveService, type Service } from "./service.js";
-import { transportFor } from "./transport.js";
+import { type Transport, transportFor } from "./transport.js";
 
 const HEADERS = { "content-type": "application/json", "user-agent": "mino-sdk" };
 const BAD_CALL_NOTE = "Your last tool call was rejected. Make it again, with valid arguments. The error:";
@@ -19,56 +19,39 @@ const BAD_CALL_NOTE = "Your last tool call was rejected. Make it again, with val
 /** A model behind any OpenAI-compatible service, over the Responses or the Chat Completions API. */
 export function openaiModel(options: OpenAIModelOptions): Model {
   const service = resolveService(options);
-  const respond = service.api === "chat" ? responder(service, chat) : responder(service, responses);
+  const client = service.api === "chat" ? new Client(service, chat) : new Client(service, responses);
   return {
     name: service.model,
     contextWindow: service.contextWindow,
     respond: (request) =>
-      respond(request).catch((error) => {
-        throw request.signal.aborted ? new MinoError("cancelled", "The request was cancelled.") : error;
+      client.respond(request).catch((error) => {
+        throw request.signal.aborted ? stopped(request.signal) : error;
       }),
   };
 }
 
-function responder<State>(service: Service, protocol: Protocol<State>): Model["respond"] {
-  const transport = transportFor(service);
-  const encoder = new Encoder(service, protocol);
-  const { max_output_tokens, max_completion_tokens, max_tokens } = service.body;
-  const outputLimit = Number(max_output_tokens ?? max_completion_tokens ?? max_tokens);
+class Client<State> {
+  readonly #transport: Transport;
+  readonly #encoder: Encoder<State>;
 
-  async function attempt(request: ModelRequest, stream: boolean, secrets: object): Promise<ModelResponse> {
-    request.signal.throwIfAborted();
-    const answer = new Answer(request.emit);
-    const reader = protocol.reader(answer);
-    const post = {
-      headers: { ...HEADERS, ...secrets },
-      body: encoder.body(request, stream),
-      signal: request.signal,
-    };
-    const closed = await exchange(transport, post, reader, service.idleTimeoutMs);
-    const { calls, usage, state, truncated: reported } = reader.finish(closed);
-    const text = answer.end();
-    // vLLM and llama.cpp may report a response that the limit cut short as a finished one.
-    const truncated = reported || (outputLimit > 0 && (usage?.outputTokens ?? 0) >= outputLimit);
-    if (!text && calls.length === 0 && !truncated) throw new Failure("empty", "the response was empty");
-    return {
-      text,
-      calls: calls.map((call) => ({ ...call, arguments: call.arguments.trim() || "{}" })),
-      usage: usage ?? undefined,
-      truncated,
-      providerData: encoder.providerData(state),
-    };
+  constructor(
+    private readonly service: Service,
+    private readonly protocol: Protocol<State>,
+  ) {
+    this.#transport = transportFor(service);
+    this.#encoder = new Encoder(service, protocol);
   }
 
-  return async (request) => {
-    const { signal } = request;
+  async respond(original: ModelRequest): Promise<ModelResponse> {
+    const { service } = this;
+    const { signal, messages } = original;
     const failures: Failure[] = [];
-    let messages = request.messages;
+    let request = original;
     let stream = service.body.stream !== false;
     for (;;) {
       const secrets = await abortable(credentials(service), signal);
       try {
-        return await attempt({ ...request, messages }, stream, secrets);
+        return await this.#attempt(request, stream, secrets);
       } catch (failure) {
         if (signal.aborted || !(failure instanceof Failure)) throw failure;
         const reason = describe(failure, service, secrets);
@@ -76,12 +59,41 @@ function responder<State>(service: Service, protocol: Protocol<State>): Model["r
         failures.push(failure);
         if (delayMs === undefined) throw finalError(failure, reason, service, failures.length);
         if (failure.kind === "joinedCalls") stream = false;
-        if (failure.kind === "staleReasoning") encoder.dropState(messages);
+        if (failure.kind === "staleReasoning") this.#encoder.dropState(messages);
         if (failure.kind === "badCall")
-          messages = [...request.messages, { role: "user", text: `${BAD_CALL_NOTE} ${reason}` }];
+          request = { ...original, messages: [...messages, badCallNote(reason)] };
         request.emit({ type: "retry", attempt: failures.length, delayMs, reason });
         await sleep(delayMs, undefined, { signal });
       }
     }
-  };
+  }
+
+  async #attempt(request: ModelRequest, stream: boolean, secrets: object): Promise<ModelResponse> {
+    const answer = new Answer(request.emit);
+    const reader = this.protocol.reader(answer);
+    const body = this.#encoder.body(request, stream);
+    const post = { headers: { ...HEADERS, ...secrets }, body, signal: request.signal };
+    const closed = await exchange(this.#transport, post, reader, this.service.idleTimeoutMs);
+    const { calls, usage, state, ...ending } = reader.finish(closed);
+    const text = answer.end();
+    const truncated = ending.truncated || usedUpLimit(this.service, usage?.outputTokens ?? 0);
+    if (!text && calls.length === 0 && !truncated) throw new Failure("empty", "the response was empty");
+    return {
+      text,
+      calls: calls.map((call) => ({ ...call, arguments: call.arguments.trim() || "{}" })),
+      usage: usage ?? undefined,
+      truncated,
+      providerData: this.#encoder.providerData(state),
+    };
+  }
+}
+
+/** vLLM and llama.cpp may report a response that the limit cut short as a finished one. */
+function usedUpLimit({ body }: Service, outputTokens: number): boolean {
+  const limit = Number(body.max_output_tokens ?? body.max_completion_tokens ?? body.max_tokens);
+  return limit > 0 && outputTokens >= limit;
+}
+
+function badCallNote(reason: string): Message {
+  return { role: "user", text: `${BAD_CALL_NOTE} ${reason}` };
 }

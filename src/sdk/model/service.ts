@@ -34,6 +34,10 @@ const api = z
   .string()
   .toLowerCase()
   .pipe(z.enum(["responses", "chat"]));
+const headerName = z
+  .string()
+  .regex(/^[\w-]+$/)
+  .toLowerCase();
 const headerValue = z
   .string()
   .trim()
@@ -48,15 +52,7 @@ const optionsSchema = z.strictObject({
     .optional(),
   api: api.optional(),
   contextWindow: z.int().positive().default(128_000),
-  headers: z
-    .record(
-      z
-        .string()
-        .regex(/^[\w-]+$/)
-        .toLowerCase(),
-      headerValue,
-    )
-    .default({}),
+  headers: z.record(headerName, headerValue).default({}),
   body: z.looseObject({ messages: reserved, input: reserved, tools: reserved }).default({}),
   maxRetries: z.int().nonnegative().default(4),
   idleTimeoutMs: z.number().positive().max(LONGEST_TIMER_MS).default(300_000),
@@ -110,8 +106,9 @@ export function addressOf({ url }: Service): string {
 export async function credentials(service: Service): Promise<Record<string, string>> {
   const { apiKey = "", headers } = service;
   const key = headerValue.safeParse(typeof apiKey === "function" ? await apiKey() : apiKey).data;
-  if (key === undefined)
+  if (key === undefined) {
     throw new MinoError("model_auth", "The API key is not one line of ASCII. Copy it again.");
+  }
   if (key) return { authorization: `Bearer ${key}`, ...headers };
   if (isLoopback(service.url) || service.fetch || Object.keys(headers).length > 0) return headers;
   const advice = "Set MINO_API_KEY or pass apiKey. If the service needs no key, any value will do.";
