@@ -54,6 +54,8 @@ const REFUSED = {
   empty: ["", ':1:1: Expected "key: value" lines'],
   utf16: [Buffer.from(`\ufeff${CLEAN}`, "utf16le"), " is not UTF-8 text"],
   huge: ["#".repeat(2 ** 20 + 1), " is over 1 MiB"],
+  fence: [`\`\`\`yaml\n${CLEAN}\`\`\`\n`, ":1:1: A Markdown fence"],
+  nbsp: [CLEAN.replace(": ", ":\u00a0"), ":1:1: This line has a no-break space"],
   tabs: [beside("workspace:\n\tagents: ."), ":5:1: Not valid YAML: Tabs are not allowed"],
   colon: [beside("description: Note: this"), ":4:14: Not valid YAML"],
   tag: [beside("description: !important thing"), ":4:14: Not valid YAML: Unresolved tag"],

@@ -16,38 +16,37 @@ const place = { path: filePath, lines };
 
 const defect = fields({ ...place, also: z.array(fields(place)).default([]), command: text });
 
-/** `file` is where the case is saved. `head` holds what differs from `base`, and null deletes a file. */
+/** `head` holds what differs from `base`, and null deletes a file. */
+const change = { base: tree(z.string()), head: tree(z.string().nullable()), defects: z.array(defect) };
+
+/** `file` is where the case is saved. */
 export function reviewCase(file: string) {
-  return fields({
-    ...commonKeys(file),
-    base: tree(z.string()),
-    head: tree(z.string().nullable()),
-    defects: z.array(defect),
-  }).transform((given, context) => {
-    const refuse = (path: PropertyKey[], message: string) =>
-      context.addIssue({ code: "custom", path, message });
-    for (const side of ["base", "head"] as const) {
-      for (const path of given[side].keys()) {
-        // Git would run what such a file names, outside any sandbox.
-        if (/(^|\/)\.git(\/|$)/i.test(path))
-          refuse([side, path], "A commit cannot hold .git. Remove this file");
-      }
-    }
-    for (const [path, content] of given.head) {
-      if (content === null && !given.base.has(path))
-        refuse(["head", path], "The base has no such file to delete");
-    }
-    if ([...given.head].every(([path, content]) => content === (given.base.get(path) ?? null)))
-      refuse(["head"], "Nothing differs from the base. Change a file");
-    const files = new Map([...given.base, ...given.head]);
-    for (const [index, { also, ...main }] of given.defects.entries()) {
-      for (const { path, lines } of [main, ...also]) {
-        const length = files.get(path)?.trimEnd().split("\n").length ?? 0;
-        if (lines.last > length) refuse(["defects", index], `The head has no line ${lines.last} in ${path}`);
-      }
-    }
+  return fields({ ...commonKeys(file), ...change }).transform((given, context) => {
+    for (const [path, message] of faultsOf(given)) context.addIssue({ code: "custom", path, message });
     return given;
   });
+}
+
+function* faultsOf({
+  base,
+  head,
+  defects,
+}: z.output<z.ZodObject<typeof change>>): Generator<[PropertyKey[], string]> {
+  const files = new Map([...base, ...head]);
+  for (const [path, content] of files) {
+    const keys = [head.has(path) ? "head" : "base", path];
+    // Git would run what such a file names, outside any sandbox.
+    if (/(^|\/)\.git(\/|$)/i.test(path)) yield [keys, "A commit cannot hold .git. Remove this file"];
+    if (content === null && !base.has(path)) yield [keys, "The base has no such file to delete"];
+  }
+  if ([...head].every(([path, content]) => content === base.get(path)))
+    yield [["head"], "Nothing differs from the base. Change a file"];
+  for (const [index, defect] of defects.entries()) {
+    for (const { path, lines } of [defect, ...defect.also]) {
+      const length = files.get(path)?.trimEnd().split("\n").length ?? 0;
+      if (lines.last > length) yield [["defects", index], `The head has no line ${lines.last} in ${path}`];
+    }
+  }
 }
 
 export type ReviewCase = z.output<ReturnType<typeof reviewCase>>;

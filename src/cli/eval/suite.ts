@@ -33,21 +33,25 @@ export async function runSuite(cases: readonly Case[], plan: Plan): Promise<Case
   const total = cases.filter((test) => typeof workFor(test, plan) !== "string").length;
   let position = 0;
   for (const test of cases) {
-    const { name, file } = test;
     const work = workFor(test, plan);
-    const runs = typeof work === "string" ? [] : await repeat(test, work, plan, `${++position}/${total}`);
-    if (runs.length > 0)
-      results.push({ name, file, status: runs.every((run) => run.passed) ? "passed" : "failed", runs });
-    else
-      results.push({
-        name,
-        file,
-        status: "skipped",
-        reason: typeof work === "string" ? work : "interrupted",
-        runs,
-      });
+    if (typeof work === "string") results.push(skipped(test, work));
+    else results.push(resultOf(test, await repeat(test, work, plan, `${++position}/${total}`)));
   }
   return results;
+}
+
+function skipped({ name, file }: Case, reason: string): CaseResult {
+  return { name, file, status: "skipped", reason, runs: [] };
+}
+
+function resultOf(test: Case, runs: Run[]): CaseResult {
+  if (runs.length === 0) return skipped(test, "interrupted");
+  return {
+    name: test.name,
+    file: test.file,
+    status: runs.every((run) => run.passed) ? "passed" : "failed",
+    runs,
+  };
 }
 
 async function repeat({ name, content }: Case, work: Work, plan: Plan, position: string): Promise<Run[]> {

@@ -9,6 +9,7 @@ import {
   type Pair,
   parseDocument,
   visit,
+  type YAMLError,
 } from "yaml";
 import { z } from "zod";
 import { explain, usageError } from "../exit.js";
@@ -36,10 +37,7 @@ export async function readYaml<T>(path: string, schemaFor: (keys: string[]) => z
     stringKeys: true,
   });
   const [fault] = [...document.errors, ...document.warnings];
-  if (fault?.code === "MULTIPLE_DOCS")
-    throw refuseAt(fault.pos[0], "A second document. Give each case a file");
-  if (fault)
-    throw refuseAt(fault.pos[0], `Not valid YAML: ${fault.message}. Check the indentation and the quotes`);
+  if (fault) throw refuseAt(fault.pos[0], syntaxProblem(fault, text));
   const { contents } = document;
   if (!isMap(contents)) return refuse(contents, 'Expected "key: value" lines, such as "prompt: Say hello"');
   refuseMisreads(document, text, refuse);
@@ -56,6 +54,15 @@ export async function readYaml<T>(path: string, schemaFor: (keys: string[]) => z
 }
 
 const keyOf = ({ key }: Pair) => bare(String(key));
+
+function syntaxProblem({ code, message, pos }: YAMLError, text: string): string {
+  if (code === "MULTIPLE_DOCS") return "A second document. Give each case a file";
+  // Both come with text that was pasted from a page, and the parser names neither.
+  const [line = ""] = text.slice(pos[0]).split("\n", 1);
+  if (line.startsWith("```")) return "A Markdown fence. Remove the ``` lines";
+  if (/^\u00a0|:\u00a0/.test(line)) return "This line has a no-break space. Type a plain one";
+  return `Not valid YAML: ${message}. Check the indentation and the quotes`;
+}
 
 /** What is valid YAML, but hardly what its author meant. */
 function refuseMisreads(document: Document, text: string, refuse: Refuse): void {
