@@ -134,7 +134,15 @@ describe.runIf(hasSandbox)("protected files", () => {
     expect(await readable(["keys/7.pem", ".env"], { cwd })).toEqual(["cat keys/7.pem"]);
   });
 
-  test("above 1,000 the command is refused", async () => {
+  test("a command cannot open a secret by having a repository of its own track it", async () => {
+    const cwd = repository(keys(201));
+    writeFiles(cwd, { "app/.env": SECRET });
+    const track = "git update-index --add --cacheinfo 100644,$(git hash-object -w --stdin),.env";
+    await outputOf(`cd app && git init --quiet && ${track}`, { cwd });
+    expect(await readable(["app/.env"], { cwd })).toEqual([]);
+  });
+
+  test("above 1,000 mounts the command is refused", async () => {
     const result = await bash("true", { cwd: project(keys(1001)) });
     expect(result).toMatchObject({ status: "denied", output: expect.stringContaining("limit is 1000") });
   });

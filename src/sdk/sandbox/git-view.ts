@@ -9,8 +9,8 @@ export interface GitView {
   readOnly: string[];
   /** Contents to show in place of these files. */
   copies: Map<string, Buffer>;
-  /** The masked files that git tracks. */
-  tracked: Set<string>;
+  /** The masked files that the project's own repository tracks. */
+  tracked: string[];
 }
 
 const MAX_FILE_BYTES = 256 * 1024 * 1024;
@@ -20,14 +20,18 @@ const SETTING =
 
 /** `repositories` are the paths of `.git` folders and files. */
 export function gitView(root: string, repositories: string[], masked: string[]): GitView {
-  // A command can write a nested .git file, so only the project's own may lead anywhere else.
-  const stores = [...repositories, ...worktreeStore(join(root, ".git"))];
-  const view: GitView = { readOnly: stores, copies: new Map(), tracked: new Set() };
+  // A command can write a nested .git, so only the project's own is believed about anything.
+  const own = join(root, ".git");
+  const stores = [...repositories, ...worktreeStore(own)];
+  const view: GitView = { readOnly: stores, copies: new Map(), tracked: [] };
   for (const path of stores.flatMap(configsIn)) {
     const config = readRegular(path);
     if (config) view.copies.set(path, cleanConfig(config.bytes));
   }
-  for (const dotGit of repositories) excuseMasked(view, dotGit, masked);
+  for (const dotGit of repositories) {
+    const tracked = excuseMasked(view, dotGit, masked);
+    if (dotGit === own) view.tracked = tracked;
+  }
   return view;
 }
 
@@ -69,19 +73,19 @@ function cleanConfig(config: Buffer): Buffer {
   return Buffer.from(`${kept.join("\n")}\n`);
 }
 
-/** `git diff` dies on a tracked file that it cannot read, unless the index says not to look. */
-function excuseMasked(view: GitView, dotGit: string, masked: string[]): void {
+/** `git diff` dies on a tracked file that it cannot read, so the index must say not to look. Returns those. */
+function excuseMasked(view: GitView, dotGit: string, masked: string[]): string[] {
   const top = dirname(dotGit);
   const names = new Set(masked.filter((path) => isWithin(top, path)).map((path) => relative(top, path)));
-  if (names.size === 0) return;
+  if (names.size === 0) return [];
   const gitDir = readPointer(dotGit) ?? dotGit;
   const store = view.readOnly.find((folder) => isWithin(folder, gitDir));
   const index = store && readRegular(join(gitDir, "index"));
-  if (!index) return;
+  if (!index) return [];
   const hashBytes = view.copies.get(join(store, "config"))?.includes("sha256") ? 32 : 20;
   const marked = assumeUnchanged({ ...index, hashBytes }, names);
   if (marked.length > 0) view.copies.set(join(gitDir, "index"), index.bytes);
-  for (const name of marked) view.tracked.add(join(top, name));
+  return marked.map((name) => join(top, name));
 }
 
 /** A command may have left a link to a host file in its place, or a FIFO. */
