@@ -1,6 +1,5 @@
 // A scripted Chat Completions service that does as little as it can, and checks each finished history.
 import { createServer } from "node:http";
-import { buffer } from "node:stream/consumers";
 import { DELTA, LOOKUP, lookup, SCENARIOS } from "./work.js";
 
 const event = (fields) =>
@@ -37,7 +36,7 @@ const answers = new Map(
 );
 
 const server = createServer(async (request, response) => {
-  const body = await buffer(request);
+  const body = Buffer.concat(await request.toArray());
   const { steps, deltas } = SCENARIOS[request.url.split("/")[1]];
   const at = body.lastIndexOf('"call_');
   const done = at < 0 ? 0 : Number.parseInt(body.toString("latin1", at + 6, at + 16), 10);

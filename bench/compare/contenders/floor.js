@@ -1,6 +1,8 @@
 import { once } from "node:events";
-import { request } from "node:http";
 import { handLoop } from "../hand-loop.js";
+
+// An import would also load Node's fetch.
+const { request } = process.getBuiltinModule("node:http");
 
 export function connect(baseURL) {
   async function send(body, onChunk) {

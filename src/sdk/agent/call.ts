@@ -1,5 +1,6 @@
 import { messageOf, ToolFailure } from "../core/errors.js";
 import type { Fields } from "../core/events.js";
+import { isObject } from "../core/json.js";
 import { MAX_RESULT_BYTES } from "../core/limits.js";
 import type { ToolCall, ToolStatus } from "../core/messages.js";
 import type { SubagentRef } from "../core/results.js";
@@ -7,7 +8,7 @@ import { asText, ellipsize, firstLine, truncateMiddle } from "../core/text.js";
 import { traced } from "../core/trace.js";
 import type { CallRequest } from "../permissions/request.js";
 import type { AgentTool } from "../tools/agent-tool.js";
-import { isObject, parseArguments } from "../tools/arguments.js";
+import { parseArguments } from "../tools/arguments.js";
 import type { Turn } from "./turn.js";
 
 export interface Outcome {

@@ -10,7 +10,8 @@ export function describeIssues(error: z.ZodError): string {
 }
 
 function check<T>(schema: z.ZodType<T>, value: unknown, code: MinoError["code"], what: string): T {
-  const result = schema.safeParse(value);
+  // Compiling a parser costs more than these few uses of it save.
+  const result = schema.safeParse(value, { jitless: true });
   if (result.success) return result.data;
   throw new MinoError(code, `Invalid ${what}. ${describeIssues(result.error)}`);
 }

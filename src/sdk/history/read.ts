@@ -20,7 +20,7 @@ export interface LogEnd {
 export async function readLog(path: string, visit: (record: LogRecord) => unknown): Promise<LogEnd> {
   const end: LogEnd = { count: 0, size: 0, tail: Buffer.alloc(0), torn: false };
   for await (const line of linesOf(path)) {
-    const json = parseJson(line);
+    const json = decode(line);
     if (line.at(-1) === LF) end.size += line.length;
     else end.tail = line;
     if (json === undefined && end.tail === line) return { ...end, torn: true };
@@ -50,7 +50,7 @@ async function* linesOf(path: string): AsyncGenerator<Buffer> {
   if (pieces.length > 0) yield Buffer.concat(pieces);
 }
 
-function parseJson(line: Buffer): unknown {
+function decode(line: Buffer): unknown {
   try {
     return JSON.parse(utf8.decode(line));
   } catch {

@@ -1,7 +1,7 @@
+import { parseJson } from "../core/json.js";
 import type { Answer } from "./answer.js";
 import { CallDrafts, type CallPiece } from "./chat-calls.js";
 import { Failure } from "./failure.js";
-import { parseJson } from "./json.js";
 import type { Reader } from "./protocol.js";
 
 /** A piece of OpenRouter's reasoning. */

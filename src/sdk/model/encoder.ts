@@ -1,7 +1,6 @@
-/// <reference lib="es2024.string" />
+import { isObject } from "../core/json.js";
 import type { Message } from "../core/messages.js";
 import type { ModelRequest } from "../core/model.js";
-import { isObject } from "./json.js";
 import type { Protocol } from "./protocol.js";
 import type { Service } from "./service.js";
 
@@ -32,19 +31,21 @@ export class Encoder<State> {
       ...toolFields,
       stream,
     };
-    const history = [
-      listed(protocol.opening(request)),
-      ...request.messages.map((each) => this.#message(each)),
-    ];
-    const [first = Buffer.alloc(0), ...rest] = history.filter((part) => part.length > 0);
-    return Buffer.concat([
+    const parts = [
       Buffer.from(serialise(fields).slice(0, -1)),
       this.#toolsField(request.tools),
       Buffer.from(`,"${protocol.historyField}":[`),
-      first.subarray(1),
-      ...rest,
-      BODY_END,
-    ]);
+    ];
+    let isFirst = true;
+    const add = (items: Buffer) => {
+      if (items.length === 0) return;
+      parts.push(isFirst ? items.subarray(1) : items);
+      isFirst = false;
+    };
+    add(listed(protocol.opening(request)));
+    for (const message of request.messages) add(this.#message(message));
+    parts.push(BODY_END);
+    return Buffer.concat(parts);
   }
 
   /** Marks a response's state with where it came from, so that it goes back only there. */

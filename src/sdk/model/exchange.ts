@@ -1,7 +1,7 @@
 import { createParser } from "eventsource-parser";
 import { abortable, linkedController } from "../core/abort.js";
+import { isObject, parseJson } from "../core/json.js";
 import { Failure, networkFailure, replyFailure, streamFailure } from "./failure.js";
-import { isObject, parseJson } from "./json.js";
 import type { Reader } from "./protocol.js";
 import type { Post, Reply, Transport } from "./transport.js";
 

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { ErrorCode } from "../core/codes.js";
-import { isObject, parseJson } from "./json.js";
+import { isObject, parseJson } from "../core/json.js";
 
 interface Handling {
   /** Default: `model_error`. */

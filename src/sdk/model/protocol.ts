@@ -1,7 +1,7 @@
+import { isObject, parseJson } from "../core/json.js";
 import type { Message, ToolCall } from "../core/messages.js";
 import type { ModelRequest, ModelResponse } from "../core/model.js";
 import type { Answer } from "./answer.js";
-import { isObject, parseJson } from "./json.js";
 
 /** One wire protocol. `State` is what a service wants back with a message, and is stored in the log. */
 export interface Protocol<State> {

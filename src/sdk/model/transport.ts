@@ -42,10 +42,10 @@ function overFetch(url: URL, send: typeof fetch): Transport {
 
 /** Node's own agents keep connections open, and an idle one does not keep the process alive. */
 function overHttp(url: URL): Transport {
-  const client = url.protocol === "https:" ? import("node:https") : import("node:http");
+  // An import would run the module's getters, which load all of Node's fetch.
+  const { request } = process.getBuiltinModule(url.protocol === "https:" ? "node:https" : "node:http");
   const proxied = mayUseProxy(url);
   return async ({ headers, body, signal }) => {
-    const { request } = await client;
     const route = proxied ? await throughProxy(url, signal) : {};
     return new Promise((resolve, reject) => {
       request(url, { method: "POST", headers, signal, ...route })

@@ -55,7 +55,9 @@ export function spawnTool(
   return {
     name: "spawn_agent",
     description: DESCRIPTION,
-    parameters: jsonSchemaOf(background ? shownWithBackground : shown),
+    get parameters() {
+      return jsonSchemaOf(background ? shownWithBackground : shown);
+    },
     input,
     inspect(args, { callId }) {
       const jobs = delegatedJobs(team, args.tasks, callId);

@@ -39,9 +39,14 @@ export interface Action {
   run(): string | Promise<string>;
 }
 
-/** Derives `parameters` from `input`. */
+/** Derives `parameters` from `input`, when the tool is first offered. */
 export function defineTool<Input>(definition: Omit<AgentTool<Input>, "parameters">): AgentTool<Input> {
-  return { ...definition, parameters: jsonSchemaOf(definition.input) };
+  return {
+    ...definition,
+    get parameters() {
+      return jsonSchemaOf(definition.input);
+    },
+  };
 }
 
 const jsonSchemas = new WeakMap<z.ZodType, Record<string, unknown>>();

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { describeIssues } from "../core/check.js";
 import { messageOf, ToolFailure } from "../core/errors.js";
+import { isObject } from "../core/json.js";
 import type { AgentTool } from "./agent-tool.js";
 
 type Schema = z.core.JSONSchema.JSONSchema;
@@ -22,10 +23,6 @@ export async function parseArguments(
     const problem = error instanceof SyntaxError ? `Not JSON: ${error.message}` : messageOf(error);
     throw new ToolFailure("invalid_arguments", `Invalid arguments for ${tool.name}. ${problem}`);
   }
-}
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 /** `JSON.parse` keeps the last of two equal keys and says nothing, so they are counted. */
