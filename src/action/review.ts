@@ -39,11 +39,10 @@ export async function reviewPull(job: JobOf<"review">, inputs: Inputs, github: G
   }
 }
 
-/** Open findings always go along, so that they are checked again. Since the base, all of the change is new. */
+/** Open findings always go along, so that they are checked again. With no head, all of the change is reviewed. */
 function previous({ pull, full }: JobOf<"review">, earlier: State | undefined) {
   if (!earlier) return undefined;
-  const reviewed = !full && earlier.base === pull.base.ref && earlier.head;
-  return { head: reviewed || pull.base.sha, findings: earlier.findings };
+  return { head: full || earlier.base !== pull.base.ref ? null : earlier.head, findings: earlier.findings };
 }
 
 function withoutDismissed(review: Review, dismissed: Map<string, string>): Review {

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { commit, git } from "../support/project.js";
 import { lines, pullRequest } from "./harness.js";
+import { finding, submit } from "./model.js";
 
 const GATE = { fail_on: "major" };
 const SECOND_ROLE = {
@@ -135,4 +136,18 @@ test("a fix seen by a partial review cannot be undone unnoticed", async () => {
     code: 1,
     outputs: { status: "completed", findings_count: "1" },
   });
+});
+
+test("a full review again leaves a finding on its own one of two equal lines, and blames no force-push", async () => {
+  const file = (top) => `${top}${lines(9)}twice();\n${lines(19, "more")}twice();\n`;
+  const pr = await pullRequest({ "a.js": lines(40) }, { "a.js": file(lines(20, "top")) + lines(40) });
+  pr.roles.reviewer = () => submit({ findings: [finding("a.js", 30, "twice();")] });
+  await pr.run();
+  git(pr.origin, "checkout", "--quiet", "main");
+  commit(pr.origin, { "theirs.js": "fine\n" });
+
+  const { review } = await pr.comment("/mino review");
+
+  expect(review).toMatchObject({ reviewed: ["a.js"], findings: [{ line: 30 }], notes: [] });
+  expect(pr.anchors()).toEqual([["a.js", 30, "twice();"]]);
 });

@@ -2,7 +2,7 @@ import { chmodSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { commit, git, project, repository, writeFiles } from "../support/project.js";
-import { branch, claim, lines, reasonsOf, reviewed } from "./support.js";
+import { branch, claim, lines, reasonsOf, refute, reviewed } from "./support.js";
 
 const direct = { explore: false, verify: false };
 
@@ -135,6 +135,41 @@ test("a finding outside the diff is kept, and no path leads out of the commit", 
 
   expect(findings).toHaveLength(reviewer.length);
   expect(findings.filter(({ line }) => line !== null)).toMatchObject([{ path: "same.js", inDiff: false }]);
+});
+
+test("a finding that nothing ties to the code is kept, and is not verified whatever the verifier says", async () => {
+  const cwd = branch({ "same.js": "kept();\n", "gone.js": "used();\n" }, { "gone.js": null, "a.js": "1\n" });
+  const reviewer = [
+    claim("absent.js", 1, "invented();"),
+    claim("gone.js", 1, "used();"),
+    claim("same.js", 1, "invented();"),
+    claim("same.js", 1, "kept();"),
+  ];
+  const result = await reviewed(cwd, { reviewer });
+
+  expect(result.findings.map(({ path, line, verified }) => [path, line, verified])).toEqual([
+    ["absent.js", null, false],
+    ["gone.js", null, true],
+    ["same.js", null, false],
+    ["same.js", 1, true],
+  ]);
+  expect(result.notes).toEqual(
+    ["absent.js", "same.js"].map((path) => expect.stringContaining(`"${path}" cannot be verified`)),
+  );
+  expect((await reviewed(cwd, { reviewer, verifier: refute })).refuted).toHaveLength(4);
+});
+
+test.each([
+  ["cart.js", "bad();", "src/cart.js"],
+  ["b/src/cart.js", "bad();", "src/cart.js"],
+  ["/src/cart.js", "bad();", "src/cart.js"],
+  ["cart.js", "invented();", "cart.js"],
+  ["art.js", "bad();", "art.js"],
+  ["index.js", "bad();", "index.js"],
+])("a finding in %s that quotes %s is in %s", async (given, quote, path) => {
+  const cwd = branch({}, { "src/cart.js": "bad();\n", "a/index.js": "bad();\n", "b/index.js": "bad();\n" });
+  const { findings } = await reviewed(cwd, { reviewer: [claim(given, 1, quote)] }, direct);
+  expect(findings).toMatchObject([{ path, inDiff: path !== given }]);
 });
 
 test("every changed file is reviewed, or skipped with its reason", async () => {

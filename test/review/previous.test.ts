@@ -94,3 +94,22 @@ test("a worse defect on an open finding's line raises it, and one on a fixed lin
   const other = await again({ reviewer: [{ ...bad, title: "Another fault" }], verifier });
   expect(other).toMatchObject({ findings: [{ title: "Another fault" }], fixed: [] });
 });
+
+test("with no earlier head all is reviewed, so a review of the working tree can be passed on", async () => {
+  const cwd = branch({ "a.js": lines(20) }, { "a.js": broken });
+  const previous = await reviewed(cwd, { reviewer: [bad] }, { head: undefined });
+  const result = await reviewed(cwd, { reviewer: [bad] }, { previous });
+  expect(result).toMatchObject({
+    reviewed: ["a.js"],
+    findings: [{ id: previous.findings[0].id }],
+    notes: [],
+  });
+});
+
+test("a line that a later, partial review has already moved is not moved twice", async () => {
+  const { cwd, finding, again } = await underReview();
+  const head = git(cwd, "rev-parse", "HEAD");
+  commit(cwd, { "a.js": `${"new;\n".repeat(11)}${broken}bad();\n` });
+  const { findings } = await again({}, { previous: { head, findings: [{ ...finding, line: 21 }] } });
+  expect(findings).toMatchObject([{ id: finding.id, line: 21 }]);
+});

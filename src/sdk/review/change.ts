@@ -63,7 +63,7 @@ export async function readChange(
 }
 
 /** Reads from git and not from the disk, so no path that a model names can lead elsewhere. */
-function lineReader(git: Git, commit: string): Change["linesOf"] {
+export function lineReader(git: Git, commit: string): Change["linesOf"] {
   const known = new Map<string, Promise<string[]>>();
   const read = async (path: string) => {
     if (isProtectedPath(path) || path.includes("\0") || path.length > MAX_PATH_LENGTH) return [];

@@ -23,8 +23,8 @@ export interface ReviewOptions
   base?: string;
   /** Default: the working tree, uncommitted and untracked files included. */
   head?: string;
-  /** An earlier review of this change: look only at what is new, and check its findings again. */
-  previous?: { head: string; findings: readonly Finding[] };
+  /** An earlier review of this change: check its findings again, and look only at what is new since `head`, if any. */
+  previous?: { head: string | null; findings: readonly Finding[] };
   /** Default: `reviewer`, and every role whose name ends in `-reviewer`. */
   reviewers?: readonly string[];
   /** The author's account of the change. Untrusted. */
@@ -93,7 +93,7 @@ export const reviewOptions = sessionOptions
     limits: z.preprocess(withReviewLimits, sessionOptions.shape.limits),
     base: name.optional(),
     head: name.optional(),
-    previous: z.object({ head: name, findings: z.array(finding) }).optional(),
+    previous: z.object({ head: name.nullable(), findings: z.array(finding) }).optional(),
     reviewers: z.array(name).min(1).optional(),
     description: z.string().optional(),
     focus: z.string().optional(),

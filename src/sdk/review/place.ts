@@ -45,6 +45,23 @@ export async function place(claim: Claim, agent: string, change: Change): Promis
   };
 }
 
+/** Models also shorten a path, or put git's `b/` before it. One changed file that fits, with the quote, is meant. */
+export async function placeOrRedirect(claim: Claim, agent: string, change: Change): Promise<Finding> {
+  const finding = await place(claim, agent, change);
+  if (isGrounded(finding, change)) return finding;
+  const endsIn = (long: string, short: string) => `/${long}`.endsWith(`/${short}`);
+  const [meant, other] = change.shown.filter(
+    ({ path }) => endsIn(path, finding.path) || endsIn(finding.path, path),
+  );
+  const moved = meant && !other ? await place({ ...claim, path: meant.path }, agent, change) : finding;
+  return moved.line === null ? finding : moved;
+}
+
+/** Whether more than a model's word ties it to the code: its quote was found, or the change touches its file. */
+export function isGrounded({ path, line }: Finding, change: Change): boolean {
+  return line !== null || change.files.has(path);
+}
+
 /** The numbers of the lines that fit the quote, by the strictest reading that any line fits. */
 function matchingLines({ quote, line }: Claim, lines: readonly string[]): number[] {
   const quoted = quote.split("\n").map(squeeze).filter(Boolean);

@@ -1,5 +1,6 @@
 import { fetchFiles, findCommit } from "../checkout/repository.js";
 import { lineOrNone } from "../workspace/git.js";
+import { lineReader } from "./change.js";
 import { type ChangedFile, followLine, readDiff } from "./diff.js";
 import type { Previous } from "./options.js";
 import { place } from "./place.js";
@@ -18,21 +19,28 @@ export async function readEarlier(
   previous: Previous,
 ): Promise<Earlier> {
   const { git } = checkout.store;
-  const head = await findCommit(repository.git, previous.head);
+  const head = previous.head ? await findCommit(repository.git, previous.head) : undefined;
   if (head) await fetchFiles(repository, head);
   const since = head ? await readDiff(git, head, checkout.commit) : undefined;
   const isAncestor = head && (await lineOrNone(git(["merge-base", head, checkout.commit]))) === head;
   // With the earlier head gone, the change's own renames are the best guide.
   const moves = new Map((since ?? [...change.files.values()]).map((file) => [file.oldPath, file]));
+  const linesThen = head && lineReader(git, head);
   const findings: Finding[] = [];
   for (const finding of previous.findings) {
     const file = moves.get(finding.path);
-    const claim = claimOf(finding, file, since !== undefined);
+    // After a partial review, a finding's line is counted in a later commit than `head`.
+    const canFollow = file && linesThen && standsIn(await linesThen(finding.path), finding);
+    const claim = claimOf(finding, file, Boolean(canFollow));
     const placed = await place(claim, finding.agent, change);
     const { id, verified, evidence } = finding;
     findings.push({ ...placed, id, verified, ...(evidence && { evidence }) });
   }
   return { findings, altered: isAncestor ? new Set(since?.map(({ path }) => path)) : undefined };
+}
+
+function standsIn(lines: readonly string[], { line, quote }: Previous["findings"][number]) {
+  return line !== null && lines[line - 1]?.startsWith(quote);
 }
 
 /** A range and its suggestion hold only while the file stays as it was. */

@@ -6,6 +6,7 @@ import { Crew } from "./crew.js";
 import { settle } from "./merge.js";
 import { type ReviewOptions, reviewOptions } from "./options.js";
 import { partBytes } from "./parts.js";
+import { isGrounded } from "./place.js";
 import { planReview } from "./plan.js";
 import { readEarlier } from "./previous.js";
 import { promptsFor } from "./prompts.js";
@@ -14,6 +15,7 @@ import type { Review } from "./types.js";
 import { type Workbench, withWorkbench } from "./workbench.js";
 
 const FULL_REVIEW = "The earlier review's commit is not in this history, so the whole change was reviewed.";
+const NOT_GROUNDED = "cannot be verified: that is no file of the change, and its quote was not found there.";
 
 /** Reviews a change in a throw-away checkout. Rejects if the model could review none of it. */
 export async function review(options: ReviewOptions = {}): Promise<Review> {
@@ -44,6 +46,13 @@ async function runReview(bench: Workbench): Promise<Review> {
     throw new MinoError(failure.code, `Nothing could be reviewed. ${failure.message}`);
   }
 
+  const { findings, refuted, fixed } = settle(
+    rechecked,
+    outcomes.flatMap(({ verdicts }) => verdicts),
+  );
+  const doubtful = new Set(
+    findings.filter((finding) => !isGrounded(finding, change)).map(({ path }) => path),
+  );
   const unseen = outcomes.flatMap(({ unseen }) => unseen.map((path) => [path, "its review failed"] as const));
   const left = new Map([...unseen, ...plan.left]);
   const problems = [...plan.problems, ...crew.problems];
@@ -52,17 +61,20 @@ async function runReview(bench: Workbench): Promise<Review> {
     status: problems.length > 0 ? "partial" : "completed",
     base: change.mergeBase,
     head: settings.head ? checkout.commit : null,
-    ...settle(
-      rechecked,
-      outcomes.flatMap(({ verdicts }) => verdicts),
+    // A weak verifier confirms even what it cannot have read.
+    findings: findings.map((finding) =>
+      isGrounded(finding, change) ? finding : { ...finding, verified: false },
     ),
+    refuted,
+    fixed,
     reviewed: change.shown.map(({ path }) => path).filter((path) => !left.has(path)),
     skipped: [...change.skipped, ...[...left].map(([path, reason]) => ({ path, reason }))],
     problems,
     notes: [
       ...bench.notes,
       ...unusable.map(({ path, reason }) => `${path} was not used: ${reason}`),
-      ...(earlier && !earlier.altered ? [FULL_REVIEW] : []),
+      ...[...doubtful].map((path) => `A finding in ${JSON.stringify(path)} ${NOT_GROUNDED}`),
+      ...(settings.previous?.head && !earlier?.altered ? [FULL_REVIEW] : []),
     ],
     usage: [...crew.usage.values()].reduce(addUsage, NO_USAGE),
     usageByAgent: Object.fromEntries(crew.usage),

@@ -3,7 +3,7 @@ import { reviewerAnswer, verifierAnswer } from "./answers.js";
 import type { Crew } from "./crew.js";
 import { compareSeverity, isSameDefect, mergeFindings } from "./merge.js";
 import type { Part } from "./parts.js";
-import { place } from "./place.js";
+import { placeOrRedirect } from "./place.js";
 import type { Plan } from "./plan.js";
 import type { Prompts } from "./prompts.js";
 import type { Finding, Verdict } from "./types.js";
@@ -40,7 +40,7 @@ export async function reviewPart(context: Context, part: Part, rechecks: readonl
     for (const claim of result.output.findings) {
       // A role that has run commands may have picked up absolute paths.
       const path = claim.path.replace(`${checkout.workspace.root}/`, "");
-      findings.push(await place({ ...claim, path }, name, change));
+      findings.push(await placeOrRedirect({ ...claim, path }, name, change));
     }
     return findings.filter(({ severity }) => compareSeverity(severity, settings.minSeverity) <= 0);
   });
