@@ -6,6 +6,8 @@ const library = {
   index: "src/sdk/index.ts",
   review: "src/sdk/review/index.ts",
   testing: "src/sdk/testing/index.ts",
+  temporal: "src/sdk/temporal/index.ts",
+  "temporal-workflows": "src/sdk/temporal/workflows/index.ts",
 };
 
 export default defineConfig([

@@ -7,7 +7,7 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: /^mino-sdk$/, replacement: `${sdk}/index.ts` },
-      { find: /^mino-sdk\/(\w+)$/, replacement: `${sdk}/$1/index.ts` },
+      { find: /^mino-sdk\/([\w/]+)$/, replacement: `${sdk}/$1/index.ts` },
     ],
   },
   test: {
@@ -31,6 +31,15 @@ export default defineConfig({
           include: ["test/live/*.test.ts"],
           env: { LIVE: "1" },
           testTimeout: 1_800_000,
+          fileParallelism: false,
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: "temporal",
+          include: ["test/temporal/*.test.ts"],
+          testTimeout: 600_000,
           fileParallelism: false,
         },
       },

@@ -1,0 +1,85 @@
+import { resolve } from "node:path";
+import { ApplicationFailure, Context } from "@temporalio/activity";
+import { checkInput, checkOptions } from "../core/check.js";
+import type { ErrorCode } from "../core/codes.js";
+import { MinoError, messageOf } from "../core/errors.js";
+import { ellipsize } from "../core/text.js";
+import { globs, matcher } from "../permissions/policies.js";
+import { sessionOptions } from "../session/options.js";
+import type { SessionOptions } from "../session/types.js";
+import { isSecureRemote } from "./address.js";
+import { attempt } from "./attempt.js";
+import { type Assignment, assignment } from "./batch.js";
+import { withoutKeys } from "./keys.js";
+import { failure, type Result, withinShare } from "./results.js";
+
+export interface ActivityOptions extends Omit<SessionOptions, "cwd" | "resume" | "fork" | "background"> {
+  /** Globs of the repositories that a task may name. Default: any over https or ssh. */
+  repositories?: readonly string[];
+}
+
+const activityOptions = sessionOptions
+  .omit({ cwd: true, resume: true, fork: true, background: true })
+  .extend({ repositories: globs.optional() });
+
+/** What another attempt, or another machine, may not meet. */
+const PASSING: readonly ErrorCode[] = ["model_error", "git_failed", "storage_failed", "agent_unavailable"];
+
+/** Temporal sends only as many as the batch's time-out needs. */
+const HEARTBEAT_MS = 500;
+
+/** The `activities` of a Temporal worker. Each task gets a session with these options. */
+export function createActivities(options: ActivityOptions = {}): object {
+  const { repositories, model, home, persist, sandbox } = checkOptions(
+    activityOptions,
+    options,
+    "createActivities",
+  );
+  const { repositories: _, mcpServers, ...given } = options;
+  const session = { ...given, model, home, persist, mcpServers: outsideCheckouts(mcpServers) };
+  const allows = repositories ? matcher(repositories) : isSecureRemote;
+
+  function accept(input: unknown): Assignment {
+    const task = checkInput(assignment, input, "task");
+    if (allows(task.repository)) return task;
+    const message = `This worker may not fetch ${task.repository}. Add it to the option repositories.`;
+    throw new MinoError("invalid_input", message);
+  }
+
+  return {
+    async runMinoTask(input: Assignment): Promise<Result> {
+      const context = Context.current();
+      const beating = setInterval(context.heartbeat, HEARTBEAT_MS);
+      try {
+        const result = await attempt(accept(input), session, context.cancellationSignal);
+        return settle(withoutKeys(result, process.env, sandbox.env), input.total, context);
+      } catch (error) {
+        if (error instanceof MinoError) return failure(input, error.code, messageOf(error));
+        throw error;
+      } finally {
+        clearInterval(beating);
+      }
+    },
+  };
+}
+
+/** Returns a result that is final, and throws to have Temporal try again. */
+function settle(result: Result, total: number, { info, cancellationDetails }: Context): Result {
+  if (result.status === "cancelled" && !cancellationDetails?.cancelRequested) {
+    throw ApplicationFailure.retryable("It shut down, or ran out of time.", "cancelled");
+  }
+  const isLast = info.attempt === info.retryPolicy?.maximumAttempts;
+  if (result.status === "failed" && PASSING.includes(result.error.code) && !isLast) {
+    throw ApplicationFailure.retryable(ellipsize(result.error.message, 1000), result.error.code);
+  }
+  return withinShare(result, total);
+}
+
+/** Started in a checkout, an unconfined `node server.js` would run that repository's code. */
+function outsideCheckouts(servers: SessionOptions["mcpServers"] = {}): SessionOptions["mcpServers"] {
+  const placed = Object.entries(servers).map(([name, server]) => {
+    const isUnconfined = "command" in server && !server.sandbox;
+    return [name, isUnconfined ? { ...server, cwd: resolve(server.cwd ?? ".") } : server];
+  });
+  return Object.fromEntries(placed);
+}

@@ -1,0 +1,33 @@
+import { openRepository, type Repository } from "../checkout/repository.js";
+import { abortable } from "../core/abort.js";
+import { MinoError, messageOf } from "../core/errors.js";
+import { git } from "../workspace/git.js";
+import type { RepositoryTask } from "./batch.js";
+
+const FETCH = ["fetch", "--quiet", "--depth=1", "--no-tags", "--recurse-submodules=no", "--no-auto-gc"];
+
+/** Makes the empty folder `cwd` a repository that holds the task's commit, without its past. */
+export async function fetchCommit(
+  { repository, commit }: RepositoryTask,
+  cwd: string,
+  signal: AbortSignal,
+): Promise<Repository> {
+  const format = commit.length === 64 ? "sha256" : "sha1";
+  await git(["init", "--quiet", "--template=", `--object-format=${format}`], { cwd, signal });
+  const fetching = git([...FETCH, "--", repository, commit], {
+    cwd,
+    signal,
+    env: { GIT_ALLOW_PROTOCOL: "https:ssh:http:git:file" },
+    config: { "http.lowSpeedLimit": "1", "http.lowSpeedTime": "300" },
+  });
+  // A stalled transport outlives git, and holds its pipes open.
+  await abortable(fetching, signal).catch((error) => {
+    // The worker's git configuration may have put credentials into the URL.
+    const reason = messageOf(error).replace(/(?<=:\/\/)[^\s/]*@/g, "");
+    throw new MinoError(
+      "git_failed",
+      `Cannot fetch ${commit} from ${repository}. Check that it is pushed, and that git on the worker may read it. ${reason}`,
+    );
+  });
+  return openRepository(cwd, signal);
+}

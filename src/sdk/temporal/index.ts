@@ -1,0 +1,3 @@
+export { type ActivityOptions, createActivities } from "./activities.js";
+export type { BatchOptions, RepositoryTask } from "./batch.js";
+export { readBatch, startBatch } from "./client.js";

@@ -1,0 +1,54 @@
+import type { ErrorCode } from "../core/codes.js";
+import type { TaskResult } from "../core/results.js";
+import { NO_USAGE } from "../core/usage.js";
+import { bytesOf, HISTORY_LIMIT, PAYLOAD_BYTES, PAYLOAD_LIMIT, resultBytes } from "./limits.js";
+
+export type Result = TaskResult<unknown>;
+
+export const CANCELLED = "Cancelled before it finished.";
+
+/** A result that holds nothing but an error, and the counts of what was `done`. */
+export function failure(done: Partial<Result>, code: ErrorCode, message: string): Result {
+  const { agent = null, sessionId = null, requests = 0, toolCalls = 0, usage = NO_USAGE } = done;
+  const status = code === "cancelled" ? code : "failed";
+  const error = { code, message };
+  return { agent, sessionId, text: "", requests, toolCalls, usage, missingTools: [], status, error };
+}
+
+/** What a worker may hand to Temporal for one of `total` tasks. */
+export function withinShare(result: Result, total: number): Result {
+  const [bytes, share] = [bytesOf(result), resultBytes(total)];
+  if (bytes <= share) return result;
+  const reason =
+    share === PAYLOAD_BYTES
+      ? `${PAYLOAD_LIMIT}. Split the task`
+      : `the ${share} that each of ${total} tasks has under ${HISTORY_LIMIT}. Run it in a smaller batch`;
+  return failure(result, "limit_reached", `The result takes ${bytes} bytes: more than ${reason}.`);
+}
+
+const LEFT_OUT = `Together the results pass ${PAYLOAD_LIMIT}, so this one is left out here. readBatch() returns it whole.`;
+
+/** What the workflow may return. The results that it leaves out stay in its history. */
+export function withinPayload(results: Result[]): Result[] {
+  if (bytesOf(results) <= PAYLOAD_BYTES) return results;
+  const fits = (result: Result) => bytesOf(result) <= PAYLOAD_BYTES / results.length;
+  return results.map((result) => (fits(result) ? result : failure(result, "limit_reached", LEFT_OUT)));
+}
+
+export const isLeftOut = (result: Result) => result.status === "failed" && result.error.message === LEFT_OUT;
+
+/** The query that answers with a `page`. */
+export const RESULTS_QUERY = "results";
+
+/** As many results from `start` on as fit one payload, and at least one. */
+export function page(results: Result[], start: number): Result[] {
+  let bytes = 0;
+  const rest = results.slice(start);
+  const end = rest.findIndex((result, index) => {
+    bytes += bytesOf(result);
+    return index > 0 && bytes > PAYLOAD_BYTES;
+  });
+  return end < 0 ? rest : rest.slice(0, end);
+}
+
+export const allCompleted = (results: Result[]) => results.every(({ status }) => status === "completed");

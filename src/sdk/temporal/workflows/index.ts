@@ -1,0 +1,2 @@
+// This runs in Temporal's sandbox, so nothing that it imports may use Node.
+export { type Progress, progress, spawnBatch } from "./spawn-batch.js";
