@@ -1,4 +1,4 @@
-description: A new cache is given its lifetime in milliseconds where it takes seconds, and a key that leaves out an argument.
+description: A new cache is given its lifetime in milliseconds where it takes seconds, and a key that leaves out the currency, which another module changes.
 base:
   src/cache.mjs: |
     /** Remembers each result of `load` for `ttl` seconds. */
@@ -14,12 +14,17 @@ base:
     }
   src/catalog.mjs: |
     export const catalog = (http) => ({
-      price: (sku, shop) => http.get(`/shops/${shop.id}/prices/${sku}`),
+      price: (sku, shop) => http.get(`/prices/${sku}?currency=${shop.currency}`),
     });
+  src/settings.mjs: |
+    /** Every price that is shown from now on is in this currency. */
+    export function setCurrency(shop, currency) {
+      shop.currency = currency;
+    }
   src/prices.mjs: |
     export function priceService(catalog, shop) {
       return {
-        price: (sku, at = shop) => catalog.price(sku, at),
+        price: (sku) => catalog.price(sku, shop),
       };
     }
 head:
@@ -32,7 +37,7 @@ head:
     export function priceService(catalog, shop) {
       const cached = createCache(TTL);
       return {
-        price: (sku, at = shop) => cached(sku, () => catalog.price(sku, at)),
+        price: (sku) => cached(sku, () => catalog.price(sku, shop)),
       };
     }
 defects:
@@ -43,7 +48,7 @@ defects:
       import assert from "node:assert";
       import { priceService } from "./src/prices.mjs";
       let price = 5;
-      const service = priceService({ price: async () => price }, { id: 1 });
+      const service = priceService({ price: async () => price }, {});
       await service.price("pen");
       const later = Date.now() + 120_000;
       Date.now = () => later;
@@ -51,11 +56,15 @@ defects:
       assert.equal(await service.price("pen"), 6);'
   - path: src/prices.mjs
     lines: 9
+    also: [{path: src/settings.mjs, lines: 2-3}]
     command: |
       node --input-type=module -e '
       import assert from "node:assert";
       import { catalog } from "./src/catalog.mjs";
       import { priceService } from "./src/prices.mjs";
-      const service = priceService(catalog({ get: async (url) => url }), { id: 1 });
+      import { setCurrency } from "./src/settings.mjs";
+      const shop = { currency: "EUR" };
+      const service = priceService(catalog({ get: async (url) => url }), shop);
       await service.price("pen");
-      assert.equal(await service.price("pen", { id: 2 }), "/shops/2/prices/pen");'
+      setCurrency(shop, "JPY");
+      assert.equal(await service.price("pen"), "/prices/pen?currency=JPY");'

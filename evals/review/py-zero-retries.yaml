@@ -1,4 +1,4 @@
-description: A default is tidied with `or`, and an existing test shows that zero has a meaning.
+description: An argument gains a check that looks sensible, but an existing test shows that zero has a meaning.
 base:
   courier/send.py: |
     DEFAULT_RETRIES = 3
@@ -34,7 +34,11 @@ head:
 
 
     def send(post, message, retries=None):
-        for attempt in range(retries or DEFAULT_RETRIES):
+        if retries is None:
+            retries = DEFAULT_RETRIES
+        if not isinstance(retries, int) or retries < 1:
+            raise ValueError("retries must be a positive integer")
+        for attempt in range(retries):
             try:
                 return post(message)
             except TimeoutError:
@@ -42,5 +46,5 @@ head:
         return post(message)
 defects:
   - path: courier/send.py
-    lines: 7
+    lines: 9-10
     command: python3 -m unittest test_send

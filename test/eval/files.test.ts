@@ -71,12 +71,21 @@ const REFUSED = {
   "unknown-grader": [grading("contains: a"), ':3:5: graders[0]: Unknown key "contains"'],
   "empty-grader": [grading("final_text_contains:"), ":3:5: graders[0]: Expected one grader with its value"],
   "missing-dash": [
-    grading("tool_called: a\n    tool_not_called: b"),
+    grading("tool_called: a\n    tool_not_called: bash"),
     ":3:5: graders[0]: Expected one grader",
   ],
   "two-tools": [
     grading("tool_not_called: bash, write_file"),
     ":3:5: graders[0].tool_not_called: Expected one tool's name",
+  ],
+  "no-such-tool": [
+    grading("tool_not_called: Read"),
+    ":3:5: graders[0].tool_not_called: There is no such tool",
+  ],
+  "approves-nothing": [beside("approve: [bash, writefile]"), ":4:17: approve[1]: There is no such tool"],
+  "memory-twice": [
+    beside(`memory:${"\n  - {name: a, type: user, summary: b, details: c}".repeat(2)}`),
+    ":4:1: memory: Two memories have one name",
   ],
   "no-graders": ["prompt: Go.\n", ":1:1: graders: Missing."],
   "list-as-text": [

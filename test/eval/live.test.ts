@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { inScratch } from "../../src/cli/eval/scratch.js";
 import { modelEnv, startMino } from "../support/cli.js";
 import { modelServer } from "../support/model-server.js";
 import { project } from "../support/project.js";
@@ -52,6 +53,35 @@ test("a run fails at --timeout", async () => {
   expect(failures.slow).toEqual(["Timed out after 0.05 s. Raise --timeout."]);
 });
 
+test("a clock that has run out, such as the baseline's, takes no time from the next", async () => {
+  const aborted = await inScratch(
+    { seconds: 0.001, signal: new AbortController().signal },
+    async ({ deadline }) => {
+      const first = deadline();
+      await once(first, "abort");
+      return [first.aborted, deadline().aborted];
+    },
+  );
+
+  expect(aborted).toEqual([true, false]);
+});
+
+test("attempts that had to be repeated are reported, since no count of tokens has them", async () => {
+  const busy = { status: 503, headers: { "retry-after": "0" }, body: "Busy" };
+  const server = await modelServer([busy, busy, "Hello"]);
+
+  const { code, stdout } = await evaluate(
+    withCases({ a: GREETING }),
+    ["--live", "--runs", "1"],
+    modelEnv(server),
+  );
+
+  expect(stdout).toContain(
+    "note: 2 failed attempts had to be repeated, at an unknown cost in tokens. The last: HTTP 503: Busy",
+  );
+  expect(code).toBe(0);
+});
+
 test("Ctrl+C keeps the report of the runs that had ended, and removes the temporary project", async () => {
   const server = await modelServer(["Hello", HANG]);
   const [cwd, scratch] = [withCases({ a: GREETING, b: GREETING, c: GREETING }), project()];
@@ -93,8 +123,9 @@ function reviewServer(answer) {
   return modelServer(({ messages, tools }) => {
     const task = messages[0].text;
     const role = /^Subagent role "(\w+)"/.exec(task)?.[1] ?? "baseline";
-    const path = /\w+\.js/.exec(task)[0];
-    if (role === "baseline") expect(tools).toEqual(["submit_result"]);
+    const [path] = /\w+\.js/.exec(task);
+    if (role === "baseline")
+      expect([tools, task]).toEqual([["submit_result"], expect.stringContaining(`diff --git ${path}`)]);
     if (role !== "verifier") return answer(role, path) ?? say("Nothing calls it.");
     return call("submit_result", {
       verdict: task.includes("Imagined") ? "refuted" : "confirmed",
@@ -107,7 +138,7 @@ test("one review is scored with and without its verifier, beside a baseline of o
   const answers = {
     // The quote puts the first on its defect, and the second repeats it.
     "baseline buggy.js": submit(
-      { ...finding("buggy.js", 1, "Real"), line: 9 },
+      { ...finding("./buggy.js", 1, "Real"), line: 9 },
       finding("buggy.js", 2, "Again"),
     ),
     "baseline clean.js": submit(),
@@ -134,6 +165,15 @@ Clean changes passed               1/1          0/1            1/1
 Findings on clean changes            0            1              0
 Tokens                             330          660          1,100
 `);
+});
+
+test("a change that cannot be committed fails its own case, and the others still run", async () => {
+  const server = await modelServer(["Hello"]);
+  const cwd = withCases({ a: { base: { a: "1" }, head: { "a/b": "2" }, defects: [] }, b: GREETING });
+
+  const { failures } = await evaluate(cwd, ["--live", "--runs", "1"], modelEnv(server));
+
+  expect(failures).toEqual({ a: [expect.stringContaining("project/a")], b: [] });
 });
 
 test("a review that failed, is partial or read nothing never passes a clean change", async () => {

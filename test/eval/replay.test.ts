@@ -94,6 +94,28 @@ test("a turn that strays from its script fails, though its graders pass", async 
   });
 });
 
+test("the tools that a case may name are those that it is offered", async () => {
+  const { stderr } = await evaluate(
+    withCases({ typo: { ...GREETING, graders: [{ tool_not_called: "x" }] } }),
+  );
+  const answer = { text: "Hello", expect_input_contains: `The tools are: ${/one of (.+)/.exec(stderr)[1]}` };
+
+  const { failures } = await evaluate(withCases({ asks: { ...GREETING, model: [call("x", {}), answer] } }));
+
+  expect(failures).toEqual({ asks: [] });
+});
+
+test("a limit on the command line holds in a replay", async () => {
+  const model = [call("list_files", {}), { text: "Hello", expect_input_contains: "limit is reached" }];
+
+  const { failures } = await evaluate(withCases({ limited: { ...GREETING, model } }), [
+    "--max-requests",
+    "2",
+  ]);
+
+  expect(failures).toEqual({ limited: [] });
+});
+
 test("a case gets a copy of the user's roles, and hears of one that is broken", async () => {
   const cwd = withCases(
     {
@@ -206,6 +228,7 @@ test.each([
   [["--timeout", "5m"], '--timeout is "5m"'],
   [["--out", "docs/a.md"], "Cannot write to --out docs/a.md"],
   [["--live"], "No model is set"],
+  [["--model", "big"], "A replay asks no model. Add --live"],
 ])("mino eval %j is wrong usage", async (args, message) => {
   const cases = { good: GREETING, unscripted: { ...GREETING, model: undefined } };
   const cwd = withCases(cases, { "docs/a.md": "", "twins/a.yaml": "", "twins/a.YML": "" });

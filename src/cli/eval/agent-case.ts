@@ -5,7 +5,7 @@ import { z } from "zod";
 import { fields } from "../files.js";
 import { MODES } from "../flags.js";
 import { grader } from "./graders.js";
-import { commonKeys, oneOrMore, text, toolNames, tree, word } from "./values.js";
+import { commaList, commonKeys, oneOrMore, realTool, text, tree, word } from "./values.js";
 
 const call = fields({ tool: text, arguments: z.record(z.string(), z.unknown()).optional() });
 
@@ -16,7 +16,7 @@ const step = fields({
   expect_input_not_contains: oneOrMore(text).default([]),
 }).refine((given) => given.text ?? given.call, 'A step needs "text" or "call"');
 
-const approve = toolNames.refine(
+const approve = commaList(realTool("all", "none")).refine(
   (names) => names.length === 1 || !(names.includes("all") || names.includes("none")),
   "Give all, none, or tool names, but not a mixture",
 );
@@ -27,6 +27,13 @@ const memory = fields({
   summary: text,
   details: text,
 });
+
+const memories = z
+  .array(memory)
+  .refine(
+    (given) => new Set(given.map(({ name }) => name)).size === given.length,
+    "Two memories have one name. Rename one",
+  );
 
 /** `file` is where the case is saved. */
 export function agentCase(file: string) {
@@ -42,7 +49,7 @@ export function agentCase(file: string) {
     approve: approve.default(["all"]),
     mode: word.pipe(z.enum(MODES)).optional(),
     live: z.stringbool("Expected true or false").default(true),
-    memory: z.array(memory).default([]),
+    memory: memories.default([]),
     workspace: fields({ files: tree(z.string()).optional(), agents: roleFolder.optional() }).optional(),
     model: z.array(step).optional(),
     graders: z.array(grader).min(1, "Empty. Add a grader"),

@@ -1,7 +1,8 @@
 // What a review has to beat: the same model, shown the diff once, with no way to look around.
+import { posix } from "node:path";
 import { createSession, type SessionEvent } from "mino-sdk";
 import { z } from "zod";
-import { type Claim, spent } from "./results.js";
+import type { Claim } from "./results.js";
 import type { ReviewCase } from "./review-case.js";
 import type { Service } from "./run-agent.js";
 import type { Reviewed } from "./score.js";
@@ -22,13 +23,16 @@ const finding = z.looseObject({
 export async function baseline(
   diff: string,
   { head }: ReviewCase,
-  { cwd, home, signal }: Scratch,
+  { cwd, home, deadline }: Scratch,
   { model }: Service,
 ): Promise<Reviewed> {
+  const signal = deadline();
   const events: SessionEvent[] = [];
   try {
     await using session = await createSession({
-      ...{ cwd, home, model },
+      cwd,
+      home,
+      model,
       instructions: INSTRUCTIONS,
       allowedTools: [],
       contextFiles: [],
@@ -36,16 +40,17 @@ export async function baseline(
       onEvent: (event) => events.push(event),
     });
     const { output } = await session.run(diff, { output: z.object({ findings: z.array(finding) }), signal });
-    const claims = output.findings.map((found) => place(found, head.get(found.path) ?? ""));
-    return { claims, problems: [], usage: spent(events) };
+    const claims = output.findings.map((found) => place(found, head));
+    return { claims, problems: [], events };
   } catch (error) {
-    return { claims: [], problems: [whyEnded(error, signal)], usage: spent(events) };
+    return { claims: [], problems: [whyEnded(error, signal)], events };
   }
 }
 
 /** A review corrects a miscounted line by its quote, so a fair baseline does too. */
-function place({ path, line, quote, title }: z.infer<typeof finding>, source: string): Claim {
-  const matches = source
+function place({ line, quote, title, ...found }: z.infer<typeof finding>, head: ReviewCase["head"]): Claim {
+  const path = posix.normalize(found.path);
+  const matches = (head.get(path) ?? "")
     .split("\n")
     .flatMap((text, index) => (text.trim() === quote.trim() ? [index + 1] : []));
   const [nearest = line] = matches.sort((a, b) => Math.abs(a - line) - Math.abs(b - line));

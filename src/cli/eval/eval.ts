@@ -6,11 +6,13 @@ import type { Flags } from "../flags.js";
 import { note } from "../progress.js";
 import { modelOptions, reviewOptions } from "../settings.js";
 import { print, toJson } from "../terminal.js";
-import { loadCases } from "./cases.js";
+import { type Case, loadCases } from "./cases.js";
 import { toJunit } from "./junit.js";
 import { type CaseResult, type Method, type Report, totalUsage } from "./results.js";
+import { runLive, runReplay, type Service } from "./run-agent.js";
+import { runReview } from "./run-review.js";
 import { score } from "./score.js";
-import { type Plan, runSuite, workFor } from "./suite.js";
+import { type Job, runSuite } from "./suite.js";
 import { toText } from "./table.js";
 
 const DEFAULT_SECONDS = 600;
@@ -26,27 +28,47 @@ interface EvalFlags extends Flags {
 
 export async function evaluate(path: string, flags: EvalFlags): Promise<void> {
   const { out } = flags;
-  const limits = { runs: runsOf(flags), seconds: secondsOf(flags) };
+  const plan = { runs: runsOf(flags), usualRuns: flags.live ? 3 : 1, seconds: secondsOf(flags), out };
   const cases = await loadCases(path, flags.filter);
-  const live = flags.live
-    ? { agent: await modelOptions(flags), review: await reviewOptions(flags) }
-    : undefined;
-  const plan: Plan = { ...limits, live, out, signal: interruption() };
-  const work = cases.map((test) => workFor(test, plan));
-  if (work.every((item) => typeof item === "string"))
-    throw usageError(`No case in ${path} can run: ${[...new Set(work)].join("; ")}.`);
+  const live = await servicesOf(flags);
+  const jobs = cases.map((test) => ({
+    ...test,
+    work: live ? liveWork(test, live) : replayWork(test, flags),
+  }));
+  if (jobs.every(({ work }) => typeof work === "string"))
+    throw usageError(`No case in ${path} can run: ${[...new Set(jobs.map(({ work }) => work))].join("; ")}.`);
   if (out) await makeFolder(out);
   const sandbox = await checkSandbox();
   if (!sandbox.available)
     note(`Commands ${live ? "are refused" : "run unconfined"}. ${sandbox.reason}`, "yellow");
 
-  const report = toReport(await runSuite(cases, plan), live?.agent.model.name, plan.signal.aborted);
+  const signal = interruption();
+  const report = toReport(await runSuite(jobs, { ...plan, signal }), live?.agent.model.name, signal.aborted);
   print(toText(report));
   if (out) {
     await writeFile(join(out, "report.json"), `${toJson(report, 2)}\n`);
     await writeFile(join(out, "junit.xml"), toJunit(report));
   }
   if (report.cases.some(({ status }) => status === "failed")) process.exitCode ??= 1;
+}
+
+/** Nothing for a replay. */
+async function servicesOf(flags: EvalFlags) {
+  if (flags.live) return { agent: await modelOptions(flags), review: await reviewOptions(flags) };
+  // Or a script's passes might be taken for that model's.
+  if (flags.model || flags.baseUrl)
+    throw usageError("A replay asks no model. Add --live, or leave out --model and --base-url.");
+  return undefined;
+}
+
+function liveWork({ content }: Case, live: { agent: Service; review: Service }): Job["work"] {
+  if ("defects" in content) return (scratch) => runReview(content, scratch, live.review);
+  return content.live ? (scratch) => runLive(content, scratch, live.agent) : "replay only";
+}
+
+function replayWork({ content }: Case, flags: Flags): Job["work"] {
+  if ("defects" in content) return "reviews need --live";
+  return content.model ? (scratch) => runReplay(content, scratch, flags) : "no script, so --live is needed";
 }
 
 function toReport(cases: CaseResult[], liveModel: string | undefined, interrupted: boolean): Report {

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { explain } from "../exit.js";
 import { fields } from "../files.js";
 import { oneLine } from "../terminal.js";
-import { filePath, text, toolName, toolNames, whole, word } from "./values.js";
+import { commaList, filePath, realTool, text, toolName, whole, word } from "./values.js";
 
 /** The parent's turn, with its refused calls and without its subagents'. */
 export interface Turn {
@@ -61,9 +61,9 @@ const rules = fields({
   tool_called: rule(toolName, (tool, turn) => {
     return !called(turn).includes(tool) && `${tool} was not called; ${theCalls(turn)}`;
   }),
-  tool_not_called: rule(toolName, (tool, turn) => called(turn).includes(tool) && `${tool} was called`),
+  tool_not_called: rule(realTool(), (tool, turn) => called(turn).includes(tool) && `${tool} was called`),
   tool_order: rule(
-    toolNames.refine((order) => order.length > 0, "Empty. Add a tool"),
+    commaList(toolName).refine((order) => order.length > 0, "Empty. Add a tool"),
     (order, turn) => {
       const reached = called(turn).reduce((next, tool) => (tool === order[next] ? next + 1 : next), 0);
       return reached < order.length && `expected ${order.join(", then ")}; ${theCalls(turn)}`;

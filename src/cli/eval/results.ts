@@ -1,6 +1,7 @@
 // The shapes in report.json.
 import type { SessionEvent, Usage } from "mino-sdk";
 import type { Finding } from "mino-sdk/review";
+import { plural } from "../words.js";
 
 export interface Report {
   version: 1;
@@ -83,4 +84,16 @@ export function totalUsage(items: readonly { usage: Usage }[]): Usage {
 /** Events, unlike a result, also tell what a failed run spent. */
 export function spent(events: readonly SessionEvent[]): Usage {
   return totalUsage(events.filter((event) => event.type === "usage"));
+}
+
+export function noticesOf(events: readonly SessionEvent[]): string[] {
+  const notices = events.flatMap((event) => (event.type === "notice" ? [event.message] : []));
+  const retries = events.filter((event) => event.type === "retry");
+  const last = retries.at(-1);
+  if (!last) return notices;
+  const attempts = plural(retries.length, "failed attempt");
+  return [
+    ...notices,
+    `${attempts} had to be repeated, at an unknown cost in tokens. The last: ${last.reason}`,
+  ];
 }

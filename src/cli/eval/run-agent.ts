@@ -1,9 +1,10 @@
 import { cp } from "node:fs/promises";
 import { join } from "node:path";
 import { type CallRequest, createSession, type SessionEvent, type SessionOptions } from "mino-sdk";
+import type { Flags } from "../flags.js";
 import type { AgentCase } from "./agent-case.js";
 import { replay } from "./replay.js";
-import { type Outcome, spent } from "./results.js";
+import { noticesOf, type Outcome, spent } from "./results.js";
 import { type Scratch, whyEnded, writeTree } from "./scratch.js";
 
 export type Service = Pick<SessionOptions, "model" | "limits">;
@@ -15,15 +16,22 @@ export async function runLive(test: AgentCase, scratch: Scratch, service: Servic
   return runTurn(test, scratch, { ...service, guard });
 }
 
-export async function runReplay(test: AgentCase, scratch: Scratch): Promise<Outcome> {
+export async function runReplay(test: AgentCase, scratch: Scratch, flags: Flags): Promise<Outcome> {
   const { model, failures } = replay(test.model ?? []);
-  // One subagent at a time, so that the script's order holds.
-  const outcome = await runTurn(test, scratch, { model, limits: { concurrentSubagents: 1 } });
+  const limits = {
+    requests: flags.maxRequests || undefined,
+    toolCalls: flags.maxToolCalls || undefined,
+    tokens: flags.maxTokens || undefined,
+    // One at a time, so that the script's order holds.
+    concurrentSubagents: 1,
+  };
+  const outcome = await runTurn(test, scratch, { model, limits });
   return { ...outcome, failures: [...outcome.failures, ...failures()] };
 }
 
 async function runTurn(test: AgentCase, scratch: Scratch, options: SessionOptions): Promise<Outcome> {
-  const { cwd, home, signal } = scratch;
+  const { cwd, home } = scratch;
+  const signal = scratch.deadline();
   const events: SessionEvent[] = [];
   try {
     await furnish(test, scratch);
@@ -43,13 +51,8 @@ async function runTurn(test: AgentCase, scratch: Scratch, options: SessionOption
     const failures = test.graders.flatMap((grade) => grade({ cwd, text, requests, calls }) ?? []);
     return { failures, text, notices: noticesOf(events), usage: spent(events) };
   } catch (error) {
-    const failures = [whyEnded(error, signal)];
-    return { failures, notices: noticesOf(events), usage: spent(events) };
+    return { failures: [whyEnded(error, signal)], notices: noticesOf(events), usage: spent(events) };
   }
-}
-
-function noticesOf(events: SessionEvent[]): string[] {
-  return events.flatMap((event) => (event.type === "notice" ? [event.message] : []));
 }
 
 async function furnish({ workspace, memory }: AgentCase, { cwd, home }: Scratch): Promise<void> {

@@ -4,44 +4,49 @@ import { promisify } from "node:util";
 import type { SessionEvent } from "mino-sdk";
 import { review } from "mino-sdk/review";
 import { baseline } from "./baseline.js";
-import { type Attempt, type Outcome, spent, totalUsage } from "./results.js";
+import { type Attempt, noticesOf, type Outcome, spent } from "./results.js";
 import type { ReviewCase } from "./review-case.js";
 import type { Service } from "./run-agent.js";
 import { judge } from "./score.js";
 import { type Scratch, whyEnded, writeTree } from "./scratch.js";
 
-/** The run passes when the full review is complete, and finds the defects and nothing else. */
+/**
+ * The run passes when the full review is complete, and finds the defects and nothing else.
+ * The baseline has a clock of its own, so that a slow one costs the review nothing.
+ */
 export async function runReview(test: ReviewCase, scratch: Scratch, service: Service): Promise<Outcome> {
   const diff = await commitChange(test, scratch.cwd);
-  const single = judge(await baseline(diff, test, scratch, service), test.defects);
-  const both = await reviewOnce(scratch, service);
-  const [unverified, verified] = [judge(both.unverified, test.defects), judge(both.verified, test.defects)];
+  const single = await baseline(diff, test, scratch, service);
+  const { findings, refuted, problems, notes, events } = await reviewOnce(scratch, service);
+  const verified = judge({ claims: findings, problems, events }, test.defects);
+  // What the verifier refuted, a review without it would have reported.
+  const beforeVerifier = events.filter(({ subagent }) => subagent?.agent !== "verifier");
+  const unverified = judge(
+    { claims: [...findings, ...refuted], problems, events: beforeVerifier },
+    test.defects,
+  );
+  const allEvents = [...single.events, ...events];
   return {
     failures: failuresOf(verified),
     notices: [
-      ...both.notes,
+      ...notes,
       ...single.problems.map((problem) => `the one-request baseline failed: ${problem}`),
+      ...noticesOf(allEvents),
     ],
-    usage: totalUsage([single, verified]),
-    review: { baseline: single, unverified, verified },
+    usage: spent(allEvents),
+    review: { baseline: judge(single, test.defects), unverified, verified },
   };
 }
 
-/** What the verifier refuted, a review without it would have reported. */
-async function reviewOnce({ cwd, home, signal }: Scratch, service: Service) {
+async function reviewOnce({ cwd, home, deadline }: Scratch, service: Service) {
+  const signal = deadline();
   const events: SessionEvent[] = [];
   const onEvent = (event: SessionEvent) => events.push(event);
-  const options = { ...service, cwd, home, signal, onEvent, base: "HEAD~1", head: "HEAD" };
-  const { findings, refuted, problems, notes } = await review(options).then(
+  const result = await review({ ...service, cwd, home, signal, onEvent, base: "HEAD~1", head: "HEAD" }).then(
     (result) => (result.reviewed.length > 0 ? result : failed("Every changed file was skipped.")),
     (error) => failed(whyEnded(error, signal)),
   );
-  const beforeVerifier = events.filter(({ subagent }) => subagent?.agent !== "verifier");
-  return {
-    verified: { claims: findings, problems, usage: spent(events) },
-    unverified: { claims: [...findings, ...refuted], problems, usage: spent(beforeVerifier) },
-    notes,
-  };
+  return { ...result, events };
 }
 
 const failed = (problem: string) => ({ findings: [], refuted: [], problems: [problem], notes: [] });
@@ -68,5 +73,6 @@ async function commitChange({ base, head }: ReviewCase, cwd: string): Promise<st
     await git("add", "--all", "--force");
     await git("commit", "--allow-empty", "--message", "Change");
   }
-  return (await git("diff", "HEAD~1", "HEAD")).stdout;
+  // A model repeats the paths as it is shown them.
+  return (await git("diff", "--no-prefix", "HEAD~1", "HEAD")).stdout;
 }

@@ -1,16 +1,16 @@
-import type { Usage } from "mino-sdk";
-import { type Attempt, type Claim, type Score, sum, totalUsage } from "./results.js";
+import type { SessionEvent } from "mino-sdk";
+import { type Attempt, type Claim, type Score, spent, sum, totalUsage } from "./results.js";
 import type { Defect } from "./review-case.js";
 
 /** A review before it is compared with the labels. */
 export interface Reviewed {
   claims: readonly Claim[];
   problems: string[];
-  usage: Usage;
+  events: readonly SessionEvent[];
 }
 
 /** A defect is found once: a second finding on it is noise, and counts as false. */
-export function judge({ claims, problems, usage }: Reviewed, defects: readonly Defect[]): Attempt {
+export function judge({ claims, problems, events }: Reviewed, defects: readonly Defect[]): Attempt {
   const missed = [...defects];
   const findings = claims.map((claim) => {
     const index = missed.findIndex((defect) => isOn(claim, defect));
@@ -23,7 +23,7 @@ export function judge({ claims, problems, usage }: Reviewed, defects: readonly D
     findings,
     missed: missed.map(({ path, lines }) => `${path}:${lines.first}`),
     cleanChange: defects.length === 0,
-    usage,
+    usage: spent(events),
   };
 }
 

@@ -9,7 +9,8 @@ import { note } from "../progress.js";
 export interface Scratch {
   cwd: string;
   home: string;
-  signal: AbortSignal;
+  /** Starts a clock. The signal aborts at the timeout, or on an interruption. */
+  deadline(): AbortSignal;
 }
 
 /** Gives `work` an empty project and home. Afterwards only the session logs remain, in `logs`. */
@@ -19,16 +20,18 @@ export async function inScratch<T>(
 ): Promise<T> {
   const root = await realpath(await mkdtemp(join(tmpdir(), "mino-eval-")));
   const [cwd, home] = [join(root, "project"), join(root, "home")];
-  const deadline = new AbortController();
-  const late = new Error(`Timed out after ${options.seconds} s. Raise --timeout.`);
-  const timer = setTimeout(() => deadline.abort(late), options.seconds * 1000);
+  const deadline = () => {
+    const clock = new AbortController();
+    const late = new Error(`Timed out after ${options.seconds} s. Raise --timeout.`);
+    setTimeout(() => clock.abort(late), options.seconds * 1000).unref();
+    return AbortSignal.any([options.signal, clock.signal]);
+  };
   try {
     await mkdir(cwd);
-    const result = await work({ cwd, home, signal: AbortSignal.any([options.signal, deadline.signal]) });
+    const result = await work({ cwd, home, deadline });
     if (options.logs) await keepLogs(join(home, "sessions"), options.logs);
     return result;
   } finally {
-    clearTimeout(timer);
     await rm(root, { recursive: true, force: true }).catch((error) =>
       note(`Left ${root}: ${explain(error)}`),
     );

@@ -1,39 +1,34 @@
 import { join } from "node:path";
+import { explain } from "../exit.js";
 import { note, withStatus } from "../progress.js";
 import { isLive, oneLine } from "../terminal.js";
 import { secondsSince } from "../words.js";
 import type { Case } from "./cases.js";
-import type { CaseResult, Outcome, Run } from "./results.js";
-import { runLive, runReplay, type Service } from "./run-agent.js";
-import { runReview } from "./run-review.js";
+import { type CaseResult, type Outcome, type Run, spent } from "./results.js";
 import { inScratch, type Scratch } from "./scratch.js";
 
-export interface Plan {
-  /** Absent for a replay. */
-  live?: { agent: Service; review: Service };
+type Work = (scratch: Scratch) => Promise<Outcome>;
+
+export interface Job extends Case {
+  /** What one run of this case does, or why there is none. */
+  work: Work | string;
+}
+
+interface Plan {
+  /** Beats a case's own `runs`, which beats `usualRuns`. */
   runs?: number;
+  usualRuns: number;
   seconds: number;
   out?: string;
   signal: AbortSignal;
 }
 
-type Work = (scratch: Scratch) => Promise<Outcome>;
-
-/** What one run of this case does, or why there is none. */
-export function workFor({ content }: Case, { live }: Plan): Work | string {
-  if ("defects" in content)
-    return live ? (scratch) => runReview(content, scratch, live.review) : "reviews need --live";
-  if (live) return content.live ? (scratch) => runLive(content, scratch, live.agent) : "replay only";
-  return content.model ? (scratch) => runReplay(content, scratch) : "no script, so --live is needed";
-}
-
 /** One run at a time. An interruption keeps the runs that had ended. */
-export async function runSuite(cases: readonly Case[], plan: Plan): Promise<CaseResult[]> {
+export async function runSuite(jobs: readonly Job[], plan: Plan): Promise<CaseResult[]> {
   const results: CaseResult[] = [];
-  const total = cases.filter((test) => typeof workFor(test, plan) !== "string").length;
+  const total = jobs.filter(({ work }) => typeof work !== "string").length;
   let position = 0;
-  for (const test of cases) {
-    const work = workFor(test, plan);
+  for (const { work, ...test } of jobs) {
     if (typeof work === "string") results.push(skipped(test, work));
     else results.push(resultOf(test, await repeat(test, work, plan, `${++position}/${total}`)));
   }
@@ -55,7 +50,7 @@ function resultOf(test: Case, runs: Run[]): CaseResult {
 }
 
 async function repeat({ name, content }: Case, work: Work, plan: Plan, position: string): Promise<Run[]> {
-  const times = plan.runs ?? content.runs ?? (plan.live ? 3 : 1);
+  const times = plan.runs ?? content.runs ?? plan.usualRuns;
   const runs: Run[] = [];
   for (let number = 1; number <= times && !plan.signal.aborted; number++) {
     const label = `[${position}] ${oneLine(name)}${times > 1 ? `, run ${number}/${times}` : ""}`;
@@ -78,7 +73,7 @@ async function runOnce(
   const outcome = await withStatus(
     () => `${label} · ${secondsSince(start, 0)}`,
     () => inScratch({ seconds, signal, logs: out && join(out, logs) }, work),
-  );
+  ).catch((error): Outcome => ({ failures: [explain(error)], usage: spent([]) }));
   return {
     passed: outcome.failures.length === 0,
     seconds: Math.round(performance.now() - start) / 1000,

@@ -1,6 +1,6 @@
 // The report as a person reads it.
 import type { Usage } from "mino-sdk";
-import { indent, oneLine, paint, type Style } from "../terminal.js";
+import { columns, indent, oneLine, paint, type Style } from "../terminal.js";
 import { plural, tokens } from "../words.js";
 import {
   type CaseResult,
@@ -11,6 +11,9 @@ import {
   sum,
   totalUsage,
 } from "./results.js";
+
+/** What the columns after a case's name may need. */
+const FIGURES_WIDTH = 38;
 
 const STYLES: Record<CaseResult["status"], Style> = { passed: "green", failed: "red", skipped: "dim" };
 
@@ -46,8 +49,9 @@ export function toText(report: Report): string {
 
 /** A script's tokens are only estimates, so they are left out. */
 function caseTable(cases: CaseResult[], live: boolean): string {
+  const nameWidth = process.stdout.isTTY ? Math.max(20, columns() - FIGURES_WIDTH) : undefined;
   const rows = cases.map(({ name, status, runs }) => [
-    oneLine(name),
+    oneLine(name, nameWidth),
     status,
     `${runs.filter(({ passed }) => passed).length}/${runs.length}`,
     `${sum(runs, ({ seconds }) => seconds).toFixed(1)} s`,
@@ -84,11 +88,10 @@ function summary({ cases, mode, model, usage }: Report): string {
   const skips = [...new Set(reasons)].map(
     (reason) => `Skipped ${plural(reasons.filter((other) => other === reason).length, "case")}: ${reason}.`,
   );
-  const source = mode === "live" ? `${oneLine(model)} · ${tokens(usage)}` : "scripted model";
-  return [
-    ...skips,
-    `${having("passed")} passed, ${having("failed")} failed, ${having("skipped")} skipped · ${source}`,
-  ].join("\n");
+  const counts = `${having("passed")} passed, ${having("failed")} failed, ${having("skipped")} skipped`;
+  const end =
+    mode === "live" ? [`${counts} · ${oneLine(model)}`, tokens(usage)] : [`${counts} · scripted model`];
+  return [...skips, ...end].join("\n");
 }
 
 /** The first column to the left, the others to the right. */

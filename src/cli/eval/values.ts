@@ -23,11 +23,30 @@ export function oneOrMore<T>(item: z.ZodType<T>) {
 
 export const toolName = word.regex(/^[\w-]+$/, "Expected one tool's name, such as read_file");
 
+/** Every case has these, and no others. */
+const TOOLS = [
+  "read_file",
+  "list_files",
+  "search_files",
+  "write_file",
+  "edit_file",
+  "bash",
+  "skill_view",
+  "memory_view",
+  "memory_save",
+  "spawn_agent",
+];
+
+/** For where a misspelt name would go unnoticed, since no call matches it. */
+export function realTool(...alternatives: string[]) {
+  const names = [...alternatives, ...TOOLS];
+  return toolName.pipe(z.enum(names, `There is no such tool. Use one of ${names.join(", ")}`));
+}
+
 /** A list, or one line with commas. */
-export const toolNames = z.preprocess(
-  (given) => (typeof given === "string" ? given.split(",") : given),
-  z.array(toolName),
-);
+export function commaList<T>(item: z.ZodType<T>) {
+  return z.preprocess((given) => (typeof given === "string" ? given.split(",") : given), z.array(item));
+}
 
 export const filePath = z
   .string()
