@@ -2,6 +2,7 @@
 import { cpSync } from "node:fs";
 import { readSession } from "mino-sdk";
 import { beforeEach, expect, test } from "vitest";
+import { logRecord } from "../../src/sdk/history/records.js";
 import { project } from "../support/project.js";
 import { recordsOf, start } from "../support/session.js";
 
@@ -10,8 +11,10 @@ const texts = (messages) => messages.map(({ text }) => text);
 
 beforeEach(() => cpSync(new URL("fixtures/v1", import.meta.url), process.env.MINO_HOME, { recursive: true }));
 
-test("the version 1 log has all 18 kinds of record", () => {
-  expect(new Set(recordsOf(id).map(({ kind }) => kind)).size).toBe(18);
+test("the version 1 log has every kind of record", () => {
+  const kinds = logRecord.options.map(({ shape }) => shape.kind.value);
+
+  expect(new Set(recordsOf(id).map(({ kind }) => kind))).toEqual(new Set(kinds));
 });
 
 test("a version 1 log resumes", async () => {
@@ -29,7 +32,7 @@ test("a version 1 log resumes", async () => {
       expect.stringContaining("ended"),
       expect.stringContaining("The payments team."),
     ],
-    ...["", stub, "", "Deployed.", "Be brief.", "Looked."],
+    ...["", stub, "", "Deployed.", "Be brief.", expect.stringContaining("limit is reached"), "Looked."],
     ...["Deploy again.", "", expect.stringContaining("may have taken effect")],
   ]);
   expect(session.messages[3].providerData).toEqual({ reasoning: "opaque" });
