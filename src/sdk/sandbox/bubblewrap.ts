@@ -1,7 +1,8 @@
 import { closeSync, constants, lstatSync, openSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
+import { realPathOf } from "../workspace/paths.js";
 import { confinedEnvironment } from "./environment.js";
-import { realPathOf, userHome } from "./folders.js";
+import { userHome } from "./folders.js";
 import type { Layer } from "./layout.js";
 import { FIRST_INPUT, type Program } from "./process.js";
 

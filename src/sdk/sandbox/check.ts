@@ -17,7 +17,7 @@ In a container, its seccomp and AppArmor profiles must allow them.`;
 let probe: Promise<Availability> | undefined;
 
 /** Whether commands can be confined on this machine. It tries once per process. */
-export async function checkSandbox(): Promise<{ available: true } | { available: false; reason: string }> {
+export async function checkSandbox(): Promise<Availability> {
   if (sandboxProgram()) {
     probe ??= trySandbox().then(
       () => ({ available: true }),

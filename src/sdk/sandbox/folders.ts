@@ -1,10 +1,11 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { delimiter, join, relative, resolve } from "node:path";
+import { isAbsolute, join, relative, resolve } from "node:path";
 import { blocked } from "../core/errors.js";
-import { isWithin } from "../workspace/paths.js";
+import { isWithin, realHome, realPathOf } from "../workspace/paths.js";
 import { isProtectedPath } from "../workspace/protected.js";
+import { hostFolders } from "../workspace/search-path.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { SandboxSettings } from "./options.js";
 
@@ -22,19 +23,11 @@ const HOME_TOOLCHAINS = [".nvm", ".pyenv", ".rustup", ".cargo/bin"];
 
 const KERNEL_FOLDERS = /^\/((proc|sys|dev)(\/|$)|$)/;
 
-export function attempt<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
+/** A container gives a user with no account "/", and an empty home there would cover the system. */
+export function userHome(): string {
+  const home = realPathOf(homedir()) ?? homedir();
+  return home === "/" || !isAbsolute(home) ? "/nonexistent" : home;
 }
-
-export const realPathOf = (path: string): string | undefined => attempt(() => realpathSync.native(path));
-
-export const userHome = (): string => realPathOf(homedir()) ?? homedir();
-
-export const closedHome = ({ home }: Workspace): string => realPathOf(home) ?? home;
 
 /** Refuses a project that cannot be opened without opening what the sandbox is there to close. */
 export function checkRoot(workspace: Workspace): void {
@@ -42,7 +35,7 @@ export function checkRoot(workspace: Workspace): void {
   const home = userHome();
   const tooWide = isWithin(root, home) || root === realPathOf("/tmp");
   const closed =
-    isWithin(closedHome(workspace), root) || (isWithin(home, root) && isProtectedPath(relative(home, root)));
+    isWithin(realHome(workspace), root) || (isWithin(home, root) && isProtectedPath(relative(home, root)));
   if (tooWide || (closed && !checkout)) {
     const why = tooWide ? "holds far more than a project" : "lies in a protected folder";
     throw blocked(`${root} ${why}, so the sandbox will not open it. Start Mino in a project's own folder.`);
@@ -83,9 +76,7 @@ function leadsOut(folder: string, link: string, target: string): boolean {
 export function toolchainFolders(workspace: Workspace): OpenFolder[] {
   const home = userHome();
   const inHome = HOME_TOOLCHAINS.map((name) => join(home, name));
-  const onPath = (process.env.PATH ?? "")
-    .split(delimiter)
-    .flatMap((entry) => /^\/opt\/\w[^/]*/.exec(entry) ?? []);
+  const onPath = hostFolders(workspace.root).flatMap((entry) => /^\/opt\/\w[^/]*/.exec(entry) ?? []);
   return [...new Set([...inHome, ...onPath])]
     .flatMap((name) => openFolder(workspace, name, false))
     .filter(({ path }) => !isWithin(workspace.root, path) && !isWithin(path, home));
@@ -94,7 +85,7 @@ export function toolchainFolders(workspace: Workspace): OpenFolder[] {
 function openFolder(workspace: Workspace, alias: string, writable: boolean): OpenFolder[] {
   const path = realPathOf(alias);
   if (!path || isProtectedPath(path)) return [];
-  return isWithin(closedHome(workspace), path) ? [] : [{ path, alias, writable }];
+  return isWithin(realHome(workspace), path) ? [] : [{ path, alias, writable }];
 }
 
 /** The one folder that outlasts a command. Agents that must not influence each other get none. */

@@ -1,7 +1,7 @@
-import { closeSync, constants, fstatSync, openSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { isWithin } from "../workspace/paths.js";
-import { attempt, realPathOf } from "./folders.js";
+import { openChecked } from "../workspace/open.js";
+import { attempt, isWithin, realPathOf } from "../workspace/paths.js";
 import { assumeUnchanged } from "./git-index.js";
 
 /** What commands see of the repositories in reach. */
@@ -14,6 +14,8 @@ export interface GitView {
 }
 
 const MAX_FILE_BYTES = 256 * 1024 * 1024;
+/** What git needs of a worktree's shared folder. A bare one may hold other worktrees as well. */
+const SHARED_PARTS = "HEAD hooks info logs objects packed-refs refs reftable shallow worktrees".split(" ");
 const SECTION = /^\[(core|extensions|index)\]$/i;
 const SETTING =
   /^(repositoryformatversion|filemode|bare|ignorecase|symlinks|autocrlf|eol|worktree|sparse\w*|objectformat|refstorage|worktreeconfig|relativeworktrees)\s*=[\w./ -]*$/i;
@@ -22,17 +24,27 @@ const SETTING =
 export function gitView(root: string, repositories: string[], masked: string[]): GitView {
   // A command can write a nested .git, so only the project's own is believed about anything.
   const own = join(root, ".git");
-  const stores = [...repositories, ...worktreeStore(own)];
-  const view: GitView = { readOnly: stores, copies: new Map(), tracked: [] };
+  const shared = worktreeStore(own);
+  const whole = [...repositories, ...storeInside(root, own)];
+  const parts = shared.flatMap((store) => SHARED_PARTS.map((name) => join(store, name)));
+  const readOnly = [...whole, ...parts.filter((path) => realPathOf(path) === path)];
+  const stores = [...whole, ...shared];
+  const view: GitView = { readOnly, copies: new Map(), tracked: [] };
   for (const path of stores.flatMap(configsIn)) {
     const config = readRegular(path);
     if (config) view.copies.set(path, cleanConfig(config.bytes));
   }
   for (const dotGit of repositories) {
-    const tracked = excuseMasked(view, dotGit, masked);
+    const tracked = excuseMasked(view, stores, dotGit, masked);
     if (dotGit === own) view.tracked = tracked;
   }
   return view;
+}
+
+/** The git folder of a project whose `.git` is a file that points to, say, `.bare` beside it. */
+function storeInside(root: string, dotGit: string): string[] {
+  const gitDir = readPointer(dotGit);
+  return gitDir && gitDir !== root && isWithin(root, gitDir) ? [gitDir] : [];
 }
 
 /** The shared git folder of a linked worktree, if that folder knows of the worktree. */
@@ -74,12 +86,12 @@ function cleanConfig(config: Buffer): Buffer {
 }
 
 /** `git diff` dies on a tracked file that it cannot read, so the index must say not to look. Returns those. */
-function excuseMasked(view: GitView, dotGit: string, masked: string[]): string[] {
+function excuseMasked(view: GitView, stores: string[], dotGit: string, masked: string[]): string[] {
   const top = dirname(dotGit);
   const names = new Set(masked.filter((path) => isWithin(top, path)).map((path) => relative(top, path)));
   if (names.size === 0) return [];
   const gitDir = readPointer(dotGit) ?? dotGit;
-  const store = view.readOnly.find((folder) => isWithin(folder, gitDir));
+  const store = stores.find((folder) => isWithin(folder, gitDir));
   const index = store && readRegular(join(gitDir, "index"));
   if (!index) return [];
   const hashBytes = view.copies.get(join(store, "config"))?.includes("sha256") ? 32 : 20;
@@ -90,13 +102,7 @@ function excuseMasked(view: GitView, dotGit: string, masked: string[]): string[]
 
 /** A command may have left a link to a host file in its place, or a FIFO. */
 function readRegular(path: string): { bytes: Buffer; written: number } | undefined {
-  const file = attempt(() => openSync(path, constants.O_NOFOLLOW | constants.O_NONBLOCK));
-  if (file === undefined) return undefined;
-  try {
-    const stats = fstatSync(file);
-    if (!stats.isFile() || stats.size > MAX_FILE_BYTES) return undefined;
-    return { bytes: readFileSync(file), written: Math.floor(stats.mtimeMs / 1000) };
-  } finally {
-    closeSync(file);
-  }
+  using file = attempt(() => openChecked(path));
+  if (!file?.stats.isFile() || file.stats.size > MAX_FILE_BYTES) return undefined;
+  return { bytes: readFileSync(file.fd), written: Math.floor(file.stats.mtimeMs / 1000) };
 }

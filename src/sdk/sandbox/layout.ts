@@ -1,10 +1,9 @@
-import { existsSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { existsSync, mkdirSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { blocked } from "../core/errors.js";
-import { isWithin } from "../workspace/paths.js";
+import { isWithin, parentsOf, realHome } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 import {
-  closedHome,
   furtherFolders,
   type OpenFolder,
   projectCache,
@@ -89,11 +88,11 @@ function excuseCheckout({ masks, repositories }: Found, root: string): void {
 }
 
 function maskHome({ masks }: Found, workspace: Workspace, open: OpenFolder[]): void {
-  const home = closedHome(workspace);
+  const home = realHome(workspace);
   const around = innermost(open, home);
-  // A command could make a missing home, with settings of its own choice.
-  const inReach = existsSync(home) ? around || isWithin("/usr", home) : around?.writable;
-  if (inReach) masks.set(home, "folder");
+  // Or a command could make a missing home, with settings of its own choice.
+  if (around?.writable) mkdirSync(home, { recursive: true, mode: 0o700 });
+  if ((around || isWithin("/usr", home)) && existsSync(home)) masks.set(home, "folder");
 }
 
 function guardLayers({ masks, repositories }: Found, root: string): Layer[] {
@@ -124,9 +123,4 @@ function pins(guards: Layer[], open: OpenFolder[]): Layer[] {
 function innermost(open: OpenFolder[], path: string): OpenFolder | undefined {
   const around = open.filter((folder) => isWithin(folder.path, path));
   return around.sort((a, b) => a.path.length - b.path.length).at(-1);
-}
-
-function parentsOf(path: string): string[] {
-  const parent = dirname(path);
-  return parent === path ? [] : [parent, ...parentsOf(parent)];
 }

@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import { z } from "zod";
 
 export type SandboxUse = "required" | "preferred" | "off";
@@ -8,7 +9,7 @@ export interface SandboxOptions {
   project?: "read" | "write";
   /** Default false. */
   network?: boolean;
-  /** Further folders, absolute or project-relative. Protected paths and the Mino home stay closed. */
+  /** Further folders, absolute, from `~` or project-relative. Protected paths and the Mino home stay closed. */
   readable?: readonly string[];
   writable?: readonly string[];
   /** Added to the commands' minimal environment. */
@@ -17,14 +18,29 @@ export interface SandboxOptions {
 
 export type SandboxSettings = Required<SandboxOptions>;
 
+const folders = z.array(
+  z
+    .string()
+    .min(1)
+    .transform((path) => path.replace(/^~(?=\/|$)/, () => homedir())),
+);
+
+const variables = z
+  .record(z.string(), z.string())
+  .refine(
+    (env) =>
+      Object.entries(env).every(([name, value]) => /^[^=]+$/.test(name) && !`${name}${value}`.includes("\0")),
+    'A name cannot be empty or hold "=", and nothing can hold a NUL character',
+  );
+
 export const sandboxSettings: z.ZodType<SandboxSettings> = z.preprocess(
   (value = {}) => (typeof value === "string" ? { use: value } : value),
   z.strictObject({
     use: z.enum(["required", "preferred", "off"]).default("required"),
     project: z.enum(["read", "write"]).default("write"),
     network: z.boolean().default(false),
-    readable: z.array(z.string().min(1)).default([]),
-    writable: z.array(z.string().min(1)).default([]),
-    env: z.record(z.string(), z.string()).default({}),
+    readable: folders.default([]),
+    writable: folders.default([]),
+    env: variables.default({}),
   }),
 );

@@ -2,9 +2,8 @@ import { type Dirent, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { hasCode } from "../core/errors.js";
-import { isWithin } from "../workspace/paths.js";
+import { attempt, isWithin, realPathOf } from "../workspace/paths.js";
 import { isProtectedName } from "../workspace/protected.js";
-import { attempt, realPathOf } from "./folders.js";
 
 export interface Found {
   /** What commands must not reach, by real path. */

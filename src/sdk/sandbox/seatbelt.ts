@@ -1,9 +1,10 @@
 // Not run: no test or person has tried this profile on macOS.
 import { join } from "node:path";
+import { realHome } from "../workspace/paths.js";
 import { OPEN_NAMES, PROTECTED_NAMES } from "../workspace/protected.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { confinedEnvironment } from "./environment.js";
-import { closedHome, furtherFolders, projectCache, projectFolder, toolchainFolders } from "./folders.js";
+import { furtherFolders, projectCache, projectFolder, toolchainFolders } from "./folders.js";
 import type { SandboxSettings } from "./options.js";
 import type { Program } from "./process.js";
 
@@ -63,7 +64,7 @@ export function inSeatbelt(
     ...(workspace.checkout?.mounts ?? []).map(({ source }) => (source ? allow(source, false) : "")),
     ...open.map(({ path }) => `(deny file-write* (require-all ${subpath(path)} ${GIT}))`),
     ...(workspace.checkout ? others : open).map(({ path }) => closeProtected(path)),
-    `(deny file-read* file-write* ${subpath(closedHome(workspace))})`,
+    `(deny file-read* file-write* ${subpath(realHome(workspace))})`,
     allow(temp, true),
     allow(cache, true),
   ].join("\n");

@@ -52,9 +52,14 @@ export function stampOf(stats: Stats | undefined): string {
 }
 
 /** Puts `text` in place of the file that `previous` describes, whole or not at all. */
-export function replaceFile(path: ProjectPath, text: string, previous: Stats | undefined): void {
+export function replaceFile(
+  root: string,
+  path: ProjectPath,
+  text: string,
+  previous: Stats | undefined,
+): void {
   try {
-    inFolder(dirname(path.real), (folder) => replaceIn(folder, basename(path.real), text, previous));
+    inFolder(root, dirname(path.real), (folder) => replaceIn(folder, basename(path.real), text, previous));
   } catch (error) {
     if (error instanceof ToolFailure) throw error;
     // After its comma, a system error names the draft, which would only puzzle the model.

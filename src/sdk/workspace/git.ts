@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { devNull } from "node:os";
-import { delimiter, isAbsolute } from "node:path";
 import { buffer, text } from "node:stream/consumers";
 import { stopped } from "../core/abort.js";
 import { hasCode, MinoError, messageOf } from "../core/errors.js";
 import { ellipsize } from "../core/text.js";
+import { hostPath } from "./search-path.js";
 
 export interface GitOptions {
   cwd: string;
@@ -48,7 +48,7 @@ export async function git(args: readonly string[], options: GitOptions): Promise
   throw new MinoError("git_failed", `git ${args[0]} failed: ${ellipsize(complaint.trim(), 1000)}`);
 }
 
-function environment({ env, config }: GitOptions): NodeJS.ProcessEnv {
+function environment({ cwd, env, config }: GitOptions): NodeJS.ProcessEnv {
   const settings = Object.entries({ ...RUN_NOTHING, ...config });
   return {
     ...Object.fromEntries([
@@ -56,18 +56,13 @@ function environment({ env, config }: GitOptions): NodeJS.ProcessEnv {
       ...settings.map(([key], index) => [`GIT_CONFIG_KEY_${index}`, key]),
       ...settings.map(([, value], index) => [`GIT_CONFIG_VALUE_${index}`, value]),
     ]),
-    PATH: process.env.PATH?.split(delimiter).filter(isSystemFolder).join(delimiter) || "/usr/bin",
+    PATH: hostPath(cwd),
     GIT_CONFIG_COUNT: String(settings.length),
     GIT_NO_REPLACE_OBJECTS: "1",
     GIT_OPTIONAL_LOCKS: "0",
     GIT_TERMINAL_PROMPT: "0",
     ...env,
   };
-}
-
-/** `npm run` puts a project's own programs on the PATH, and a "git" among them is project code. */
-function isSystemFolder(folder: string): boolean {
-  return isAbsolute(folder) && !folder.includes("node_modules");
 }
 
 /** Git with some options already given. */

@@ -51,10 +51,23 @@ function isStillAt(real: string, fd: number, opened: Stats): boolean {
   return dev === opened.dev && ino === opened.ino && realpathSync.native(real) === real;
 }
 
-/** Creates the folder if need be, and gives `work` a path to it that, on Linux, no swap can redirect. */
-export function inFolder(real: string, work: (folder: string) => void): void {
-  // A recursive mkdir never returns if the open parent has been removed.
-  if (!existsSync(real)) inFolder(dirname(real), (parent) => mkdirSync(join(parent, basename(real))));
+/**
+ * Creates the folders from `root` down to `real` if need be, and gives `work` a path to the last
+ * that, on Linux, no swap can redirect.
+ */
+export function inFolder(root: string, real: string, work: (folder: string) => void): void {
+  if (real !== root && !existsSync(real)) {
+    inFolder(root, dirname(real), (parent) => makeFolder(join(parent, basename(real))));
+  }
   using folder = openChecked(real);
   work(hasDescriptorPaths ? `${DESCRIPTORS}/${folder.fd}` : real);
+}
+
+/** A recursive mkdir would forgive EEXIST too, but never returns if the open parent has been removed. */
+function makeFolder(path: string): void {
+  try {
+    mkdirSync(path);
+  } catch (error) {
+    if (!hasCode(error, "EEXIST")) throw error;
+  }
 }

@@ -19,6 +19,23 @@ export function isWithin(folder: string, path: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
 
+/** The folders above an absolute path, nearest first. */
+export function parentsOf(path: string): string[] {
+  const parent = dirname(path);
+  return parent === path ? [] : [parent, ...parentsOf(parent)];
+}
+
+/** Drops the cause of a failure, which could tell the model about places outside the project. */
+export function attempt<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+export const realPathOf = (path: string): string | undefined => attempt(() => realpathSync.native(path));
+
 /** Finds where a path from a model really leads, and refuses it if that place is closed. */
 export function resolvePath(workspace: Workspace, given: string): ProjectPath {
   const { root } = workspace;
@@ -38,9 +55,15 @@ export function whyClosed(workspace: Workspace, path: string): string | undefine
 
 const realHomes = new WeakMap<Workspace, string>();
 
-function isInHome(workspace: Workspace, path: string): boolean {
+/** Where the Mino home really is, or will be. */
+export function realHome(workspace: Workspace): string {
   const home = realHomes.get(workspace) ?? realTarget(workspace.home);
   realHomes.set(workspace, home);
+  return home;
+}
+
+function isInHome(workspace: Workspace, path: string): boolean {
+  const home = realHome(workspace);
   if (workspace.checkout && isWithin(home, workspace.root)) return false;
   // On a case-insensitive disk, a home that does not exist yet could be created under another spelling.
   return isWithin(home.toLowerCase(), path.toLowerCase());
@@ -48,7 +71,7 @@ function isInHome(workspace: Workspace, path: string): boolean {
 
 /** Like `realpath`, but the end of the path may be missing, or a link to something missing. */
 function realTarget(path: string, followed = { links: 0 }): string {
-  const real = attempt(() => realpathSync.native(path));
+  const real = realPathOf(path);
   if (real) return real;
   const folder = realTarget(dirname(path), followed);
   const entry = join(folder, basename(path));
@@ -56,13 +79,4 @@ function realTarget(path: string, followed = { links: 0 }): string {
   if (!link) return entry;
   if (++followed.links > MAX_LINKS) throw new ToolFailure("failed", "The path leads into a loop of links.");
   return realTarget(resolve(folder, link), followed);
-}
-
-// The cause of a failure is dropped, since it could tell the model about places outside the project.
-function attempt(find: () => string): string | undefined {
-  try {
-    return find();
-  } catch {
-    return undefined;
-  }
 }

@@ -2,9 +2,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, isAbsolute, join } from "node:path";
+import { join } from "node:path";
 import { hasCode, ToolFailure } from "../core/errors.js";
-import { isWithin } from "./paths.js";
+import { hostPath } from "./search-path.js";
 
 const MAX_FIELD_BYTES = 4096;
 const MAX_COMPLAINT_LENGTH = 8192;
@@ -65,11 +65,8 @@ export class ScratchGit implements Disposable {
   }
 
   private environment(workTree: string): NodeJS.ProcessEnv {
-    // `npm run` puts the project's node_modules/.bin on the PATH, and a "git" there is project code.
-    const folders = (process.env.PATH ?? "").split(delimiter);
-    const trusted = folders.filter((folder) => isAbsolute(folder) && !isWithin(this.root, folder));
     return {
-      PATH: trusted.join(delimiter) || "/usr/bin",
+      PATH: hostPath(this.root),
       LC_ALL: "C.UTF-8",
       GIT_DIR: this.folder,
       GIT_WORK_TREE: workTree,

@@ -1,5 +1,6 @@
-import { existsSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { join, relative } from "node:path";
+import { attempt, parentsOf } from "./paths.js";
 import type { ScratchGit } from "./scratch-git.js";
 
 /**
@@ -7,14 +8,18 @@ import type { ScratchGit } from "./scratch-git.js";
  * that is itself ignored was asked for by name, so only the rules inside it count.
  */
 export async function walk(git: ScratchGit, root: string, folder: string): Promise<string[]> {
-  const top = repositoryAround(folder) ?? root;
-  const stays = top === folder || (await isIgnored(git, top, folder));
+  const repository = [folder, ...parentsOf(folder)].find(isRepository);
+  // A repository that ignores the whole project, such as one of dotfiles, has no say in it.
+  const isAbove = repository && repository.length < root.length;
+  const top = !repository || (isAbove && (await isIgnored(git, repository, root))) ? root : repository;
+  const stays = top === folder || (folder !== root && (await isIgnored(git, top, folder)));
   return listFrom(git, stays ? folder : top, folder);
 }
 
-function repositoryAround(folder: string): string | undefined {
-  if (existsSync(join(folder, ".git"))) return folder;
-  return dirname(folder) === folder ? undefined : repositoryAround(dirname(folder));
+/** The empty `.git` that the sandbox leaves in a project makes none. */
+function isRepository(folder: string): boolean {
+  const dotGit = join(folder, ".git");
+  return existsSync(join(dotGit, "HEAD")) || attempt(() => statSync(dotGit).isFile()) === true;
 }
 
 async function isIgnored(git: ScratchGit, top: string, folder: string): Promise<boolean> {

@@ -57,7 +57,7 @@ export async function changeAction(workspace: Workspace, write: Write): Promise<
     if (resolvePath(workspace, write.path).real !== path.real) throw changed();
     const now = snapshot(path);
     const { text, result } = now.version === before.version ? approved : merge(now);
-    replaceFile(path, text, now.stats);
+    replaceFile(workspace.root, path, text, now.stats);
     own.set(path.real, digest(text));
     return result;
   }
