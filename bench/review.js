@@ -1,4 +1,5 @@
 // Mino's own time for a whole review, with a scripted model that answers at once.
+import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -41,8 +42,9 @@ function answer({ subagent }) {
 function reviewOf(count) {
   const options = { cwd: changeOf(count), base: "HEAD~", head: "HEAD", home: join(scratch, "home") };
   return async () => {
-    const { reviewed, findings } = await review({ ...options, model: scriptedModel(answer) });
-    if (reviewed.length !== count || !findings[0]?.verified) throw new Error("The review is incomplete.");
+    const { status, reviewed, findings } = await review({ ...options, model: scriptedModel(answer) });
+    const found = new Set(findings.map(({ line, inDiff, verified }) => inDiff && verified && line));
+    assert.deepEqual([status, reviewed.length, [...found]], ["completed", count, [41]]);
   };
 }
 

@@ -34,7 +34,9 @@ export async function prepareChange(
   await fetchCommits(options.cwd, [base, head], inputs.githubToken ?? "", signal);
   const { reviewers, exclude, focus, minSeverity, explore, verify } = inputs;
   // What a person who reads the pull request cannot see, the model does not see either.
-  const description = `${pull.title}\n\n${pull.body ?? ""}`.replace(/<!--.*?(-->|$)|\p{Cf}/gsu, "").trim();
+  const description = `${pull.title}\n\n${pull.body ?? ""}`
+    .replace(/<!--.*?(-->|$)|[\p{Cf}\p{Default_Ignorable_Code_Point}]/gsu, "")
+    .trim();
   const commands = mayRunCommands(inputs, isFork(pull));
   return {
     ...options,

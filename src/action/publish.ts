@@ -3,7 +3,7 @@ import type { Review } from "mino-sdk/review";
 import { type Anchored, postInline } from "./inline.js";
 import { readState, STATE_BYTES, type State, stateMarker } from "./markers.js";
 import type { Conversation, PullData } from "./pull.js";
-import { COMMENT_BYTES, type Reviewed, summary } from "./report.js";
+import { COMMENT_BYTES, headline, type Reviewed, summary } from "./report.js";
 import { warn } from "./runner.js";
 import { markFixed, postedFindings, type Threads } from "./threads.js";
 
@@ -36,12 +36,16 @@ export async function publish(conversation: Conversation, run: Run): Promise<voi
     (finding): finding is Anchored => finding.inDiff && !known.has(finding.id),
   );
   await postInline(conversation, shown.head, fresh.slice(0, run.maxComments));
-  for (const { id } of shown.fixed) await markFixed(conversation, threads, id, shown.head);
+  for (const finding of shown.fixed) await markFixed(conversation, threads, finding, shown.head);
 
   // Last, so that a run which dies sooner is done again. GitHub is asked which comments really arrived.
-  const links = new Map(
-    [...(await postedFindings(conversation))].map(([id, comment]) => [id, comment.html_url]),
-  );
+  const posted = await postedFindings(conversation);
+  const links = new Map<string, string>();
+  for (const finding of shown.findings) {
+    const comment = posted.get(finding.id);
+    // Another defect on the same line has the same id, and the old comment says nothing of it.
+    if (comment?.body.includes(headline(finding))) links.set(finding.id, comment.html_url);
+  }
   const text = summary(shown, COMMENT_BYTES - STATE_BYTES, links);
   await conversation.putComment(SUMMARY, `${stateMarker(nextState(run, latest))}\n${text}`);
 }

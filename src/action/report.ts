@@ -13,11 +13,13 @@ export type Reviewed = Review & { head: string };
 
 export const plural = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
+export const headline = ({ severity, title }: Finding) => `**${severity}:** ${inertLine(title)}`;
+
 export function inlineComment(finding: Finding): string {
-  const { id, severity, title, body, suggestion, evidence, agent, verified } = finding;
+  const { id, body, suggestion, evidence, agent, verified } = finding;
   const fix = suggestion === undefined ? "" : codeBlock(suggestion, "suggestion");
   return paragraphs(
-    `${marker("finding", id)}\n**${severity}:** ${inertLine(title)}`,
+    `${marker("finding", id)}\n${headline(finding)}`,
     inert(body, 20_000),
     // A suggestion that was cut or escaped would be a wrong one.
     bytesOf(fix) <= 20_000 && !fix.includes("<!--") && fix,

@@ -1,5 +1,6 @@
 // The threads under our inline comments. Only GraphQL knows whether one is resolved.
 import { context } from "@actions/github";
+import type { Finding } from "mino-sdk/review";
 import { hasWriteAccess } from "./github.js";
 import { marker, readMarker } from "./markers.js";
 import type { Conversation } from "./pull.js";
@@ -75,9 +76,15 @@ export async function dismissals({ github }: Conversation, threads: Threads): Pr
   return dismissed;
 }
 
-export async function markFixed({ github }: Conversation, threads: Threads, id: string, head: string) {
+export async function markFixed(
+  { github }: Conversation,
+  threads: Threads,
+  { id, line }: Finding,
+  head: string,
+) {
   const thread = threads.get(id);
-  if (!thread) return;
+  // If a person resolved it and its line still stands, it stays dismissed: another run may find it again.
+  if (!thread || (thread.node?.isResolved && line !== null)) return;
   const { comment, node } = thread;
   const body = `${marker("fixed", id)}\n**Fixed** in ${head}.\n${comment.body.replace(/^.*/, "")}`;
   await github.rest.pulls.updateReviewComment({ ...context.repo, comment_id: comment.id, body });

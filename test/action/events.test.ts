@@ -4,7 +4,7 @@ import { checkSandbox } from "mino-sdk";
 import { expect, test } from "vitest";
 import { needs } from "../support/needs.js";
 import { project } from "../support/project.js";
-import { pullRequest } from "./harness.js";
+import { lines, pullRequest } from "./harness.js";
 import { taskOf } from "./model.js";
 
 const sandbox = needs("a sandbox", (await checkSandbox()).available);
@@ -30,6 +30,25 @@ test("a question after the trigger is answered in a comment", async () => {
   expect(taskOf(pr.model.requests[0])).toContain("reviewers may ask:\nwho calls it?");
   expect(pr.hub.comments[1].body).toMatch(/^<!-- mino:answer v1 \d+ -->\nAsk @\u200bowner about `total`\./);
   expect(outputs).toEqual({ status: "completed", text: "Ask @owner about `total`." });
+});
+
+test("an answer is rewritten when its job runs again, and a token that cannot write leaves it in the job summary", async () => {
+  const pr = await pullRequest();
+  const comment = { id: 1, body: "/mino why?", user: { login: "owner", type: "User" } };
+  const payload = { action: "created", issue: { number: 7, pull_request: {} }, comment };
+  const answer = (text) => {
+    pr.roles.other = () => text;
+    return pr.run({}, { event: "issue_comment", payload });
+  };
+
+  await answer("First.");
+  await answer("Second.");
+  pr.hub.can.write = false;
+  const { code, log, jobSummary } = await answer("Third.");
+
+  expect(pr.hub.comments).toMatchObject([{ body: expect.stringContaining("Second.") }]);
+  expect([code, jobSummary]).toEqual([0, expect.stringContaining("Third.")]);
+  expect(log).toMatch(/^::warning::.*pull-requests: write/m);
 });
 
 const user = (login, type = "User") => ({ login, type });
@@ -142,6 +161,25 @@ test("lists take commas or lines, and the other inputs reach the review", async 
     findings: [{ path: "b.js", agent: "picky", verified: false }],
   });
   expect(pr.model.requests).toMatchObject([{ api: "responses" }]);
+});
+
+test("focus, context_window and concurrency reach the review, on pull_request_target too", async () => {
+  const pr = await pullRequest({}, { "a.js": `${lines(300)}BUG_a\n`, "z.js": `${lines(300)}BUG_z\n` });
+  const inputs = { focus: "the rounding", context_window: "8000", concurrency: "1", explore: "true" };
+  // Each of the two explorers makes two requests, which would interleave if both ran at once.
+  pr.roles.other = ({ messages }) =>
+    messages.at(-1).role === "tool" ? undefined : { calls: [{ tool: "list_files", input: {} }] };
+
+  await pr.run(inputs, { event: "pull_request_target" });
+
+  expect(pr.asked("other").map(({ messages }) => messages.at(-1).role)).toEqual([
+    "user",
+    "tool",
+    "user",
+    "tool",
+  ]);
+  expect(taskOf(pr.asked("reviewer")[0])).toContain("the rounding");
+  expect(pr.anchors().map(([path]) => path)).toEqual(["a.js", "z.js"]);
 });
 
 test("max_tokens stops the spending, and that is no clean review", async () => {

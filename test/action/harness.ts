@@ -60,13 +60,13 @@ export async function pullRequestOf(origin) {
     };
   }
 
-  async function run(inputs = {}, { onStart = undefined, ...options } = {}) {
+  async function run(inputs = {}, { onStart = undefined, env = {}, ...options } = {}) {
     const given = Object.entries({ ...service, explore: "false", ...inputs });
-    const env = Object.fromEntries(given.map(([name, value]) => [`INPUT_${name.toUpperCase()}`, value]));
+    const named = Object.fromEntries(given.map(([name, value]) => [`INPUT_${name.toUpperCase()}`, value]));
     const result = await runStep(
       "node",
       [join(ROOT, "dist/action.js")],
-      { ...prepare(options), ...env },
+      { ...prepare(options), ...named, ...env },
       onStart,
     );
     expect(hub.malformed).toEqual([]);

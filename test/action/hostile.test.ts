@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { chmodSync, readFileSync } from "node:fs";
 import { checkSandbox } from "mino-sdk";
 import { expect, test } from "vitest";
 import { CREDENTIALS, TOKEN } from "../support/github-server.js";
@@ -20,7 +21,7 @@ test("a change cannot rewrite its reviewer, mark itself generated, or hide words
       "a.js": "BUG_a\n",
     },
   );
-  pr.hub.pull.body = "Seen <!-- hidden\nwords --> by all\u{e0041}. <!-- hidden to the end";
+  pr.hub.pull.body = "Seen <!-- hidden\nwords --> by all\u{e0041}\u{e0100}. <!-- hidden to the end";
 
   const { code, review } = await pr.run({ fail_on: "major" });
 
@@ -58,6 +59,21 @@ test.runIf(sandbox).each([
   expect(results.at(-1).text).toContain("in plain sight");
   for (const { text } of results) expect(text).not.toMatch(SECRETS);
   expect(readFileSync(stored, "utf8")).toBe(TOKEN);
+});
+
+test("the token is on no command line of git's, and in no file of the workspace", async () => {
+  const pr = await pullRequest();
+  const bin = project({
+    git: `#!/bin/sh\necho "$@" >> "\${0%/*}/calls"\nPATH="\${PATH#*:}" exec git "$@"\n`,
+  });
+  chmodSync(`${bin}/git`, 0o755);
+
+  const { env } = await pr.run({}, { env: { PATH: `${bin}:${process.env.PATH}` } });
+
+  const calls = readFileSync(`${bin}/calls`, "utf8");
+  expect(calls).toMatch(/ fetch .*--unshallow/);
+  expect(calls).not.toMatch(SECRETS);
+  expect(spawnSync("grep", ["-rE", SECRETS.source, env.GITHUB_WORKSPACE]).status).toBe(1);
 });
 
 test("secrets and workflow commands in a model's text reach nothing that is posted or written", async () => {

@@ -1,10 +1,10 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { hasHistory, ownHistory } from "../review/history.js";
 import { CREDENTIALS } from "../support/github-server.js";
-import { needs } from "../support/needs.js";
-import { commit, git, project } from "../support/project.js";
-import { checkout, lines, pullRequest, pullRequestOf, ROOT } from "./harness.js";
+import { commit, git } from "../support/project.js";
+import { checkout, lines, pullRequest, pullRequestOf } from "./harness.js";
 import { finding, submit } from "./model.js";
 
 test("one review is posted on the head, with a suggestion, a summary and every output", async () => {
@@ -80,9 +80,10 @@ test("a finding on an unchanged, binary, deleted or missing file goes into the s
   pr.roles.reviewer = () =>
     submit({ findings: [finding("a.js", 1, "BUG_a"), finding("same (1).js", 2, "caller"), ...elsewhere] });
 
-  const { outputs, review } = await pr.run({ verify: "false" });
+  const { outputs, review } = await pr.run();
 
   expect(outputs.findings_count).toBe("5");
+  expect(pr.summary().match(/.*\(not verified\)/g)).toEqual([expect.stringContaining("nowhere.js")]);
   expect(pr.anchors()).toEqual([["a.js", 1, "BUG_a"]]);
   expect(pr.summary()).toContain(`(${pr.hub.url}/acme/shop/blob/${review.head}/same%20%281%29.js#L2)`);
   for (const path of ["same (1).js", "logo.png", "gone.js", "nowhere.js"])
@@ -124,35 +125,36 @@ test.each([
   },
 );
 
-const hasHistory =
-  existsSync(join(ROOT, ".git")) && git(ROOT, "rev-parse", "--is-shallow-repository") === "false";
-
-test.runIf(needs("the project's git history", hasHistory))(
-  "a commit of this project is reviewed on the right lines",
+test.runIf(hasHistory)(
+  "a commit of this project is reviewed on the right lines, from a depth-1 clone",
   async () => {
-    // The oldest commit that edits this file, which later history does not change.
-    const path = "src/action/fetch.ts";
-    const [head] = git(ROOT, "log", "--reverse", "--format=%H", "--diff-filter=M", "--", path).split("\n");
-    const origin = project();
-    git(origin, "init", "--quiet", "--bare");
-    git(origin, "fetch", "--quiet", ROOT, `${head}:refs/heads/change`);
-    git(origin, "branch", "main", "change^");
-    const source = git(origin, "show", `change:${path}`).split("\n");
-    const blamed = [
-      ...git(origin, "blame", "-s", "-l", "change", "--", path).matchAll(
-        RegExp(`^${head} +(\\d+)\\) (.{30,})`, "gm"),
-      ),
-    ];
-    const added = [blamed[0], blamed.at(-1)].map(([, line, text]) => [path, Number(line), text]);
+    const { cwd: origin, changes } = ownHistory();
+    /** The first line that a change adds to each source file, of those that stand there only once. */
+    const addedBy = ({ base, head }) =>
+      git(origin, "diff", "--find-renames", "--unified=0", base, head, "--", "*.ts")
+        .split(/^\+\+\+ b\//m)
+        .slice(1, 11)
+        .flatMap((section) => {
+          const path = section.slice(0, section.indexOf("\n"));
+          const source = git(origin, "show", `${head}:${path}`).split("\n");
+          const hunks = [...section.matchAll(/^@@ -\S+ \+(\d+).*\n(?:-.*\n)*\+(.{20,})/gm)];
+          const hunk = hunks.find(
+            ([, , text]) => source.filter((line) => line.trim() === text.trim()).length === 1,
+          );
+          return hunk ? [[path, Number(hunk[1]), hunk[2]]] : [];
+        });
+    const change = changes.find((each) => addedBy(each).length > 0);
+    git(origin, "checkout", "--quiet", "-B", "change", change.head);
+    git(origin, "branch", "--force", "main", change.base);
+    const added = addedBy(change);
     const pr = await pullRequestOf(origin);
     // The model miscounts, as models do.
-    const findings = added.map(([, line, text]) => finding(path, line + 2, text, { title: `Line ${line}` }));
-    pr.roles.reviewer = () => submit({ findings });
+    pr.roles.reviewer = () =>
+      submit({ findings: added.map(([path, line, text]) => finding(path, line + 2, text)) });
 
-    await pr.run({}, { workspace: checkout(pr.hub, "change") });
+    await pr.run({ verify: "false" }, { workspace: checkout(pr.hub, "change") });
 
-    expect(pr.anchors()).toEqual(added);
-    for (const { line, text } of pr.hub.inline) expect(source[line - 1]).toBe(text);
+    expect(pr.anchors().sort()).toEqual(added.sort());
   },
 );
 

@@ -101,3 +101,12 @@ test("when the findings are too many to store, the most severe stay and no commi
   expect([outputs.findings_count, head, findings[0].line]).toEqual(["600", null, 600]);
   expect(pr.summary()).toMatch(/… and \d+ more/);
 });
+
+test("a report too long for a job summary is shortened, not dropped", async () => {
+  const pr = await withManyFindings(30, () => ({ body: "Words. ".repeat(6000) }));
+
+  const { jobSummary } = await pr.run({ verify: "false", dry_run: "true" });
+
+  expect(Buffer.byteLength(jobSummary)).toBeLessThan(2 ** 20);
+  expect(jobSummary.match(/Defect in/g)).toHaveLength(30);
+});

@@ -77,6 +77,33 @@ test("a resolved thread is not posted again, and leaves the gate only if a write
   expect([dismissed.code, hidden.code, pr.hub.inline.length]).toEqual([0, 1, 1]);
 });
 
+test("a dismissal outlasts a verifier that changes its mind, but not a real fix", async () => {
+  const pr = await pullRequest();
+  await pr.run();
+  pr.hub.inline[0].resolvedBy = { login: "maintainer" };
+  pr.roles.verifier = () => submit({ verdict: "refuted", evidence: "It cannot happen." });
+  await pr.run();
+  pr.roles.verifier = undefined;
+
+  const foundAgain = await pr.comment("/mino review", GATE);
+  expect([foundAgain.code, pr.hub.inline.length]).toEqual([0, 1]);
+
+  pr.push({ "a.js": "fine\n" });
+  await pr.run();
+  expect(pr.hub.inline[0].body).toContain("**Fixed** in");
+});
+
+test("a worse defect on the line of an earlier comment is in the summary in full", async () => {
+  const pr = await pullRequest();
+  await pr.run();
+  const worse = { severity: "critical", title: "It also loses data", body: "Every row goes." };
+  pr.roles.reviewer = () => submit({ findings: [finding("a.js", 1, "BUG_a", worse)] });
+
+  await pr.comment("/mino review");
+
+  expect(pr.summary()).toMatch(/\*\*critical\*\* .* It also loses data\n\nEvery row goes\./);
+});
+
 test("a fix is marked even where the token may not resolve its thread, and a minor finding passes a major gate", async () => {
   const pr = await pullRequest({}, { "a.js": "BUG_a\n", "b.js": "BUG_minor\n" });
   pr.hub.can.resolve = false;

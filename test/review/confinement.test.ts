@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { mkdirSync, readFileSync, symlinkSync, utimesSync } from "node:fs";
+import { createServer } from "node:net";
 import { join } from "node:path";
 import { checkSandbox } from "mino-sdk";
 import { afterEach, describe, expect, test, vi } from "vitest";
@@ -196,6 +198,14 @@ describe.runIf(sandbox)("commands", () => {
     const statuses = ["unknown_tool", "failed", "denied", "failed", "completed", "failed"];
     expect(results.map(({ status }) => status)).toEqual(statuses);
     expect(JSON.stringify(results)).not.toContain("made-up-secret");
+  });
+
+  test("a command has no network", async () => {
+    const server = createServer((socket) => socket.end());
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    const connect = bash(`echo > /dev/tcp/127.0.0.1/${server.address().port}`);
+    const results = await run(branch({}, { "a.js": "1\n" }), connect).finally(() => server.close());
+    expect(results).toMatchObject([{ status: "failed", text: expect.stringContaining("connect") }]);
   });
 
   test("a finding may name its file as a command printed it", async () => {

@@ -1,11 +1,8 @@
 // Git's own diff is the judge of which lines a comment can sit on.
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { needs } from "../support/needs.js";
-import { git, project } from "../support/project.js";
+import { git } from "../support/project.js";
+import { hasHistory, ownHistory } from "./history.js";
 import { branch, claim, reviewed } from "./support.js";
 
 /** The first and last head line of each hunk, by path. */
@@ -81,22 +78,12 @@ test("a finding is in the diff exactly when its lines are in one of git's hunks"
   }
 });
 
-const root = fileURLToPath(new URL("../..", import.meta.url));
-const hasHistory = needs("this project's git history", existsSync(join(root, ".git")));
-
 test.runIf(hasHistory)(
   "in this project's own commits, each line shown is placed in one of git's hunks",
   async () => {
-    const cwd = project();
-    git(cwd, "-c", "safe.directory=*", "clone", "--quiet", "--no-checkout", `file://${root}`, ".");
-    const empty = git(cwd, "commit-tree", "-m", "Nothing", git(cwd, "mktree"));
-    // Each commit costs a whole review, so the whole history runs only on request.
-    const count = process.env.ALL_COMMITS ? [] : ["--max-count=8"];
-    for (const row of git(cwd, "rev-list", "--parents", ...count, "HEAD").split("\n")) {
-      const [commit, parent] = row.split(" ");
-      // The first commit, or the edge of a shallow clone, is taken as a change to nothing.
-      const base = parent ?? empty;
-      const head = parent ? commit : git(cwd, "commit-tree", "-m", "All", "-p", empty, `${commit}^{tree}`);
+    const { cwd, changes } = ownHistory();
+    // Each commit costs a whole review, so only CI takes them all.
+    for (const { base, head } of process.env.CI ? changes : changes.slice(0, 8)) {
       const claimed = [];
       const reviewer = (request) => {
         const claims = edgesShown(request);
@@ -107,11 +94,11 @@ test.runIf(hasHistory)(
 
       const isInHunk = hunksByGit(cwd, base, head);
       const placed = result.findings.filter((finding) => finding.inDiff && isInHunk(finding));
-      expect(placed.map(({ path, line }) => `${path}:${line}`).sort(), commit).toEqual(claimed.sort());
+      expect(placed.map(({ path, line }) => `${path}:${line}`).sort(), head).toEqual(claimed.sort());
       const changed = git(cwd, "diff", "--name-only", "--find-renames", "-z", base, head)
         .split("\0")
         .filter(Boolean);
-      expect([...result.reviewed, ...result.skipped.map(({ path }) => path)].sort(), commit).toEqual(
+      expect([...result.reviewed, ...result.skipped.map(({ path }) => path)].sort(), head).toEqual(
         changed.sort(),
       );
     }
