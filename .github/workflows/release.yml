@@ -40,7 +40,10 @@ jobs:
           git tag "v$version"
           git tag --force "v${version%%.*}"
       # npm trusts this workflow by its OIDC token, so there is no npm secret.
-      - run: npm publish --provenance --ignore-scripts
+      # It refuses the provenance unless the package names the repository that built it.
+      - run: |
+          npm pkg set repository.type=git repository.url="git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
+          npm publish --provenance --ignore-scripts
       - name: Push the tags
         env:
           GH_TOKEN: ${{ github.token }}

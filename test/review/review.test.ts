@@ -245,16 +245,25 @@ describe("roles", () => {
   });
 
   test("the example roles load, and the one for tests sees only tests", async () => {
+    const tests = ["a.test.js", "go/a_test.go", "py/test_a.py", "web/tests/b.js"];
     const folder = new URL("../../examples/roles/", import.meta.url);
     const files = readdirSync(folder).map((name) => [
       `.agents/agents/${name}`,
       readFileSync(new URL(name, folder)),
     ]);
-    const cwd = branch(Object.fromEntries(files), { "a.js": "1\n", "a.test.js": "1\n", "test/b.js": "1\n" });
+    const cwd = branch(
+      Object.fromEntries(files),
+      Object.fromEntries(["a.js", ...tests].map((path) => [path, "1\n"])),
+    );
     expect((await listAgents({ cwd })).skipped).toEqual([]);
     const result = await reviewed(cwd);
-    expect(result.tasksOf("security-reviewer")[0].match(/^### /gm)).toHaveLength(3);
-    expect(result.tasksOf("tests-reviewer")[0].match(/^### /gm)).toHaveLength(2);
+    expect(result.tasksOf("security-reviewer")[0].match(/^### /gm)).toHaveLength(5);
+    expect(
+      result
+        .tasksOf("tests-reviewer")[0]
+        .match(/(?<=^### ")[^"]+/gm)
+        .sort(),
+    ).toEqual(tests);
   });
 });
 
