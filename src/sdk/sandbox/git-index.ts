@@ -1,7 +1,7 @@
 // Edits a copy of git's index (gitformat-index(5)) in place of running git, which would obey a
 // configuration that a command may have written. Only `git fsck` minds the stale checksum.
 
-export interface Index {
+interface Index {
   bytes: Buffer;
   hashBytes: number;
   /** When the original was written, in whole seconds. */

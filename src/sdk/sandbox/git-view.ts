@@ -5,7 +5,7 @@ import { attempt, isWithin, realPathOf } from "../workspace/paths.js";
 import { assumeUnchanged } from "./git-index.js";
 
 /** What commands see of the repositories in reach. */
-export interface GitView {
+interface GitView {
   readOnly: string[];
   /** Contents to show in place of these files. */
   copies: Map<string, Buffer>;

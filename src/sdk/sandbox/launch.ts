@@ -13,7 +13,7 @@ import type { SandboxSettings } from "./options.js";
 import { killGroup, type Program, startProcess } from "./process.js";
 import { inSeatbelt, SANDBOX_EXEC } from "./seatbelt.js";
 
-export interface Launch {
+interface Launch {
   /** Its `env` is added to the minimal one. */
   program: Program;
   kind: "command" | "server";

@@ -11,7 +11,7 @@ import { launch } from "./launch.js";
 import type { SandboxSettings } from "./options.js";
 import { signalGroup } from "./process.js";
 
-export interface Command {
+interface Command {
   script: string;
   workspace: Workspace;
   sandbox: SandboxSettings;
