@@ -23,11 +23,23 @@ const CONFINED_WARNING =
 const UNCONFINED_WARNING =
   "No sandbox: this command can read, change and send anything that you can, including protected files and keys.";
 
-interface BashInput {
-  command: string;
-  timeout_seconds?: number;
-  sandbox?: boolean | null;
-}
+// The same for every session, since a schema is slow to build.
+const confinedInput = z.strictObject({
+  command: z
+    .string()
+    .min(1)
+    .refine((text) => !text.includes("\0"), "A command cannot hold a NUL character")
+    .refine((text) => Buffer.byteLength(text) <= MAX_COMMAND_BYTES, "Over 128 KiB: put it in a script file"),
+  timeout_seconds: z.number().positive().optional(),
+});
+const input = confinedInput.extend({
+  sandbox: z
+    .boolean()
+    .nullish()
+    .describe("False asks to run outside the sandbox. Use it only for a command that cannot work inside."),
+});
+
+type BashInput = z.infer<typeof input>;
 
 export function bashTool(options: {
   sandbox: SandboxSettings;
@@ -35,19 +47,21 @@ export function bashTool(options: {
 }): AgentTool<BashInput> {
   const { sandbox, commandSeconds } = options;
   const defaultSeconds = Math.min(DEFAULT_SECONDS, commandSeconds);
-  const input = inputSchema(defaultSeconds, commandSeconds);
-  const offered = jsonSchemaOf(sandbox.use === "preferred" ? input : input.omit({ sandbox: true }));
+  const timeRule = `timeout_seconds is ${defaultSeconds} by default, and at most ${commandSeconds}.`;
+  const offered = jsonSchemaOf(sandbox.use === "preferred" ? input : confinedInput);
   return {
     name: "bash",
-    description: sandbox.use === "off" ? DESCRIPTION : `${DESCRIPTION} In the sandbox: ${describe(sandbox)}.`,
+    description: `${DESCRIPTION} ${timeRule}${sandbox.use === "off" ? "" : ` In the sandbox: ${describe(sandbox)}.`}`,
     // Left open for the loop, so that a sandbox argument that was not offered meets the policy.
     parameters: { ...offered, additionalProperties: sandbox.use !== "preferred" },
     input,
     async inspect(input, { workspace, signal }) {
+      const seconds = input.timeout_seconds ?? defaultSeconds;
+      if (seconds > commandSeconds)
+        throw new ToolFailure("invalid_arguments", `Invalid arguments for bash. ${timeRule}`);
       const whyNot = await abortable(whyUnconfined(sandbox, input), signal);
       const confined = whyNot === undefined;
       if (confined) checkRoot(workspace);
-      const seconds = input.timeout_seconds ?? defaultSeconds;
       const command = {
         script: input.command,
         workspace,
@@ -71,22 +85,6 @@ export function bashTool(options: {
       };
     },
   };
-}
-
-function inputSchema(defaultSeconds: number, maxSeconds: number) {
-  const hint = "False asks to run outside the sandbox. Use it only for a command that cannot work inside.";
-  return z.strictObject({
-    command: z
-      .string()
-      .min(1)
-      .refine((text) => !text.includes("\0"), "A command cannot hold a NUL character")
-      .refine(
-        (text) => Buffer.byteLength(text) <= MAX_COMMAND_BYTES,
-        "Over 128 KiB: put it in a script file",
-      ),
-    timeout_seconds: z.number().positive().max(maxSeconds).optional().describe(`Default ${defaultSeconds}.`),
-    sandbox: z.boolean().nullish().describe(hint),
-  });
 }
 
 /** Undefined for a command that will be confined. Throws if it may not run at all. */
