@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Tool } from "@modelcontextprotocol/sdk/types.js";
+import type { Tool } from "@modelcontextprotocol/client";
 import { z } from "zod";
 import { messageOf } from "../../core/errors.js";
 import type { SandboxSettings } from "../../sandbox/options.js";

@@ -1,13 +1,11 @@
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import {
   type CallToolResult,
-  CallToolResultSchema,
-  ErrorCode,
-  ListToolsResultSchema,
-  McpError,
+  Client,
+  SdkError,
+  SdkErrorCode,
+  SdkHttpError,
   type Tool,
-} from "@modelcontextprotocol/sdk/types.js";
+} from "@modelcontextprotocol/client";
 import { abortable, linkedController } from "../../core/abort.js";
 import { messageOf, ToolFailure } from "../../core/errors.js";
 import { truncateMiddle } from "../../core/text.js";
@@ -67,10 +65,10 @@ export class Connection {
       onprogress() {},
     };
     const result = await this.#client
-      .request({ method: "tools/call", params: { name, arguments: input } }, CallToolResultSchema, options)
+      .request({ method: "tools/call", params: { name, arguments: input } }, options)
       .catch((error) => {
         signal.throwIfAborted();
-        const timedOut = error instanceof McpError && error.code === ErrorCode.RequestTimeout;
+        const timedOut = error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;
         const message = `MCP server ${JSON.stringify(this.name)}: ${this.#explain(error)}`;
         throw new ToolFailure(timedOut ? "timed_out" : "failed", message);
       });
@@ -90,10 +88,7 @@ export class Connection {
     do {
       if (pages.length === MAX_PAGES) throw new Error(`Its tool list has more than ${MAX_PAGES} pages.`);
       // Not listTools(), which compiles every output schema and prints warnings about them.
-      const page = await this.#client.request(
-        { method: "tools/list", params: { cursor } },
-        ListToolsResultSchema,
-      );
+      const page = await this.#client.request({ method: "tools/list", params: { cursor } });
       pages.push(page.tools);
       cursor = page.nextCursor;
     } while (cursor);
@@ -102,7 +97,7 @@ export class Connection {
 
   #explain(error: unknown): string {
     const lastWords = this.#transport instanceof StdioTransport && this.#transport.lastWords;
-    const status = error instanceof StreamableHTTPError ? `Status ${error.code}. ` : "";
+    const status = error instanceof SdkHttpError ? `Status ${error.status}. ` : "";
     const cause = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : "";
     const text = lastWords || status + messageOf(error) + cause;
     return truncateMiddle(hideSettings(text, this.server), MAX_ERROR_BYTES);

@@ -1,10 +1,10 @@
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import {
-  CancelledNotificationSchema,
-  ErrorCode,
+  INTERNAL_ERROR,
   isJSONRPCRequest,
+  isSpecType,
   type RequestId,
-} from "@modelcontextprotocol/sdk/types.js";
+  StreamableHTTPClientTransport,
+} from "@modelcontextprotocol/client";
 import { abortable, linkedController } from "../../core/abort.js";
 import type { McpServer } from "./config.js";
 
@@ -57,7 +57,7 @@ function fetchForCalls() {
     const message: unknown = JSON.parse(String(init.body ?? null));
     if (isJSONRPCRequest(message)) return request(url, init, message.id);
     // A server never answers a cancelled call, and may leave its stream open.
-    const cancelled = CancelledNotificationSchema.safeParse(message).data?.params.requestId;
+    const cancelled = isSpecType.CancelledNotification(message) ? message.params.requestId : undefined;
     return fetch(url, init).finally(() => waiting.get(cancelled)?.abort());
   };
 }
@@ -70,6 +70,6 @@ async function* withEnding(body: AsyncIterable<Uint8Array>, id: RequestId, onEnd
     // The error below stands for this one too.
   }
   onEnd();
-  const error = { code: ErrorCode.ConnectionClosed, message: "The connection ended before the answer came." };
+  const error = { code: INTERNAL_ERROR, message: "The connection ended before the answer came." };
   yield Buffer.from(`\n\ndata: ${JSON.stringify({ jsonrpc: "2.0", id, error })}\n\n`);
 }
