@@ -7,7 +7,7 @@ import { BAD_LINE, createShop, GOOD_LINE } from "./demo/project.js";
 import { serveScript } from "./demo/service.js";
 import { openTerminal } from "./tmux.js";
 
-const COLUMNS = 80;
+const COLUMNS = 86;
 const [CELL, ROW, MARGIN, TITLE_BAR] = [8.4, 19, 20, 36];
 const INK = "#e6edf3";
 const COLOURS = { 31: "#ff7b72", 32: "#7ee787", 33: "#e3b341", 35: "#d2a8ff", 36: "#79c0ff", 39: INK };
@@ -82,7 +82,7 @@ function drawText(text, x, y, { fill, bold, dim }) {
 function draw(rows) {
   const [width, height] = [COLUMNS * CELL + 2 * MARGIN, TITLE_BAR + MARGIN + rows.length * ROW];
   const title = "mino: a real run, on a scripted model";
-  return `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" font-family="ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace" font-size="14" xml:space="preserve">
+  return `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" font-family="Menlo, Consolas, 'DejaVu Sans Mono', monospace" font-size="14" xml:space="preserve">
 <title>${title}</title>
 <rect width="${width}" height="${height}" rx="8" fill="#0d1117"/>
 <rect y="${TITLE_BAR - 4}" width="${width}" height="1" fill="#30363d"/>

@@ -16,11 +16,11 @@ The model is scripted. The roles, the loop, git and the tools are real.
 `;
 
 const AFTER = `
-That model was scripted. To connect a real one, on any OpenAI-compatible service:
+That model was scripted. To connect a real one, on an OpenAI-compatible service:
 
-  export MINO_BASE_URL=https://api.openai.com/v1   # or http://localhost:11434/v1
+  export MINO_BASE_URL=https://api.openai.com/v1  # or http://localhost:11434/v1
   export MINO_MODEL=<model name>
-  export MINO_API_KEY=<key>                        # a local service needs none
+  export MINO_API_KEY=<key>                       # a local service needs none
 
   npm start -- doctor                check the connection
   npm start                          chat

@@ -1,13 +1,16 @@
 import { constants } from "node:os";
-import { type ErrorCode, MinoError } from "mino-sdk";
+import { MinoError } from "mino-sdk";
 import { note } from "./progress.js";
 
-/** The library's messages speak of its options. These name the command's way to the same end. */
-const NEXT_STEPS: Partial<Record<ErrorCode, string>> = {
-  limit_reached: "On the command line, raise --max-requests or --max-tool-calls.",
-  budget_spent: "On the command line, raise --max-tokens.",
-  model_auth: "Check the settings with mino doctor.",
-};
+/** The library's messages name its options. These are the command's ways to the same ends. */
+const OWN_WORDS: [RegExp, string][] = [
+  [/\blimits\.(requests|subagentRequests)\b/, "--max-requests"],
+  [/\blimits\.(toolCalls|subagentToolCalls)\b/, "--max-tool-calls"],
+  [/\blimits\.tokens\b/, "--max-tokens"],
+  [/\bcontextWindow\b/, "context_window in config.json"],
+  [/\bor (pass )?apiKey\b/, "or api_key in config.json"],
+  [/^Invalid options for openaiModel in (\w+)\./, "$1:"],
+];
 
 let interrupted = false;
 
@@ -18,9 +21,8 @@ export function usageError(message: string): MinoError {
 
 /** The cause and the next step, with no stack. */
 export function explain(error: unknown): string {
-  const nextStep = error instanceof MinoError && NEXT_STEPS[error.code];
-  const message = error instanceof Error ? error.message : String(error);
-  return nextStep ? `${message}\n${nextStep}` : message;
+  if (!(error instanceof MinoError)) return error instanceof Error ? error.message : String(error);
+  return OWN_WORDS.reduce((message, [theirs, ours]) => message.replace(theirs, ours), error.message);
 }
 
 /** Reports the error that ended a command, and sets the exit code. */

@@ -15,6 +15,7 @@ export interface Flags {
   mode?: Mode;
   sandbox?: SandboxUse;
   resume?: string;
+  continue?: boolean;
 }
 
 export function addProjectFlags(command: Command): Command {
@@ -38,7 +39,7 @@ export function addLimitFlags(command: Command): Command {
 
 export function addSessionFlags(command: Command): Command {
   return addLimitFlags(addModelFlags(addProjectFlags(command)))
-    .addOption(new Option("--mode <mode>", "which calls run without approval").choices(MODES))
+    .addOption(new Option("--mode <mode>", "what runs unasked").choices(MODES))
     .addOption(
       new Option("--sandbox <use>", "whether commands are confined").choices([
         "required",
@@ -46,14 +47,34 @@ export function addSessionFlags(command: Command): Command {
         "off",
       ]),
     )
-    .option("--resume <id>", "continue a saved session");
+    .option("--resume <id>", "continue a saved session")
+    .addOption(new Option("-c, --continue", "continue this project's latest session").conflicts("resume"));
+}
+
+/** A flag may stand before the command's name, if that command takes it. */
+export function handDownFlags(parent: Command, command: Command): void {
+  for (const option of parent.options) {
+    const name = option.attributeName();
+    const value: unknown = parent.getOptionValue(name);
+    if (value === undefined) continue;
+    if (!command.options.some(({ long }) => long === option.long))
+      parent.error(`error: mino ${command.name()} does not take ${option.long}`);
+    command.setOptionValueWithSource(name, value, "cli");
+  }
 }
 
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
-export function count(value: string): number {
+/** Also splits at commas, except those inside a glob's braces. */
+export function collectNames(value: string, earlier: string[] = []): string[] {
+  const names = value.split(/,(?![^{]*\})/).map((name) => name.trim());
+  if (names.includes("")) throw new InvalidArgumentError("Give a name, or several with commas between.");
+  return [...earlier, ...names];
+}
+
+function count(value: string): number {
   if (!/^\d{1,15}$/.test(value)) throw new InvalidArgumentError("Give a whole number, such as 20.");
   return Number(value);
 }

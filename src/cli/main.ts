@@ -8,7 +8,9 @@ import {
   addProjectFlags,
   addSessionFlags,
   collect,
+  collectNames,
   examples,
+  handDownFlags,
 } from "./flags.js";
 
 const mino = new Command("mino")
@@ -18,10 +20,13 @@ const mino = new Command("mino")
   .version(manifest.version)
   .enablePositionalOptions()
   .showHelpAfterError("Add --help to see what is accepted.")
+  // One line, in the form of the command's other errors.
+  .configureOutput({
+    outputError: (text, write) => write(text.replace(/^error/, "mino").replace("\n(", " (")),
+  })
   .exitOverride();
 
 addSessionFlags(mino)
-  .addOption(new Option("-c, --continue", "continue this project's latest session").conflicts("resume"))
   .argument("[words...]")
   .usage("[options] [command]")
   .helpCommand(true)
@@ -29,6 +34,7 @@ addSessionFlags(mino)
     "after",
     examples("mino", "mino --continue", 'mino run "Where is the parser tested?"', "mino review"),
   )
+  .hook("preSubcommand", handDownFlags)
   .action(async ([word], flags) => {
     if (word) mino.error(`error: unknown command ${JSON.stringify(word)}. To ask a question, use mino run.`);
     await (await import("./chat/chat.js")).chat(flags);
@@ -38,7 +44,7 @@ addSessionFlags(mino.command("run"))
   .summary("answer one prompt, then exit")
   .description("Answer one prompt, then exit. It never asks: a call that needs approval is denied.")
   .argument("[prompt...]", "what to do; piped input is added to it, and - waits for a slow pipe")
-  .option("--allow <tool>", "approve this tool or glob (repeatable)", collect)
+  .option("--allow <tool>", "approve this tool or glob (repeatable)", collectNames)
   .addOption(new Option("--agent <name>", "run the prompt as this role").conflicts("image"))
   .option("--image <file>", "attach a PNG, JPEG, GIF or WebP image (repeatable)", collect)
   .option("--schema <file>", "answer with JSON that fits this JSON Schema")
@@ -52,16 +58,14 @@ addSessionFlags(mino.command("run"))
       'mino run --schema todos.schema.json "List the open TODOs"',
     ),
   )
-  .action(async (words, _, command) =>
-    (await import("./commands/run.js")).run(words, command.optsWithGlobals()),
-  );
+  .action(async (words, flags) => (await import("./commands/run.js")).run(words, flags));
 
 addLimitFlags(addModelFlags(addProjectFlags(mino.command("review"))))
   .summary("review a change")
   .description("Review a change: explore it, look for defects, then try to refute each one.")
   .option("--base <ref>", "compare with this (default: the default branch)")
   .option("--head <ref>", "review this commit (default: the working tree)")
-  .option("--reviewer <name>", "review with this role (repeatable)", collect)
+  .option("--reviewer <name>", "review with this role (repeatable)", collectNames)
   .option("--focus <text>", "what to look for")
   .option("--no-verify", "report findings without checking them")
   .addOption(
@@ -84,16 +88,14 @@ addLimitFlags(addModelFlags(addProjectFlags(mino.command("review"))))
       "mino review --fail-on major --format sarif > mino.sarif",
     ),
   )
-  .action(async (_, command) =>
-    (await import("./commands/review.js")).reviewChange(command.optsWithGlobals()),
-  );
+  .action(async (flags) => (await import("./commands/review.js")).reviewChange(flags));
 
 addProjectFlags(mino.command("agents"))
   .summary("list the project's roles")
   .description("List the project's roles. Exits 1 if a role file cannot be used.")
   .option("--json", "print {agents, skipped}")
   .addHelpText("after", examples("mino agents", "mino agents --agent-dir .claude/agents --json"))
-  .action(async (_, command) => (await import("./commands/agents.js")).agents(command.optsWithGlobals()));
+  .action(async (flags) => (await import("./commands/agents.js")).agents(flags));
 
 mino
   .command("sessions")
@@ -101,9 +103,7 @@ mino
   .argument("[id]", "a session's id, or its first characters")
   .option("--cwd <dir>", "list only this project's sessions")
   .addHelpText("after", examples("mino sessions --cwd .", "mino sessions 5d0e | less"))
-  .action(async (id, _, command) =>
-    (await import("./commands/sessions.js")).sessions(id, command.optsWithGlobals()),
-  );
+  .action(async (id, flags) => (await import("./commands/sessions.js")).sessions(id, flags));
 
 addLimitFlags(addModelFlags(mino.command("eval")))
   .summary("run eval cases")
@@ -122,15 +122,14 @@ addLimitFlags(addModelFlags(mino.command("eval")))
       "mino eval --live --runs 1 evals/review",
     ),
   )
-  .action(async (path, _, command) =>
-    (await import("./eval/eval.js")).evaluate(path, command.optsWithGlobals()),
-  );
+  .action(async (path, flags) => (await import("./eval/eval.js")).evaluate(path, flags));
 
 const mcp = mino.command("mcp").description("add, list or remove MCP servers");
 const mcpCommands = () => import("./commands/mcp.js");
 const mcpExamples = examples(
   "mino mcp add files -- npx -y @modelcontextprotocol/server-filesystem /srv/docs",
-  'mino mcp add docs https://example.com/mcp --header "X-Key: $DOCS_KEY"',
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: mcp.json's own syntax
+  "mino mcp add docs https://example.com/mcp --header 'X-Key: ${DOCS_KEY}'",
   "mino mcp list",
   "mino mcp remove docs",
 );
@@ -160,7 +159,7 @@ mino
   .description("Write the built-in roles and a review workflow into the project. Overwrites nothing.")
   .option("--cwd <dir>", "the project (default: this folder)")
   .addHelpText("after", examples("mino init"))
-  .action(async (_, command) => (await import("./commands/init.js")).init(command.optsWithGlobals()));
+  .action(async (flags) => (await import("./commands/init.js")).init(flags));
 
 addModelFlags(addProjectFlags(mino.command("doctor")))
   .description("check the settings, git, the sandbox and the model")
@@ -168,7 +167,7 @@ addModelFlags(addProjectFlags(mino.command("doctor")))
     "after",
     examples("mino doctor", "mino doctor --base-url http://localhost:11434/v1 --model qwen3"),
   )
-  .action(async (_, command) => (await import("./commands/doctor.js")).doctor(command.optsWithGlobals()));
+  .action(async (flags) => (await import("./commands/doctor.js")).doctor(flags));
 
 // A reader that has left, as in `mino sessions | head`, is no reason to crash.
 for (const stream of [process.stdout, process.stderr]) {

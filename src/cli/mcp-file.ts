@@ -54,24 +54,29 @@ export async function loadServers(): Promise<Record<string, McpServer>> {
   const servers: Record<string, McpServer> = {};
   for (const [name, { url, headers, command, args, env, cwd, sandbox, disabled }] of await readServers()) {
     if (disabled) continue;
-    if (url) servers[name] = { url, headers: expand(name, headers) };
-    if (command) servers[name] = { command, args, env: expand(name, env), cwd, sandbox };
+    const fill = (text: string) => expand(name, text);
+    const fillAll = (values: Record<string, string> = {}) =>
+      Object.fromEntries(Object.entries(values).map(([key, value]) => [key, fill(value)]));
+    if (url) servers[name] = { url: fill(url), headers: fillAll(headers) };
+    if (command)
+      servers[name] = {
+        command: fill(command),
+        args: args?.map(fill),
+        env: fillAll(env),
+        cwd: cwd && fill(cwd),
+        sandbox,
+      };
   }
   return servers;
 }
 
-/** Fills in `${NAME}` from the environment, so that a secret need not be in the file. */
-function expand(server: string, values: Record<string, string> = {}): Record<string, string> {
-  const lookUp = (_: string, name: string) => {
-    const value = process.env[name];
+/** Fills in `${NAME}` and `${NAME:-default}` from the environment, so that a secret need not be in the file. */
+function expand(server: string, text: string): string {
+  return text.replace(/\$\{(?:env:)?(\w+)(?::-([^{}]*))?\}/g, (_, name: string, fallback?: string) => {
+    const value = process.env[name] || (fallback ?? process.env[name]);
     if (value !== undefined) return value;
     throw usageError(
       `${mcpPath()}: "${server}" needs the variable ${name}. Set it, or give the server "disabled": true.`,
     );
-  };
-  const entries = Object.entries(values).map(([key, value]) => [
-    key,
-    value.replace(/\$\{(?:env:)?(\w+)\}/g, lookUp),
-  ]);
-  return Object.fromEntries(entries);
+  });
 }

@@ -1,4 +1,4 @@
-import { listSessions, MinoError, type SessionInfo } from "mino-sdk";
+import { listSessions, MinoError, readSession, type SessionInfo } from "mino-sdk";
 import { usageError } from "./exit.js";
 import { columns, oneLine, paint } from "./terminal.js";
 
@@ -16,10 +16,34 @@ export async function findSession(start: string): Promise<SessionInfo> {
   return match;
 }
 
+/** One that was opened and left without a word has nothing to continue. */
+export async function latestSession(cwd: string): Promise<SessionInfo> {
+  const latest = (await listSessions({ cwd })).find(({ title }) => title);
+  if (latest) return latest;
+  throw new MinoError("session_not_found", "This project has no session to continue. Start one with mino.");
+}
+
+/** Leaves out the empty ones. A session of `mino run --agent` has no title, and goes by its role. */
+export async function usedSessions(cwd: string | undefined): Promise<SessionInfo[]> {
+  const used: SessionInfo[] = [];
+  for (const session of await listSessions({ cwd })) {
+    const title = session.title || (await rolesIn(session.id));
+    if (title) used.push({ ...session, title });
+  }
+  return used;
+}
+
+async function rolesIn(id: string): Promise<string> {
+  return readSession(id).then(
+    ({ subagents }) => subagents.map(({ agent }) => `[${agent ?? "subagent"}]`).join(" "),
+    () => "(cannot be read)",
+  );
+}
+
 export function sessionLine({ id, updatedAt, title }: SessionInfo): string {
   const age = ageOf(updatedAt).padStart(8);
   const room = process.stdout.isTTY ? Math.max(20, columns() - id.length - age.length - 5) : undefined;
-  return `${paint("cyan", id)}  ${paint("dim", age)}  ${oneLine(title, room) || paint("dim", "(empty)")}`;
+  return `${paint("cyan", id)}  ${paint("dim", age)}  ${oneLine(title, room)}`;
 }
 
 function ageOf(date: Date): string {

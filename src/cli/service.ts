@@ -1,6 +1,6 @@
 // Which model, where, and with which key: flags beat the environment, which beats config.json.
 import { type Model, openaiModel } from "mino-sdk";
-import type { Config } from "./config.js";
+import { type Config, serviceUrl } from "./config.js";
 import { usageError } from "./exit.js";
 import type { Flags } from "./flags.js";
 
@@ -13,7 +13,7 @@ export function sameUrl(a: string, b: string | undefined): boolean {
   return b !== undefined && normal(a) === normal(b);
 }
 
-export interface Service {
+interface Service {
   model?: string;
   /** Absent when nothing names one, which means OpenAI's. */
   url?: string;
@@ -37,6 +37,10 @@ export function connect(flags: Flags, config: Config): Model {
   const { model, url, key } = chooseService(flags, config);
   if (!model)
     throw usageError("No model is set. Run mino to set one up, or pass --model, or set MINO_MODEL.");
+  if (url && !serviceUrl.safeParse(url).success) {
+    const source = flags.baseUrl ? "--base-url" : env("MINO_BASE_URL") ? "MINO_BASE_URL" : "OPENAI_BASE_URL";
+    throw usageError(`${source} needs a whole URL, such as http://localhost:11434/v1`);
+  }
   return openaiModel({
     model,
     baseURL: url,

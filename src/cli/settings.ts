@@ -1,20 +1,38 @@
 // From flags, the environment and the files in the Mino home to the library's options.
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { type AgentDefinition, listAgents, type Session, type SessionOptions } from "mino-sdk";
+import {
+  type AgentDefinition,
+  listAgents,
+  type Session,
+  type SessionInfo,
+  type SessionOptions,
+} from "mino-sdk";
 import { builtinAgents } from "mino-sdk/review";
 import { readConfig } from "./config.js";
 import { usageError } from "./exit.js";
 import { home, readOptional } from "./files.js";
 import type { Flags } from "./flags.js";
 import { loadServers } from "./mcp-file.js";
-import { findSession } from "./saved.js";
+import { findSession, latestSession } from "./saved.js";
 import { connect } from "./service.js";
 
 export function projectOf(flags: Flags): string {
   const cwd = resolve(flags.cwd ?? ".");
-  if (statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) return cwd;
+  if (isFolder(cwd)) return cwd;
   throw usageError(`${cwd} is not a folder. Name the project with --cwd.`);
+}
+
+/** The library passes over a missing roles folder, but one that was typed is a mistake. */
+export function projectOptions(flags: Flags) {
+  const cwd = projectOf(flags);
+  const missing = flags.agentDir?.find((dir) => !isFolder(resolve(cwd, dir)));
+  if (missing !== undefined) throw usageError(`--agent-dir ${missing} is not a folder of ${cwd}.`);
+  return { cwd, agentDirs: flags.agentDir };
+}
+
+function isFolder(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory();
 }
 
 /** The model and the limits. A limit of 0 means the default. */
@@ -45,11 +63,14 @@ export async function reviewOptions(flags: Flags) {
   };
 }
 
-export async function sessionOptions(flags: Flags): Promise<SessionOptions> {
-  const saved = flags.resume === undefined ? undefined : await findSession(flags.resume);
-  const project = { cwd: projectOf({ cwd: flags.cwd ?? saved?.cwd }), agentDirs: flags.agentDir };
+export async function sessionOptions(flags: Flags) {
+  const saved = await sessionToResume(flags);
+  const project = projectOptions({ ...flags, cwd: flags.cwd ?? saved?.cwd });
+  const { model, limits } = await modelOptions(flags);
   return {
-    ...(await modelOptions(flags)),
+    model,
+    // The library's defaults, spelled out for `run --agent` and for chat's offer to go on.
+    limits: { ...limits, requests: limits.requests ?? 50, toolCalls: limits.toolCalls ?? 200 },
     ...project,
     resume: saved?.id,
     mode: flags.mode,
@@ -58,7 +79,12 @@ export async function sessionOptions(flags: Flags): Promise<SessionOptions> {
     mcpServers: await loadServers(),
     agents: offeredBuiltins(await listAgents(project)),
     memory: true,
-  };
+  } satisfies SessionOptions;
+}
+
+function sessionToResume(flags: Flags): Promise<SessionInfo> | undefined {
+  if (flags.continue) return latestSession(projectOf(flags));
+  return flags.resume === undefined ? undefined : findSession(flags.resume);
 }
 
 /** A broken role file keeps its name, or the built-in role might bring tools that its author left out. */

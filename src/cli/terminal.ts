@@ -34,19 +34,23 @@ export function paint(style: Style, text: string, stream: NodeJS.WriteStream = p
   return styleText(style, safe(text), { stream });
 }
 
-/** Breaks one line between words. The rows keep their spaces, so they add up to the line. */
+/** Breaks one line between words, or inside an endless one. The rows keep their spaces, so they add up to the line. */
 export function wrap(line: string, width: number): string[] {
   if (line.length <= width) return [line];
-  return line.match(new RegExp(`.{1,${width}}(?: |$)|[^ ]+ ?| `, "gsu")) ?? [];
+  return line.match(new RegExp(`.{1,${width}}(?: |$)|[^ ]{1,500} ?| `, "gsu")) ?? [];
 }
 
 /** Safe text with every line indented, and on a terminal wrapped to fit. */
 export function indent(text: string, margin: string): string {
-  const width = process.stdout.isTTY ? Math.max(20, columns() - margin.length - 1) : Number.POSITIVE_INFINITY;
   const rows = safe(text)
     .split("\n")
-    .flatMap((line) => wrap(line, width));
+    .flatMap((line) => wrap(line, textWidth(margin.length)));
   return rows.map((row) => `${margin}${row}`.trimEnd()).join("\n");
+}
+
+/** How long a row may be beside a margin. Only a terminal sets a bound. */
+export function textWidth(margin: number): number {
+  return process.stdout.isTTY ? Math.max(20, columns() - margin - 1) : Number.POSITIVE_INFINITY;
 }
 
 export function columns(stream: NodeJS.WriteStream = process.stdout): number {

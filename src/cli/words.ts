@@ -1,4 +1,6 @@
 // How the commands word counts and events. Callers make the text safe.
+import { homedir } from "node:os";
+import { sep } from "node:path";
 import type { CallRequest, SessionEvent, SubagentRef, TaskResult, Usage } from "mino-sdk";
 import { oneLine } from "./terminal.js";
 
@@ -16,6 +18,11 @@ export function tokens({ inputTokens, cachedTokens, outputTokens }: Usage): stri
 /** `start` is a reading of `performance.now()`. */
 export function secondsSince(start: number, digits = 1): string {
   return `${((performance.now() - start) / 1000).toFixed(digits)} s`;
+}
+
+/** With `~` for the home folder. */
+export function shortPath(path: string): string {
+  return (path + sep).startsWith(homedir() + sep) ? `~${path.slice(homedir().length)}` : path;
 }
 
 /** What each line about a subagent starts with. */
@@ -44,7 +51,7 @@ export function remark(event: SessionEvent): string | undefined {
     case "retry":
       return `Trying again in ${(event.delayMs / 1000).toFixed(1)} s: ${oneLine(event.reason)}`;
     case "compaction":
-      return `Shortened the conversation from ${number(event.tokensBefore)} to ${plural(event.tokensAfter, "token")}.`;
+      return `Compacted the conversation: ${plural(event.tokensBefore, "token")} before, ${number(event.tokensAfter)} now.`;
     default:
       return undefined;
   }

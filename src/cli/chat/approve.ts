@@ -2,21 +2,22 @@ import type { Policy } from "mino-sdk";
 import { indent, paint } from "../terminal.js";
 import { describeCall } from "./calls.js";
 import type { Dialogue } from "./dialogue.js";
+import type { View } from "./view.js";
 
 const PROMPT = `${paint("bold", "Approve this operation?")} [y/N] `;
 
 /** Asks the person. Anything but a plain yes is a no, and its words go to the model as the reason. */
-export function askPerson(dialogue: Dialogue): Policy {
+export function askPerson(dialogue: Dialogue, view: View): Policy {
   const always = new Set<string>();
   return async (request) => {
     const { tool, sandboxed, warning, signal } = request;
     const repeatable = tool !== "bash" || sandboxed;
     if (repeatable && always.has(tool)) {
-      dialogue.print(describeCall(request));
+      view.showUnasked(request);
       return true;
     }
-    const choices = `y yes · n [reason] no${repeatable ? ` · a always allow ${tool} in this session` : ""}`;
-    const details = ["", describeCall(request)];
+    const choices = `y: yes · n [reason]: no${repeatable ? ` · a: always allow ${tool} in this session` : ""}`;
+    const details = [describeCall(request)];
     if (warning) details.push(paint("yellow", indent(warning, "")));
     if (dialogue.interactive) details.push(paint("dim", choices));
 

@@ -1,30 +1,48 @@
 // How chat shows a tool call and its result.
 import { stripVTControlCharacters } from "node:util";
 import type { CallRequest, SessionEvent } from "mino-sdk";
-import { clip, columns, indent, oneLine, paint, safe, toJson } from "../terminal.js";
+import { clip, columns, indent, oneLine, paint, safe, textWidth, toJson, wrap } from "../terminal.js";
 import { plural, prefix } from "../words.js";
 
 const RESULT_LINES = 5;
 
+/** A command's fields that seldom change. */
+const ROUTINE = ["Working directory", "Environment", "Limits"];
+
+export type Call = Pick<CallRequest, "tool" | "fields" | "subagent">;
+type Field = Call["fields"][number];
+
 /** Every field whole: what a person approves is what they were shown. */
-export function describeCall({ tool, fields }: Pick<CallRequest, "tool" | "fields">): string {
+export function describeCall({ tool, fields }: Call): string {
   return [paint("bold", `[Tool: ${oneLine(tool)}]`), ...fields.map(describeField)].join("\n");
 }
 
-/** Subagents run side by side, so each of their calls keeps to one line, and a diff. */
-export function describeSubagentCall({
-  tool,
-  fields,
-  subagent,
-}: Extract<SessionEvent, { type: "tool_start" }>): string {
-  const shown = fields.filter(({ label }) => label !== "Subagent");
-  return `${paint("magenta", prefix(subagent))}${oneLine(tool)} ${shown.map(describeField).join(" ")}`.trimEnd();
+/** Without what would repeat at every command. Subagents run side by side, so theirs keep to one line. */
+export function describeUnaskedCall({ tool, fields, subagent }: Call): string {
+  const brief = fields.flatMap(({ label, value }) => {
+    if (tool === "bash" && ROUTINE.includes(label)) return [];
+    if (subagent && label === "Subagent") return [];
+    return { label, value: tool === "bash" && label === "Sandbox" ? value.replace(/:.*/s, "") : value };
+  });
+  if (!subagent) return describeCall({ tool, fields: brief });
+  const inline = brief.map((field) =>
+    field.label === "Diff" ? describeField(field) : `${labelOf(field)} ${toJson(field.value)}`,
+  );
+  return paint("magenta", prefix(subagent)) + [oneLine(tool), ...inline].join(" ");
 }
 
-function describeField({ label, value }: CallRequest["fields"][number]): string {
-  const name = paint("dim", `${oneLine(label)}:`);
-  if (label !== "Diff") return `${name} ${toJson(value)}`;
-  return [name, ...safe(value).replace(/\n$/, "").split("\n").map(colourDiffLine)].join("\n");
+function labelOf({ label }: Field): string {
+  return paint("dim", `${oneLine(label)}:`);
+}
+
+function describeField(field: Field): string {
+  const { label, value } = field;
+  if (label === "Diff")
+    return [labelOf(field), ...safe(value).replace(/\n$/, "").split("\n").map(colourDiffLine)].join("\n");
+  const name = `${oneLine(label)}:`;
+  // Later rows are indented, so that none can pass for a field of its own.
+  const text = wrap(`${name} ${toJson(value)}`, textWidth(2)).join("\n  ");
+  return ROUTINE.includes(label) ? paint("dim", text) : labelOf(field) + text.slice(name.length);
 }
 
 function colourDiffLine(line: string): string {

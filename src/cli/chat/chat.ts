@@ -1,16 +1,13 @@
-import { listSessions, MinoError } from "mino-sdk";
-import { explain, interruption, usageError } from "../exit.js";
+import { interruption, usageError } from "../exit.js";
 import type { Flags } from "../flags.js";
-import { projectOf } from "../settings.js";
-import { indent, paint } from "../terminal.js";
+import { paint } from "../terminal.js";
 import { type Chat, COMMANDS } from "./commands.js";
 import { Conversation } from "./conversation.js";
 import { Dialogue } from "./dialogue.js";
 import { Screen } from "./screen.js";
 import { setUp } from "./setup.js";
 
-export async function chat(flags: Flags & { continue?: boolean }): Promise<void> {
-  const resume = flags.continue ? await latestSession(flags) : flags.resume;
+export async function chat(flags: Flags): Promise<void> {
   if (process.stdin.isTTY) await setUp(flags);
   const screen = new Screen([...COMMANDS.keys()]);
   const dialogue = new Dialogue(screen);
@@ -35,8 +32,9 @@ export async function chat(flags: Flags & { continue?: boolean }): Promise<void>
   interruption(dialogue.interactive ? ["SIGTERM", "SIGHUP"] : undefined).addEventListener("abort", leave);
 
   try {
-    chat = await start(dialogue, { ...flags, resume });
-    if (dialogue.interactive) dialogue.print(paint("dim", "Ask about this project, or type /help.\n"));
+    chat = await start(dialogue, flags);
+    if (dialogue.interactive) dialogue.print(paint("dim", "Ask about this project, or type /help."));
+    dialogue.gap();
     while (!leaving) {
       const line = await dialogue.next();
       if (line === undefined || /^\/(exit|quit)$/i.test(line.trim())) break;
@@ -51,13 +49,6 @@ export async function chat(flags: Flags & { continue?: boolean }): Promise<void>
     dialogue.print(paint("dim", `To continue: mino --resume ${id}`));
 }
 
-async function latestSession(flags: Flags): Promise<string> {
-  const latest = (await listSessions({ cwd: projectOf(flags) })).find(({ title }) => title);
-  if (!latest)
-    throw new MinoError("session_not_found", "This project has no session to continue. Start one with mino.");
-  return latest.id;
-}
-
 async function start(dialogue: Dialogue, flags: Flags): Promise<Chat> {
   const chat: Chat = {
     dialogue,
@@ -66,7 +57,7 @@ async function start(dialogue: Dialogue, flags: Flags): Promise<Chat> {
       const { session } = chat.conversation;
       chat.conversation = await Conversation.open(
         dialogue,
-        { ...flags, resume: undefined, mode: session.mode, ...changes },
+        { ...flags, resume: undefined, continue: false, mode: session.mode, ...changes },
         extra,
       );
       await session.close();
@@ -89,9 +80,7 @@ async function handle(chat: Chat, line: string): Promise<void> {
       await conversation.send(line);
     }
   } catch (error) {
-    dialogue.print(paint("red", indent(explain(error), "")));
-    // A script that pipes its lines in has only the exit code to go by.
-    if (!dialogue.interactive) process.exitCode = 1;
+    dialogue.report(error);
   }
-  dialogue.print("");
+  dialogue.gap();
 }

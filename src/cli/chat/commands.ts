@@ -1,8 +1,8 @@
-import { listSessions, type Mode, readSession, type SessionOptions } from "mino-sdk";
+import { type Mode, readSession, type SessionOptions } from "mino-sdk";
 import { describeRoles } from "../commands/agents.js";
 import { usageError } from "../exit.js";
 import { type Flags, MODES } from "../flags.js";
-import { findSession, sessionLine } from "../saved.js";
+import { findSession, sessionLine, usedSessions } from "../saved.js";
 import { indent, paint } from "../terminal.js";
 import { plural, tokens } from "../words.js";
 import type { Conversation } from "./conversation.js";
@@ -55,7 +55,7 @@ async function startNew(chat: Chat): Promise<string> {
 }
 
 async function listRecent({ conversation: { session } }: Chat): Promise<string> {
-  const saved = await listSessions({ cwd: session.cwd });
+  const saved = await usedSessions(session.cwd);
   const lines = saved
     .slice(0, LISTED_SESSIONS)
     .map((info) =>
@@ -82,7 +82,7 @@ async function fork(chat: Chat): Promise<string> {
 async function clear({ conversation: { session }, dialogue }: Chat): Promise<string> {
   const { subagents } = await readSession(session.id);
   const logs = subagents.map(({ id, agent }) => paint("dim", `  ${id}  ${agent ?? ""}`.trimEnd()));
-  const question = `Delete this conversation and its ${plural(logs.length, "subagent log")}?`;
+  const question = `Delete this conversation${logs.length > 0 ? ` and its ${plural(logs.length, "subagent log")}` : ""}?`;
   if (!(await dialogue.confirm(question, logs.join("\n")))) return "Nothing was deleted.";
   await session.clear();
   return "Cleared.";

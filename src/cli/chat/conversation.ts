@@ -1,8 +1,15 @@
-import { createSession, MinoError, type Session, type SessionOptions, type Usage } from "mino-sdk";
+import {
+  createSession,
+  type Limits,
+  MinoError,
+  type Session,
+  type SessionOptions,
+  type Usage,
+} from "mino-sdk";
 import type { Flags } from "../flags.js";
 import { sessionOptions } from "../settings.js";
 import { indent, oneLine, paint } from "../terminal.js";
-import { secondsSince, tokens } from "../words.js";
+import { secondsSince, shortPath, tokens } from "../words.js";
 import { askPerson } from "./approve.js";
 import type { Dialogue } from "./dialogue.js";
 import { View } from "./view.js";
@@ -17,6 +24,7 @@ export class Conversation {
     readonly session: Session,
     private readonly dialogue: Dialogue,
     private readonly view: View,
+    private readonly limits: Pick<Limits, "requests" | "toolCalls">,
   ) {}
 
   static async open(
@@ -31,14 +39,13 @@ export class Conversation {
       ...extra,
       sandbox: flags.sandbox ?? "preferred",
       background: true,
-      approve: askPerson(dialogue),
+      approve: askPerson(dialogue, view),
       onEvent: (event) => view.show(event),
     });
-    const model = typeof options.model === "object" ? options.model.name : options.model;
     dialogue.print(
-      `${paint("bold", "Mino")} ${paint("dim", oneLine(`· ${model} · ${session.mode} · ${session.cwd}`))}`,
+      `${paint("bold", "Mino")} ${paint("dim", oneLine(`· ${options.model.name} · ${session.mode} · ${shortPath(session.cwd)}`))}`,
     );
-    const conversation = new Conversation(session, dialogue, view);
+    const conversation = new Conversation(session, dialogue, view, options.limits);
     if (options.resume) conversation.#recall();
     await conversation.#recover();
     return conversation;
@@ -46,19 +53,21 @@ export class Conversation {
 
   /** One turn, and as many more as the person allows when it reaches a limit. */
   async send(prompt: string): Promise<void> {
-    const { session, dialogue } = this;
+    const { session, dialogue, limits } = this;
     const [start, before] = [performance.now(), session.usage];
-    dialogue.steer = (line) => !/^\/\w+( |$)/.test(line) && session.steer(line);
-    try {
-      await this.work("Working", (signal) => session.run(prompt, { signal }));
-      return;
-    } catch (error) {
-      if (!(error instanceof MinoError && error.code === "limit_reached")) throw error;
-    } finally {
-      dialogue.steer = undefined;
-      dialogue.print(paint("dim", `${tokens(since(before, session.usage))} · ${secondsSince(start)}`));
-    }
-    if (await dialogue.confirm("Tool limit reached. Go on?")) await this.send(GO_ON);
+    let atLimit = false;
+    dialogue.steer = (line) => !/^\/\w+( |$)/.test(line.trim()) && session.steer(line);
+    await this.work("Working", async (signal) => {
+      // At a limit the model is told to answer at once, and most models do.
+      const { requests, toolCalls } = await session.run(prompt, { signal });
+      atLimit = requests >= limits.requests || toolCalls >= limits.toolCalls;
+    }).catch((error: unknown) => {
+      atLimit = error instanceof MinoError && error.code === "limit_reached";
+      if (!atLimit) dialogue.report(error);
+    });
+    dialogue.steer = undefined;
+    dialogue.print(paint("dim", `${tokens(since(before, session.usage))} · ${secondsSince(start)}`));
+    if (atLimit && (await dialogue.confirm("Tool limit reached. Go on?"))) await this.send(GO_ON);
   }
 
   /** Runs something that Ctrl+C cancels. */
@@ -91,7 +100,7 @@ export class Conversation {
     const { session } = this;
     if (session.unknownCalls.length === 0) return;
     const details = [
-      paint("yellow", "\nThis session was cut off during these calls, so their results are unknown:"),
+      paint("yellow", "This session was cut off during these calls, so their results are unknown:"),
       ...session.unknownCalls.map((call) => indent(`${call.name} ${call.arguments}`, "  ")),
       "They will not run again. Check what they may have changed.",
     ];

@@ -1,5 +1,6 @@
 import { EventEmitter, once } from "node:events";
-import { paint, safe } from "../terminal.js";
+import { explain } from "../exit.js";
+import { indent, paint, safe } from "../terminal.js";
 import type { Screen } from "./screen.js";
 
 const YOU = `${paint("cyan", "You>")} `;
@@ -19,7 +20,7 @@ export class Dialogue {
   #changes = new EventEmitter();
   #messages: string[] = [];
   #status: string[] = [];
-  #held: string[] = [];
+  #held: (() => void)[] = [];
   #question?: Question;
   #waitingQuestions = 0;
   #idle = false;
@@ -37,8 +38,20 @@ export class Dialogue {
 
   /** Nothing scrolls an open question away: lines wait until it is answered. */
   print(text: string): void {
-    if (this.#question) this.#held.push(text);
+    if (this.#question) this.#held.push(() => this.print(text));
     else this.#screen.print(text);
+  }
+
+  /** An empty line, unless there is one already. */
+  gap(): void {
+    if (this.#question) this.#held.push(() => this.gap());
+    else if (!this.#screen.afterGap) this.#screen.print("");
+  }
+
+  report(error: unknown): void {
+    this.print(paint("red", indent(explain(error), "")));
+    // A script that pipes its lines in has only the exit code to go by.
+    if (!this.interactive) process.exitCode = 1;
   }
 
   setStatus(rows: string[]): void {
@@ -63,6 +76,7 @@ export class Dialogue {
   async ask(details: string, prompt: string, signal?: AbortSignal): Promise<string | undefined> {
     await this.#waitForTurn(signal);
     if (signal?.aborted) return undefined;
+    this.gap();
     if (details) this.print(details);
     if (!this.interactive || this.#closed) {
       this.print(`${prompt}no ${paint("dim", "(only a person at a terminal can say yes)")}`);
@@ -101,15 +115,17 @@ export class Dialogue {
   }
 
   #route(line: string): void {
-    if (this.#question) this.#answer(line);
-    else if (line.trim() && !(this.interactive && this.steer?.(line))) this.#messages.push(line);
+    if (this.#question) {
+      this.#screen.forget(line);
+      this.#answer(line);
+    } else if (line.trim() && !(this.interactive && this.steer?.(line))) this.#messages.push(line);
     this.#update();
   }
 
   #answer(line: string | undefined): void {
     this.#question?.answer(line);
     this.#question = undefined;
-    for (const text of this.#held.splice(0)) this.#screen.print(text);
+    for (const release of this.#held.splice(0)) release();
     this.#update();
   }
 

@@ -24,7 +24,11 @@ const MORE = paint("dim", "...> ");
 export class Screen extends EventEmitter {
   /** Whether the bottom of the screen can be redrawn. */
   live = stdin.isTTY === true && isLive(stdout);
+  /** Whether the last finished line is empty. */
+  afterGap = false;
   #editor: Interface;
+  /** The editor's own list, newest first. */
+  #history: string[] = [];
   #rows: string[] = [];
   #prompt = "";
   /** The paste that is still arriving. */
@@ -37,7 +41,7 @@ export class Screen extends EventEmitter {
     this.#editor = this.live
       ? this.#openEditor(commands)
       : createInterface({ input: stdin, crlfDelay: Infinity });
-    this.#editor.on("line", (line) => this.emit("line", [...this.#earlierLines.splice(0), line].join("\n")));
+    this.#editor.on("line", (line) => this.#onLine(line));
     this.#editor.on("close", () => this.#onClose());
   }
 
@@ -57,7 +61,13 @@ export class Screen extends EventEmitter {
     const rows = this.#erase();
     // To redraw, readline first goes up by as many rows as the cursor was below the prompt's top.
     stdout.write(text + "\n".repeat(rows + 1));
+    this.afterGap = text === "";
     if (this.live) this.#editor.prompt(true);
+  }
+
+  /** Keeps the line just sent out of the history. */
+  forget(line: string): void {
+    if (this.#history[0] === line) this.#history.shift();
   }
 
   discardTyping(): void {
@@ -79,12 +89,26 @@ export class Screen extends EventEmitter {
       completer: (line: string) => [commands.filter((name) => name.startsWith(line)), line],
     });
     editor.on("SIGINT", () => this.emit("interrupt"));
-    editor.on("SIGCONT", () => editor.prompt(true));
+    editor.on("history", (history) => {
+      this.#history = history;
+    });
+    // After Ctrl+Z, the shell has turned the marks off.
+    editor.on("SIGCONT", () => {
+      stdout.write(PASTE_MARKS.on);
+      editor.prompt(true);
+    });
     emitKeypressEvents(stdin);
     stdin.on("keypress", (text: string | undefined, key: Key) => this.#onKey(text, key));
     stdin.on("end", () => editor.close()).resume();
     stdout.write(PASTE_MARKS.on);
     return editor;
+  }
+
+  #onLine(line: string): void {
+    // The last line of a block is no message by itself.
+    if (this.#earlierLines.length > 0) this.forget(line);
+    if (stdin.isTTY) this.afterGap = false;
+    this.emit("line", [...this.#earlierLines.splice(0), line].join("\n"));
   }
 
   #onKey(text: string | undefined, key: Key): void {

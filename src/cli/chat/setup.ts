@@ -5,6 +5,7 @@ import { configPath, readConfig, saveConfig, serviceUrl } from "../config.js";
 import type { Flags } from "../flags.js";
 import { chooseService, OPENAI_URL, sameUrl } from "../service.js";
 import { paint, print } from "../terminal.js";
+import { shortPath } from "../words.js";
 
 export async function setUp(flags: Flags): Promise<void> {
   const config = await readConfig();
@@ -23,7 +24,7 @@ export async function setUp(flags: Flags): Promise<void> {
     if (key) Object.assign(config, { base_url: url, api_key: key });
   }
   await saveConfig(config);
-  print(paint("dim", `Saved in ${configPath()}. Check it with mino doctor.\n`));
+  print(paint("dim", `Saved in ${shortPath(configPath())}. Check it with mino doctor.\n`));
 }
 
 async function askUrl(): Promise<string> {
@@ -45,13 +46,15 @@ function ask(prompt: string, { hidden = false } = {}): Promise<string> {
   if (hidden) process.stdout.write(prompt);
   else editor.prompt();
   return new Promise((resolve, reject) => {
+    const cancel = () => {
+      print("");
+      reject(new MinoError("cancelled", "Set-up was cancelled, and nothing was saved."));
+    };
     editor.once("line", (line) => {
       if (hidden) print("");
       resolve(line.trim());
-      editor.close();
+      editor.off("close", cancel).close();
     });
-    editor.once("close", () =>
-      reject(new MinoError("cancelled", "Set-up was cancelled, and nothing was saved.")),
-    );
+    editor.once("close", cancel);
   });
 }

@@ -3,7 +3,7 @@ import { FRAME_MS, spinner } from "../progress.js";
 import { columns, indent, oneLine, paint } from "../terminal.js";
 import { callSummary, outcome, prefix, remark, secondsSince } from "../words.js";
 import { Answer } from "./answer.js";
-import { describeCall, describeResult, describeSubagentCall } from "./calls.js";
+import { type Call, describeResult, describeUnaskedCall } from "./calls.js";
 import type { Dialogue } from "./dialogue.js";
 
 const SUBAGENT_ROWS = 5;
@@ -35,6 +35,7 @@ export class View {
   }
 
   show(event: SessionEvent): void {
+    if (event.type === "tool_start" && !event.asked) this.showUnasked(event);
     if (event.subagent) this.#showSubagent(event, event.subagent);
     else this.#showParent(event);
     const message = remark(event);
@@ -42,11 +43,17 @@ export class View {
     this.#refresh();
   }
 
+  showUnasked(call: Call): void {
+    if (!call.subagent) this.#dialogue.gap();
+    this.#dialogue.print(describeUnaskedCall(call));
+  }
+
   #showParent(event: SessionEvent): void {
     if (event.type === "text") this.#answer.add(event.text);
     if (event.type === "usage" || event.type === "retry") this.#answer.end();
-    if (event.type === "tool_start" && !event.asked) this.#dialogue.print(`\n${describeCall(event)}`);
-    if (event.type === "tool_result") this.#dialogue.print(`${describeResult(event)}\n`);
+    if (event.type !== "tool_result") return;
+    this.#dialogue.print(describeResult(event));
+    this.#dialogue.gap();
   }
 
   #showSubagent(event: SessionEvent, subagent: SubagentRef): void {
@@ -58,7 +65,6 @@ export class View {
         break;
       case "tool_start":
         doing(callSummary(event));
-        if (!event.asked) this.#dialogue.print(describeSubagentCall(event));
         break;
       case "tool_result":
         doing(subagent.task);

@@ -1,10 +1,10 @@
 import { type AgentInfo, listAgents, type Session } from "mino-sdk";
 import type { Flags } from "../flags.js";
-import { offeredBuiltins, projectOf } from "../settings.js";
+import { offeredBuiltins, projectOptions } from "../settings.js";
 import { indent, oneLine, paint, print, toJson } from "../terminal.js";
 
 export async function agents(flags: Flags & { json?: boolean }): Promise<void> {
-  const found = await listAgents({ cwd: projectOf(flags), agentDirs: flags.agentDir });
+  const found = await listAgents(projectOptions(flags));
   if (flags.json) print(toJson({ agents: found.agents, skipped: found.skipped }, 2));
   else print(describeRoles({ ...found, agents: [...found.agents, ...offeredBuiltins(found)] }));
   if (found.skipped.length > 0) process.exitCode = 1;

@@ -6,7 +6,7 @@ import { explain, interruption } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { withStatus } from "../progress.js";
 import { chooseService, OPENAI_URL } from "../service.js";
-import { modelOptions, projectOf, sessionOptions } from "../settings.js";
+import { modelOptions, projectOptions, sessionOptions } from "../settings.js";
 import { indent, paint, print } from "../terminal.js";
 import { plural, secondsSince } from "../words.js";
 
@@ -55,8 +55,9 @@ async function sandbox(): Promise<string> {
 }
 
 async function roles(flags: Flags): Promise<string> {
-  const { agents, skipped } = await listAgents({ cwd: projectOf(flags), agentDirs: flags.agentDir });
+  const { agents, skipped } = await listAgents(projectOptions(flags));
   if (skipped.length > 0) throw new Error(skipped.map(({ path, reason }) => `${path}: ${reason}`).join("\n"));
+  if (agents.length === 0) return "The built-in ones. To edit them, run mino init.";
   return `${plural(agents.length, "role")} in this project`;
 }
 
@@ -83,9 +84,7 @@ async function toolCall(model: Model, signal: AbortSignal): Promise<string> {
   });
   const start = performance.now();
   await session.run(PROBE_PROMPT, { signal }).catch((error: unknown) => {
-    // Only the message: the usual advice is to run this command.
-    if (!(error instanceof MinoError)) throw error;
-    if (error.code !== "limit_reached") throw new Error(error.message);
+    if (!(error instanceof MinoError && error.code === "limit_reached")) throw error;
   });
   if (called) return `Called a tool and answered in ${secondsSince(start)}.`;
   throw new Error(

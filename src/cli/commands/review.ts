@@ -3,7 +3,7 @@ import { type Review, review, type Severity, toMarkdown, toSarif } from "mino-sd
 import { interruption } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { note, withStatus } from "../progress.js";
-import { projectOf, reviewOptions } from "../settings.js";
+import { projectOptions, reviewOptions } from "../settings.js";
 import { print, safe, toJson } from "../terminal.js";
 import { outcome, plural, remark, secondsSince } from "../words.js";
 import { toText } from "./review-text.js";
@@ -29,24 +29,23 @@ interface ReviewFlags extends Flags {
 
 export async function reviewChange(flags: ReviewFlags): Promise<void> {
   const { base, head, focus, verify, failOn } = flags;
-  const cwd = projectOf(flags);
+  const project = projectOptions(flags);
   const settings = await reviewOptions(flags);
   const progress = followTasks();
   const result = await withStatus(progress.status, () =>
     review({
       ...settings,
-      cwd,
+      ...project,
       base,
       head,
       focus,
       verify,
-      reviewers: flags.reviewer?.flatMap((list) => list.split(",")).map((name) => name.trim()),
-      agentDirs: flags.agentDir,
+      reviewers: flags.reviewer,
       onEvent: progress.onEvent,
       signal: interruption(),
     }),
   );
-  print(FORMATS[flags.format](result, cwd));
+  print(FORMATS[flags.format](result, project.cwd));
 
   const failing = failOn ? SEVERITIES.slice(0, SEVERITIES.indexOf(failOn) + 1) : [];
   const blockers = result.findings.filter(({ severity }) => failing.includes(severity));

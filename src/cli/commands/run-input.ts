@@ -40,7 +40,10 @@ async function readPipe({ patient }: { patient: boolean }): Promise<string> {
       );
   }
   clearTimeout(timer);
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  const bytes = Buffer.concat(chunks);
+  if (bytes.includes(0))
+    throw usageError("The piped input is not UTF-8 text. Convert it, or attach a picture with --image.");
+  return new TextDecoder().decode(bytes);
 }
 
 const SIGNATURES = {

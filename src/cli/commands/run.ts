@@ -36,12 +36,11 @@ export async function run(words: string[], flags: RunFlags): Promise<void> {
   const images = await Promise.all((flags.image ?? []).map(readImage));
   const text = await readPrompt(words);
   const turn = { signal: interruption(), output };
-  const allowed = (flags.allow ?? []).flatMap((list) => list.split(/\s*,\s*(?![^{]*\})/));
 
   await using session = await createSession({
     ...options,
     limits: flags.agent ? roleLimits(options) : options.limits,
-    approve: [allowTools(...allowed), denyWithHint()],
+    approve: [allowTools(...(flags.allow ?? [])), denyWithHint()],
     onEvent: flags.json ? (event) => print(toJson(event)) : showProgress,
   });
   if (session.unknownCalls.length > 0) {
@@ -68,7 +67,7 @@ export async function run(words: string[], flags: RunFlags): Promise<void> {
 
 /** The role does the whole job here, so it gets a turn's limits in place of a subagent's. */
 function roleLimits({ limits }: SessionOptions): SessionOptions["limits"] {
-  return { ...limits, subagentRequests: limits?.requests ?? 50, subagentToolCalls: limits?.toolCalls ?? 200 };
+  return { ...limits, subagentRequests: limits?.requests, subagentToolCalls: limits?.toolCalls };
 }
 
 async function runAsRole(

@@ -1,14 +1,14 @@
-import { listSessions, type Message, readSession, type SessionInfo, type Transcript } from "mino-sdk";
+import { type Message, readSession, type SessionInfo, type Transcript } from "mino-sdk";
 import type { Flags } from "../flags.js";
 import { note } from "../progress.js";
-import { findSession, sessionLine } from "../saved.js";
+import { findSession, sessionLine, usedSessions } from "../saved.js";
 import { projectOf } from "../settings.js";
 import { indent, oneLine, paint, print, safe } from "../terminal.js";
 import { plural } from "../words.js";
 
 export async function sessions(id: string | undefined, flags: Flags): Promise<void> {
   if (id !== undefined) return print(describeTranscript(await readSession((await findSession(id)).id)));
-  const saved = await listSessions({ cwd: flags.cwd && projectOf(flags) });
+  const saved = await usedSessions(flags.cwd && projectOf(flags));
   if (saved.length === 0) return note("No saved sessions yet. Start one with mino.");
   const projects = new Map<string, SessionInfo[]>(saved.map(({ cwd }) => [cwd, []]));
   for (const session of saved) projects.get(session.cwd)?.push(session);
