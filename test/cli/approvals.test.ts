@@ -1,0 +1,154 @@
+import { readdirSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { call, deferred } from "../support/session.js";
+import { chat, HOSTILE, hasSandbox, hasTmux, lastText, SPELLED, write } from "./support.js";
+
+const isParent = ({ tools }) => tools.includes("spawn_agent");
+const hasResult = ({ messages }) => messages.at(-1).role === "tool";
+const questionsIn = (screen) => screen.match(/Approve this operation/g)?.length ?? 0;
+
+describe.runIf(hasTmux)("in a terminal", () => {
+  test("a batch of three in manual asks one question at a time, and one is denied", async () => {
+    const script = (request) => {
+      if (isParent(request))
+        return hasResult(request) ? "All done." : call("spawn_agent", { tasks: ["one", "two", "three"] });
+      return hasResult(request) ? `Child: ${lastText(request)}` : write(/\w+$/.exec(lastText(request))[0]);
+    };
+    const terminal = await chat(script);
+
+    terminal.enter("Go.");
+    await terminal.question('Task 3: "three"');
+    terminal.enter("y");
+    for (const number of [2, 3, 4]) {
+      const screen = await terminal.waitFor(new RegExp(`(Approve this.*){${number}}\\[y/N\\]$`, "s"));
+      expect(questionsIn(screen)).toBe(number);
+      const asker = screen.match(/^Subagent: .*/gm).at(-1);
+      terminal.enter(asker === 'Subagent: "2/3: two"' ? "n, not that one" : "y");
+    }
+    const screen = await terminal.prompt("All done.");
+
+    expect(readdirSync(terminal.cwd).sort()).toEqual(["one", "three"]);
+    expect(screen.match(/^\[subagent .\/3\] write_file: .*/gm).sort()).toEqual([
+      "[subagent 1/3] write_file: completed",
+      "[subagent 2/3] write_file: denied",
+      "[subagent 3/3] write_file: completed",
+    ]);
+    // Once, in the batch's result: a subagent's text is not streamed.
+    expect(screen.match(/Child: .*approve.*/g)).toEqual([
+      "Child: The user did not approve this call. not that one",
+    ]);
+    expect(screen).not.toContain("Working");
+  });
+
+  test("a write shows a coloured diff with no raw control character, and Enter denies it", async () => {
+    const terminal = await chat([write("a", `${HOSTILE}\n`), "Denied."]);
+
+    terminal.enter("Go.");
+    await terminal.question("write_file");
+    const coloured = terminal.capture("-e");
+    terminal.enter("");
+    await terminal.prompt("Denied.");
+
+    expect(coloured).toContain(`\x1b[32m+${SPELLED}`);
+    expect(readdirSync(terminal.cwd)).toEqual([]);
+  });
+
+  test("a approves one tool until the session ends, and its calls are still shown", async () => {
+    const edit = call("edit_file", { path: "a", old_string: "hi", new_string: "ho" });
+    const terminal = await chat([write("a"), write("b"), edit, "Done.", write("c")]);
+
+    terminal.enter("Go.");
+    await terminal.question("write_file");
+    terminal.enter("a");
+    await terminal.question("[Tool: edit_file]");
+    terminal.enter("n");
+    const screen = await terminal.prompt("Done.");
+    terminal.enter("/new");
+    await terminal.prompt("Started a new session.");
+    terminal.enter("Go.");
+    await terminal.question('Path: "c"');
+
+    expect([questionsIn(screen), screen.includes('Path: "b"')]).toEqual([2, true]);
+    expect(readdirSync(terminal.cwd).sort()).toEqual(["a", "b"]);
+  });
+
+  test.runIf(hasSandbox)("a neither covers nor is offered for a command outside the sandbox", async () => {
+    const touch = (name, sandbox) => call("bash", { command: `touch ${name}`, sandbox });
+    const terminal = await chat([touch("a"), touch("b"), touch("c", false), "Done."]);
+
+    terminal.enter("Go.");
+    await terminal.question("always allow bash");
+    terminal.enter("a");
+    const screen = await terminal.question('Sandbox: "off');
+    terminal.enter("a");
+    await terminal.prompt("Done.");
+
+    expect(screen).toContain('[Tool: bash]\nCommand: "touch b"\nSandbox: "on"\n');
+    expect(screen.match(/always allow/g)).toHaveLength(1);
+    expect(readdirSync(terminal.cwd).sort()).toEqual(["a", "b"]);
+  });
+
+  test("a line sent or begun before a question is not its answer", async () => {
+    const first = deferred();
+    const terminal = await chat(({ messages }) => (messages.length === 1 ? first.promise : "Done."));
+
+    terminal.enter("Go.");
+    await expect.poll(() => terminal.requests).toHaveLength(1);
+    terminal.enter("y");
+    terminal.type("ye");
+    await terminal.waitFor(/You> ye$/);
+    first.resolve(write("a"));
+    await terminal.waitFor(/A question is waiting.*\nYou> ye$/);
+    terminal.enter("s");
+    await terminal.question("write_file");
+    terminal.enter("n");
+    await terminal.prompt("Done.");
+
+    expect(readdirSync(terminal.cwd)).toEqual([]);
+    expect(terminal.requests[1].messages.slice(-2)).toMatchObject([
+      { role: "user", text: expect.stringMatching(/y$/) },
+      { role: "user", text: expect.stringMatching(/yes$/) },
+    ]);
+  });
+
+  test("Ctrl+C withdraws a question, and what was typed for it", async () => {
+    const terminal = await chat([write("a"), "Hello."]);
+
+    terminal.enter("Go.");
+    await terminal.question("write_file");
+    terminal.type("y");
+    terminal.press("C-c");
+    await terminal.prompt("Cancelled.");
+    terminal.enter("Hi.");
+    await terminal.prompt("Hello.");
+
+    expect([readdirSync(terminal.cwd), lastText(terminal.requests[1])]).toEqual([[], "Hi."]);
+  });
+
+  test("a background task's question waits for the line being typed, and holds back later output", async () => {
+    const child = deferred();
+    const steps = [call("spawn_agent", { tasks: ["Write."], background: true }), "Started.", "Meanwhile."];
+    const script = (request) =>
+      isParent(request) ? steps.shift() : hasResult(request) ? "Ok." : child.promise;
+    const terminal = await chat(script);
+    terminal.enter("Go.");
+    await terminal.question("in the background");
+    terminal.enter("y");
+    await terminal.prompt("Assistant> Started.");
+
+    terminal.type("y");
+    await terminal.waitFor(/You> y$/);
+    child.resolve(write("a"));
+    await terminal.waitFor("A question is waiting");
+    terminal.enter("");
+    await expect.poll(() => steps).toEqual([]);
+    await terminal.question('Subagent: "1/1: Write."');
+    expect(readdirSync(terminal.cwd)).toEqual([]);
+    terminal.enter("y");
+    await terminal.waitFor("Meanwhile.");
+    const screen = await terminal.prompt("[subagent 1/1] completed");
+
+    expect(screen).toMatch(/Write\."\n.*\[y\/N\] y\n.*Assistant> Meanwhile\./s);
+    expect(readdirSync(terminal.cwd)).toEqual(["a"]);
+  });
+});
