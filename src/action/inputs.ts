@@ -38,6 +38,13 @@ export function readInputs() {
   return inputs;
 }
 
+/** The SDK's errors name its options, which a workflow spells otherwise. */
+export function withInputNames(message: string): string {
+  return message.replace(/\b(api|base|context)(Key|URL|Window)\b/g, (_, first, second) =>
+    `${first}_${second}`.toLowerCase(),
+  );
+}
+
 function text(name: string): string | undefined {
   return getInput(name) || undefined;
 }

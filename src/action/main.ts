@@ -1,7 +1,7 @@
 import { answerQuestion, runPrompt } from "./answer.js";
 import { chooseJob } from "./events.js";
 import { connect, explain } from "./github.js";
-import { readInputs } from "./inputs.js";
+import { readInputs, withInputNames } from "./inputs.js";
 import { inert } from "./markdown.js";
 import { reviewPull } from "./review.js";
 import { addJobSummary, fail, skip } from "./runner.js";
@@ -28,6 +28,7 @@ const cancel = new AbortController();
 for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => cancel.abort());
 
 await main(cancel.signal).catch((error) => {
-  fail(explain(error));
-  addJobSummary(`**Mino failed.** ${inert(redact(explain(error)), 4000)}`);
+  const message = withInputNames(explain(error));
+  fail(message);
+  addJobSummary(`**Mino failed.** ${inert(redact(message), 4000)}`);
 });

@@ -196,6 +196,7 @@ test.each([
   [{ exclude: "- docs/**" }, {}, "exclude must be a list by commas or lines"],
   [{ agent: "explorer" }, {}, "agent needs a prompt"],
   [{ model: "" }, {}, "model is empty"],
+  [{ base_url: "nonsense" }, {}, "base_url: Expected a URL"],
   [{}, { event: "push", payload: {} }, "On push, set the input prompt"],
   [{}, {}, "Run actions/checkout before Mino"],
 ])("%j on %j fails with what to do", async (inputs, options, message) => {

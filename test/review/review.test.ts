@@ -206,6 +206,12 @@ describe("roles", () => {
     expect([result.reviewed, result.tasksOf("new-reviewer").length]).toEqual([["a.js"], 1]);
   });
 
+  test("a folder of roles that only the change has is noted", async () => {
+    const cwd = branch({}, { "roles/new-reviewer.md": roleFile("New.") });
+    const { notes } = await reviewed(cwd, {}, { agentDirs: ["roles"] });
+    expect(notes).toEqual(['No role was read from "roles": the base commit has no such folder.']);
+  });
+
   test("a role can be tried in the working tree", async () => {
     const cwd = repository(before);
     writeFiles(cwd, after);

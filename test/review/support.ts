@@ -3,7 +3,7 @@ import { scriptedModel } from "mino-sdk/testing";
 import { commit, git, repository } from "../support/project.js";
 import { call } from "../support/session.js";
 
-export const submit = (input) => call("submit_result", input);
+const submit = (input) => call("submit_result", input);
 export const confirm = submit({ verdict: "confirmed", evidence: "Traced it." });
 export const refute = submit({ verdict: "refuted", evidence: "It cannot happen." });
 

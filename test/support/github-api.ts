@@ -1,7 +1,7 @@
 // One pull request, and what GitHub's API does with it. Anchors are judged by git's own diff.
 import { git } from "./project.js";
 
-export const BOT = "github-actions[bot]";
+const BOT = "github-actions[bot]";
 
 export class Refusal extends Error {
   constructor(

@@ -26,11 +26,11 @@ export async function readDiff(git: Git, from: string, to: string): Promise<Chan
   const [raw, patch] = await Promise.all([diff("--raw", "-z"), diff("--patch", "--unified=3")]);
   const sections = splitByFile(patch);
   let next = 0;
+  const take = () => sections[next++] ?? Buffer.alloc(0);
   return rawChanges(fieldsOf(raw)).map((change) => {
     // A file that became a link, or the reverse, is shown as removed and then added.
-    const own = sections.slice(next, next + (change.status === "T" ? 2 : 1));
-    next += own.length;
-    return { ...change, ...readContent(Buffer.concat(own)) };
+    const own = change.status === "T" ? Buffer.concat([take(), take()]) : take();
+    return { ...change, ...readContent(own) };
   });
 }
 

@@ -7,7 +7,7 @@ import { place } from "./place.js";
 import type { Finding } from "./types.js";
 import type { Workbench } from "./workbench.js";
 
-export interface Earlier {
+interface Earlier {
   /** The earlier findings, where their code is now. */
   findings: Finding[];
   /** The files altered since. Absent if the earlier head is not in this one's history. */

@@ -9,14 +9,14 @@ import type { Prompts } from "./prompts.js";
 import type { Finding, Verdict } from "./types.js";
 import type { Workbench } from "./workbench.js";
 
-export interface Context extends Workbench {
+interface Context extends Workbench {
   crew: Crew;
   prompts: Prompts;
   plan: Plan;
 }
 
 /** An earlier finding, which is being checked again. */
-export interface Recheck {
+interface Recheck {
   finding: Finding;
   verdict: Promise<Verdict>;
 }

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { scanRoles } from "../catalog/roles.js";
 import { type Checkout, checkOut } from "../checkout/checkout.js";
@@ -35,6 +36,7 @@ export async function withWorkbench<T>(settings: Settings, work: (bench: Workben
 
   const sandbox = settings.commands ? await checkSandbox() : undefined;
   const notes = sandbox?.available === false ? [`No role could run commands: ${sandbox.reason}`] : [];
+  notes.push(...missingRoleFolders(settings, catalogRoot));
   const { model, agentDirs, contextFiles, tools, guard, limits, onEvent } = settings;
   const given = { model, agentDirs, contextFiles, tools, guard, limits, onEvent, home, persist };
   const added = [...tools.map(({ name }) => name), "mcp_*"];
@@ -52,6 +54,14 @@ export async function withWorkbench<T>(settings: Settings, work: (bench: Workben
     checkout.workspace,
   );
   return await work({ settings, repository, checkout, change, session, catalogRoot, notes });
+}
+
+/** A misspelt folder, or one that only the change has, would quietly leave its reviewers out. */
+function missingRoleFolders({ agentDirs, head }: Settings, root: string): string[] {
+  const where = head ? "the base commit" : "the project";
+  return agentDirs
+    .filter((dir) => dir !== ".agents/agents" && !existsSync(resolve(root, dir)))
+    .map((dir) => `No role was read from ${JSON.stringify(dir)}: ${where} has no such folder.`);
 }
 
 /** The caller's roles, and the built-in ones that neither the caller nor the project replaces. */
