@@ -2,7 +2,7 @@ import { tool } from "mino-sdk";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { project } from "../support/project.js";
-import { resultsOf, simpleTool, start, useTool } from "../support/session.js";
+import { call, deferred, forever, resultsOf, simpleTool, start, useTool } from "../support/session.js";
 
 const tree = z.object({
   name: z.string().optional(),
@@ -20,6 +20,13 @@ const echo = tool({
     note: z.string().nullish(),
     tree: tree.optional(),
     labels: z.record(z.string(), z.unknown()).optional(),
+    trees: z.record(z.string(), tree).optional(),
+    pet: z
+      .discriminatedUnion("kind", [
+        z.object({ kind: z.literal("cat"), name: z.string().optional() }),
+        z.object({ kind: z.literal("dog"), name: z.string().nullable(), breed: z.string() }),
+      ])
+      .optional(),
     shape: z.union([z.object({ radius: z.number() }), z.object({ side: z.number() })]).optional(),
   }),
   readOnly: true,
@@ -44,6 +51,8 @@ test.each([
     '{"text": "a", "tree": {"children": [{"name": null}]}}',
     { text: "A", times: 1, tree: { children: [{}] } },
   ],
+  ['{"text": "a", "trees": {"oak": {"name": null}}}', { text: "A", times: 1, trees: { oak: {} } }],
+  ['{"text": "a", "pet": {"kind": "cat", "name": null}}', { text: "A", times: 1, pet: { kind: "cat" } }],
   ['{"text": "a", "labels": {"any": null}}', { text: "A", times: 1, labels: { any: null } }],
   ['{"text": "a", "shape": {"side": 2, "radius": null}}', { text: "A", times: 1, shape: { side: 2 } }],
   ['{"text": "\\\\\\": \\":"}', { text: '\\": ":', times: 1 }],
@@ -59,6 +68,9 @@ test.each([
   ['{"text": "a", "txet": 1}', 'Unknown key "txet". The keys are: text, times'],
   ['{"text": "a", "__proto__": {}}', 'Unknown key "__proto__"'],
   ['{"text": "a", "tree": {"children": [{"nmae": "x"}]}}', 'Unknown key "nmae"'],
+  ['{"text": "a", "trees": {"oak": {"nmae": "x"}}}', 'Unknown key "nmae"'],
+  ['{"text": "a", "pet": {"kind": "cat", "breed": "x"}}', 'Unknown key "breed". The keys are: kind, name'],
+  ['{"text": "a", "shape": {"side": "2"}}', "or (side: Invalid input: expected number, received string)"],
   ['{"text": "a", "text": "b"}', "repeated"],
 ])("the arguments %s are refused with the reason", async (text, reason) => {
   expect(await sent(text)).toMatchObject({
@@ -108,4 +120,54 @@ test("an integer is shown with only the bounds that its author gave", async () =
     page: { type: "integer", minimum: 1 },
     offset: { type: "integer" },
   });
+});
+
+test("a recursive union is checked a hundred levels deep", async () => {
+  const form = (op) => z.object({ op: z.enum([op, op.toUpperCase()]), of: z.array(filter) });
+  const filter = z.lazy(() => z.discriminatedUnion("op", ["and", "or", "not"].map(form)));
+  const nested = (depth) => ({ op: "and", of: depth > 0 ? [nested(depth - 1)] : [] });
+  const tools = [{ ...echo, input: z.object({ filter }) }];
+
+  expect((await useTool("echo", { filter: nested(100) }, { tools })).status).toBe("completed");
+});
+
+test("a schema with an id is an object like any other", async () => {
+  const input = z.object({ text: z.string() }).meta({ id: "notes/Note" });
+  const { session, model } = await start(
+    [call("echo", { text: "a" }), call("submit_result", { text: "b" })],
+    {
+      tools: [{ ...echo, input }],
+      allowedTools: ["echo"],
+    },
+  );
+
+  expect((await session.run("Go.", { output: input })).output).toEqual({ text: "b" });
+  expect(resultsOf(session)[0].text).toBe('{"text":"a"}');
+  expect(model.requests[0].tools[0].parameters).toMatchObject({ type: "object", required: ["text"] });
+});
+
+test("close does not wait for a refinement that never ends", async () => {
+  const checking = deferred();
+  const input = z.object({}).refine(() => {
+    checking.resolve();
+    return forever();
+  });
+  const { session } = await start([call("echo")], { tools: [{ ...echo, input }] });
+  const turn = session.run("Go.").catch((error) => error.code);
+  await checking.promise;
+  await session.close();
+
+  expect(await turn).toBe("cancelled");
+});
+
+test.each([
+  [{ message: "Over quota.", status: 429 }, "Over quota."],
+  [Object.assign(Object.create(null), { status: 429 }), '{"status":429}'],
+  [{ size: 1n }, "An error without a message"],
+  [new AggregateError([]), "AggregateError"],
+  ["Offline.", "Offline."],
+])("whatever a tool throws is a failed result with a text (%#)", async (thrown, output) => {
+  const tools = [simpleTool("broken", () => Promise.reject(thrown))];
+
+  expect(await useTool("broken", {}, { tools })).toMatchObject({ status: "failed", output });
 });

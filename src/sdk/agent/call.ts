@@ -1,3 +1,4 @@
+import { abortable } from "../core/abort.js";
 import { messageOf, ToolFailure } from "../core/errors.js";
 import type { Fields } from "../core/events.js";
 import { isObject } from "../core/json.js";
@@ -47,7 +48,7 @@ async function travel(turn: Turn, call: ToolCall, tool: AgentTool | undefined): 
   const { signal, emit } = turn.scope;
   const context = { sessionId, callId: call.id, signal, ...(subagent && { subagent }) };
 
-  const { json, input } = await parseArguments(tool, call.arguments);
+  const { json, input } = await abortable(parseArguments(tool, call.arguments), signal);
   const { effect, run, ...shown } = await tool.inspect(input, { ...context, workspace });
   const validated = frozenCopy(isObject(input) ? input : json);
   const fields = frozenCopy([...subagentField(subagent), ...(shown.fields ?? argumentFields(validated))]);

@@ -1,12 +1,21 @@
 import { z } from "zod";
 import { MinoError } from "./errors.js";
+import { ellipsize } from "./text.js";
 
 /** One clause per problem, each naming its place: `limits.requests: Too small…`. */
-export function describeIssues(error: z.ZodError): string {
-  const clauses = error.issues.slice(0, 10).map(({ path, message }) => {
-    return path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message;
+export function describeIssues({ issues }: { issues: readonly z.core.$ZodIssue[] }): string {
+  const clauses = issues.slice(0, 10).map((issue) => {
+    return issue.path.length > 0 ? `${z.core.toDotPath(issue.path)}: ${problem(issue)}` : problem(issue);
   });
   return clauses.join("; ");
+}
+
+/** Of a union, zod says only "Invalid input", from which nobody can mend a value. */
+function problem(issue: z.core.$ZodIssue): string {
+  if (issue.code !== "invalid_union" || issue.message !== "Invalid input" || issue.errors.length === 0)
+    return issue.message;
+  const forms = issue.errors.slice(0, 10).map((issues) => `(${ellipsize(describeIssues({ issues }), 300)})`);
+  return `No form fits: ${forms.join(" or ")}`;
 }
 
 function check<T>(schema: z.ZodType<T>, value: unknown, code: MinoError["code"], what: string): T {

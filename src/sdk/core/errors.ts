@@ -29,8 +29,15 @@ export function blocked(reason: string): ToolFailure {
   return new ToolFailure("denied", `Blocked by policy: ${reason}`);
 }
 
+/** Users' code can throw anything, and this must not throw in turn. */
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  try {
+    const { message } = Object(error);
+    if (message && typeof message === "string") return message;
+    return error instanceof Error || typeof error !== "object" ? String(error) : JSON.stringify(error);
+  } catch {
+    return "An error without a message";
+  }
 }
 
 /** Whether a system error, or a `MinoError`, has one of these codes. */

@@ -1,3 +1,5 @@
+import { z } from "zod";
+import { callable, checkOptions } from "../core/check.js";
 import { MinoError } from "../core/errors.js";
 import type { Model, ModelRequest } from "../core/model.js";
 import { plural } from "../core/text.js";
@@ -9,11 +11,20 @@ export type Step =
   | { text?: string; calls?: readonly { tool: string; input: unknown }[]; usage?: Partial<Usage> }
   | Error;
 
+const reply = z.strictObject({
+  text: z.string().default(""),
+  calls: z.array(z.strictObject({ tool: z.string(), input: z.unknown().optional() })).default([]),
+  usage: z.custom<Partial<Usage>>().optional(),
+});
+
+const listOrFunction = z.union([z.array(z.unknown()), callable()], "Pass a list of steps, or a function");
+
 /** Answers from a list in order, or from a function. Fails when the list runs out. `requests` are snapshots. */
 export function scriptedModel(
   script: readonly Step[] | ((request: ModelRequest) => Step | Promise<Step>),
   options: { contextWindow?: number } = {},
 ): Model & { readonly requests: readonly ModelRequest[] } {
+  checkOptions(listOrFunction, script, "scriptedModel");
   const requests: ModelRequest[] = [];
   let callCount = 0;
   return {
@@ -28,7 +39,8 @@ export function scriptedModel(
         throw new MinoError("model_error", `The script ran out after ${steps}. Add a step to it.`);
       }
       if (step instanceof Error) throw step;
-      const { text = "", calls = [], usage } = typeof step === "string" ? { text: step } : step;
+      const given = typeof step === "string" ? { text: step } : step;
+      const { text, calls, usage } = checkOptions(reply, given, `step ${number} of scriptedModel`);
       if (text) request.emit({ type: "text", text });
       return {
         text,

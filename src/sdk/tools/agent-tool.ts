@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Fields } from "../core/events.js";
+import { isObject } from "../core/json.js";
 import type { SubagentRef } from "../core/results.js";
 import type { Effect } from "../permissions/decide.js";
 import type { Workspace } from "../workspace/workspace.js";
@@ -55,10 +56,21 @@ export function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
   let known = jsonSchemas.get(schema);
   if (!known) {
     const { $schema, ...rest } = z.toJSONSchema(schema, { io: "input", override: dropImpliedBounds });
-    known = rest;
+    known = withoutRootReference(rest);
     jsonSchemas.set(schema, known);
   }
   return known;
+}
+
+/** A schema with an `id` comes out as a `$ref`, and services want an object at the root. */
+function withoutRootReference({ $ref, ...rest }: Record<string, unknown>): Record<string, unknown> {
+  const target = typeof $ref === "string" && referent($ref, rest);
+  return isObject(target) ? withoutRootReference({ ...target, ...rest }) : rest;
+}
+
+export function referent(pointer: string, root: object): unknown {
+  const keys = pointer.split("/").map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+  return keys.slice(1).reduce<unknown>((node, key) => (isObject(node) ? node[key] : undefined), root);
 }
 
 /** zod gives every integer the bounds of a safe one. They cost tokens, and small models copy them. */

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { describeIssues } from "../core/check.js";
 import { messageOf, ToolFailure } from "../core/errors.js";
 import { isObject } from "../core/json.js";
-import type { AgentTool } from "./agent-tool.js";
+import { type AgentTool, referent } from "./agent-tool.js";
 
 type Schema = z.core.JSONSchema.JSONSchema;
 
@@ -43,7 +43,8 @@ function keysIn(value: unknown): number {
 
 /** Refuses unknown keys, which zod would drop in silence, and removes the nulls that mean "absent". */
 function tidy(value: unknown, schemas: unknown[], root: Schema): void {
-  const forms = schemas.flatMap((schema) => formsOf(schema, root));
+  // Without the set, a recursive union's forms would multiply at every level.
+  const forms = [...new Set(schemas.flatMap((schema) => formsOf(schema, root)))];
   if (forms.some(isAnything)) return;
   if (Array.isArray(value)) {
     for (const [index, item] of value.entries()) {
@@ -54,26 +55,34 @@ function tidy(value: unknown, schemas: unknown[], root: Schema): void {
       );
     }
   } else if (isObject(value)) {
-    tidyObject(
-      value,
-      forms.filter((form) => form.properties || allows(form, "object")),
-      root,
-    );
+    const objects = forms.filter((form) => form.properties || allows(form, "object"));
+    tidyObject(value, chosenByTags(value, objects), root);
   }
 }
 
 function tidyObject(value: Record<string, unknown>, forms: Schema[], root: Schema): void {
   const known = forms.flatMap((form) => Object.keys(form.properties ?? {}));
-  const open = forms.length === 0 || forms.some((form) => form.additionalProperties ?? !form.properties);
+  const others = forms.map(
+    (form) => !!form.patternProperties || (form.additionalProperties ?? !form.properties),
+  );
   for (const [key, item] of Object.entries(value)) {
-    if (!known.includes(key)) {
-      if (open) continue;
+    const named = known.includes(key);
+    if (!named && forms.length > 0 && !others.some(Boolean))
       throw new Error(`Unknown key ${JSON.stringify(key)}. The keys are: ${known.join(", ") || "none"}`);
-    }
-    const schemas = forms.map((form) => form.properties?.[key]);
-    if (item === null && !schemas.some((schema) => takesNull(schema, root))) delete value[key];
+    const schemas = named ? forms.map((form) => form.properties?.[key]) : others;
+    if (named && item === null && !schemas.some((schema) => takesNull(schema, root))) delete value[key];
     else if (typeof item === "object") tidy(item, schemas, root);
   }
+}
+
+/** Of a tagged union's forms, those that the value's tag names. */
+function chosenByTags(value: Record<string, unknown>, forms: Schema[]): Schema[] {
+  return Object.entries(value).reduce((left, [key, item]) => {
+    const tags: unknown[] = left.map(({ properties }) =>
+      isObject(properties?.[key]) ? properties[key].const : undefined,
+    );
+    return tags.includes(item) ? left.filter((_, at) => tags[at] === undefined || tags[at] === item) : left;
+  }, forms);
 }
 
 function takesNull(schema: unknown, root: Schema): boolean {
@@ -90,12 +99,7 @@ const isAnything = (form: Schema) => !(form.type || form.properties || form.enum
 function formsOf(schema: unknown, root: Schema): Schema[] {
   if (!isObject(schema)) return schema === true ? [{}] : [];
   const form: Schema = schema;
-  const parts = form.$ref ? [referent(form.$ref, root)] : (form.anyOf ?? form.oneOf ?? form.allOf);
+  const parts = form.$ref ? [referent(form.$ref, root) ?? true] : (form.anyOf ?? form.oneOf ?? form.allOf);
   if (!parts) return [form];
   return [...(form.properties ? [form] : []), ...parts.flatMap((part) => formsOf(part, root))];
-}
-
-function referent(pointer: string, root: Schema): unknown {
-  const keys = pointer.split("/").slice(1);
-  return keys.reduce<unknown>((node, key) => (isObject(node) ? node[key] : undefined), root) ?? true;
 }

@@ -33,7 +33,8 @@ export const describableSchema = z
     try {
       jsonSchemaOf(value);
     } catch (error) {
-      issues.push({ code: "custom", input: value, message: messageOf(error) });
+      const advice = "Describe JSON and transform it, as in z.iso.date().transform((text) => new Date(text))";
+      issues.push({ code: "custom", input: value, message: `${messageOf(error)}. ${advice}` });
     }
   });
 
