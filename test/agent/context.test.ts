@@ -2,7 +2,7 @@ import { MinoError, openaiModel, readSession } from "mino-sdk";
 import { expect, test } from "vitest";
 import { modelServer } from "../support/model-server.js";
 import { project } from "../support/project.js";
-import { call, simpleTool, start } from "../support/session.js";
+import { call, deferred, simpleTool, start } from "../support/session.js";
 
 const dump = (bytes) => simpleTool("dump", () => "x".repeat(bytes), true);
 const isSummary = ({ tools }) => tools.length === 0;
@@ -133,4 +133,36 @@ test("a service that counts far fewer tokens than were sent is suspected of cutt
   await talk(session, 2, 40_000);
 
   expect(eventsOf("notice")).toMatchObject([{ message: expect.stringContaining("cutting the prompt") }]);
+});
+
+test("compact rids a session of a prompt that the service refuses", async () => {
+  const { session } = await start(({ messages }) =>
+    messages.some((message) => "images" in message) ? new Error("Images are not supported.") : "Fine.",
+  );
+  const images = [{ mediaType: "image/png", base64: "AAAA" }];
+  await expect(session.run({ text: "Look.", images })).rejects.toThrow("not supported");
+  await expect(session.run("Never mind.")).rejects.toThrow("not supported");
+  await session.compact();
+
+  expect((await session.run("Go.")).text).toBe("Fine.");
+});
+
+test("background results that together exceed the window are summarised", async () => {
+  const steps = [
+    call("spawn_agent", { tasks: Array(10).fill("Report."), background: true }),
+    call("wait_agents"),
+    "Done.",
+  ];
+  const waiting = deferred();
+  const script = ({ subagent, tools, messages }) => {
+    if (JSON.stringify(messages).length > 32_000) return new MinoError("context_overflow", "Too long.");
+    if (subagent) return waiting.promise.then(() => "x".repeat(4500));
+    if (tools.length === 0) return "Ten reports.";
+    if (steps.length === 2) waiting.resolve();
+    return steps.shift();
+  };
+  const { session } = await start(script, { contextWindow: 8000, background: true, mode: "bypass" });
+
+  expect((await session.run("Gather them.")).text).toBe("Done.");
+  expect(session.messages[0].text).toBe("Gather them.");
 });

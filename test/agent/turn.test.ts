@@ -255,3 +255,24 @@ test("a steered message follows the results of the running calls, and outlives a
   const texts = session.messages.map(({ text }) => text);
   expect(texts).toEqual(["Go.", "", "true", "pong", "Use tabs.", "And be brief.", "Again.", "Done."]);
 });
+
+test("an answer that the output limit cut is returned whole", async () => {
+  const cut = (text) => ({ text, calls: [], truncated: true });
+  const looking = { text: "Looking.", calls: [{ id: "a", name: "ping", arguments: "" }] };
+  const model = rawModel(looking, cut(""), cut("One, "), cut(""), cut("two, "), {
+    text: "three.",
+    calls: [],
+  });
+  const { session } = await start([], { model, tools: [ping] });
+
+  expect((await session.run("Count.")).text).toBe("One, two, three.");
+});
+
+test("providerData is kept as JSON, and what has no JSON form fails that turn alone", async () => {
+  const withData = (providerData) => ({ text: "Done.", calls: [], providerData });
+  const { session } = await start([], { model: rawModel(withData(1n), withData({ at: new Date(0) })) });
+
+  await expect(session.run("One.")).rejects.toMatchObject({ code: "model_error" });
+  await session.run("Two.");
+  expect(session.messages.at(-1)).toMatchObject({ providerData: { at: "1970-01-01T00:00:00.000Z" } });
+});

@@ -1,4 +1,13 @@
-import { existsSync, readFileSync, renameSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname } from "node:path";
 import { listSessions, readSession } from "mino-sdk";
 import { expect, test } from "vitest";
@@ -154,4 +163,26 @@ test("a session whose project has moved asks for its new place", async () => {
   await expect(start([], { resume: session.id })).rejects.toThrow(/Pass its new place as cwd/);
   const moved = await start(["Done."], { resume: session.id, cwd });
   expect((await moved.session.spawn([{ agent: "old", task: "Go." }])).status).toBe("completed");
+});
+
+test("a fork into another project resumes there, and reads its roles there", async () => {
+  const { session } = await start([], { cwd: project(role("scout")) });
+  const cwd = project({ ".agents/agents/scout.md": "---\ndescription: Helps.\n---\nThe copy.\n" });
+  const { session: fork } = await start([], { fork: session.id, cwd });
+  await fork.close();
+  const { session: resumed, model } = await start(["Done."], { resume: fork.id });
+  await resumed.spawn([{ agent: "scout", task: "Go." }]);
+
+  expect(resumed.cwd).toBe(cwd);
+  expect(model.requests[0].messages[0].text).toContain("The copy.");
+  expect(await listSessions({ cwd })).toMatchObject([{ id: fork.id }]);
+});
+
+test("a log that has gone or cannot be read does not hide the others", async () => {
+  const { session } = await start([]);
+  const [gone, unreadable] = ["a".repeat(32), "b".repeat(32)];
+  symlinkSync("nowhere", logOf(gone));
+  mkdirSync(logOf(unreadable));
+
+  expect((await listSessions()).map(({ id }) => id).sort()).toEqual([session.id, unreadable].sort());
 });

@@ -92,3 +92,14 @@ test("persist: false writes nothing under the home", async () => {
   expect(model.requests[0].tools.map(({ name }) => name)).not.toContain("memory_save");
   expect(readdirSync(process.env.MINO_HOME)).toEqual([]);
 });
+
+test("options that are no object are refused", async () => {
+  await expect(spawn(["Go."], null)).rejects.toMatchObject({ code: "invalid_options" });
+});
+
+test("a script that is no list, or a misshapen step, is refused by name", async () => {
+  const { session } = await start([{ tool: "ping", input: {} }]);
+
+  expect(() => scriptedModel("Done." as never)).toThrow("Pass a list of steps, or a function");
+  await expect(session.run("Go.")).rejects.toThrow(/step 1 of scriptedModel.*"tool"/);
+});

@@ -142,3 +142,18 @@ test("outside a git repository, an isolated task fails and says why", async () =
     },
   ]);
 });
+
+test("an isolated task is sent to its own copy of a skill's files", async () => {
+  const cwd = repository({
+    ".agents/skills/release/SKILL.md": "---\ndescription: Releases.\n---\nFollow steps.md.\n",
+    ".agents/skills/release/steps.md": "Tag it.\n",
+  });
+  const script = ({ messages }) => {
+    if (messages.length === 1) return call("skill_view", { name: "release" });
+    const directory = /^Directory: (.*)$/m.exec(messages.at(-1).text)?.[1];
+    return directory ? call("read_file", { path: `${directory}/steps.md` }) : messages.at(-1).text;
+  };
+  const { session } = await start(script, { cwd });
+
+  expect((await session.spawn([{ task: "Release.", isolated: true }])).results[0].text).toContain("Tag it.");
+});

@@ -20,7 +20,8 @@ export async function askModel(turn: Turn): Promise<Response> {
   const { text, providerData, usage } = response;
   const calls = withOwnIds(response.calls, log.state.callIds);
   turn.requests++;
-  turn.text = text || turn.text;
+  turn.text = turn.cutOff ? turn.text + text : text || turn.text;
+  turn.cutOff = response.truncated && calls.length === 0 && (turn.cutOff || text !== "");
   noteCount(turn, usage.inputTokens);
   log.append({ kind: "response", model: model.name, text, calls, providerData, usage });
   return { ...response, calls };

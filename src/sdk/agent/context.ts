@@ -29,7 +29,7 @@ export function recoverFromOverflow(turn: Turn): Promise<void> {
 export function compactNow(turn: Turn): Promise<void> {
   const { log, model } = turn.agent;
   const whole = { from: log.state.pinned, to: log.state.messages.length };
-  const range = [oldTurns(log.state), whole].find((range) => holdsResponse(log.state, range));
+  const range = [oldTurns(log.state), whole].find((range) => holdsNews(log.state, range));
   return compacting(
     turn,
     async (scale) => range && summarise(turn, range, inputBudget(model.contextWindow) / scale),
@@ -57,11 +57,15 @@ async function shrink(turn: Turn, budget: number): Promise<void> {
   stubOldResults(turn, excess(ROOMY));
   for (const rangeOf of [earlierTurns, earlierSteps]) {
     const range = rangeOf(state);
-    const worthIt = messageTokens(state.messages.slice(range.from, range.to)) >= WORTH_A_REQUEST * budget;
+    const worthIt = sizeOf(state, range) >= WORTH_A_REQUEST * budget;
     if (summariesWork && worthIt && excess(CROWDED) > 0)
       summariesWork = await trySummary(turn, range, budget);
   }
   if (excess(FULL) > 0) cutNewResults(turn, excess(FULL));
+  // What came through the inbox cannot be cut as results can.
+  const steps = { from: earlierSteps(state).from, to: state.messages.length };
+  if (summariesWork && excess(1) > 0 && sizeOf(state, steps) > excess(FULL))
+    await trySummary(turn, steps, budget);
 }
 
 const oldTurns = ({ pinned, questions }: State): Range => ({ from: pinned, to: questions.at(-2) ?? pinned });
@@ -84,18 +88,18 @@ function newestStep({ messages, questions }: State): number {
   );
 }
 
-function holdsResponse({ messages }: State, { from, to }: Range): boolean {
-  return messages.slice(from, to).some(({ role }) => role === "assistant");
+const sizeOf = ({ messages }: State, { from, to }: Range) => messageTokens(messages.slice(from, to));
+
+/** A range that is only an earlier summary has nothing to give. */
+function holdsNews({ messages, questions }: State, { from, to }: Range): boolean {
+  return (
+    questions.some((index) => index >= from && index < to) ||
+    messages.slice(from, to).some(({ role }) => role === "assistant")
+  );
 }
 
 async function trySummary(turn: Turn, range: Range, budget: number): Promise<boolean> {
-  const { state } = turn.agent.log;
-  // A range that is only an earlier summary has nothing to give.
-  if (
-    !state.questions.some((index) => index >= range.from && index < range.to) &&
-    !holdsResponse(state, range)
-  )
-    return true;
+  if (!holdsNews(turn.agent.log.state, range)) return true;
   try {
     await summarise(turn, range, budget);
     return true;

@@ -69,7 +69,6 @@ async function logged<T>(turn: Turn, question: Question, work: () => Promise<T>)
     scope.signal.throwIfAborted();
     scope.meter.throwIfSpent();
     refuseOversized(question, agent.model.contextWindow);
-    deliverInbox(turn);
     agent.log.append({ kind: "question", ...question });
     return await work();
   } finally {
@@ -79,12 +78,12 @@ async function logged<T>(turn: Turn, question: Question, work: () => Promise<T>)
   }
 }
 
-function deliverInbox({ agent: { log } }: Turn): void {
+export function deliverInbox({ agent: { log } }: Turn): void {
   if (log.state.inbox.length > 0) log.append({ kind: "deliver" });
 }
 
 /** Checked before it is logged, since no compaction can make room for it. */
-function refuseOversized(question: Question, contextWindow: number): void {
+export function refuseOversized(question: Question, contextWindow: number): void {
   const [tokens, budget] = [messageTokens([userMessage(question)]), inputBudget(contextWindow)];
   if (tokens <= budget) return;
   throw new MinoError(

@@ -23,7 +23,7 @@ export const lastRequest = (answerTool?: string) =>
   `[Mino] This turn's limit is reached. Answer now with what you have, and call no tool${answerTool ? ` but ${answerTool}` : ""}.`;
 
 export const CUT_OFF =
-  "[Mino] The output limit cut your response short, and none of its calls ran. Go on, in smaller steps.";
+  "[Mino] The output limit cut your response short, and none of its calls ran. Go on from where it stopped, in smaller steps.";
 
 export const SUBMIT_DESCRIPTION =
   "Submit your final answer. This ends your work, and is the only way in which the answer is received.";

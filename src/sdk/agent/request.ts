@@ -17,7 +17,11 @@ const modelResponse = z.object({
   calls: z.array(z.object({ id: z.string(), name: z.string(), arguments: z.string() })),
   usage: z.object({ inputTokens: tokens, cachedTokens: tokens, outputTokens: tokens }).optional(),
   truncated: z.boolean().default(false),
-  providerData: z.unknown().optional(),
+  // As the log will give it back, so that a resumed session sends what a live one does.
+  providerData: z
+    .unknown()
+    .transform((data): unknown => JSON.parse(JSON.stringify({ data })).data)
+    .optional(),
 });
 
 export type Response = Omit<z.infer<typeof modelResponse>, "usage"> & { usage: Usage };
@@ -27,7 +31,7 @@ type Content = Pick<ModelRequest, "instructions" | "messages" | "tools" | "emit"
 /** Every request to a model: budgeted, cancellable, checked, counted and traced. */
 export async function request(turn: Turn, content: Content, estimate: number): Promise<Response> {
   const { agent, scope } = turn;
-  scope.signal.throwIfAborted();
+  if (scope.signal.aborted) throw stopped(scope.signal);
   scope.meter.throwIfSpent();
   const response = await traced<Response>(
     () => ({

@@ -39,6 +39,8 @@ export class Turn {
   toolCalls = 0;
   /** The last thing that the model said. */
   text = "";
+  /** The output limit cut `text` short, so the next response continues it. */
+  cutOff = false;
   /** False from the moment that no further request will be made. */
   open = true;
   readonly definitions: ModelRequest["tools"];

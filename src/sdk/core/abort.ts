@@ -19,8 +19,8 @@ export function abortable<T>(work: T | PromiseLike<T>, signal: AbortSignal): Pro
  */
 export function linkedController(...parents: (AbortSignal | undefined)[]): AbortController & Disposable {
   const controller = new AbortController();
-  // A whole batch listens to one signal.
-  setMaxListeners(0, controller.signal);
+  // A whole batch listens to one signal, and Node would print a warning from the eleventh on.
+  setMaxListeners(Infinity, controller.signal, ...parents.flatMap((parent) => parent ?? []));
   const follow = () => controller.abort(parents.find((parent) => parent?.aborted)?.reason);
   for (const parent of parents) {
     if (parent?.aborted) follow();

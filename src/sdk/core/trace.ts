@@ -21,7 +21,10 @@ export function traced<T>(describe: () => Step<T>, work: () => Promise<T>): Prom
 }
 
 async function inSpan<T>(step: Step<T>, work: () => Promise<T>): Promise<T> {
-  const { trace, SpanKind, SpanStatusCode } = await import("@opentelemetry/api");
+  // A monitoring agent can register a tracer through its own copy, which is out of our reach.
+  const api = await import("@opentelemetry/api").catch(() => undefined);
+  if (!api) return work();
+  const { trace, SpanKind, SpanStatusCode } = api;
   const options = {
     kind: step.operation === "chat" ? SpanKind.CLIENT : SpanKind.INTERNAL,
     attributes: { "gen_ai.operation.name": step.operation, ...step.attributes },

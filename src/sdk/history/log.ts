@@ -58,3 +58,7 @@ export function storageFailed(cause: unknown): MinoError {
     cause,
   });
 }
+
+export function rethrowAsStorage(error: unknown): never {
+  throw storageFailed(error);
+}

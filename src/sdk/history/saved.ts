@@ -26,21 +26,22 @@ export async function savedSessions(home: string, cwd?: string): Promise<Session
   const sessions: SessionInfo[] = [];
   for (const id of await idsIn(sessionsFolder(home))) {
     const info = await infoOf(logPath(sessionsFolder(home), id), id);
-    if (!project || info.cwd === project) sessions.push(info);
+    if (info && (!project || info.cwd === project)) sessions.push(info);
   }
   return sessions.sort((a, b) => b.updatedAt.getTime() - a.updatedAt.getTime());
 }
 
-async function infoOf(path: string, id: string): Promise<SessionInfo> {
-  const info = { id, cwd: "", title: "", updatedAt: (await stat(path)).mtime };
+async function infoOf(path: string, id: string): Promise<SessionInfo | undefined> {
+  const stats = await stat(path).catch(() => undefined);
+  if (!stats) return undefined;
+  const info = { id, cwd: "", title: "", updatedAt: stats.mtime };
   await readLog(path, (record) => {
     if (record.kind === "session") info.cwd = record.cwd;
     if (record.kind !== "question") return undefined;
     info.title = ellipsize(firstLine(record.text), 80);
     return "stop";
-  }).catch((error: unknown) => {
-    // A damaged log stays in the list. Opening it says what is wrong.
-    if (!hasCode(error, "session_corrupt")) throw error;
+  }).catch(() => {
+    // A log that cannot be read stays in the list. Opening it says what is wrong.
   });
   return info;
 }

@@ -1,9 +1,9 @@
 import { rm } from "node:fs/promises";
 import { lockSession } from "./lock.js";
-import { Log, storageFailed } from "./log.js";
+import { Log, rethrowAsStorage, storageFailed } from "./log.js";
 import { logPath, newSessionId, savedId, sessionsFolder, subagentsFolder } from "./paths.js";
 import { readLog } from "./read.js";
-import type { RecordOf } from "./records.js";
+import type { LogRecord, RecordOf } from "./records.js";
 import { mendTail } from "./recover.js";
 import { finishedRecords } from "./saved.js";
 import { State } from "./state.js";
@@ -15,6 +15,9 @@ interface StoreOptions {
   model: string;
   resume?: string;
   fork?: string;
+  /** Where a fork works and reads its catalogs, if not where the original did. */
+  cwd?: string;
+  catalogRoot?: string;
   notice(message: string): void;
 }
 
@@ -63,8 +66,13 @@ export class Store {
       if (dropped) notice(dropped);
       this.#log = new Log(state, this.#storage, { path, count: end?.count });
     }
-    for (const record of copied)
-      this.#log.append(record.kind === "session" ? header(this.id, record.cwd) : record);
+    for (const record of copied) this.#log.append(this.#adopt(record));
+  }
+
+  #adopt(record: LogRecord): LogRecord {
+    const { cwd, catalogRoot = cwd } = this.options;
+    if (record.kind === "session") return header(this.id, cwd ?? record.cwd);
+    return "root" in record ? { ...record, root: catalogRoot ?? record.root } : record;
   }
 
   subagentLog(id: string, cwd: string, subagent: RecordOf<"session">["subagent"]): Log {
@@ -83,7 +91,9 @@ export class Store {
       { kind: "usage", usage },
     ]);
     if (!this.options.persist) return;
-    await rm(subagentsFolder(this.options.home, this.id), { recursive: true, force: true });
+    await rm(subagentsFolder(this.options.home, this.id), { recursive: true, force: true }).catch(
+      rethrowAsStorage,
+    );
   }
 
   close(): void {

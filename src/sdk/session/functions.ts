@@ -2,7 +2,7 @@ import { z } from "zod";
 import { scanRoles } from "../catalog/roles.js";
 import { checkInput, checkOptions } from "../core/check.js";
 import type { BatchResult } from "../core/results.js";
-import { storageFailed } from "../history/log.js";
+import { rethrowAsStorage } from "../history/log.js";
 import { type SessionInfo, savedSessions, type Transcript, transcriptOf } from "../history/saved.js";
 import type { Task } from "../subagents/jobs.js";
 import { agentInfo } from "./catalogs.js";
@@ -25,11 +25,11 @@ export async function spawn(
   tasks: readonly Task[],
   options: SessionOptions & SpawnOptions & Partial<Typed<unknown>> = {},
 ): Promise<BatchResult<unknown>> {
-  const { signal, onResult, output, ...rest } = options;
-  const batch = { signal, onResult, output };
   // Checked first, so that a mistake leaves no empty session behind.
   checkTasks(tasks);
-  checkOptions(spawnOptions, batch, "spawn");
+  checkOptions(spawnOptions.loose(), options, "spawn");
+  const { signal, onResult, output, ...rest } = options;
+  const batch = { signal, onResult, output };
   await using session = await openSession(rest);
   return await session.spawn(tasks, batch);
 }
@@ -50,10 +50,6 @@ export async function listSessions(options: { home?: string; cwd?: string } = {}
 export async function readSession(id: string, options: { home?: string } = {}): Promise<Transcript> {
   const { home } = checkOptions(homeOption, options, "readSession");
   return transcriptOf(home, checkInput(z.string(), id, "session id")).catch(rethrowAsStorage);
-}
-
-function rethrowAsStorage(error: unknown): never {
-  throw storageFailed(error);
 }
 
 /** The roles that a new session would get. Needs no model. */

@@ -1,5 +1,4 @@
 import { IDENTITY, RULES } from "../agent/prompts.js";
-import { skillsSection } from "../catalog/sections.js";
 import { Callbacks } from "../core/callbacks.js";
 import { checkOptions } from "../core/check.js";
 import { MinoError } from "../core/errors.js";
@@ -28,7 +27,7 @@ export async function openSession(options: SessionOptions, checkout?: Workspace)
   const emit = shielded("onEvent", settings.onEvent);
   const notice = (message: string) => emit({ type: "notice", message });
 
-  const store = await Store.open({ home, persist, resume, fork, model: model.name, notice });
+  const store = await Store.open({ ...settings, model: model.name, notice });
   try {
     const { log } = store;
     const root = checkout?.root ?? settings.cwd ?? projectOf(log.state.header?.cwd);
@@ -48,7 +47,7 @@ export async function openSession(options: SessionOptions, checkout?: Workspace)
       gate: new Gate(settings.mode, { guard: settings.guard, policies: settings.approve, callbacks }),
       pool: new Places(limits.concurrentSubagents),
       instructions: paragraphs(settings.instructions ?? IDENTITY, RULES),
-      skills: skillsSection(catalogs.root, catalogs.skills.entries),
+      skills: { root: catalogs.root, entries: catalogs.skills.entries },
       roles: { root: catalogs.root, entries: catalogs.agents.entries },
       tools: toolbox.tools.filter(({ name }) => name !== "memory_save"),
     };

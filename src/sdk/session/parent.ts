@@ -1,7 +1,7 @@
 import type { Agent, Scope } from "../agent/turn.js";
 import { Turn } from "../agent/turn.js";
 import { readMemoryIndex } from "../catalog/memory.js";
-import { rolesSection } from "../catalog/sections.js";
+import { rolesSection, skillsSection } from "../catalog/sections.js";
 import type { Callbacks } from "../core/callbacks.js";
 import type { SessionEvent } from "../core/events.js";
 import { Meter } from "../core/meter.js";
@@ -37,10 +37,10 @@ export class Parent {
     lifetime: AbortSignal,
   ) {
     const { settings, team, toolbox, emit } = parts;
-    const { model, workspace, gate, limits, store, roles } = team;
+    const { model, workspace, gate, limits, store, roles, skills } = team;
     const instructions = paragraphs(
       team.instructions,
-      toolbox.allows("skill_view") && team.skills,
+      toolbox.allows("skill_view") && skillsSection(skills.root, skills.entries),
       toolbox.allows("spawn_agent") && rolesSection(roles.root, roles.entries),
     );
     this.#agent = { id: store.id, model, instructions, log: store.log, workspace, gate, limits, drift: 0 };

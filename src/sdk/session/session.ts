@@ -1,6 +1,6 @@
 import { answerFor } from "../agent/answer.js";
 import { compactNow } from "../agent/context.js";
-import { runTurn } from "../agent/loop.js";
+import { deliverInbox, refuseOversized, runTurn } from "../agent/loop.js";
 import type { Turn } from "../agent/turn.js";
 import { linkedController } from "../core/abort.js";
 import { checkOptions } from "../core/check.js";
@@ -34,6 +34,8 @@ export class OpenSession implements Session {
   readonly #running = new Set<Promise<unknown>>();
   /** Set while the conversation is in use. */
   #busy = false;
+  /** Set while the logs are replaced, when nothing else may write to them. */
+  #clearing = false;
   #turn?: Turn;
   #closing?: Promise<void>;
 
@@ -89,29 +91,28 @@ export class OpenSession implements Session {
   ): Promise<RunResult<T>> {
     const question = checkPrompt(prompt);
     checkOptions(runOptions, options, "run");
-    return this.#exclusively([options.signal, reader?.left], async (signal) => {
+    const result = await this.#exclusively([options.signal, reader?.left], async (signal) => {
+      this.#refuseDeadlock("run");
       this.#refuseUnknownCalls();
       const scope = this.#parent.scope(signal, reader);
       const answer = answerFor(options.output);
       this.#turn = this.#parent.turn(scope, answer.tool);
+      // Now, since what is steered in from here on must follow the question.
+      deliverInbox(this.#turn);
       await this.#parent.recall(scope);
-      const result = await runTurn(this.#turn, question, answer);
-      scope.emit({ type: "done", result });
-      return result;
+      return runTurn(this.#turn, question, answer);
     });
+    // Whoever hears this may start the next turn.
+    for (const listener of [this.#parts, reader]) listener?.emit({ type: "done", result });
+    return result;
   }
 
   async spawn<T>(
     tasks: readonly Task[],
     options: SpawnOptions<T> & Partial<Typed<T>> = {},
   ): Promise<BatchResult<T>> {
-    const { team, callbacks } = this.#parts;
-    if (callbacks.inside) {
-      throw new MinoError(
-        "invalid_input",
-        "spawn() from a policy, a guard or a subagent's tool could wait for itself. Call it outside, or in another session.",
-      );
-    }
+    const { team } = this.#parts;
+    this.#refuseDeadlock("spawn");
     checkOptions(spawnOptions, options, "spawn");
     const jobs = planJobs(checkTasks(tasks), team.roles.entries);
     const onResult = shielded("onResult", options.onResult);
@@ -125,6 +126,7 @@ export class OpenSession implements Session {
   steer(message: Prompt): boolean {
     const question = checkPrompt(message);
     if (!this.#turn?.open || this.#turn.scope.signal.aborted) return false;
+    refuseOversized(question, this.#parts.team.model.contextWindow);
     this.#log.append({ kind: "steer", ...question });
     return true;
   }
@@ -139,8 +141,9 @@ export class OpenSession implements Session {
 
   async clear(): Promise<void> {
     const { team, settings, catalogs, emit } = this.#parts;
-    if (this.#running.size > 0) throw busy();
+    if (this.#running.size > 0 && !this.#closing) throw busy();
     await this.#exclusively([], async () => {
+      this.#clearing = true;
       await this.#parent.background?.stop();
       await team.store.clear();
       this.#parent.forgetTokenCount();
@@ -159,11 +162,12 @@ export class OpenSession implements Session {
   }
 
   close(): Promise<void> {
-    this.#closing ??= (async () => {
-      this.#lifetime.abort();
+    this.#closing ??= Promise.resolve().then(async () => {
       await Promise.allSettled([...this.#running, this.#parent.background?.stop()]);
       await this.#parts.toolbox.close().finally(() => this.#parts.team.store.close());
-    })();
+    });
+    // Last, so that a listener to the abort finds the session closed.
+    this.#lifetime.abort();
     return this.#closing;
   }
 
@@ -175,12 +179,13 @@ export class OpenSession implements Session {
     signals: (AbortSignal | undefined)[],
     work: (signal: AbortSignal) => Promise<T>,
   ): Promise<T> {
-    if (this.#busy && !this.#closing) throw busy();
+    if (this.#closing) throw closed();
+    if (this.#busy) throw busy();
     this.#busy = true;
     try {
       return await this.#track(signals, work);
     } finally {
-      this.#busy = false;
+      this.#busy = this.#clearing = false;
       this.#turn = undefined;
     }
   }
@@ -190,13 +195,21 @@ export class OpenSession implements Session {
     signals: (AbortSignal | undefined)[],
     work: (signal: AbortSignal) => Promise<T>,
   ): Promise<T> {
-    if (this.#closing)
-      throw new MinoError("session_closed", "This session is closed. Open it again with the option resume.");
+    if (this.#closing) throw closed();
+    if (this.#clearing) throw busy();
     this.#parts.team.store.failed.throwIfAborted();
     using controller = linkedController(this.#lifetime.signal, ...signals);
     const running = work(controller.signal);
     this.#running.add(running);
     return await running.finally(() => this.#running.delete(running));
+  }
+
+  #refuseDeadlock(method: string): void {
+    if (!this.#parts.callbacks.inside) return;
+    throw new MinoError(
+      "invalid_input",
+      `${method}() from a policy, a guard or a subagent's tool could wait for itself. Call it outside, or in another session.`,
+    );
   }
 
   #refuseUnknownCalls(): void {
@@ -209,4 +222,8 @@ export class OpenSession implements Session {
   }
 }
 
-const busy = () => new MinoError("session_busy", "A turn is already running. Await it, or abort its signal.");
+const closed = () =>
+  new MinoError("session_closed", "This session is closed. Open it again with the option resume.");
+
+const busy = () =>
+  new MinoError("session_busy", "A turn or other work is already running. Await it, or abort its signal.");

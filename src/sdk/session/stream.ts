@@ -19,9 +19,26 @@ function latch() {
   return { open, opened };
 }
 
+type Run = (reader: Reader) => Promise<unknown>;
+
 /** Yields what `run` emits, then ends as `run` does. */
-export async function* streamOf(run: (reader: Reader) => Promise<unknown>): AsyncGenerator<SessionEvent> {
+export function streamOf(run: Run): AsyncIterableIterator<SessionEvent> {
   const leaving = new AbortController();
+  const events = eventsOf(run, leaving.signal);
+  return {
+    next: () => events.next(),
+    // A generator's own `return` waits for the next event, and a silent model sends none.
+    return() {
+      leaving.abort();
+      return events.return();
+    },
+    [Symbol.asyncIterator]() {
+      return this;
+    },
+  };
+}
+
+async function* eventsOf(run: Run, left: AbortSignal): AsyncGenerator<SessionEvent, void> {
   let queue: SessionEvent[] = [];
   let news = latch();
   let backlog: ReturnType<typeof latch> | undefined;
@@ -34,7 +51,7 @@ export async function* streamOf(run: (reader: Reader) => Promise<unknown>): Asyn
       news.open();
     },
     caughtUp: (signal) => abortable(backlog?.opened, signal).catch(() => {}),
-    left: leaving.signal,
+    left,
   });
   const end = () => {
     ended = true;
@@ -54,9 +71,8 @@ export async function* streamOf(run: (reader: Reader) => Promise<unknown>): Asyn
       queue = [];
       for (const event of events) yield event;
     }
-    await running;
+    if (!left.aborted) await running;
   } finally {
-    if (!ended) leaving.abort();
     await settled;
   }
 }

@@ -4,12 +4,14 @@ import { runTurn } from "../agent/loop.js";
 import { ROLE_RULE, roleMessage, subagentRules } from "../agent/prompts.js";
 import { type Agent, type Scope, Turn } from "../agent/turn.js";
 import { readRoleText, roleAllows } from "../catalog/roles.js";
+import { skillsSection } from "../catalog/sections.js";
 import { stopped } from "../core/abort.js";
 import { MinoError, messageOf } from "../core/errors.js";
 import { Meter } from "../core/meter.js";
 import type { RunResult, TaskResult } from "../core/results.js";
 import { paragraphs } from "../core/text.js";
 import { NO_USAGE } from "../core/usage.js";
+import { skillViewTool } from "../tools/skill-view.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { type Job, refOf } from "./jobs.js";
 import type { Team } from "./team.js";
@@ -68,16 +70,19 @@ class Subagent<T> {
 
   async #work(workspace: Workspace, roleText: string): Promise<RunResult<T>> {
     const { team, job } = this;
-    const { model, gate, store, limits } = team;
+    const { model, gate, store, limits, skills } = team;
     const { sessionId: id, role, delegation, position } = job;
     const subagent = refOf(job, id);
     const answer = answerFor(this.output);
-    const tools = team.tools.filter(({ name }) => !role || roleAllows(role, name));
+    const copy = skills.root === team.workspace.root ? workspace.root : undefined;
+    const tools = team.tools
+      .filter(({ name }) => !role || roleAllows(role, name))
+      .map((tool) => (tool.name === "skill_view" ? skillViewTool({ ...skills, copy }) : tool));
     const instructions = paragraphs(
       team.instructions,
       subagentRules(delegation?.answerBytes),
       roleText && ROLE_RULE,
-      tools.some(({ name }) => name === "skill_view") && team.skills,
+      tools.some(({ name }) => name === "skill_view") && skillsSection(skills.root, skills.entries),
     );
     const text = role && roleText ? roleMessage(role.name, role.source, roleText, job.task) : job.task;
 

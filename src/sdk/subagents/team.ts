@@ -5,6 +5,7 @@ import type { Places } from "../core/places.js";
 import type { Store } from "../history/store.js";
 import type { Gate } from "../permissions/gate.js";
 import type { AgentTool } from "../tools/agent-tool.js";
+import type { SkillCatalog } from "../tools/skill-view.js";
 import type { Workspace } from "../workspace/workspace.js";
 
 /** What a session shares with all its subagents. */
@@ -17,8 +18,7 @@ export interface Team {
   pool: Places;
   /** The identity and the fixed rules. */
   instructions: string;
-  /** The skill catalog, as a section of the instructions. */
-  skills: string;
+  skills: SkillCatalog;
   roles: { root: string; entries: readonly RoleEntry[] };
   /** The tools that a subagent may have. */
   tools: readonly AgentTool[];

@@ -10,8 +10,15 @@ import { type AgentTool, defineTool } from "./agent-tool.js";
 
 const input = z.object({ name: z.string() });
 
-export function skillViewTool(catalog: { root: string; entries: readonly SkillEntry[] }): AgentTool {
-  const { root, entries } = catalog;
+export interface SkillCatalog {
+  root: string;
+  entries: readonly SkillEntry[];
+  /** A copy of `root`, for an agent that can reach no other. */
+  copy?: string;
+}
+
+export function skillViewTool(catalog: SkillCatalog): AgentTool {
+  const { entries } = catalog;
   return defineTool({
     name: "skill_view",
     description: "Read a skill from the catalog of available skills, by its name.",
@@ -19,7 +26,7 @@ export function skillViewTool(catalog: { root: string; entries: readonly SkillEn
     readOnly: true,
     inspect({ name }, { workspace }) {
       const skill = entries.find((entry) => entry.name === name);
-      if (skill) return { effect: "read", run: () => view(root, skill, workspace) };
+      if (skill) return { effect: "read", run: () => view(catalog, skill, workspace) };
       const names = entries.map((entry) => entry.name).join(", ");
       throw new ToolFailure(
         "invalid_arguments",
@@ -29,9 +36,9 @@ export function skillViewTool(catalog: { root: string; entries: readonly SkillEn
   });
 }
 
-function view(root: string, skill: SkillEntry, workspace: Workspace): string {
+function view({ root, copy = root }: SkillCatalog, skill: SkillEntry, workspace: Workspace): string {
   const text = read(root, skill, workspace);
-  const lines = [`Skill: "${skill.name}"`, ...whereabouts(root, skill, workspace), "--- SKILL.md ---", text];
+  const lines = [`Skill: "${skill.name}"`, ...whereabouts(copy, skill, workspace), "--- SKILL.md ---", text];
   const result = lines.join("\n");
   if (Buffer.byteLength(result) <= MAX_RESULT_BYTES) return result;
   // Half a procedure is worse than none, so a skill is never truncated.

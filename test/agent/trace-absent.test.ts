@@ -1,0 +1,11 @@
+import { expect, test, vi } from "vitest";
+import { start } from "../support/session.js";
+
+vi.mock("@opentelemetry/api", () => Promise.reject(new Error("Cannot find package")));
+
+test("a tracer that was registered through a copy of the API that Mino cannot load stops nothing", async () => {
+  vi.stubGlobal(Symbol.for("opentelemetry.js.api.1"), { trace: {} });
+  const { session } = await start(["Done."]);
+
+  expect((await session.run("Go.")).text).toBe("Done.");
+});
