@@ -1,4 +1,5 @@
 // The files that a user writes for the command. They may hold secrets, so no error quotes them.
+import { isUtf8 } from "node:buffer";
 import { createReadStream, existsSync } from "node:fs";
 import { mkdir, realpath, rename, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
@@ -23,11 +24,9 @@ export async function readBytes(path: string, limit: number): Promise<Buffer> {
 
 export async function readText(path: string): Promise<string> {
   const bytes = await readBytes(path, MIB);
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
-  } catch {
-    throw usageError(`${path} is not UTF-8 text. Save it as UTF-8.`);
-  }
+  // UTF-16 can pass for UTF-8, but for its zeros.
+  if (!isUtf8(bytes) || bytes.includes(0)) throw usageError(`${path} is not UTF-8 text. Save it as UTF-8.`);
+  return new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
 }
 
 /** Empty when the file does not exist. */

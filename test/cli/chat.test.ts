@@ -193,6 +193,31 @@ You>`);
     expect(await terminal.waitFor("[exit 0]")).toContain("Cancelled.");
   });
 
+  test("an empty line gives a new prompt, and Tab completes a command", async () => {
+    const terminal = await chat([]);
+
+    terminal.enter("");
+    await terminal.prompt("You>");
+    terminal.type("/us");
+    terminal.press("Tab");
+    await terminal.waitFor("/usage");
+    terminal.enter("");
+
+    expect(await terminal.prompt("0 tokens")).toContain("You>\nYou> /usage\n0 tokens in, 0 out\n");
+  });
+
+  test("a terminal that cannot redraw still asks, and gets no escape code", async () => {
+    const terminal = await chat([write("a"), "Done."], { env: { TERM: "dumb" } });
+
+    terminal.enter("Go.");
+    await terminal.question("write_file");
+    terminal.enter("y");
+    await terminal.prompt("Done.");
+
+    expect(textOf(terminal.cwd, "a")).toBe("hi\n");
+    expect(terminal.capture("-e")).not.toContain("\x1b");
+  });
+
   test("NO_COLOR is honoured", async () => {
     const terminal = await chat([write("a")], { env: { NO_COLOR: "1" } });
 

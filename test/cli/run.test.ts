@@ -177,10 +177,33 @@ test.each([[[]], [["--agent=explorer"]]])("--schema prints only JSON that fits, 
   expect(JSON.parse(stdout)).toEqual({ n: 3 });
 });
 
+test("a schema may be a list, and have definitions", async () => {
+  const schema = {
+    type: "array",
+    items: { $ref: "#/definitions/n" },
+    definitions: { n: { type: ["integer", "null"] } },
+  };
+  const script = [call("submit_result", { result: [{}] }), call("submit_result", { result: [1, null] })];
+
+  const { stdout } = await scripted(script, ["run", "--schema=s.json", "Go."], {
+    cwd: project({ "s.json": JSON.stringify(schema) }),
+  });
+
+  expect(JSON.parse(stdout)).toEqual([1, null]);
+});
+
 test.each([
   ['{"n": 3}', "s.json: Expected a JSON Schema"],
   ['{\n  "type": "object",\n}', "s.json:3:1: not valid JSON"],
-  ['{"type": "thing"}', "s.json: cannot use this schema"],
+  ['{"type": "thing"}', "s.json: type: Expected one of object, "],
+  ['{"type": "object", "properties": {"n": {"type": "integer", "minimum": "1"}}}', "properties.n.minimum: "],
+  [
+    '{"type": "object", "properties": {"n": {"minimum": 1}}}',
+    'properties.n: "minimum" works only beside "type"',
+  ],
+  ['{"type": "array", "minItems": 1}', '"minItems" works only beside "items"'],
+  ['{"type": "object", "required": ["n"]}', '"n" is required, but is not in "properties"'],
+  ['{"$ref": "#/$defs/gone"}', "s.json: cannot use this schema"],
 ])("the schema %j is refused", async (schema, message) => {
   const cwd = project({ "s.json": schema });
 

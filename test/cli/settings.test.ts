@@ -131,6 +131,7 @@ test.each([
   ['{"max_concurrent_subagents": 11}', ": max_concurrent_subagents: "],
   ['{"context_window": "32k"}', ": context_window: "],
   [Buffer.from("\ufeff{}", "utf16le"), " is not UTF-8"],
+  [Buffer.from("{}", "utf16le"), " is not UTF-8"],
   [" ".repeat(2 ** 20 + 1), " is over 1 MiB"],
 ])("a bad config.json (%#) is refused by place and cause, and never quoted", async (content, message) => {
   save("config.json", content);

@@ -52,7 +52,8 @@ export async function chat(script, options = {}) {
 }
 
 export function inTerminal(args, { cwd = project(), env = {} } = {}) {
-  const terminal = openTerminal([process.execPath, CLI, ...args], {
+  // tmux sets TERM itself.
+  const terminal = openTerminal(["env", `TERM=${env.TERM ?? "xterm"}`, process.execPath, CLI, ...args], {
     cwd,
     env: {
       ...process.env,

@@ -108,6 +108,8 @@ export class Screen extends EventEmitter {
     // The last line of a block is no message by itself.
     if (this.#earlierLines.length > 0) this.forget(line);
     if (stdin.isTTY) this.afterGap = false;
+    // The prompt went up with the line.
+    this.#editor.setPrompt("");
     this.emit("line", [...this.#earlierLines.splice(0), line].join("\n"));
   }
 
@@ -155,14 +157,16 @@ export class Screen extends EventEmitter {
   }
 
   #draw(rows = this.#rows): void {
-    if (!this.live) return;
-    this.#editor.setPrompt([...rows, this.#earlierLines.length > 0 ? MORE : this.#prompt].join("\n"));
+    const prompt = [...rows, this.#earlierLines.length > 0 ? MORE : this.#prompt].join("\n");
+    if (!this.live || prompt === this.#editor.getPrompt()) return;
+    this.#editor.setPrompt(prompt);
     this.#editor.prompt(true);
   }
 
   #onClose(): void {
     this.#erase();
-    if (this.live) stdout.write(PASTE_MARKS.off);
+    // A prompt that cannot be erased still needs its line ended.
+    if (stdin.isTTY) stdout.write(this.live ? PASTE_MARKS.off : "\n");
     this.live = false;
     stdin.pause();
     this.emit("close");

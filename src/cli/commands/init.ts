@@ -19,8 +19,8 @@ export async function init(flags: Flags): Promise<void> {
     create(cwd, existing ?? `.agents/agents/${role.name}.md`, roleFile(role));
   }
   create(cwd, WORKFLOW, workflow);
-  print(`\nEdit the roles to suit the project, and try them with mino review.`);
-  print(`For pull requests, set the model and the key's secret in ${WORKFLOW}.`);
+  print("\nEdit the roles to suit the project, and try them with mino review.");
+  print("For pull requests, set the model and the key's secret in the workflow.");
 }
 
 function roleFile({ prompt = "", ...frontMatter }: AgentDefinition): string {

@@ -1,7 +1,6 @@
 import type { Image } from "mino-sdk";
-import { z } from "zod";
-import { explain, usageError } from "../exit.js";
-import { MIB, parseJson, readBytes, readText } from "../files.js";
+import { usageError } from "../exit.js";
+import { MIB, readBytes } from "../files.js";
 import { note } from "../progress.js";
 
 const IDLE_SECONDS = 2;
@@ -61,19 +60,4 @@ export async function readImage(path: string): Promise<Image> {
   if (!mediaType)
     throw usageError(`${path} is not a PNG, JPEG, GIF or WebP image. Convert it to one of those.`);
   return { mediaType, base64: bytes.toString("base64") };
-}
-
-/** Without one of these keywords a schema accepts anything, as when a sample was given in its place. */
-const KEYWORDS = ["type", "$ref", "enum", "const", "anyOf", "oneOf", "allOf"];
-const jsonSchema = z.looseObject({}).refine((schema) => KEYWORDS.some((keyword) => keyword in schema), {
-  error: 'Expected a JSON Schema, such as {"type": "object", "properties": {…}}',
-});
-
-export async function readSchema(path: string): Promise<z.ZodType> {
-  const schema = parseJson(path, await readText(path), jsonSchema);
-  try {
-    return z.fromJSONSchema(schema);
-  } catch (error) {
-    throw usageError(`${path}: cannot use this schema. ${explain(error)}`);
-  }
 }
