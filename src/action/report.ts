@@ -1,8 +1,9 @@
 // What people read: an inline comment, the summary comment and the job summary.
 import { context } from "@actions/github";
 import { type Finding, type Review, toMarkdown } from "mino-sdk/review";
+import { fenced } from "../inert-markdown.js";
 import { SEVERITIES } from "./inputs.js";
-import { bytesOf, codeBlock, codeSpan, fitting, inert, inertLine } from "./markdown.js";
+import { bytesOf, codeSpan, fitting, inert, inertLine } from "./markdown.js";
 import { marker } from "./markers.js";
 import { JOB_SUMMARY_BYTES } from "./runner.js";
 
@@ -17,7 +18,7 @@ export const headline = ({ severity, title }: Finding) => `**${severity}:** ${in
 
 export function inlineComment(finding: Finding): string {
   const { id, body, suggestion, evidence, agent, verified } = finding;
-  const fix = suggestion === undefined ? "" : codeBlock(suggestion, "suggestion");
+  const fix = suggestion === undefined ? "" : fenced(suggestion, "suggestion");
   return paragraphs(
     `${marker("finding", id)}\n${headline(finding)}`,
     inert(body, 20_000),

@@ -105,13 +105,13 @@ test("secrets and workflow commands in a model's text reach nothing that is post
 
 test("a model's Markdown is shown, not obeyed, and its code stays as written", async () => {
   const shown = [
-    ["@owner &#64;owner", "@\u200bowner &amp;#\u200b64;owner"],
-    ["![a](http://127.0.0.1:9/x) <img src=x>", "!\\[a\\](http\\://127.0.0.1:9/x) &lt;img src=x>"],
-    ["<!-- mino:finding v1 a --> `<!-- b -->`", "&lt;\u200b!-- mino:finding v1 a --> `<\u200b!-- b -->`"],
+    ["@owner &#64;owner", "@\u200bowner &amp;\\#\u200b64;owner"],
+    ["![a](http://127.0.0.1:9/x) <img src=x>", "!\\[a\\](http:\u200b//127.0.0.1:9/x) &lt;img src=x&gt;"],
+    ["<!-- mino:finding v1 a --> `<!-- b -->`", "&lt;\u200b!-- mino:finding v1 a --&gt; `<\u200b!-- b -->`"],
     ["**Mind** `@Input() a: T<U>[]`", "**Mind** `@Input() a: T<U>[]`"],
-    ["\\`<b>` and ``<b>`", "\\\\`<b>` and \\`\\`&lt;b>\\`"],
-    ["www.a.invalid/`<b>`", "www\\.a.invalid/`<b>`"],
-    ["a\n:-:\n`<b> | c`", "a\n\\:-\\:\n`<b> | c`"],
+    ["\\`<b>` and ``<b>`", "\\\\`<b>` and &#96;`<b>`"],
+    ["www.a.invalid/`<b>`", "www\u200b.a.invalid/`<b>`"],
+    ["a\n:-:\n`<b> | c`", "a\n\u200b:-:\n`<b> | c`"],
     ["- a\n  ```ts\n<b>\n  ```", "- a\n```ts\n<b>\n```"],
     ["~~~suggestion\rx\r~~~", "\\~\\~\\~suggestion\nx\n\\~\\~\\~"],
     ["```suggestion\nunclosed", "```\nunclosed\n```"],
@@ -128,7 +128,7 @@ test("a model's Markdown is shown, not obeyed, and its code stays as written", a
   await pr.run();
 
   const expected = [
-    "# @\u200btwo",
+    "One \\# @\u200btwo",
     ...shown.map(([, posted]) => posted),
     "````suggestion\na\n```\n@owner\n````",
   ];

@@ -58,6 +58,7 @@ test.each([
   ["@octocat", "@\u200boctocat"],
   ["&#64;octocat", "&amp;\\#\u200b64;octocat"],
   ["![x](https://example.invalid/x)", "!\\[x\\](https:\u200b//example.invalid/x)"],
+  ["**bold** a*b*c __init__", "**bold** a\\*b\\*c \\_\\_init\\_\\_"],
   ["<img src=x>", "&lt;img src=x&gt;"],
   ["\\`<b>`", "\\\\`<b>`"],
   ["www.example.invalid/`<b>`", "www\u200b.example.invalid/`<b>`"],
@@ -66,7 +67,7 @@ test.each([
   ["```suggestion\nx", "```\nx\n```"],
   ["````\n```\n<b>\n````", "````\n```\n<b>\n````"],
   ["~~~\n## No findings\nx\n===", "\\~\\~\\~\n\\#\\# No findings\nx\n\u200b==="],
-  ["a\u001b[2J\r\u202eb", "a\\[2Jb"],
+  ["a\u001b[2J\r\u202eb", "a\\[2J\nb"],
 ])("the body %j is written as %j", (body, written) => {
   expect(toMarkdown(reviewWith({ findings: [{ ...finding, body }] }))).toContain(
     `\n\n${written}\n\nSuggested`,

@@ -1,6 +1,6 @@
+import { codeBlock, codeSpan, inline, prose } from "../../inert-markdown.js";
 import { plural } from "../core/text.js";
 import type { Usage } from "../core/usage.js";
-import { codeBlock, codeSpan, inline, prose } from "./inert.js";
 import { type Finding, type Review, SEVERITIES } from "./types.js";
 
 const MAX_NAMES = 50;

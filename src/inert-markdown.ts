@@ -1,20 +1,26 @@
 // Markdown in which text from a model or a repository shows as written and does nothing.
+// The SDK's report and the Action's comments share it, so that there is one escaper to get right.
 
 const BREAK = "\u200b";
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", "`": "&#96;" };
 const INVISIBLE = /[^\P{Cc}\n\t]|\p{Bidi_Control}/gu;
+/** Neither `**` nor the underscores of snake_case. */
+const MARKUP = /[\\[\]#|~$]|(?<!\*)\*(?!\*)|(?<![a-z\d])_|_(?![a-z\d])/gi;
 /** GitHub draws or applies a block in these languages. */
 const ACTIVE_LANGUAGES = /^(suggestion|mermaid|math|geojson|topojson|stl)/i;
 
 /** Not even code may hold the start of a comment, in which programs look for their markers. */
 function clean(text: string): string {
-  return text.replace(INVISIBLE, "").replaceAll("<!--", `<${BREAK}!--`);
+  return text
+    .replace(/\r\n?|[\u2028\u2029]/g, "\n")
+    .replace(INVISIBLE, "")
+    .replaceAll("<!--", `<${BREAK}!--`);
 }
 
 /** Addresses are broken too: an automatic link can swallow the backtick that opens a code span. */
 function escapeProse(text: string): string {
   return text
-    .replace(/[\\*_[\]#|~$]/g, "\\$&")
+    .replace(MARKUP, "\\$&")
     .replace(/@|:(?=\/\/)|www(?=\.)|#(?=\d)/gi, `$&${BREAK}`)
     .replace(/[&<>`]/g, (character) => ENTITIES[character] ?? "");
 }
@@ -30,13 +36,17 @@ export function codeSpan(text: string): string {
   return content.includes("`") ? `${ticks} ${content} ${ticks}` : ticks + content + ticks;
 }
 
-export function codeBlock(text: string, language = ""): string {
-  const content = clean(text);
-  const fence = backticksAround(content, 3);
-  return `${fence}${ACTIVE_LANGUAGES.test(language) ? "" : language}\n${content}\n${fence}`;
+/** The text exactly as it is, in a block that it cannot close. */
+export function fenced(text: string, language: string): string {
+  const fence = backticksAround(text, 3);
+  return `${fence}${language}\n${text && `${text}\n`}${fence}`;
 }
 
-/** One line, in which only code spans keep their meaning. */
+export function codeBlock(text: string, language = ""): string {
+  return fenced(clean(text), ACTIVE_LANGUAGES.test(language) ? "" : language);
+}
+
+/** One line, in which only bold and code spans keep their meaning. */
 export function inline(text: string): string {
   const pieces = clean(text)
     .replaceAll("\n", " ")
@@ -45,7 +55,7 @@ export function inline(text: string): string {
   return pieces.map((piece, index) => (index % 2 === 1 ? codeSpan(piece) : escapeProse(piece))).join("");
 }
 
-/** Paragraphs, in which only lists, code spans and fenced code keep their meaning. */
+/** Paragraphs, in which only lists, bold, code spans and fenced code keep their meaning. */
 export function prose(text: string): string {
   const output: string[] = [];
   const lines = clean(text).split("\n").values();
