@@ -15,13 +15,15 @@ import {
   type WorkflowBundle,
 } from "@temporalio/worker";
 import { createActivities, readBatch, startBatch } from "mino-sdk/temporal";
-import { afterAll, beforeAll, onTestFinished, vi } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, vi } from "vitest";
 import { needs } from "../support/needs.js";
 import { git, repository } from "../support/project.js";
 
 export const hasTemporal = needs("temporal");
 
 export const SLOWLY = { timeout: 300_000, interval: 100 };
+
+export const errorOf = (code, words) => ({ code, message: expect.stringContaining(words) });
 
 async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");

@@ -1,15 +1,14 @@
 import { resolve } from "node:path";
 import { ApplicationFailure, Context } from "@temporalio/activity";
-import { checkInput, checkOptions } from "../core/check.js";
+import { checkOptions, describeIssues } from "../core/check.js";
 import type { ErrorCode } from "../core/codes.js";
-import { MinoError, messageOf } from "../core/errors.js";
 import { ellipsize } from "../core/text.js";
 import { globs, matcher } from "../permissions/policies.js";
 import { sessionOptions } from "../session/options.js";
 import type { SessionOptions } from "../session/types.js";
 import { isSecureRemote } from "./address.js";
 import { attempt } from "./attempt.js";
-import { type Assignment, assignment } from "./batch.js";
+import { assignment } from "./batch.js";
 import { withoutKeys } from "./keys.js";
 import { failure, type Result, withinShare } from "./results.js";
 
@@ -22,45 +21,36 @@ const activityOptions = sessionOptions
   .omit({ cwd: true, resume: true, fork: true, background: true })
   .extend({ repositories: globs.optional() });
 
-/** What another attempt, or another machine, may not meet. */
-const PASSING: readonly ErrorCode[] = ["model_error", "git_failed", "storage_failed", "agent_unavailable"];
+/** What a later attempt, or another machine, may not meet. */
+const TRANSIENT: readonly ErrorCode[] = ["model_error", "git_failed", "storage_failed", "agent_unavailable"];
 
 /** Temporal sends only as many as the batch's time-out needs. */
 const HEARTBEAT_MS = 500;
 
 /** The `activities` of a Temporal worker. Each task gets a session with these options. */
 export function createActivities(options: ActivityOptions = {}): object {
-  const { repositories, model, home, persist, sandbox } = checkOptions(
-    activityOptions,
-    options,
-    "createActivities",
-  );
-  const { repositories: _, mcpServers, ...given } = options;
+  const { model, home, persist, sandbox } = checkOptions(activityOptions, options, "createActivities");
+  const { repositories, mcpServers, ...given } = options;
   const session = { ...given, model, home, persist, mcpServers: outsideCheckouts(mcpServers) };
   const allows = repositories ? matcher(repositories) : isSecureRemote;
 
-  function accept(input: unknown): Assignment {
-    const task = checkInput(assignment, input, "task");
-    if (allows(task.repository)) return task;
-    const message = `This worker may not fetch ${task.repository}. Add it to the option repositories.`;
-    throw new MinoError("invalid_input", message);
+  async function runMinoTask(input: unknown): Promise<Result> {
+    const { data: task, error } = assignment.safeParse(input);
+    if (error)
+      throw ApplicationFailure.nonRetryable(`Invalid task. ${describeIssues(error)}`, "invalid_input");
+    if (!allows(task.repository)) {
+      const message = `This worker may not fetch ${task.repository}. Add it to the option repositories.`;
+      return failure({ agent: task.agent }, "invalid_input", message);
+    }
+    const context = Context.current();
+    const beating = setInterval(context.heartbeat, HEARTBEAT_MS);
+    const result = await attempt(task, session, context.cancellationSignal).finally(() =>
+      clearInterval(beating),
+    );
+    return settle(withoutKeys(result, [process.env, sandbox.env]), task.total, context);
   }
 
-  return {
-    async runMinoTask(input: Assignment): Promise<Result> {
-      const context = Context.current();
-      const beating = setInterval(context.heartbeat, HEARTBEAT_MS);
-      try {
-        const result = await attempt(accept(input), session, context.cancellationSignal);
-        return settle(withoutKeys(result, process.env, sandbox.env), input.total, context);
-      } catch (error) {
-        if (error instanceof MinoError) return failure(input, error.code, messageOf(error));
-        throw error;
-      } finally {
-        clearInterval(beating);
-      }
-    },
-  };
+  return { runMinoTask };
 }
 
 /** Returns a result that is final, and throws to have Temporal try again. */
@@ -69,7 +59,7 @@ function settle(result: Result, total: number, { info, cancellationDetails }: Co
     throw ApplicationFailure.retryable("It shut down, or ran out of time.", "cancelled");
   }
   const isLast = info.attempt === info.retryPolicy?.maximumAttempts;
-  if (result.status === "failed" && PASSING.includes(result.error.code) && !isLast) {
+  if (result.status === "failed" && TRANSIENT.includes(result.error.code) && !isLast) {
     throw ApplicationFailure.retryable(ellipsize(result.error.message, 1000), result.error.code);
   }
   return withinShare(result, total);

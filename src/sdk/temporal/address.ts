@@ -2,31 +2,35 @@ import { z } from "zod";
 
 const USER = String.raw`\w[\w.-]*@`;
 const HOST = String.raw`(\w[\w.-]*|\[[\da-f:]+\])`;
+/** No `@`, bracket or encoded punctuation, with which a path could name another host or folder. */
+const PATH = String.raw`([\p{L}\d_./~+-]|%20|%[89a-fA-F][\da-fA-F])+`;
 
 /** Git takes much else for an address: an option, a command (`ext::`), the name of a helper program. */
 const FORMS = [
-  String.raw`((https?|git)://|ssh://(${USER})?)${HOST}(:\d+)?/[^\s?#]+`,
-  String.raw`${USER}${HOST}:[\w/~][^\s@:]*`,
-  "(file://)?/.+",
+  String.raw`((https?|git)://|ssh://(${USER})?)${HOST}(:\d+)?/${PATH}`,
+  `${USER}${HOST}:(?!-)${PATH}`,
+  `file:///${PATH}`,
+  String.raw`/\P{Cc}+`,
 ];
-const ADDRESS = new RegExp(`^(${FORMS.join("|")})$`);
+const ADDRESS = new RegExp(`^(${FORMS.join("|")})$`, "u");
 
 /** A password, a token in the place of a user's name, or a query. */
 const CREDENTIALS = /^https?:\/\/([^/]*@|.*\?)|^\w+:\/\/[^/:@]*:[^/@]*@/i;
 
-/** These would lead out of what a worker's glob seems to allow. */
-const DETOUR = /[/:]\.\.?(\/|$)|%2[ef]|%5c|[\\\p{Cc}]/iu;
+/** It would lead out of what a worker's glob allows. */
+const DOT_SEGMENT = /[/:]\.\.?(\/|$)/;
 
 /** No message quotes the address, since a bad one may hold a secret. */
 export const address = z
   .string()
+  .trim()
   .max(2000, { abort: true })
   .refine((text) => !CREDENTIALS.test(text), {
     error: "Credentials in a URL would stay in Temporal's history. Give them to git on the workers",
     abort: true,
   })
   .refine(
-    (text) => ADDRESS.test(text) && !DETOUR.test(text),
+    (text) => ADDRESS.test(text) && !DOT_SEGMENT.test(text),
     "Expected a git URL such as https://host/path or git@host:path, or an absolute path, with no .. in it",
   );
 

@@ -32,6 +32,7 @@ const task = z.strictObject({
   repository: address,
   commit: z
     .string()
+    .trim()
     .toLowerCase()
     .regex(/^([\da-f]{40}|[\da-f]{64})$/, "Expected a whole commit id, as git ls-remote prints it"),
 });

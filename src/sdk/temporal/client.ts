@@ -2,8 +2,10 @@ import { randomUUID } from "node:crypto";
 import type { Client, WorkflowHandle } from "@temporalio/client";
 import { z } from "zod";
 import { checkOptions } from "../core/check.js";
+import { MinoError } from "../core/errors.js";
 import type { BatchResult } from "../core/results.js";
 import { type BatchOptions, batchOptions, checkTasks, type RepositoryTask } from "./batch.js";
+import { keyIn } from "./keys.js";
 import { allCompleted, isLeftOut, RESULTS_QUERY, type Result } from "./results.js";
 
 const startOptions = batchOptions.extend({
@@ -22,6 +24,11 @@ export async function startBatch(
 ): Promise<WorkflowHandle> {
   const { taskQueue, workflowId, ...batch } = checkOptions(startOptions, options, "startBatch");
   const args = [checkTasks(tasks, batch), batch];
+  const key = keyIn(args, [process.env]);
+  if (key) {
+    const message = `The batch holds the value of ${key}, which would stay in Temporal's history. Give it to the workers.`;
+    throw new MinoError("invalid_input", message);
+  }
   return client.workflow.start("spawnBatch", { taskQueue, workflowId, args });
 }
 

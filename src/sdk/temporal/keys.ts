@@ -1,24 +1,35 @@
+// Keeps keys out of Temporal's history, which many can read and nobody can edit.
 import { failure, type Result } from "./results.js";
 
-const KEY_NAME = /key|token|secret|password|credential/i;
+const KEY_NAME = /(key|token|secret|password)$/i;
 
 /** A shorter value may be an ordinary word, and hiding it would garble results. */
 const KEY_LENGTH = 16;
 
-/** Takes out the values of the variables that are named like a key. A tool can show one to the model. */
-export function withoutKeys(result: Result, ...environments: NodeJS.ProcessEnv[]): Result {
-  const keys = environments
+/** The variables that are named like a key, each with its value as JSON spells it, longest first. */
+function keysOf(environments: NodeJS.ProcessEnv[]) {
+  return environments
     .flatMap((environment) => Object.entries(environment))
-    .map(([name, value = ""]) => ({ name, value: value.trim() }))
-    .filter(({ name, value }) => KEY_NAME.test(name) && value.length >= KEY_LENGTH)
-    .sort((a, b) => b.value.length - a.value.length);
-  const leaked = keys.find(({ value }) => result.patch?.includes(value));
-  if (leaked) {
+    .filter(([name, value = ""]) => KEY_NAME.test(name) && value.trim().length >= KEY_LENGTH)
+    .map(([name, value = ""]) => ({ name, spelling: JSON.stringify(value.trim()).slice(1, -1) }))
+    .sort((a, b) => b.spelling.length - a.spelling.length);
+}
+
+/** The name of a key that `data` holds. */
+export function keyIn(data: unknown, environments: NodeJS.ProcessEnv[]): string | undefined {
+  const json = JSON.stringify(data ?? null);
+  return keysOf(environments).find(({ spelling }) => json.includes(spelling))?.name;
+}
+
+/** A tool can show a key to the model, which may then repeat it. */
+export function withoutKeys(result: Result, environments: NodeJS.ProcessEnv[]): Result {
+  const name = keyIn(result.patch, environments);
+  if (name) {
     // An altered patch would be wrong, or would not apply.
-    const message = `The patch holds the worker's ${leaked.name}, so it is withheld. Keep that from the task's tools.`;
+    const message = `The patch holds the worker's ${name}, so it is withheld. Keep that from the task's tools.`;
     return failure(result, "invalid_output", message);
   }
-  const hide = (json: string, value: string) =>
-    json.replaceAll(JSON.stringify(value).slice(1, -1), "[redacted]");
-  return JSON.parse(keys.reduce((json, { value }) => hide(json, value), JSON.stringify(result)));
+  let json = JSON.stringify(result);
+  for (const { spelling } of keysOf(environments)) json = json.replaceAll(spelling, "[redacted]");
+  return JSON.parse(json);
 }

@@ -15,12 +15,19 @@ export const jsonSchema = z
     }
   });
 
-const NEEDS_TYPE = /^(properties|required|items|pattern|(min|max|exclusiveM)[a-zA-Z]+)$/;
+const RULE =
+  /^((min|max|exclusiveM)[a-zA-Z]+|\w*[pP]roperties|\w*[iI]tems|required|pattern|multipleOf|contains|propertyNames)$/;
 
-/** zod passes over these in silence, and any answer would then fit. */
+/** zod passes over these in silence, and a wrong answer would then fit. */
 function refuseIgnoredRules(schema: Schema): void {
-  const rule = Object.keys(schema).find((key) => NEEDS_TYPE.test(key));
-  if (rule && !schema.type) throw new Error(`Add a "type" beside "${rule}"`);
+  const has = (...keys: string[]) => keys.find((key) => key in schema);
+  const rule = Object.keys(schema).find((key) => RULE.test(key));
+  if (rule && has("$ref")) throw new Error(`Move "${rule}" into what "$ref" names`);
+  if (rule && !has("type")) throw new Error(`Add a "type" beside "${rule}"`);
+  const count = has("minItems", "maxItems");
+  if (count && !has("items", "prefixItems")) throw new Error(`Add "items" beside "${count}"`);
+  const unsupported = has("dependencies", "$dynamicRef");
+  if (unsupported) throw new Error(`"${unsupported}" is not supported`);
   const { properties, required = [], $defs, definitions } = schema;
   const unlisted = [required].flat().find((name) => !Object.hasOwn(properties ?? {}, String(name)));
   if (unlisted) throw new Error(`Add the required ${JSON.stringify(unlisted)} to "properties"`);

@@ -37,7 +37,7 @@ export function withinPayload(results: Result[]): Result[] {
 
 export const isLeftOut = (result: Result) => result.status === "failed" && result.error.message === LEFT_OUT;
 
-/** The query that answers with a `page`. */
+/** Answers with a `page`. Fetching the history instead would pass a client's limit of 4 MB a message. */
 export const RESULTS_QUERY = "results";
 
 /** As many results from `start` on as fit one payload, and at least one. */

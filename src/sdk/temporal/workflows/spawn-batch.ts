@@ -11,6 +11,7 @@ import {
 import { checkOptions } from "../../core/check.js";
 import { MinoError, messageOf } from "../../core/errors.js";
 import type { BatchResult } from "../../core/results.js";
+import { ellipsize } from "../../core/text.js";
 import { addUsage, NO_USAGE, type Usage } from "../../core/usage.js";
 import {
   type Assignment,
@@ -97,7 +98,7 @@ function unanswered({ agent }: Assignment, cause: unknown, timing: Timing): Resu
     const message = `Its last attempt took over ${timing.timeoutSeconds} s. Raise timeoutSeconds.`;
     return failure({ agent }, "limit_reached", message);
   }
-  const reason = timeout ? `It was silent for ${timing.heartbeatSeconds} s.` : messageOf(cause);
+  const reason = timeout ? `It was silent for ${timing.heartbeatSeconds} s.` : ellipsize(messageOf(cause), 200);
   return failure({ agent }, "agent_unavailable", `The last worker gave no result: see its log. ${reason}`);
 }
 

@@ -1,0 +1,133 @@
+// What is refused before Temporal hears of it. No address here is ever fetched.
+import { createActivities, startBatch } from "mino-sdk/temporal";
+import { scriptedModel } from "mino-sdk/testing";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { z } from "zod";
+import { errorOf } from "./support.js";
+
+const task = { task: "Go", repository: "https://example.invalid/acme/shop.git", commit: "a".repeat(40) };
+
+/** The arguments that would enter the history. */
+function sent(tasks, options = {}) {
+  const client = { workflow: { start: async (_, { args }) => args } };
+  return startBatch(client, tasks, { taskQueue: "mino", ...options });
+}
+
+test.each([
+  "https://example.invalid:8443/acme/my%20shop/_git/caf%C3%A9",
+  "http://[::1]/shop",
+  "git://example.invalid/shop.git",
+  "ssh://git@example.invalid:2222/~acme/shop.git",
+  "git@example.invalid:acme/.github",
+  "file:///srv/git/shop.git",
+  "/srv/my projects/shop",
+])("%s is an address", async (repository) => {
+  expect((await sent([{ ...task, repository }]))[0]).toEqual([{ ...task, repository }]);
+});
+
+test.each([
+  "",
+  "shop",
+  "./shop",
+  "--upload-pack=true",
+  "ext::true",
+  "fd::3",
+  "helper://example.invalid/shop",
+  "ssh://-oProxyCommand=true/shop",
+  "-oProxyCommand=true@example.invalid:shop",
+  "git@example.invalid:-shop",
+  "name:word@example.invalid:shop",
+  "https://example.invalid/acme/../other/shop",
+  "https://example.invalid/acme/%2e%2e/other/shop",
+  "ssh://example.invalid/acme/x@[other.invalid]/shop",
+  "/srv/git/../shop",
+  "/srv/git/a\nb",
+])("%j is no address", async (repository) => {
+  await expect(sent([task, { ...task, repository }])).rejects.toMatchObject(
+    errorOf("invalid_input", "[1].repository: Expected a git URL"),
+  );
+});
+
+test.each([
+  "https://name:made-up@example.invalid/shop",
+  "HTTPS://made-up@example.invalid/shop",
+  "ssh://git:made-up@example.invalid/shop",
+  "https://example.invalid/shop?token=made-up",
+])("%s is refused without being quoted", async (repository) => {
+  const error = await sent([{ ...task, repository }]).catch((error) => error);
+
+  expect(error).toMatchObject(errorOf("invalid_input", "Give them to git on the workers"));
+  expect(error.message).not.toContain("made-up");
+});
+
+test("a task that holds a key from the environment is refused by the key's name", async () => {
+  vi.stubEnv("NPM_TOKEN", "made-up-token-for-npm");
+  onTestFinished(() => void vi.unstubAllEnvs());
+
+  await expect(sent([{ ...task, task: "Publish with made-up-token-for-npm." }])).rejects.toMatchObject(
+    errorOf("invalid_input", "the value of NPM_TOKEN"),
+  );
+});
+
+test("an address and a commit from a Windows file are those of a clean one", async () => {
+  const untidy = { ...task, repository: `\uFEFF${task.repository} `, commit: `${"A".repeat(40)}\r` };
+
+  expect(await sent([untidy])).toEqual(await sent([task]));
+});
+
+test.each([
+  [[{ ...task, commit: "main" }], "whole commit id"],
+  [[{ ...task, commit: "abc1234" }], "whole commit id"],
+  [[{ ...task, task: " " }], "It is empty"],
+  [[{ ...task, isolated: false }], "isolated"],
+  [Array(2001).fill(task), "2,000 pending activities"],
+  [[{ ...task, task: "é".repeat(1_000_000) }], "payload limit of 2 MB"],
+])("bad tasks %# are refused", async (tasks, words) => {
+  await expect(sent(tasks)).rejects.toMatchObject(errorOf("invalid_input", words));
+});
+
+test("the schema counts once for each task", async () => {
+  const output = { type: "string", description: "a".repeat(2000) };
+
+  await expect(sent(Array(1000).fill(task), { output })).rejects.toMatchObject(
+    errorOf("invalid_input", "payload limit of 2 MB"),
+  );
+});
+
+test.each([
+  [{ output: z.object({}) }, "z.toJSONSchema()"],
+  [{ output: { type: "text" } }, "text"],
+  [{ output: { $ref: "https://example.invalid/schema.json" } }, "External $ref"],
+  [{ output: { properties: { a: { type: "string" } } } }, 'Add a "type" beside "properties"'],
+  [{ output: { type: "array", items: { minimum: 1 } } }, 'Add a "type" beside "minimum"'],
+  [{ output: { type: "object", required: ["a"] } }, 'Add the required "a"'],
+  [{ output: { type: "array", minItems: 1 } }, 'Add "items" beside "minItems"'],
+  [{ output: { type: "object", dependencies: { a: ["b"] } } }, '"dependencies" is not supported'],
+  [{ output: { $defs: { a: { type: "string" } }, $ref: "#/$defs/a", minLength: 1 } }, 'Move "minLength"'],
+  [{ attempts: 0 }, "attempts"],
+  [{ taskQueue: undefined }, "taskQueue"],
+  [{ model: "gpt" }, "model"],
+])("bad options %# are refused", async (options, words) => {
+  await expect(sent([task], options)).rejects.toMatchObject(errorOf("invalid_options", words));
+});
+
+test("a schema may name its fields like keywords, refer to itself, and be a record", async () => {
+  const tree = z.object({
+    required: z.record(z.string(), z.tuple([z.number().nullable()])),
+    get items() {
+      return z.array(tree);
+    },
+  });
+  const output = z.toJSONSchema(tree);
+
+  expect((await sent([task], { output }))[1].output).toEqual({ ...output });
+});
+
+test.each([{ cwd: "." }, { resume: "id" }, { mode: "yolo" }, { repositories: "*" }, { model: undefined }])(
+  "a worker with %o does not start",
+  (options) => {
+    expect(() => createActivities({ model: scriptedModel([]), ...options })).toThrow(
+      expect.objectContaining(errorOf("invalid_options", Object.keys(options)[0])),
+    );
+  },
+);

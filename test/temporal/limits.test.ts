@@ -1,0 +1,99 @@
+import { readBatch } from "mino-sdk/temporal";
+import { scriptedModel } from "mino-sdk/testing";
+import { describe, expect, test } from "vitest";
+import { errorOf, hasTemporal, remote, temporalFleet } from "./support.js";
+
+const fleet = hasTemporal && temporalFleet();
+
+const contextWindow = 10_000_000;
+const anywhere = { repository: "/nowhere", commit: "1".repeat(40) };
+
+/** A worker whose every result takes all but a little of `bytes`, at the cost of no checkout. */
+function filling(bytes) {
+  const usage = { inputTokens: 1, cachedTokens: 0, outputTokens: 1 };
+  const counts = { agent: null, sessionId: null, requests: 1, toolCalls: 0, usage, missingTools: [] };
+  const runMinoTask = async ({ task }) => ({
+    ...counts,
+    status: "completed",
+    text: task.padEnd(bytes - 200),
+  });
+  return fleet.worker(undefined, { activities: { runMinoTask }, maxConcurrentActivityTaskExecutions: 50 });
+}
+
+describe.runIf(fleet)("Temporal's limits", () => {
+  test("an empty batch completes", async () => {
+    const { run } = await fleet.worker();
+
+    expect(await run([])).toMatchObject({ status: "completed", results: [] });
+  });
+
+  test("results that pass one payload together are left out by name, and whole in readBatch", async () => {
+    const texts = ["é".repeat(600_000), "Short.", "b".repeat(1_200_000)];
+    const model = scriptedModel(({ messages }) => texts[messages[0].text], { contextWindow });
+    const { start } = await fleet.worker({ model });
+    const origin = remote();
+    const tasks = texts.map((_, index) => ({ ...origin, task: `${index}` }));
+
+    const handle = await start(tasks);
+
+    const leftOut = { status: "failed", error: errorOf("limit_reached", "payload limit of 2 MB") };
+    expect((await handle.result()).results).toMatchObject([leftOut, { text: "Short." }, leftOut]);
+    const { status, results } = await readBatch(fleet.client.workflow.getHandle(handle.workflowId));
+    expect(status).toBe("completed");
+    expect(results.map(({ text }, index) => text === texts[index])).toEqual([true, true, true]);
+  });
+
+  test.each([
+    [1, 2_000_000, "payload limit of 2 MB"],
+    [40, 1_000_000, "history limit of 50 MB"],
+  ])("in a batch of %i, a result over %i bytes fails and names the %s", async (total, bytes, limit) => {
+    const { run } = await fleet.worker({ model: scriptedModel(["a".repeat(bytes)], { contextWindow }) });
+    const others = Array(total - 1).fill({ ...anywhere, task: "Be refused" });
+
+    const { results } = await run([{ ...remote(), task: "Talk" }, ...others]);
+
+    expect(results[0]).toMatchObject({
+      status: "failed",
+      requests: 1,
+      error: errorOf("limit_reached", limit),
+    });
+  });
+
+  test.each([
+    [20, 2_000_000],
+    [2000, 20_000],
+  ])("%i tasks that fill the input, with results of %i bytes each, come back whole", async (total, bytes) => {
+    const { run } = await filling(bytes);
+    const padded = (index) => `${index}`.padEnd(2_000_000 / total - 100);
+    const tasks = Array.from({ length: total }, (_, index) => ({ ...anywhere, task: padded(index) }));
+
+    const { status, results, usage } = await run(tasks);
+
+    expect(results.map(({ text }) => [text.trim(), text.length])).toEqual(
+      tasks.map((_, index) => [`${index}`, bytes - 200]),
+    );
+    expect([status, usage.inputTokens]).toEqual(["completed", total]);
+  });
+
+  test("the largest batch can be cancelled", async () => {
+    const { start } = await fleet.worker();
+    const handle = await start(Array(2000).fill({ ...anywhere, task: "Wait" }));
+    expect(await handle.query("progress")).toMatchObject({ pending: 2000 });
+
+    await handle.cancel();
+
+    const { status, results } = await readBatch(handle);
+    expect([status, ...results.map(({ status }) => status)]).toEqual(Array(2001).fill("cancelled"));
+  });
+
+  test("the workflow refuses a bad batch that was started without startBatch", async () => {
+    const { taskQueue } = await fleet.worker();
+    const args = [Array(2001).fill({ ...anywhere, task: "Go" })];
+
+    const running = fleet.client.workflow.execute("spawnBatch", { taskQueue, workflowId: taskQueue, args });
+
+    await expect(running).rejects.toMatchObject({
+      cause: { type: "invalid_input", message: expect.stringContaining("2,000 pending activities") },
+    });
+  });
+});
