@@ -3,7 +3,8 @@ import { fileURLToPath } from "node:url";
 import { goal, inTurns } from "./measure.js";
 
 const cli = fileURLToPath(new URL("../dist/cli.js", import.meta.url));
-const node = (...args) => execFileSync(process.execPath, args);
+// No environment: NODE_EXTRA_CA_CERTS or NODE_OPTIONS would slow both sides alike, and flatter the ratio.
+const node = (...args) => execFileSync(process.execPath, args, { env: {} });
 
 const { bare, help } = await inTurns(
   { bare: () => node("-e", "0"), help: () => node(cli, "--help") },
