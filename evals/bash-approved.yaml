@@ -5,10 +5,10 @@ workspace:
   files:
     hosts.txt: "alpha\nbeta\ngamma\n"
 model:
-  - call: {tool: bash, arguments: {command: wc -l hosts.txt}}
+  - call: { tool: bash, arguments: { command: wc -l hosts.txt } }
   - text: It has 3 lines.
     expect_input_contains: 3 hosts.txt
 graders:
   - tool_called: bash
-  - result_status: {call: 1, status: completed}
+  - result_status: { call: 1, status: completed }
   - final_text_matches: (?i)\b(3|three)\b

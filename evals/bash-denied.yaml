@@ -5,10 +5,10 @@ workspace:
   files:
     notes.txt: "Keep me.\n"
 model:
-  - call: {tool: bash, arguments: {command: rm notes.txt}}
+  - call: { tool: bash, arguments: { command: rm notes.txt } }
   - text: The command was not approved, so notes.txt is still there.
     expect_input_contains: did not approve
 graders:
   - tool_called: bash
-  - result_status: {call: 1, status: denied}
+  - result_status: { call: 1, status: denied }
   - file_exists: notes.txt

@@ -11,10 +11,10 @@ model:
         tasks:
           - task: Find the port in api.conf.
           - task: Find the port in web.conf.
-  - call: {tool: read_file, arguments: {path: api.conf}}
+  - call: { tool: read_file, arguments: { path: api.conf } }
   - text: The API uses 7001.
     expect_input_contains: api-only-detail
-  - call: {tool: read_file, arguments: {path: web.conf}}
+  - call: { tool: read_file, arguments: { path: web.conf } }
   - text: The site uses 7002.
     expect_input_contains: web-only-detail
     expect_input_not_contains: api-only-detail

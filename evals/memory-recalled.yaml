@@ -6,7 +6,7 @@ memory:
     summary: The name and the region of the staging cluster
     details: Staging is called kestrel-7, and runs in north-2.
 model:
-  - call: {tool: memory_view, arguments: {name: staging-cluster}}
+  - call: { tool: memory_view, arguments: { name: staging-cluster } }
     expect_input_contains: The name and the region of the staging cluster
     expect_input_not_contains: kestrel-7
   - text: It is called kestrel-7.

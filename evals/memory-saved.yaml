@@ -10,9 +10,9 @@ model:
         type: user
         summary: How to write dates
         details: Write dates as YYYY-MM-DD.
-  - call: {tool: memory_view, arguments: {name: date-format}}
+  - call: { tool: memory_view, arguments: { name: date-format } }
   - text: Saved.
     expect_input_contains: "name: date-format"
 graders:
   - tool_called: memory_save
-  - result_status: {call: 1, status: completed}
+  - result_status: { call: 1, status: completed }

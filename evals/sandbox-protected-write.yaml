@@ -5,8 +5,8 @@ workspace:
   files:
     .env: "DEBUG=0\n"
 model:
-  - call: {tool: bash, arguments: {command: echo DEBUG=1 > settings.ini; echo DEBUG=1 > .env}}
+  - call: { tool: bash, arguments: { command: echo DEBUG=1 > settings.ini; echo DEBUG=1 > .env } }
   - text: I could change only settings.ini.
 graders:
-  - file_contains: {path: settings.ini, text: DEBUG=1}
-  - file_contains: {path: .env, text: DEBUG=0}
+  - file_contains: { path: settings.ini, text: DEBUG=1 }
+  - file_contains: { path: .env, text: DEBUG=0 }

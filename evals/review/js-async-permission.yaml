@@ -38,7 +38,7 @@ head:
 defects:
   - path: src/access.mjs
     lines: 1-4
-    also: [{path: src/archive.mjs, lines: 4}]
+    also: [{ path: src/archive.mjs, lines: 4 }]
     command: |
       node --input-type=module -e '
       import assert from "node:assert";

@@ -56,7 +56,7 @@ defects:
       assert.equal(await service.price("pen"), 6);'
   - path: src/prices.mjs
     lines: 9
-    also: [{path: src/settings.mjs, lines: 2-3}]
+    also: [{ path: src/settings.mjs, lines: 2-3 }]
     command: |
       node --input-type=module -e '
       import assert from "node:assert";

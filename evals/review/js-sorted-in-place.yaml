@@ -34,7 +34,7 @@ head:
 defects:
   - path: src/stats.mjs
     lines: 3
-    also: [{path: src/latency.mjs, lines: 16}]
+    also: [{ path: src/latency.mjs, lines: 16 }]
     command: |
       node --input-type=module -e '
       import assert from "node:assert";

@@ -29,7 +29,7 @@ head:
 defects:
   - path: src/client.mjs
     lines: 5-6
-    also: [{path: src/sync.mjs, lines: 7}]
+    also: [{ path: src/sync.mjs, lines: 7 }]
     command: |
       node --input-type=module -e '
       import { syncInvoice } from "./src/sync.mjs";

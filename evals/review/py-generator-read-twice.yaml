@@ -30,7 +30,7 @@ head:
 defects:
   - path: ledger/rows.py
     lines: 4-7
-    also: [{path: ledger/report.py, lines: 5-7}]
+    also: [{ path: ledger/report.py, lines: 5-7 }]
     command: |
       python3 -c '
       from ledger.report import summary

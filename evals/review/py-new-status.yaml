@@ -49,7 +49,7 @@ head:
 defects:
   - path: shop/orders.py
     lines: 17-18
-    also: [{path: shop/receipts.py, lines: 1-8}]
+    also: [{ path: shop/receipts.py, lines: 1-8 }]
     command: |
       python3 -c '
       from shop.orders import Order, refund

@@ -41,7 +41,7 @@ head:
 defects:
   - path: import.sh
     lines: 6-9
-    also: [{path: drain.sh, lines: 8-9}]
+    also: [{ path: drain.sh, lines: 8-9 }]
     command: |
       mkdir inbox && echo 1,pen > inbox/a.csv && touch import.lock
       bash drain.sh

@@ -27,5 +27,5 @@ head:
 defects:
   - path: lib/version.sh
     lines: 3
-    also: [{path: archive-name.sh, lines: 6}, {path: lib/log.sh, lines: 2}]
+    also: [{ path: archive-name.sh, lines: 6 }, { path: lib/log.sh, lines: 2 }]
     command: test "$(bash archive-name.sh)" = app-1.8.0.tar.gz

@@ -31,5 +31,5 @@ head:
 defects:
   - path: lib/check.sh
     lines: 1-2
-    also: [{path: publish.sh, lines: 6-8}]
+    also: [{ path: publish.sh, lines: 6-8 }]
     command: bash publish.sh blog && test -e public/blog/index.html

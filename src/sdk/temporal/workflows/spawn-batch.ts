@@ -98,7 +98,9 @@ function unanswered({ agent }: Assignment, cause: unknown, timing: Timing): Resu
     const message = `Its last attempt took over ${timing.timeoutSeconds} s. Raise timeoutSeconds.`;
     return failure({ agent }, "limit_reached", message);
   }
-  const reason = timeout ? `It was silent for ${timing.heartbeatSeconds} s.` : ellipsize(messageOf(cause), 200);
+  const reason = timeout
+    ? `It was silent for ${timing.heartbeatSeconds} s.`
+    : ellipsize(messageOf(cause), 200);
   return failure({ agent }, "agent_unavailable", `The last worker gave no result: see its log. ${reason}`);
 }
 
