@@ -13,6 +13,7 @@ import {
   lastText,
   openChat,
   SPELLED,
+  save,
   scripted,
   textOf,
   write,
@@ -130,6 +131,22 @@ You>`);
     expect(terminal.requests.map(lastText)).toEqual(["Go.", expect.stringContaining("Use French.")]);
     expect(screen).toMatch(/In French\..*Mode: manual/s);
     expect(screen.match(/tokens in/g)).toHaveLength(1);
+  });
+
+  test("a line too long to steer with is refused after the turn, which goes on", async () => {
+    save("config.json", { context_window: 4000 });
+    const first = deferred();
+    const terminal = await chat(() => first.promise);
+
+    terminal.enter("Go.");
+    await expect.poll(() => terminal.requests).toHaveLength(1);
+    for (const _ of [1, 2]) terminal.paste("word ".repeat(2000));
+    terminal.enter("The end.");
+    await terminal.waitFor(/end\.\n.*Working/s);
+    first.resolve("Done.");
+
+    expect(await terminal.prompt("Shorten it")).toContain("Done.");
+    expect(terminal.requests).toHaveLength(1);
   });
 
   test("a background task is announced above the line being typed, and its result reaches the model", async () => {

@@ -56,7 +56,7 @@ export class Conversation {
     const { session, dialogue, limits } = this;
     const [start, before] = [performance.now(), session.usage];
     let atLimit = false;
-    dialogue.steer = (line) => !/^\/\w+( |$)/.test(line.trim()) && session.steer(line);
+    dialogue.steer = (line) => this.#steer(line);
     await this.work("Working", async (signal) => {
       // At a limit the model is told to answer at once, and most models do.
       const { requests, toolCalls } = await session.run(prompt, { signal });
@@ -88,6 +88,15 @@ export class Conversation {
   cancel(): boolean {
     this.#running?.abort();
     return this.#running !== undefined;
+  }
+
+  #steer(line: string): boolean {
+    try {
+      return !/^\/\w+( |$)/.test(line.trim()) && this.session.steer(line);
+    } catch {
+      // It becomes the next message, whose turn reports the cause.
+      return false;
+    }
   }
 
   #recall(): void {
