@@ -31,10 +31,10 @@ test("the public declarations are those of the snapshot", async () => {
   await expect(`${[...exported, ...declarations.sort()].join("\n\n")}\n`).toMatchFileSnapshot("api.txt");
 });
 
-test("the public declarations need no package but zod and Node's", () => {
-  const imported = built.flatMap(({ text }) =>
-    ts.preProcessFile(text).importedFiles.map(({ fileName }) => fileName),
-  );
+test("outside Temporal's entry points, the public declarations need no package but zod", () => {
+  const imported = built
+    .filter(({ fileName }) => !/\/temporal[^/]*$/.test(fileName))
+    .flatMap(({ text }) => ts.preProcessFile(text).importedFiles.map(({ fileName }) => fileName));
 
-  expect([...new Set(imported.filter((name) => !/^(\.|node:)/.test(name)))]).toEqual(["zod"]);
+  expect([...new Set(imported.filter((name) => !name.startsWith(".")))]).toEqual(["zod"]);
 });
