@@ -8,7 +8,7 @@ import { oneLine } from "../terminal.js";
 import { commaList, filePath, realTool, text, toolName, whole, word } from "./values.js";
 
 /** The parent's turn, with its refused calls and without its subagents'. */
-export interface Turn {
+interface Turn {
   cwd: string;
   text: string;
   requests: number;
@@ -16,7 +16,7 @@ export interface Turn {
 }
 
 /** Returns why the turn fails, or nothing. */
-export type Grader = (turn: Turn) => string | undefined;
+type Grader = (turn: Turn) => string | undefined;
 
 const STATUSES = [
   "completed",

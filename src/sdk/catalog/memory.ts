@@ -25,7 +25,7 @@ export const memory = z.object({
   details: textOf(16 * 1024),
 });
 
-export type Memory = z.infer<typeof memory>;
+type Memory = z.infer<typeof memory>;
 
 export function memoryFolder(home: string): string {
   return join(home, "memory");

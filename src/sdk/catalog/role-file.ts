@@ -4,7 +4,7 @@ import { describe, type FrontMatter, normalizeKey, parseFrontMatter } from "./fr
 import { nameOfFile } from "./scan.js";
 import { deniedBy, grantedBy, isDenied } from "./tool-names.js";
 
-export interface ParsedRole extends AgentDefinition {
+interface ParsedRole extends AgentDefinition {
   prompt: string;
   disallowedTools?: readonly string[];
 }

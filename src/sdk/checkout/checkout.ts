@@ -17,7 +17,7 @@ export interface Checkout extends AsyncDisposable, Snapshot {
   patch(): Promise<string>;
 }
 
-export interface CheckoutOptions {
+interface CheckoutOptions {
   workspace: Workspace;
   /** Default: the project as it stands, uncommitted and untracked files included. */
   commit?: string;

@@ -6,6 +6,7 @@ import { openRepository, type Repository } from "../checkout/repository.js";
 import { checkSandbox } from "../sandbox/check.js";
 import { openSession } from "../session/open.js";
 import type { Session } from "../session/types.js";
+import { startingIn } from "../tools/mcp/config.js";
 import { builtinAgents } from "./agents.js";
 import { type Change, findBase, readChange } from "./change.js";
 import type { Settings } from "./options.js";
@@ -49,7 +50,7 @@ export async function withWorkbench<T>(settings: Settings, work: (bench: Workben
       sandbox: { use: "required", project: "read" },
       allowedTools: [...READING_TOOLS, ...(sandbox?.available ? ["bash"] : []), ...added],
       agents: await rolesInCode(settings, catalogRoot),
-      mcpServers: serversIn(cwd, settings),
+      mcpServers: startingIn(cwd, settings.mcpServers),
     },
     checkout.workspace,
   );
@@ -73,13 +74,4 @@ async function rolesInCode({ agents, agentDirs }: Settings, root: string) {
     ...agents,
     ...builtins.map((role) => (role.name === "explorer" ? role : { ...role, tools: undefined })),
   ];
-}
-
-/** Started in the checkout, an unconfined `node server.js` would run the code under review. */
-function serversIn(cwd: string, { mcpServers = {} }: Settings): Settings["mcpServers"] {
-  const servers = Object.entries(mcpServers).map(([name, server]) => {
-    const isUnconfined = "command" in server && !server.sandbox;
-    return [name, isUnconfined ? { ...server, cwd: resolve(cwd, server.cwd ?? ".") } : server];
-  });
-  return Object.fromEntries(servers);
 }

@@ -1,7 +1,7 @@
 import { realpathSync, statSync } from "node:fs";
 import { z } from "zod";
 import { agentDefinition } from "../catalog/entries.js";
-import { callable, checkOptions } from "../core/check.js";
+import { callable } from "../core/check.js";
 import type { SessionEvent } from "../core/events.js";
 import type { Model } from "../core/model.js";
 import { openaiModel } from "../model/openai-model.js";
@@ -104,7 +104,3 @@ export const sessionOptions = z.strictObject({
 });
 
 export type Settings = z.output<typeof sessionOptions>;
-
-export function resolveModel(option: string | Model | undefined): Model {
-  return checkOptions(z.object({ model }), { model: option }, "the model").model;
-}

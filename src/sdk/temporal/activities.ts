@@ -1,4 +1,3 @@
-import { resolve } from "node:path";
 import { ApplicationFailure, Context } from "@temporalio/activity";
 import { checkOptions, describeIssues } from "../core/check.js";
 import type { ErrorCode } from "../core/codes.js";
@@ -6,6 +5,7 @@ import { ellipsize } from "../core/text.js";
 import { globs, matcher } from "../permissions/policies.js";
 import { sessionOptions } from "../session/options.js";
 import type { SessionOptions } from "../session/types.js";
+import { startingIn } from "../tools/mcp/config.js";
 import { isSecureRemote } from "./address.js";
 import { attempt } from "./attempt.js";
 import { assignment } from "./batch.js";
@@ -31,7 +31,7 @@ const HEARTBEAT_MS = 500;
 export function createActivities(options: ActivityOptions = {}): object {
   const { model, home, persist, sandbox } = checkOptions(activityOptions, options, "createActivities");
   const { repositories, mcpServers, ...given } = options;
-  const session = { ...given, model, home, persist, mcpServers: outsideCheckouts(mcpServers) };
+  const session = { ...given, model, home, persist, mcpServers: startingIn(".", mcpServers) };
   const allows = repositories ? matcher(repositories) : isSecureRemote;
 
   async function runMinoTask(input: unknown): Promise<Result> {
@@ -63,13 +63,4 @@ function settle(result: Result, total: number, { info, cancellationDetails }: Co
     throw ApplicationFailure.retryable(ellipsize(result.error.message, 1000), result.error.code);
   }
   return withinShare(result, total);
-}
-
-/** Started in a checkout, an unconfined `node server.js` would run that repository's code. */
-function outsideCheckouts(servers: SessionOptions["mcpServers"] = {}): SessionOptions["mcpServers"] {
-  const placed = Object.entries(servers).map(([name, server]) => {
-    const isUnconfined = "command" in server && !server.sandbox;
-    return [name, isUnconfined ? { ...server, cwd: resolve(server.cwd ?? ".") } : server];
-  });
-  return Object.fromEntries(placed);
 }

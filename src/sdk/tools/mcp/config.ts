@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { z } from "zod";
 
 export type McpServer =
@@ -44,3 +45,15 @@ const server = z.looseObject({}).transform((value, context): McpServer => {
 });
 
 export const mcpServers: z.ZodType<Record<string, McpServer>> = z.record(z.string().min(1), server);
+
+/** Ties unconfined servers to a folder. Started in a checkout, `node server.js` would run that checkout's code. */
+export function startingIn(
+  folder: string,
+  servers: Readonly<Record<string, McpServer>> = {},
+): Record<string, McpServer> {
+  const placed = Object.entries(servers).map(([name, server]) => {
+    const isUnconfined = "command" in server && !server.sandbox;
+    return [name, isUnconfined ? { ...server, cwd: resolve(folder, server.cwd ?? ".") } : server];
+  });
+  return Object.fromEntries(placed);
+}
