@@ -1,6 +1,10 @@
 import { defineConfig, type Options } from "tsup";
 
-const shared: Options = { format: "esm", target: "node20", loader: { ".md": "text", ".yml": "text" } };
+const shared: Options = {
+  format: "esm",
+  target: "node20",
+  loader: { ".md": "text", ".txt": "text", ".yml": "text" },
+};
 
 const library = {
   index: "src/sdk/index.ts",

@@ -7,6 +7,10 @@ test("--version prints the package's", async () => {
   expect(await mino(["--version"])).toEqual({ code: 0, stdout: `${manifest.version}\n`, stderr: "" });
 });
 
+test("the text that --help prints at once is the one that the commands declare", async () => {
+  expect(await mino(["--help"])).toEqual(await mino(["help"]));
+});
+
 test.each(["", "run", "review", "agents", "sessions", "eval", "mcp", "mcp add", "init", "doctor"])(
   "the help of mino %s has examples, and fits 80 columns",
   async (command) => {

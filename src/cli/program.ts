@@ -1,0 +1,185 @@
+// Only commander loads here. Each command loads its own code when it runs.
+import { Command, CommanderError, Option } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import {
+  addLimitFlags,
+  addModelFlags,
+  addProjectFlags,
+  addSessionFlags,
+  collect,
+  collectNames,
+  examples,
+  handDownFlags,
+} from "./flags.js";
+
+const mino = new Command("mino")
+  .description(
+    "An agent for your project, with subagents and a kernel sandbox.\nWith no command, it starts a chat.",
+  )
+  .version(manifest.version)
+  .enablePositionalOptions()
+  .showHelpAfterError("Add --help to see what is accepted.")
+  // One line, in the form of the command's other errors.
+  .configureOutput({
+    outputError: (text, write) => write(text.replace(/^error/, "mino").replace("\n(", " (")),
+  })
+  .exitOverride();
+
+addSessionFlags(mino)
+  .argument("[words...]")
+  .usage("[options] [command]")
+  .helpCommand(true)
+  .addHelpText(
+    "after",
+    examples("mino", "mino --continue", 'mino run "Where is the parser tested?"', "mino review"),
+  )
+  .hook("preSubcommand", handDownFlags)
+  .action(async ([word], flags) => {
+    if (word) mino.error(`error: unknown command ${JSON.stringify(word)}. To ask a question, use mino run.`);
+    await (await import("./chat/chat.js")).chat(flags);
+  });
+
+addSessionFlags(mino.command("run"))
+  .summary("answer one prompt, then exit")
+  .description("Answer one prompt, then exit. It never asks: a call that needs approval is denied.")
+  .argument("[prompt...]", "what to do; piped input is added to it, and - waits for a slow pipe")
+  .option("--allow <tool>", "approve this tool or glob (repeatable)", collectNames)
+  .addOption(new Option("--agent <name>", "run the prompt as this role").conflicts("image"))
+  .option("--image <file>", "attach a PNG, JPEG, GIF or WebP image (repeatable)", collect)
+  .option("--schema <file>", "answer with JSON that fits this JSON Schema")
+  .option("--json", "print the events as JSON Lines")
+  .addHelpText(
+    "after",
+    examples(
+      'mino run --agent explorer "Where is the parser tested?"',
+      'git diff | mino run "Write a commit message for this"',
+      'mino run --allow bash --allow edit_file "Fix the failing test"',
+      'mino run --schema todos.schema.json "List the open TODOs"',
+    ),
+  )
+  .action(async (words, flags) => (await import("./commands/run.js")).run(words, flags));
+
+addLimitFlags(addModelFlags(addProjectFlags(mino.command("review"))))
+  .summary("review a change")
+  .description("Review a change: explore it, look for defects, then try to refute each one.")
+  .option("--base <ref>", "compare with this (default: the default branch)")
+  .option("--head <ref>", "review this commit (default: the working tree)")
+  .option("--reviewer <name>", "review with this role (repeatable)", collectNames)
+  .option("--focus <text>", "what to look for")
+  .option("--no-verify", "report findings without checking them")
+  .addOption(
+    new Option("--fail-on <severity>", "exit 1 on a finding this severe").choices([
+      "critical",
+      "major",
+      "minor",
+    ]),
+  )
+  .addOption(
+    new Option("--format <format>", "how to print it")
+      .choices(["text", "json", "markdown", "sarif"])
+      .default("text"),
+  )
+  .addHelpText(
+    "after",
+    examples(
+      "mino review",
+      "mino review --base HEAD --focus concurrency",
+      "mino review --fail-on major --format sarif > mino.sarif",
+    ),
+  )
+  .action(async (flags) => (await import("./commands/review.js")).reviewChange(flags));
+
+addProjectFlags(mino.command("agents"))
+  .summary("list the project's roles")
+  .description("List the project's roles. Exits 1 if a role file cannot be used.")
+  .option("--json", "print {agents, skipped}")
+  .addHelpText("after", examples("mino agents", "mino agents --agent-dir .claude/agents --json"))
+  .action(async (flags) => (await import("./commands/agents.js")).agents(flags));
+
+mino
+  .command("sessions")
+  .description("list saved sessions, or print one")
+  .argument("[id]", "a session's id, or its first characters")
+  .option("--cwd <dir>", "list only this project's sessions")
+  .addHelpText("after", examples("mino sessions --cwd .", "mino sessions 5d0e | less"))
+  .action(async (id, flags) => (await import("./commands/sessions.js")).sessions(id, flags));
+
+addLimitFlags(addModelFlags(mino.command("eval")))
+  .summary("run eval cases")
+  .description("Run eval cases, each in a fresh temporary project. Exits 1 if any run fails.")
+  .argument("[path]", "a YAML case, or a folder of them", "evals")
+  .option("--live", "ask the configured model, in place of the replay")
+  .option("--runs <n>", "runs of each case (default: 1, or 3 with --live)")
+  .option("--filter <text>", "only cases whose name contains this")
+  .option("--timeout <seconds>", "the longest that one run may take (default: 600)")
+  .option("--out <dir>", "write report.json, junit.xml and the logs here")
+  .addHelpText(
+    "after",
+    examples(
+      "mino eval",
+      "mino eval --filter memory --out results",
+      "mino eval --live --runs 1 evals/review",
+    ),
+  )
+  .action(async (path, flags) => (await import("./eval/eval.js")).evaluate(path, flags));
+
+const mcp = mino.command("mcp").description("add, list or remove MCP servers");
+const mcpCommands = () => import("./commands/mcp.js");
+const mcpExamples = examples(
+  "mino mcp add files -- npx -y @modelcontextprotocol/server-filesystem /srv/docs",
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: mcp.json's own syntax
+  "mino mcp add docs https://example.com/mcp --header 'X-Key: ${DOCS_KEY}'",
+  "mino mcp list",
+  "mino mcp remove docs",
+);
+mcp.addHelpText("afterAll", mcpExamples);
+mcp
+  .command("add")
+  .description("add a server")
+  .argument("<name>", "names its tools: mcp_<name>_<tool>")
+  .argument("<target...>", "a URL, or -- and a command with its arguments")
+  .option("--env <name=value>", "set a variable for the command (repeatable)", collect)
+  .option("--header <name:value>", "send a header to the URL (repeatable)", collect)
+  .option("--sandbox", "run the command in the sandbox, with network")
+  .action(async (name, target, flags) => (await mcpCommands()).add(name, target, flags));
+mcp
+  .command("list")
+  .description("list the servers, without their secrets")
+  .action(async () => (await mcpCommands()).list());
+mcp
+  .command("remove")
+  .description("remove a server")
+  .argument("<name>")
+  .action(async (name) => (await mcpCommands()).remove(name));
+
+mino
+  .command("init")
+  .summary("write the built-in roles and a review workflow")
+  .description("Write the built-in roles and a review workflow into the project. Overwrites nothing.")
+  .option("--cwd <dir>", "the project (default: this folder)")
+  .addHelpText("after", examples("mino init"))
+  .action(async (flags) => (await import("./commands/init.js")).init(flags));
+
+addModelFlags(addProjectFlags(mino.command("doctor")))
+  .description("check the settings, git, the sandbox and the model")
+  .addHelpText(
+    "after",
+    examples("mino doctor", "mino doctor --base-url http://localhost:11434/v1 --model qwen3"),
+  )
+  .action(async (flags) => (await import("./commands/doctor.js")).doctor(flags));
+
+// A reader that has left, as in `mino sessions | head`, is no reason to crash.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code === "EPIPE") return;
+    process.exitCode = 1;
+    if (stream === process.stdout) console.error(`mino: Cannot write the output. ${error.message}`);
+  });
+}
+
+try {
+  await mino.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
+  else (await import("./exit.js")).fail(error);
+}
