@@ -35,14 +35,16 @@ export async function readOptional(path: string): Promise<string> {
 }
 
 export function parseJson<T>(path: string, text: string, schema: z.ZodType<T>): T {
-  const problem = syntaxError(text);
-  if (problem) {
-    const lines = text.slice(0, validLength(text)).split("\n");
-    const place = `${path}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
-    throw usageError(
-      `${place}: not valid JSON. Look there for a comment, a stray comma, a lone \\, or a missing " or bracket.`,
-    );
+  const refuseAt = (offset: number, problem: string) => {
+    const lines = text.slice(0, offset).split("\n");
+    return usageError(`${path}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}: ${problem}`);
+  };
+  if (syntaxError(text)) {
+    const advice = 'Look there for a comment, a stray comma, a lone \\, or a missing " or bracket.';
+    throw refuseAt(validLength(text), `not valid JSON. ${advice}`);
   }
+  const repeated = repeatedKey(text);
+  if (repeated !== undefined) throw refuseAt(repeated, "this key is set twice. Keep one.");
   return checkFile(path, JSON.parse(text), schema);
 }
 
@@ -104,4 +106,18 @@ function validLength(text: string): number {
     else good = middle;
   }
   return good;
+}
+
+/** Where a key appears again in its object. `JSON.parse` would drop the first value in silence. */
+function repeatedKey(json: string): number | undefined {
+  const open: Set<string>[] = [];
+  for (const { 0: token, 1: key = "", 2: colon, index } of json.matchAll(
+    /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]/g,
+  )) {
+    if (token === "{") open.push(new Set());
+    if (token === "}") open.pop();
+    if (colon && open.at(-1)?.has(key)) return index;
+    if (colon) open.at(-1)?.add(key);
+  }
+  return undefined;
 }
