@@ -31,14 +31,13 @@ export default {
       ),
     ),
     rule("folders-have-a-layer", { path: "^src/sdk/", pathNot: `^src/sdk/(${LAYERS.join("|")})` }, {}),
-    rule("the-escaper-stands-alone", { path: "^src/inert-markdown" }, {}),
     rule("sdk-knows-no-program", { path: "^src/sdk/" }, { path: "^src/(cli|action)/" }),
     rule(
       "programs-use-the-public-api",
-      { path: "^src/(cli|action)/" },
+      { path: "^src/(cli|action|shared)/" },
       {
         path: "^src/",
-        pathNot: ["^src/$1/", "^src/inert-markdown", "^src/sdk/((review|testing)/)?index\\.ts$"],
+        pathNot: ["^src/$1/", "^src/shared/", "^src/sdk/((review|testing)/)?index\\.ts$"],
       },
     ),
   ],

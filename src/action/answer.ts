@@ -1,6 +1,7 @@
 // The two jobs that end in a text: the input `prompt`, and a question in a comment.
 import { createSession, listAgents, type Usage } from "mino-sdk";
-import { ask, builtinAgents } from "mino-sdk/review";
+import { ask } from "mino-sdk/review";
+import { offeredBuiltins } from "../shared/builtin-roles.js";
 import type { JobOf } from "./events.js";
 import { CANNOT_WRITE, type GitHub, isForbidden } from "./github.js";
 import type { Inputs } from "./inputs.js";
@@ -14,12 +15,11 @@ import { redact } from "./secrets.js";
 
 export async function runPrompt({ prompt, fork }: JobOf<"prompt">, inputs: Inputs, signal: AbortSignal) {
   const options = sessionOptions(inputs);
-  const { agents } = await listAgents({ cwd: options.cwd, agentDirs: options.agentDirs });
   await using session = await createSession({
     ...options,
     mode: "bypass",
     sandbox: "required",
-    agents: builtinAgents.filter((builtin) => !agents.some(({ name }) => name === builtin.name)),
+    agents: offeredBuiltins(await listAgents(options)),
     guard: ({ tool }) =>
       tool === "bash" && !mayRunCommands(inputs, fork) ? "This run allows no commands." : undefined,
     // A role that runs the whole task gets the room that a session has for it.

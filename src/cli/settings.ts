@@ -1,14 +1,8 @@
 // From flags, the environment and the files in the Mino home to the library's options.
 import { existsSync, statSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
-import {
-  type AgentDefinition,
-  listAgents,
-  type Session,
-  type SessionInfo,
-  type SessionOptions,
-} from "mino-sdk";
-import { builtinAgents } from "mino-sdk/review";
+import { join, resolve } from "node:path";
+import { listAgents, type SessionInfo, type SessionOptions } from "mino-sdk";
+import { offeredBuiltins } from "../shared/builtin-roles.js";
 import { readConfig } from "./config.js";
 import { usageError } from "./exit.js";
 import { home, readOptional } from "./files.js";
@@ -85,13 +79,4 @@ export async function sessionOptions(flags: Flags) {
 function sessionToResume(flags: Flags): Promise<SessionInfo> | undefined {
   if (flags.continue) return latestSession(projectOf(flags));
   return flags.resume === undefined ? undefined : findSession(flags.resume);
-}
-
-/** A broken role file keeps its name, or the built-in role might bring tools that its author left out. */
-export function offeredBuiltins({ agents, skipped }: Pick<Session, "agents" | "skipped">): AgentDefinition[] {
-  const taken = new Set([
-    ...agents.map(({ name }) => name),
-    ...skipped.map(({ path }) => basename(path).toLowerCase().split(".")[0]),
-  ]);
-  return builtinAgents.filter(({ name }) => !taken.has(name));
 }

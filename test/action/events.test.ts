@@ -135,6 +135,17 @@ test("a writer's prompt runs as the role that agent names, and a project's role 
   expect(await run("missing")).toMatchObject({ code: 1, log: expect.stringContaining("missing") });
 });
 
+test("a prompt never runs as the built-in role in place of a broken role file", async () => {
+  const pr = await pullRequest({
+    ".agents/agents/verifier.md": "---\ndescription: Reads.\ntools:\n---\nRead.\n",
+  });
+
+  const { code, log } = await pr.run({ prompt: "Go.", agent: "verifier" }, { event: "push", payload: {} });
+
+  expect([code, pr.model.requests]).toEqual([1, []]);
+  expect(log).toContain("Skipped .agents/agents/verifier.md");
+});
+
 test("lists take commas or lines, and the other inputs reach the review", async () => {
   const role = "---\nname: picky\ndescription: Picks.\n---\nBe picky.\n";
   const changes = {

@@ -203,7 +203,10 @@ test.each([
   ],
   ['{"type": "array", "minItems": 1}', '"minItems" works only beside "items"'],
   ['{"type": "object", "required": ["n"]}', '"n" is required, but is not in "properties"'],
-  ['{"$ref": "#/$defs/gone"}', "s.json: cannot use this schema"],
+  ['{"$ref": "#/$defs/gone"}', "s.json: Cannot use this schema"],
+  ['{"$defs": {"a": {"type": "string"}}, "$ref": "#/$defs/a", "minLength": 1}', 'Move "minLength" into'],
+  ['{"type": "object", "dependencies": {"a": ["b"]}}', "dependencies: This keyword is not supported"],
+  ['{"type": "object", "patternProperties": {"a": {"uniqueItems": true}}}', '"uniqueItems" works only'],
 ])("the schema %j is refused", async (schema, message) => {
   const cwd = project({ "s.json": schema });
 

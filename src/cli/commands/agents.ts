@@ -1,6 +1,7 @@
 import { type AgentInfo, listAgents, type Session } from "mino-sdk";
+import { offeredBuiltins } from "../../shared/builtin-roles.js";
 import type { Flags } from "../flags.js";
-import { offeredBuiltins, projectOptions } from "../settings.js";
+import { projectOptions } from "../settings.js";
 import { indent, oneLine, paint, print, toJson } from "../terminal.js";
 
 export async function agents(flags: Flags & { json?: boolean }): Promise<void> {

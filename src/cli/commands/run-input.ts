@@ -1,6 +1,8 @@
 import type { Image } from "mino-sdk";
+import type { ZodType } from "zod";
+import { jsonSchema, toZod } from "../../shared/json-schema.js";
 import { usageError } from "../exit.js";
-import { MIB, readBytes } from "../files.js";
+import { MIB, parseJson, readBytes, readText } from "../files.js";
 import { note } from "../progress.js";
 
 const IDLE_SECONDS = 2;
@@ -60,4 +62,8 @@ export async function readImage(path: string): Promise<Image> {
   if (!mediaType)
     throw usageError(`${path} is not a PNG, JPEG, GIF or WebP image. Convert it to one of those.`);
   return { mediaType, base64: bytes.toString("base64") };
+}
+
+export async function readSchema(path: string): Promise<ZodType> {
+  return toZod(parseJson(path, await readText(path), jsonSchema));
 }

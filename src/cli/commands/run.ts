@@ -15,8 +15,7 @@ import { note, withStatus } from "../progress.js";
 import { sessionOptions } from "../settings.js";
 import { print, safe, toJson } from "../terminal.js";
 import { callSummary, outcome, prefix, remark, secondsSince } from "../words.js";
-import { readImage, readPrompt } from "./run-input.js";
-import { readSchema } from "./run-schema.js";
+import { readImage, readPrompt, readSchema } from "./run-input.js";
 
 interface RunFlags extends Flags {
   allow?: string[];

@@ -1,4 +1,4 @@
-import { codeBlock, codeSpan, inline, prose } from "../../inert-markdown.js";
+import { codeBlock, codeSpan, inline, prose } from "../../shared/inert-markdown.js";
 import { plural } from "../core/text.js";
 import type { Usage } from "../core/usage.js";
 import { type Finding, type Review, SEVERITIES } from "./types.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import { toZod } from "../../shared/json-schema.js";
 import { checkOut } from "../checkout/checkout.js";
 import { createScratch, removeScratch } from "../checkout/scratch.js";
 import { MinoError, messageOf } from "../core/errors.js";
@@ -23,7 +23,7 @@ export async function attempt(
     const repository = await fetchCommit(assignment, root, signal);
     await using checkout = await checkOut(repository, { root, home, persist }, commit);
     await using session = await openSession(options, checkout.workspace);
-    const typed = output && { output: z.fromJSONSchema(output) };
+    const typed = output && { output: toZod(output) };
     const batch = await session.spawn([{ task, agent }], { signal, ...typed });
     [result] = batch.results as [Result];
     // A task that failed may still have done work worth keeping.

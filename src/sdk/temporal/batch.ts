@@ -1,10 +1,10 @@
 // What a batch is. The client, the workflow and the worker each check what reaches them.
 import { z } from "zod";
+import { jsonSchema } from "../../shared/json-schema.js";
 import { checkInput } from "../core/check.js";
 import { MinoError } from "../core/errors.js";
 import { address } from "./address.js";
 import { bytesOf, MAX_TASKS, PAYLOAD_BYTES, PAYLOAD_LIMIT, TASKS_LIMIT } from "./limits.js";
-import { jsonSchema } from "./output.js";
 
 export interface RepositoryTask {
   task: string;

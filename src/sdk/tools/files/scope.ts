@@ -1,5 +1,6 @@
 import { basename, relative } from "node:path";
 import { runInNewContext } from "node:vm";
+import picomatch from "picomatch";
 import { linkedController } from "../../core/abort.js";
 import { ToolFailure } from "../../core/errors.js";
 import { missing, statOf } from "../../workspace/files.js";
@@ -35,7 +36,7 @@ export function scopedAction(
       using git = new ScratchGit(root, signal);
       const found = stats.isFile() ? [path.real] : await walk(git, root, path.real);
       const open = found.filter((file) => !whyClosed(workspace, file)).map((file) => relative(root, file));
-      const files = glob ? await matching(open, glob, path) : open;
+      const files = glob ? matching(open, glob, path) : open;
       return await report({ files: files.sort(), git, signal });
     });
   return { effect: "read", path: path.relative, run };
@@ -55,8 +56,7 @@ async function withTimeLimit(parent: AbortSignal, work: (signal: AbortSignal) =>
 }
 
 /** A glob without a slash is for names at any depth. Any other starts at the project or at `folder`. */
-async function matching(files: string[], glob: string, folder: ProjectPath): Promise<string[]> {
-  const { default: picomatch } = await import("picomatch");
+function matching(files: string[], glob: string, folder: ProjectPath): string[] {
   const isNegated = /^!./.test(glob);
   // Picomatch would take parentheses, as in app/(admin), for a regular expression's.
   const matches = picomatch(glob.slice(isNegated ? 1 : 0).replace(/(?<!\\)[()]/g, "\\$&"), { dot: true });
