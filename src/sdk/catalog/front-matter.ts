@@ -20,8 +20,16 @@ export function parseFrontMatter(text: string): FrontMatter {
   if (end < 0) throw new Error("Its front matter is not closed. End it with a --- line.");
   // Blank lines stand in for the opening, so that errors give the file's own line numbers.
   const header = "\n".repeat(start + 1) + lines.slice(start + 1, end).join("\n");
+  refuseInvisibles(header);
   const body = lines.slice(end + 1).join("\n");
   return { fields: fieldsOf(parseYaml(header)), header, body: body.trim() };
+}
+
+/** Pasted from a terminal or a page, these turn a key into another, which would be ignored. */
+function refuseInvisibles(header: string): void {
+  const index = header.split("\n").findIndex((line) => /[^\P{Cc}\t]|^[\w-]*:?\u00a0/u.test(line));
+  if (index >= 0)
+    throw new Error(`Line ${index + 1} has a control character or a no-break space. Type it anew.`);
 }
 
 /** `disallowedTools`, `disallowed-tools` and `Disallowed_Tools` are one key. */
