@@ -12,6 +12,8 @@ export default defineConfig({
   },
   test: {
     setupFiles: "test/support/isolate.ts",
+    // The default leaves a core idle, which on two cores doubles the time.
+    maxWorkers: "100%",
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { requireAssertions: true, poll: { timeout: 20_000, interval: 10 } },
