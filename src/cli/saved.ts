@@ -35,7 +35,7 @@ export async function usedSessions(cwd: string | undefined): Promise<SessionInfo
 
 async function rolesIn(id: string): Promise<string> {
   return readSession(id).then(
-    ({ subagents }) => subagents.map(({ agent }) => `[${agent ?? "subagent"}]`).join(" "),
+    ({ subagents }) => [...new Set(subagents.map(({ agent }) => `[${agent ?? "subagent"}]`))].join(" "),
     () => "(cannot be read)",
   );
 }
