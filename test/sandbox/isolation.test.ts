@@ -69,6 +69,12 @@ describe.runIf(hasSandbox)("what Mino itself holds", () => {
 describe.runIf(hasSandbox)("toolchains", () => {
   const installed = (name) => join(process.env.REAL_HOME, name);
 
+  function runningFrom(prefix) {
+    const { execPath } = process;
+    onTestFinished(() => void Object.assign(process, { execPath }));
+    process.execPath = join(prefix, "bin/node");
+  }
+
   test.each([".nvm/versions/node/v20.0.0/bin", ".pyenv/shims", ".cargo/bin"])(
     "a program in ~/%s runs and cannot be changed, and the tokens beside it are closed",
     async (folder) => {
@@ -85,6 +91,36 @@ describe.runIf(hasSandbox)("toolchains", () => {
   test("the Node that runs these tests runs", async () => {
     link(installed(".nvm"), join(newHome(), ".nvm"));
     expect(await outputOf("node --version")).toBe(process.version);
+  });
+
+  test.each([
+    [".volta/tools/image/node/24", ["hello"]],
+    [".local", []],
+    [".", []],
+  ])(
+    "of a Node installed in ~/%s, the commands %j work, though it is not on PATH",
+    async (prefix, expected) => {
+      const root = join(newHome(), prefix);
+      writeFiles(root, {
+        "bin/hello": "#!/bin/sh\ntrue",
+        "lib/node_modules/npm/a": "",
+        "share/token": SECRET,
+      });
+      chmodSync(join(root, "bin/hello"), 0o755);
+      runningFrom(root);
+
+      expect(await thoseThatWork(["hello", `touch ${root}/bin/a`, `cat ${root}/share/token`])).toEqual(
+        expected,
+      );
+    },
+  );
+
+  test("a link in a Node that lies in the project opens nothing", async () => {
+    const [cwd, outside] = [project({ "env/lib/node_modules/npm/a": "" }), project({ token: SECRET })];
+    link(outside, join(cwd, "env/bin"));
+    runningFrom(join(cwd, "env"));
+
+    expect(await thoseThatWork(["true", `cat ${outside}/token`], { cwd })).toEqual(["true"]);
   });
 
   test.runIf(existsSync(installed(".pyenv/version")))("pyenv's Python runs", async () => {

@@ -1,4 +1,5 @@
 import { homedir } from "node:os";
+import { dirname } from "node:path";
 
 type Variables = Readonly<Record<string, string>>;
 
@@ -13,7 +14,9 @@ export function minimalEnvironment(): Variables {
 /** Points programs at the folders that the sandbox gives them. */
 export function confinedEnvironment(home: string, temp: string, cache: string): Variables {
   const caches = { XDG_CACHE_HOME: cache, npm_config_cache: `${cache}/npm` };
-  return { ...minimalEnvironment(), HOME: home, TMPDIR: temp, ...caches };
+  // A version manager's shims and links are out of sight.
+  const PATH = `${process.env.PATH || "/usr/bin:/bin"}:${dirname(process.execPath)}`;
+  return { ...minimalEnvironment(), PATH, HOME: home, TMPDIR: temp, ...caches };
 }
 
 export function variableNames(added: Variables, confined: boolean): string[] {

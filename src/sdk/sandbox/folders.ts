@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, realpathSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { isAbsolute, join, relative, resolve } from "node:path";
+import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { blocked } from "../core/errors.js";
 import { isWithin, realHome, realPathOf } from "../workspace/paths.js";
 import { isProtectedPath } from "../workspace/protected.js";
@@ -77,9 +77,18 @@ export function toolchainFolders(workspace: Workspace): OpenFolder[] {
   const home = userHome();
   const inHome = HOME_TOOLCHAINS.map((name) => join(home, name));
   const onPath = hostFolders(workspace.root).flatMap((entry) => /^\/opt\/\w[^/]*/.exec(entry) ?? []);
-  return [...new Set([...inHome, ...onPath])]
+  return [...new Set([...inHome, ...onPath, ...nodeFolders(home)])]
     .flatMap((name) => openFolder(workspace, name, false))
     .filter(({ path }) => !isWithin(workspace.root, path) && !isWithin(path, home));
+}
+
+/** The Node that runs Mino, wherever a version manager has put it. A shared prefix holds the user's own scripts too. */
+function nodeFolders(home: string): string[] {
+  const prefix = dirname(dirname(process.execPath));
+  const isShared = isWithin("/usr", prefix) || isWithin(prefix, join(home, ".local"));
+  if (isShared || !existsSync(join(prefix, "lib/node_modules/npm"))) return [];
+  // If it lies in the project, a command may have put a link there.
+  return [join(prefix, "bin"), join(prefix, "lib")].filter((path) => realPathOf(path) === path);
 }
 
 function openFolder(workspace: Workspace, alias: string, writable: boolean): OpenFolder[] {
