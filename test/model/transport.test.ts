@@ -6,10 +6,11 @@ import { connect as dial } from "node:net";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { promisify } from "node:util";
+import { openaiModel } from "mino-sdk";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { needs } from "../support/needs.js";
 import { project } from "../support/project.js";
-import { chunk, connect, deltas, wire } from "./support.js";
+import { chunk, connect, deltas, respond, wire } from "./support.js";
 
 afterEach(() => {
   vi.unstubAllEnvs();
@@ -163,4 +164,25 @@ describe.runIf(needs("openssl"))("over TLS", () => {
     expect(await failure({ signal: stop.signal })).toMatchObject({ code: "cancelled" });
     await ended;
   });
+});
+
+test("a kept connection that the service has closed costs no retry, and a new one that it closes does", async () => {
+  const used = new WeakSet();
+  let closesAll = false;
+  const server = createServer(({ socket }, response) => {
+    if (closesAll || used.has(socket)) return socket.destroy();
+    used.add(socket);
+    response.end(JSON.stringify({ choices: [{ message: { content: "Hi." } }] }));
+  }).listen(0, "127.0.0.1");
+  onTestFinished(() => void server.close().closeAllConnections());
+  await once(server, "listening");
+  const model = openaiModel({
+    model: "m",
+    baseURL: `http://127.0.0.1:${server.address().port}`,
+    maxRetries: 0,
+  });
+
+  for (const _ of [1, 2, 3]) expect((await respond(model)).text).toBe("Hi.");
+  closesAll = true;
+  await expect(respond(model)).rejects.toThrow("socket hang up");
 });

@@ -1,6 +1,8 @@
-import type { IncomingHttpHeaders } from "node:http";
+import { once } from "node:events";
+import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import type { RequestOptions } from "node:https";
 import { addAbortSignal, Readable } from "node:stream";
+import { hasCode } from "../core/errors.js";
 import { Failure } from "./failure.js";
 import { isLoopback, type Service } from "./service.js";
 
@@ -45,16 +47,19 @@ function overHttp(url: URL): Transport {
   // An import would run the module's getters, which load all of Node's fetch.
   const { request } = process.getBuiltinModule(url.protocol === "https:" ? "node:https" : "node:http");
   const proxied = mayUseProxy(url);
-  return async ({ headers, body, signal }) => {
+  return async function send(post): Promise<Reply> {
+    const { headers, body, signal } = post;
     const route = proxied ? await throughProxy(url, signal) : {};
-    return new Promise((resolve, reject) => {
-      request(url, { method: "POST", headers, signal, ...route })
-        .on("response", (reply) =>
-          resolve({ status: reply.statusCode ?? 0, headers: reply.headers, body: reply }),
-        )
-        .on("error", reject)
-        .end(body);
-    });
+    // An error after the response has begun also reaches its body.
+    const sent = request(url, { method: "POST", headers, signal, ...route }).on("error", () => {});
+    try {
+      const [reply] = (await once(sent.end(body), "response")) as [IncomingMessage];
+      return { status: reply.statusCode ?? 0, headers: reply.headers, body: reply };
+    } catch (error) {
+      // The service closed a kept connection just as it was taken up. llama.cpp does so after every stream.
+      if (sent.reusedSocket && hasCode(error, "ECONNRESET", "EPIPE")) return send(post);
+      throw error;
+    }
   };
 }
 
