@@ -60,6 +60,8 @@ describe.each(APIS)("%s", (api) => {
 
     const { session, eventsOf } = await open(liveModel(api, OVERSTATED), {
       ...SMALL,
+      // Offered a tool, a tiny model may invent another in place of an answer.
+      allowedTools: [],
       resume: first.session.id,
     });
     const { text } = await session.run("Say hello.");
