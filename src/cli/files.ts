@@ -6,6 +6,7 @@ import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { z } from "zod";
+import { repeatedKey } from "../shared/repeated-key.js";
 import { explain, usageError } from "./exit.js";
 
 export const MIB = 2 ** 20;
@@ -106,18 +107,4 @@ function validLength(text: string): number {
     else good = middle;
   }
   return good;
-}
-
-/** Where a key appears again in its object. `JSON.parse` would drop the first value in silence. */
-function repeatedKey(json: string): number | undefined {
-  const open: Set<string>[] = [];
-  for (const { 0: token, 1: key = "", 2: colon, index } of json.matchAll(
-    /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]/g,
-  )) {
-    if (token === "{") open.push(new Set());
-    if (token === "}") open.pop();
-    if (colon && open.at(-1)?.has(key)) return index;
-    if (colon) open.at(-1)?.add(key);
-  }
-  return undefined;
 }

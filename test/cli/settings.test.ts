@@ -128,6 +128,7 @@ test.each([
   ['{"key": "hush"}', ': Unknown key "key"'],
   ['{"api_key": "hush", "apiKey": "hush"}', ': "api_key" is set twice'],
   ['{"api_key": "hush}\\"",\n "api_key" : "hush"}', ":2:2: this key is set twice"],
+  ['{"model": "hush", "\\u006dodel": "hush"}', ":1:19: this key is set twice"],
   ['{"base_url": "hush"}', ": base_url: Expected a URL"],
   ['{"max_concurrent_subagents": 11}', ": max_concurrent_subagents: "],
   ['{"context_window": "32k"}', ": context_window: "],

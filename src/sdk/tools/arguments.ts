@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { repeatedKey } from "../../shared/repeated-key.js";
 import { describeIssues } from "../core/check.js";
 import { messageOf, ToolFailure } from "../core/errors.js";
 import { isObject } from "../core/json.js";
@@ -14,7 +15,7 @@ export async function parseArguments(
   try {
     const json: unknown = JSON.parse(text.trim() || "{}");
     if (!isObject(json)) throw new Error("Send one JSON object");
-    if (keysInText(text) > keysIn(json)) throw new Error("A key is repeated");
+    if (repeatedKey(text) !== undefined) throw new Error("A key is repeated");
     tidy(json, [tool.parameters], tool.parameters);
     const { data, error } = await tool.input.safeParseAsync(json);
     if (error) throw new Error(describeIssues(error));
@@ -23,22 +24,6 @@ export async function parseArguments(
     const problem = error instanceof SyntaxError ? `Not JSON: ${error.message}` : messageOf(error);
     throw new ToolFailure("invalid_arguments", `Invalid arguments for ${tool.name}. ${problem}`);
   }
-}
-
-/** `JSON.parse` keeps the last of two equal keys and says nothing, so they are counted. */
-function keysInText(json: string): number {
-  return (
-    json
-      .replace(/\\./g, "")
-      .replace(/"[^"]*"/g, "")
-      .split(":").length - 1
-  );
-}
-
-function keysIn(value: unknown): number {
-  if (typeof value !== "object" || value === null) return 0;
-  const own = Array.isArray(value) ? 0 : Object.keys(value).length;
-  return Object.values(value).reduce<number>((sum, item) => sum + keysIn(item), own);
 }
 
 /** Refuses unknown keys, which zod would drop in silence, and removes the nulls that mean "absent". */
