@@ -31,6 +31,7 @@ export default {
       ),
     ),
     rule("folders-have-a-layer", { path: "^src/sdk/", pathNot: `^src/sdk/(${LAYERS.join("|")})` }, {}),
+    rule("what-the-sdk-shares-stands-alone", { path: "^src/shared/", pathNot: "builtin-roles" }, {}),
     rule("sdk-knows-no-program", { path: "^src/sdk/" }, { path: "^src/(cli|action)/" }),
     rule(
       "programs-use-the-public-api",

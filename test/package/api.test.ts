@@ -31,10 +31,15 @@ test("the public declarations are those of the snapshot", async () => {
   await expect(`${[...exported, ...declarations.sort()].join("\n\n")}\n`).toMatchFileSnapshot("api.txt");
 });
 
-test("outside Temporal's entry points, the public declarations need no package but zod", () => {
-  const imported = built
-    .filter(({ fileName }) => !/\/temporal[^/]*$/.test(fileName))
-    .flatMap(({ text }) => ts.preProcessFile(text).importedFiles.map(({ fileName }) => fileName));
+test("the public declarations need no package but zod, and Temporal's in its own entry points", () => {
+  const isTemporal = ({ fileName }) => /\/temporal[^/]*$/.test(fileName);
+  const packagesOf = (files) => {
+    const imported = files.flatMap(({ text }) =>
+      ts.preProcessFile(text).importedFiles.map(({ fileName }) => fileName),
+    );
+    return [...new Set(imported.filter((name) => !name.startsWith(".")))].sort();
+  };
 
-  expect([...new Set(imported.filter((name) => !name.startsWith(".")))]).toEqual(["zod"]);
+  expect(packagesOf(built.filter((file) => !isTemporal(file)))).toEqual(["zod"]);
+  expect(packagesOf(built.filter(isTemporal))).toEqual(["@temporalio/client", "@temporalio/workflow", "zod"]);
 });
