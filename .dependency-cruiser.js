@@ -1,22 +1,22 @@
 // The import rules of docs/architecture.md.
-const LAYERS = [
-  "core",
-  "workspace",
-  "model",
-  "catalog",
-  "history",
-  "permissions",
-  "sandbox",
-  "checkout",
-  "tools",
-  "agent",
-  "subagents",
-  "session",
+const SDK = [
+  "core/",
+  "workspace/",
+  "models/",
+  "catalog/",
+  "log/",
+  "permissions/",
+  "sandbox/",
+  "checkout/",
+  "tools/",
+  "agent/",
+  "subagents/",
+  "session/",
   "index.ts",
-  "review",
-  "testing",
-  "temporal",
+  "testing/",
+  "temporal/",
 ];
+const LAYERS = ["util/", "git/", ...SDK.map((name) => `sdk/${name}`), "review/", "forge/", "cli/", "action/"];
 
 const rule = (name, from, to) => ({ name, severity: "error", from, to });
 
@@ -24,22 +24,14 @@ export default {
   forbidden: [
     rule("no-cycles", {}, { circular: true }),
     ...LAYERS.slice(0, -1).map((layer, index) =>
-      rule(
-        "layers",
-        { path: `^src/sdk/${layer}` },
-        { path: `^src/sdk/(${LAYERS.slice(index + 1).join("|")})` },
-      ),
+      rule("layers", { path: `^src/${layer}` }, { path: `^src/(${LAYERS.slice(index + 1).join("|")})` }),
     ),
-    rule("folders-have-a-layer", { path: "^src/sdk/", pathNot: `^src/sdk/(${LAYERS.join("|")})` }, {}),
-    rule("what-the-sdk-shares-stands-alone", { path: "^src/shared/", pathNot: "builtin-roles" }, {}),
-    rule("sdk-knows-no-program", { path: "^src/sdk/" }, { path: "^src/(cli|action)/" }),
+    rule("folders-have-a-layer", { path: "^src/.*/", pathNot: `^src/(${LAYERS.join("|")})` }, {}),
+    rule("the-action-knows-no-command", { path: "^src/action/" }, { path: "^src/cli/" }),
     rule(
-      "programs-use-the-public-api",
-      { path: "^src/(cli|action|shared)/" },
-      {
-        path: "^src/",
-        pathNot: ["^src/$1/", "^src/shared/", "^src/sdk/((review|testing)/)?index\\.ts$"],
-      },
+      "programs-use-the-sdk-through-its-entry-points",
+      { path: "^src/(forge|cli|action)/" },
+      { path: "^src/sdk/", pathNot: "^src/sdk/(testing/)?index\\.ts$" },
     ),
   ],
   options: {

@@ -8,7 +8,7 @@ const shared: Options = {
 
 const library = {
   index: "src/sdk/index.ts",
-  review: "src/sdk/review/index.ts",
+  review: "src/review/index.ts",
   testing: "src/sdk/testing/index.ts",
   temporal: "src/sdk/temporal/index.ts",
   "temporal-workflows": "src/sdk/temporal/workflows/index.ts",

@@ -7,6 +7,7 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: /^mino-sdk$/, replacement: `${sdk}/index.ts` },
+      { find: /^mino-sdk\/review$/, replacement: `${sdk}/../review/index.ts` },
       { find: /^mino-sdk\/([\w/]+)$/, replacement: `${sdk}/$1/index.ts` },
     ],
   },

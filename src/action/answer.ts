@@ -1,7 +1,7 @@
 // The two jobs that end in a text: the input `prompt`, and a question in a comment.
 import { createSession, listAgents, type Usage } from "mino-sdk";
 import { ask } from "mino-sdk/review";
-import { offeredBuiltins } from "../shared/builtin-roles.js";
+import { offeredBuiltins } from "../review/roles/offered.js";
 import type { JobOf } from "./events.js";
 import { CANNOT_WRITE, type GitHub, isForbidden } from "./github.js";
 import type { Inputs } from "./inputs.js";

@@ -1,5 +1,5 @@
 // Text from a model or a pull request as inert Markdown, within the sizes that GitHub takes.
-import { inline, prose, codeSpan as wholeSpan } from "../shared/inert-markdown.js";
+import { inline, prose, codeSpan as wholeSpan } from "../util/inert-markdown.js";
 
 export const bytesOf = (text: string) => Buffer.byteLength(text);
 

@@ -1,7 +1,7 @@
 // What people read: an inline comment, the summary comment and the job summary.
 import { context } from "@actions/github";
 import { type Finding, type Review, toMarkdown } from "mino-sdk/review";
-import { fenced } from "../shared/inert-markdown.js";
+import { fenced } from "../util/inert-markdown.js";
 import { SEVERITIES } from "./inputs.js";
 import { bytesOf, codeSpan, fitting, inert, inertLine } from "./markdown.js";
 import { marker } from "./markers.js";

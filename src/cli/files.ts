@@ -6,7 +6,7 @@ import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { z } from "zod";
-import { repeatedKey } from "../shared/repeated-key.js";
+import { repeatedKey } from "../util/repeated-key.js";
 import { explain, usageError } from "./exit.js";
 
 export const MIB = 2 ** 20;

@@ -2,7 +2,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { listAgents, type SessionInfo, type SessionOptions } from "mino-sdk";
-import { offeredBuiltins } from "../shared/builtin-roles.js";
+import { offeredBuiltins } from "../review/roles/offered.js";
 import { readConfig } from "./config.js";
 import { usageError } from "./exit.js";
 import { home, readOptional } from "./files.js";

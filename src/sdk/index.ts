@@ -7,8 +7,8 @@ export type { Image, Message, Prompt, ToolCall, ToolStatus } from "./core/messag
 export type { Model, ModelEvent, ModelRequest, ModelResponse } from "./core/model.js";
 export type { BatchResult, RunResult, SubagentRef, TaskResult } from "./core/results.js";
 export type { Usage } from "./core/usage.js";
-export type { SessionInfo, Transcript } from "./history/saved.js";
-export { openaiModel } from "./model/openai-model.js";
+export type { SessionInfo, Transcript } from "./log/saved.js";
+export { openaiModel } from "./models/openai/openai-model.js";
 export type { Mode } from "./permissions/decide.js";
 export { allowEdits, allowTools } from "./permissions/policies.js";
 export type { Answer, CallRequest, Policy } from "./permissions/request.js";

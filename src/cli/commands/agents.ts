@@ -1,5 +1,5 @@
 import { type AgentInfo, listAgents, type Session } from "mino-sdk";
-import { offeredBuiltins } from "../../shared/builtin-roles.js";
+import { offeredBuiltins } from "../../review/roles/offered.js";
 import type { Flags } from "../flags.js";
 import { projectOptions } from "../settings.js";
 import { indent, oneLine, paint, print, toJson } from "../terminal.js";

@@ -1,6 +1,6 @@
 import type { Image } from "mino-sdk";
 import type { ZodType } from "zod";
-import { jsonSchema, toZod } from "../../shared/json-schema.js";
+import { jsonSchema, toZod } from "../../util/json-schema.js";
 import { usageError } from "../exit.js";
 import { MIB, parseJson, readBytes, readText } from "../files.js";
 import { note } from "../progress.js";

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { hasCode } from "../core/errors.js";
+import { hasCode } from "../../util/errors.js";
 import type { ToolCall } from "../core/messages.js";
 import { fitContext, recoverFromOverflow } from "./context.js";
 import { type Response, request } from "./request.js";

@@ -1,15 +1,16 @@
-import { abortable } from "../core/abort.js";
-import { messageOf, ToolFailure } from "../core/errors.js";
+import { abortable } from "../../util/abort.js";
+import { messageOf } from "../../util/errors.js";
+import { isObject } from "../../util/json.js";
+import { asText, ellipsize, firstLine, truncateMiddle } from "../../util/text.js";
+import { ToolFailure } from "../core/errors.js";
 import type { Fields } from "../core/events.js";
-import { isObject } from "../core/json.js";
 import { MAX_RESULT_BYTES } from "../core/limits.js";
 import type { ToolCall, ToolStatus } from "../core/messages.js";
 import type { SubagentRef } from "../core/results.js";
-import { asText, ellipsize, firstLine, truncateMiddle } from "../core/text.js";
-import { traced } from "../core/trace.js";
 import type { CallRequest } from "../permissions/request.js";
 import type { AgentTool } from "../tools/agent-tool.js";
 import { parseArguments } from "../tools/arguments.js";
+import { traced } from "./trace.js";
 import type { Turn } from "./turn.js";
 
 export interface Outcome {

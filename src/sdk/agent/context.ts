@@ -1,7 +1,7 @@
-import { hasCode, messageOf } from "../core/errors.js";
-import { truncateMiddle } from "../core/text.js";
+import { hasCode, messageOf } from "../../util/errors.js";
+import { truncateMiddle } from "../../util/text.js";
 import { BYTES_PER_TOKEN, estimateTokens, inputBudget, messageTokens } from "../core/tokens.js";
-import type { State } from "../history/state.js";
+import type { State } from "../log/state.js";
 import { RESULT_STUB } from "./prompts.js";
 import { type Range, summarise } from "./summary.js";
 import type { Turn } from "./turn.js";

@@ -1,15 +1,14 @@
-import { stopped } from "../core/abort.js";
-import { MinoError } from "../core/errors.js";
+import { MinoError, stopped } from "../core/errors.js";
 import type { RunResult } from "../core/results.js";
 import { inputBudget, messageTokens } from "../core/tokens.js";
-import { traced, usageAttributes } from "../core/trace.js";
-import type { RecordOf } from "../history/records.js";
-import { endTurn } from "../history/recover.js";
-import { userMessage } from "../history/state.js";
+import type { RecordOf } from "../log/records.js";
+import { endTurn } from "../log/recover.js";
+import { userMessage } from "../log/state.js";
 import type { Answer, Verdict } from "./answer.js";
 import { askModel } from "./ask.js";
 import { runCalls } from "./calls.js";
 import { CUT_OFF, lastRequest } from "./prompts.js";
+import { traced, usageAttributes } from "./trace.js";
 import type { Turn } from "./turn.js";
 
 export type Question = Omit<RecordOf<"question">, "kind">;

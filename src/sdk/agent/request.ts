@@ -1,11 +1,12 @@
 import { z } from "zod";
-import { abortable, stopped } from "../core/abort.js";
+import { abortable } from "../../util/abort.js";
+import { messageOf } from "../../util/errors.js";
 import { describeIssues } from "../core/check.js";
-import { MinoError, messageOf } from "../core/errors.js";
+import { MinoError, stopped } from "../core/errors.js";
 import type { ModelEvent, ModelRequest } from "../core/model.js";
 import { messageTokens } from "../core/tokens.js";
-import { traced, usageAttributes } from "../core/trace.js";
 import type { Usage } from "../core/usage.js";
+import { traced, usageAttributes } from "./trace.js";
 import type { Turn } from "./turn.js";
 
 // A count that makes no sense is estimated instead.

@@ -1,6 +1,6 @@
+import { headOf, truncateMiddle } from "../../util/text.js";
 import { MinoError } from "../core/errors.js";
 import type { Message } from "../core/messages.js";
-import { headOf, truncateMiddle } from "../core/text.js";
 import { BYTES_PER_TOKEN, estimateTokens } from "../core/tokens.js";
 import { SUMMARY_INSTRUCTIONS, summaryMessage, summaryRequest } from "./prompts.js";
 import { request } from "./request.js";

@@ -1,13 +1,13 @@
 import type { SessionEvent } from "../core/events.js";
 import type { Message } from "../core/messages.js";
-import type { Meter } from "../core/meter.js";
 import type { Model, ModelRequest } from "../core/model.js";
 import type { RunResult, SubagentRef } from "../core/results.js";
 import { estimateTokens, messageTokens } from "../core/tokens.js";
-import type { Log } from "../history/log.js";
+import type { Log } from "../log/log.js";
 import type { Gate } from "../permissions/gate.js";
 import type { AgentTool } from "../tools/agent-tool.js";
 import type { Workspace } from "../workspace/workspace.js";
+import type { Meter } from "./meter.js";
 
 /** What a session or a subagent is to the loop. */
 export interface Agent {

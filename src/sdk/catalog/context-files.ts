@@ -1,5 +1,5 @@
 import { relative, resolve } from "node:path";
-import { hasCode } from "../core/errors.js";
+import { hasCode } from "../../util/errors.js";
 import type { Skipped } from "./entries.js";
 import { readText, reasonOf } from "./read.js";
 

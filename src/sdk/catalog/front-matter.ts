@@ -1,6 +1,6 @@
 // Loads `yaml`: import this module, and those that import it, only once there is a file to parse.
 import { type Document, isMap, isNode, parseDocument, visit } from "yaml";
-import { ellipsize, firstLine } from "../core/text.js";
+import { ellipsize, firstLine } from "../../util/text.js";
 import { MAX_DESCRIPTION_LENGTH, normalizeName } from "./entries.js";
 
 export interface FrontMatter {

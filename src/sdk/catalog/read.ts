@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { relative, resolve } from "node:path";
-import { hasCode, messageOf } from "../core/errors.js";
+import { hasCode, messageOf } from "../../util/errors.js";
+import { isWithin } from "../../util/paths.js";
 import { openChecked } from "../workspace/open.js";
-import { isWithin } from "../workspace/paths.js";
 import { isProtectedPath } from "../workspace/protected.js";
 
 const MAX_FILE_BYTES = 64 * 1024;

@@ -1,5 +1,5 @@
+import { ellipsize } from "../../util/text.js";
 import { MinoError } from "../core/errors.js";
-import { ellipsize } from "../core/text.js";
 import { type AgentDefinition, MAX_DESCRIPTION_LENGTH, type RoleEntry } from "./entries.js";
 import { readText, reasonOf } from "./read.js";
 import { find, fit, isDefinition, load, type Scan } from "./scan.js";

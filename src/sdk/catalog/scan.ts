@@ -1,7 +1,7 @@
 import type { Dirent } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
-import { hasCode } from "../core/errors.js";
+import { hasCode } from "../../util/errors.js";
 import { entryName, NAME_RULE, normalizeName, type Skipped } from "./entries.js";
 import { realPathWithin, reasonOf } from "./read.js";
 

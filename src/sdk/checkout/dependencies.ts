@@ -1,6 +1,6 @@
 import { lstat, mkdir, readdir, readlink, realpath, symlink } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
-import { fieldsOf } from "../workspace/git.js";
+import { fieldsOf } from "../../git/output.js";
 import type { Mount } from "../workspace/workspace.js";
 import type { Repository } from "./repository.js";
 

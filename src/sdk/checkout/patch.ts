@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import type { Git } from "../workspace/git.js";
+import type { Git } from "../../git/run.js";
 import { isProtectedPath } from "../workspace/protected.js";
 import { disarm } from "./scratch.js";
 import { stage } from "./snapshot.js";

@@ -1,6 +1,8 @@
 import { resolve } from "node:path";
-import { hasCode, MinoError, messageOf } from "../core/errors.js";
-import { fieldsOf, type Git, git, gitWith, lineOf, lineOrNone } from "../workspace/git.js";
+import { fieldsOf, lineOf, lineOrNone } from "../../git/output.js";
+import { type Git, git, gitWith } from "../../git/run.js";
+import { hasCode, messageOf } from "../../util/errors.js";
+import { MinoError, stopped } from "../core/errors.js";
 
 /** The user's repository, which is only read. */
 export interface Repository {
@@ -19,17 +21,25 @@ export interface Repository {
   signal?: AbortSignal;
 }
 
+/** Git in a folder, failing with a `MinoError`. */
+export function gitIn(cwd: string, signal?: AbortSignal): Git {
+  return (args, options) =>
+    git(args, { ...options, cwd, signal }).catch((cause) => {
+      throw signal?.aborted ? stopped(signal) : new MinoError("git_failed", messageOf(cause), { cause });
+    });
+}
+
 export async function openRepository(cwd: string, signal?: AbortSignal): Promise<Repository> {
   const query = ["rev-parse", "--show-toplevel", "--show-prefix", "--show-object-format"];
   const paths = ["objects", "index", "shallow"].flatMap((name) => ["--git-path", name]);
-  const answer = await lineOf(git([...query, ...paths], { cwd, signal })).catch((cause) => {
+  const answer = await lineOf(gitIn(cwd, signal)([...query, ...paths])).catch((cause) => {
     if (!hasCode(cause, "git_failed")) throw cause;
     const message = `This needs a git repository, and none can be opened at ${cwd}. ${messageOf(cause)}`;
     throw new MinoError("git_failed", message, { cause });
   });
   const [top = "", prefix = "", objectFormat = "", objects = "", index = "", shallow = ""] =
     answer.split("\n");
-  const atTop: Git = (args, options) => git(args, { ...options, cwd: top, signal });
+  const atTop = gitIn(top, signal);
   const keys = fieldsOf(await atTop(["config", "--list", "--name-only", "-z"]));
   const filters = keys.filter((key) => key.startsWith("filter."));
   return {

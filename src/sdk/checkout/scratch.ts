@@ -3,7 +3,7 @@ import { lstat, mkdtemp, readdir, realpath, rm } from "node:fs/promises";
 import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { hasCode } from "../core/errors.js";
+import { hasCode } from "../../util/errors.js";
 
 /** A private temporary folder, named after this process. Those of dead processes are removed first. */
 export async function createScratch(): Promise<string> {

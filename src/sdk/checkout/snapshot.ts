@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { copyFile, realpath, stat, utimes } from "node:fs/promises";
 import { join } from "node:path";
-import { fieldsOf, type Git, gitWith, lineOf, rawChanges } from "../workspace/git.js";
+import { fieldsOf, lineOf, rawChanges } from "../../git/output.js";
+import { type Git, gitWith } from "../../git/run.js";
 import { isProtectedPath } from "../workspace/protected.js";
 import { fetchFiles, findCommit, type Repository } from "./repository.js";
 import type { Store } from "./store.js";

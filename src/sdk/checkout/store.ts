@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { copyFile, mkdir, writeFile } from "node:fs/promises";
 import { devNull } from "node:os";
 import { join } from "node:path";
-import { type Git, git, gitWith } from "../workspace/git.js";
-import type { Repository } from "./repository.js";
+import { type Git, gitWith } from "../../git/run.js";
+import { gitIn, type Repository } from "./repository.js";
 
 /**
  * A git folder of our own that borrows the user's objects. No configuration or attribute of the
@@ -25,19 +25,19 @@ const ATTRIBUTES = "* -text -ident -filter -working-tree-encoding !eol !diff\n";
 export async function createStore(repository: Repository, folder: string): Promise<Store> {
   const gitDir = join(folder, "git");
   await writeGitFolder(gitDir, repository, repository.objects, "ref: refs/heads/none");
-  const gitIn = (cwd: string) =>
-    gitWith((args, options) => git(args, { ...options, cwd, signal: repository.signal }), {
+  const storeGitIn = (cwd: string) =>
+    gitWith(gitIn(cwd, repository.signal), {
       env: { ...NO_CONFIGURATION, GIT_DIR: gitDir, GIT_WORK_TREE: cwd },
       config: { "core.attributesFile": devNull },
     });
   return {
     folder,
     objects: join(gitDir, "objects"),
-    git: gitIn(gitDir),
+    git: storeGitIn(gitDir),
     async extract(commit, name) {
       const [root, index] = [join(folder, name), join(gitDir, `${name}.index`)];
       await mkdir(root);
-      const inRoot = gitWith(gitIn(root), { env: { GIT_INDEX_FILE: index } });
+      const inRoot = gitWith(storeGitIn(root), { env: { GIT_INDEX_FILE: index } });
       await inRoot(["read-tree", "--reset", "-u", commit]);
       return { root, index, git: inRoot };
     },

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { ellipsize } from "../../util/text.js";
 import { MinoError } from "./errors.js";
-import { ellipsize } from "./text.js";
 
 /** One clause per problem, each naming its place: `limits.requests: Too small…`. */
 export function describeIssues({ issues }: { issues: readonly z.core.$ZodIssue[] }): string {

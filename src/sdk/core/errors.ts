@@ -29,18 +29,9 @@ export function blocked(reason: string): ToolFailure {
   return new ToolFailure("denied", `Blocked by policy: ${reason}`);
 }
 
-/** Users' code can throw anything, and this must not throw in turn. */
-export function messageOf(error: unknown): string {
-  try {
-    const { message } = Object(error);
-    if (message && typeof message === "string") return message;
-    return error instanceof Error || typeof error !== "object" ? String(error) : JSON.stringify(error);
-  } catch {
-    return "An error without a message";
-  }
-}
-
-/** Whether a system error, or a `MinoError`, has one of these codes. */
-export function hasCode(error: unknown, ...codes: string[]): boolean {
-  return error instanceof Error && "code" in error && codes.includes(String(error.code));
+/** The error for work that `signal` stopped. A session that stops its own work gives the cause. */
+export function stopped(signal: AbortSignal): MinoError {
+  const { reason } = signal;
+  if (reason instanceof MinoError && reason.code === "storage_failed") return reason;
+  return new MinoError("cancelled", "Cancelled before it finished.", { cause: reason });
 }

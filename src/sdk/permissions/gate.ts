@@ -1,6 +1,7 @@
-import type { Callbacks } from "../core/callbacks.js";
-import { blocked, messageOf, ToolFailure } from "../core/errors.js";
-import { Places } from "../core/places.js";
+import type { Callbacks } from "../../util/callbacks.js";
+import { messageOf } from "../../util/errors.js";
+import { Semaphore } from "../../util/semaphore.js";
+import { blocked, ToolFailure } from "../core/errors.js";
 import { decide, type Effect, type Mode } from "./decide.js";
 import type { CallRequest, Guard, Policy } from "./request.js";
 
@@ -8,7 +9,7 @@ type Notice = (message: string) => void;
 
 /** Every call of a session and its subagents passes here. */
 export class Gate {
-  readonly #questions = new Places(1);
+  readonly #questions = new Semaphore(1);
 
   constructor(
     public mode: Mode,

@@ -1,6 +1,6 @@
 import { closeSync, constants, lstatSync, openSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
-import { realPathOf } from "../workspace/paths.js";
+import { realPathOf } from "../../util/paths.js";
 import { confinedEnvironment } from "./environment.js";
 import { userHome } from "./folders.js";
 import type { Layer } from "./layout.js";

@@ -1,7 +1,7 @@
 import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { messageOf } from "../core/errors.js";
+import { messageOf } from "../../util/errors.js";
 import { sandboxProgram } from "./launch.js";
 import { sandboxSettings } from "./options.js";
 import { runCommand } from "./run.js";

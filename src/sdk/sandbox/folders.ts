@@ -2,10 +2,11 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { hostFolders } from "../../git/search-path.js";
+import { isWithin, realPathOf } from "../../util/paths.js";
 import { blocked } from "../core/errors.js";
-import { isWithin, realHome, realPathOf } from "../workspace/paths.js";
+import { realHome } from "../workspace/paths.js";
 import { isProtectedPath } from "../workspace/protected.js";
-import { hostFolders } from "../workspace/search-path.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { SandboxSettings } from "./options.js";
 

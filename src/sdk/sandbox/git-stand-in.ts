@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, readdirSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
-import { hasCode } from "../core/errors.js";
+import { hasCode } from "../../util/errors.js";
 
 const holders = new Map<string, number>();
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { attempt, isWithin, realPathOf } from "../../util/paths.js";
 import { openChecked } from "../workspace/open.js";
-import { attempt, isWithin, realPathOf } from "../workspace/paths.js";
 import { assumeUnchanged } from "./git-index.js";
 
 /** What commands see of the repositories in reach. */

@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { isWithin, parentsOf } from "../../util/paths.js";
 import { blocked } from "../core/errors.js";
-import { isWithin, parentsOf, realHome } from "../workspace/paths.js";
+import { realHome } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 import {
   furtherFolders,

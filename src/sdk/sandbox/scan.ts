@@ -1,8 +1,8 @@
 import { type Dirent, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { hasCode } from "../core/errors.js";
-import { attempt, isWithin, realPathOf } from "../workspace/paths.js";
+import { hasCode } from "../../util/errors.js";
+import { attempt, isWithin, realPathOf } from "../../util/paths.js";
 import { isProtectedName } from "../workspace/protected.js";
 
 export interface Found {

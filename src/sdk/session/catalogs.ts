@@ -3,8 +3,8 @@ import { readContextFiles } from "../catalog/context-files.js";
 import type { AgentInfo, RoleEntry, Skipped } from "../catalog/entries.js";
 import { scanRoles } from "../catalog/roles.js";
 import { scanSkills } from "../catalog/skills.js";
-import type { Log } from "../history/log.js";
-import type { RecordOf } from "../history/records.js";
+import type { Log } from "../log/log.js";
+import type { RecordOf } from "../log/records.js";
 import type { Settings } from "./options.js";
 
 type Notice = (message: string) => void;

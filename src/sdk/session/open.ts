@@ -1,12 +1,12 @@
+import { Callbacks } from "../../util/callbacks.js";
+import { shielded } from "../../util/listener.js";
+import { Semaphore } from "../../util/semaphore.js";
+import { paragraphs } from "../../util/text.js";
 import { IDENTITY, RULES } from "../agent/prompts.js";
-import { Callbacks } from "../core/callbacks.js";
 import { checkOptions } from "../core/check.js";
 import { MinoError } from "../core/errors.js";
-import { shielded } from "../core/listener.js";
-import { Places } from "../core/places.js";
-import { paragraphs } from "../core/text.js";
-import { recover } from "../history/recover.js";
-import { header, Store } from "../history/store.js";
+import { recover } from "../log/recover.js";
+import { header, Store } from "../log/store.js";
 import { Gate } from "../permissions/gate.js";
 import type { Team } from "../subagents/team.js";
 import type { Workspace } from "../workspace/workspace.js";
@@ -45,7 +45,7 @@ export async function openSession(options: SessionOptions, checkout?: Workspace)
       store,
       limits,
       gate: new Gate(settings.mode, { guard: settings.guard, policies: settings.approve, callbacks }),
-      pool: new Places(limits.concurrentSubagents),
+      pool: new Semaphore(limits.concurrentSubagents),
       instructions: paragraphs(settings.instructions ?? IDENTITY, RULES),
       skills: { root: catalogs.root, entries: catalogs.skills.entries },
       roles: { root: catalogs.root, entries: catalogs.agents.entries },

@@ -4,7 +4,7 @@ import { agentDefinition } from "../catalog/entries.js";
 import { callable } from "../core/check.js";
 import type { SessionEvent } from "../core/events.js";
 import type { Model } from "../core/model.js";
-import { openaiModel } from "../model/openai-model.js";
+import { openaiModel } from "../models/openai/openai-model.js";
 import { MODES } from "../permissions/decide.js";
 import { globs } from "../permissions/policies.js";
 import type { Guard, Policy } from "../permissions/request.js";

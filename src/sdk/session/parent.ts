@@ -1,11 +1,11 @@
+import type { Callbacks } from "../../util/callbacks.js";
+import { paragraphs } from "../../util/text.js";
+import { Meter } from "../agent/meter.js";
 import type { Agent, Scope } from "../agent/turn.js";
 import { Turn } from "../agent/turn.js";
 import { readMemoryIndex } from "../catalog/memory.js";
 import { rolesSection, skillsSection } from "../catalog/sections.js";
-import type { Callbacks } from "../core/callbacks.js";
 import type { SessionEvent } from "../core/events.js";
-import { Meter } from "../core/meter.js";
-import { paragraphs } from "../core/text.js";
 import { Background } from "../subagents/background.js";
 import { backgroundTools } from "../subagents/background-tools.js";
 import { spawnTool } from "../subagents/spawn-tool.js";

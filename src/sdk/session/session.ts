@@ -1,15 +1,15 @@
+import { linkedController } from "../../util/abort.js";
+import { shielded } from "../../util/listener.js";
 import { answerFor } from "../agent/answer.js";
 import { compactNow } from "../agent/context.js";
 import { deliverInbox, refuseOversized, runTurn } from "../agent/loop.js";
 import type { Turn } from "../agent/turn.js";
-import { linkedController } from "../core/abort.js";
 import { checkOptions } from "../core/check.js";
 import { MinoError } from "../core/errors.js";
 import type { SessionEvent } from "../core/events.js";
-import { shielded } from "../core/listener.js";
 import type { Prompt } from "../core/messages.js";
 import type { BatchResult, RunResult } from "../core/results.js";
-import type { Log } from "../history/log.js";
+import type { Log } from "../log/log.js";
 import type { Mode } from "../permissions/decide.js";
 import { runBatch } from "../subagents/batch.js";
 import { planJobs, type Task } from "../subagents/jobs.js";

@@ -1,4 +1,4 @@
-import { abortable } from "../core/abort.js";
+import { abortable } from "../../util/abort.js";
 import type { SessionEvent } from "../core/events.js";
 
 /** The turn's side of a stream. */

@@ -1,5 +1,5 @@
+import type { Callbacks } from "../../util/callbacks.js";
 import { SUBMIT_RESULT } from "../agent/answer.js";
-import type { Callbacks } from "../core/callbacks.js";
 import { MinoError } from "../core/errors.js";
 import { matcher } from "../permissions/policies.js";
 import type { AgentTool } from "../tools/agent-tool.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { abortable } from "../core/abort.js";
+import { abortable } from "../../util/abort.js";
 import { ToolFailure } from "../core/errors.js";
 import { type AgentTool, defineTool } from "../tools/agent-tool.js";
 import type { Background } from "./background.js";

@@ -1,7 +1,7 @@
+import { linkedController } from "../../util/abort.js";
+import { plural } from "../../util/text.js";
 import { subagentLabel } from "../agent/call.js";
 import type { Scope } from "../agent/turn.js";
-import { linkedController } from "../core/abort.js";
-import { plural } from "../core/text.js";
 import type { Job } from "./jobs.js";
 import { taskReport } from "./report.js";
 import { runJob } from "./subagent.js";

@@ -1,6 +1,6 @@
 import type { z } from "zod";
+import { Meter } from "../agent/meter.js";
 import type { Scope } from "../agent/turn.js";
-import { Meter } from "../core/meter.js";
 import type { BatchResult, TaskResult } from "../core/results.js";
 import type { Job } from "./jobs.js";
 import { runJob } from "./subagent.js";

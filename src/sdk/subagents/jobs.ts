@@ -1,7 +1,7 @@
 import type { RoleEntry } from "../catalog/entries.js";
 import { MinoError } from "../core/errors.js";
 import type { SubagentRef } from "../core/results.js";
-import { newSessionId } from "../history/paths.js";
+import { newSessionId } from "../log/paths.js";
 
 /** A string is a task for the general subagent. */
 export type Task = string | { task: string; agent?: string | null; isolated?: boolean };

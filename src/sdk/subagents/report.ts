@@ -1,5 +1,5 @@
+import { headOf, paragraphs, plural, truncateEnd } from "../../util/text.js";
 import type { TaskResult } from "../core/results.js";
-import { headOf, paragraphs, plural, truncateEnd } from "../core/text.js";
 
 const ANSWERS_BYTES = 48 * 1024;
 const REASON_BYTES = 256;

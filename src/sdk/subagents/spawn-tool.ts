@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { messageOf } from "../../util/errors.js";
 import type { Scope } from "../agent/turn.js";
-import { blocked, messageOf, ToolFailure } from "../core/errors.js";
+import { blocked, ToolFailure } from "../core/errors.js";
 import { type AgentTool, jsonSchemaOf } from "../tools/agent-tool.js";
 import type { Background } from "./background.js";
 import { runBatch } from "./batch.js";

@@ -1,8 +1,8 @@
+import type { Semaphore } from "../../util/semaphore.js";
 import type { RoleEntry } from "../catalog/entries.js";
 import type { Limits } from "../core/limits.js";
 import type { Model } from "../core/model.js";
-import type { Places } from "../core/places.js";
-import type { Store } from "../history/store.js";
+import type { Store } from "../log/store.js";
 import type { Gate } from "../permissions/gate.js";
 import type { AgentTool } from "../tools/agent-tool.js";
 import type { SkillCatalog } from "../tools/skill-view.js";
@@ -15,7 +15,7 @@ export interface Team {
   store: Store;
   gate: Gate;
   limits: Limits;
-  pool: Places;
+  pool: Semaphore;
   /** The identity and the fixed rules. */
   instructions: string;
   skills: SkillCatalog;

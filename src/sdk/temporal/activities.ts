@@ -1,7 +1,7 @@
 import { ApplicationFailure, Context } from "@temporalio/activity";
+import { ellipsize } from "../../util/text.js";
 import { checkOptions, describeIssues } from "../core/check.js";
 import type { ErrorCode } from "../core/codes.js";
-import { ellipsize } from "../core/text.js";
 import { globs, matcher } from "../permissions/policies.js";
 import { sessionOptions } from "../session/options.js";
 import type { SessionOptions } from "../session/types.js";

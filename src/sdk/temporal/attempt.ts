@@ -1,7 +1,8 @@
-import { toZod } from "../../shared/json-schema.js";
+import { messageOf } from "../../util/errors.js";
+import { toZod } from "../../util/json-schema.js";
 import { checkOut } from "../checkout/checkout.js";
 import { createScratch, removeScratch } from "../checkout/scratch.js";
-import { MinoError, messageOf } from "../core/errors.js";
+import { MinoError } from "../core/errors.js";
 import { openSession } from "../session/open.js";
 import type { SessionOptions } from "../session/types.js";
 import type { Assignment } from "./batch.js";

@@ -1,6 +1,6 @@
 // What a batch is. The client, the workflow and the worker each check what reaches them.
 import { z } from "zod";
-import { jsonSchema } from "../../shared/json-schema.js";
+import { jsonSchema } from "../../util/json-schema.js";
 import { checkInput } from "../core/check.js";
 import { MinoError } from "../core/errors.js";
 import { address } from "./address.js";

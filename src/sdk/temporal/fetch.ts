@@ -1,7 +1,8 @@
+import { git } from "../../git/run.js";
+import { abortable } from "../../util/abort.js";
+import { messageOf } from "../../util/errors.js";
 import { openRepository, type Repository } from "../checkout/repository.js";
-import { abortable } from "../core/abort.js";
-import { MinoError, messageOf } from "../core/errors.js";
-import { git } from "../workspace/git.js";
+import { MinoError } from "../core/errors.js";
 import type { RepositoryTask } from "./batch.js";
 
 const FETCH = ["fetch", "--quiet", "--depth=1", "--no-tags", "--recurse-submodules=no", "--no-auto-gc"];

@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { plural } from "../../util/text.js";
 import { callable, checkOptions } from "../core/check.js";
 import { MinoError } from "../core/errors.js";
 import type { Model, ModelRequest } from "../core/model.js";
-import { plural } from "../core/text.js";
 import type { Usage } from "../core/usage.js";
 
 /** One response: its text, its text and calls, or an error to throw. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { isObject } from "../../util/json.js";
 import type { Fields } from "../core/events.js";
-import { isObject } from "../core/json.js";
 import type { SubagentRef } from "../core/results.js";
 import type { Effect } from "../permissions/decide.js";
 import type { Workspace } from "../workspace/workspace.js";

@@ -1,8 +1,9 @@
 import type { z } from "zod";
-import { repeatedKey } from "../../shared/repeated-key.js";
+import { messageOf } from "../../util/errors.js";
+import { isObject } from "../../util/json.js";
+import { repeatedKey } from "../../util/repeated-key.js";
 import { describeIssues } from "../core/check.js";
-import { messageOf, ToolFailure } from "../core/errors.js";
-import { isObject } from "../core/json.js";
+import { ToolFailure } from "../core/errors.js";
 import { type AgentTool, referent } from "./agent-tool.js";
 
 type Schema = z.core.JSONSchema.JSONSchema;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { abortable } from "../core/abort.js";
+import { abortable } from "../../util/abort.js";
 import { blocked, ToolFailure } from "../core/errors.js";
 import { MAX_RESULT_BYTES } from "../core/limits.js";
 import { checkSandbox } from "../sandbox/check.js";

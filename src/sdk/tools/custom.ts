@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { abortable } from "../core/abort.js";
-import type { Callbacks } from "../core/callbacks.js";
+import { abortable } from "../../util/abort.js";
+import type { Callbacks } from "../../util/callbacks.js";
+import { messageOf } from "../../util/errors.js";
+import { asText } from "../../util/text.js";
 import { callable, checkOptions } from "../core/check.js";
-import { messageOf } from "../core/errors.js";
 import type { SubagentRef } from "../core/results.js";
-import { asText } from "../core/text.js";
 import { type AgentTool, defineTool, jsonSchemaOf } from "./agent-tool.js";
 
 export interface Tool<Input = unknown> {

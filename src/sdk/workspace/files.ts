@@ -12,7 +12,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { blocked, hasCode, messageOf, ToolFailure } from "../core/errors.js";
+import { hasCode, messageOf } from "../../util/errors.js";
+import { blocked, ToolFailure } from "../core/errors.js";
 import { inFolder, type Opened, openChecked } from "./open.js";
 import type { ProjectPath } from "./paths.js";
 

@@ -13,7 +13,8 @@ import {
   statSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { blocked, hasCode } from "../core/errors.js";
+import { hasCode } from "../../util/errors.js";
+import { blocked } from "../core/errors.js";
 
 export interface Opened extends Disposable {
   fd: number;

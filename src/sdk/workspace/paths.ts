@@ -1,5 +1,6 @@
-import { readlinkSync, realpathSync } from "node:fs";
-import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { readlinkSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { attempt, isWithin, realPathOf } from "../../util/paths.js";
 import { blocked, ToolFailure } from "../core/errors.js";
 import { isProtectedPath } from "./protected.js";
 import type { Workspace } from "./workspace.js";
@@ -13,28 +14,6 @@ export interface ProjectPath {
 }
 
 const MAX_LINKS = 40;
-
-/** Whether `path` is `folder` or lies in it. Both are absolute and normalised. */
-export function isWithin(folder: string, path: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
-}
-
-/** The folders above an absolute path, nearest first. */
-export function parentsOf(path: string): string[] {
-  const parent = dirname(path);
-  return parent === path ? [] : [parent, ...parentsOf(parent)];
-}
-
-/** Drops the cause of a failure, which could tell the model about places outside the project. */
-export function attempt<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
-
-export const realPathOf = (path: string): string | undefined => attempt(() => realpathSync.native(path));
 
 /** Finds where a path from a model really leads, and refuses it if that place is closed. */
 export function resolvePath(workspace: Workspace, given: string): ProjectPath {

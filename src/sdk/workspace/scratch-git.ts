@@ -1,10 +1,10 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { hasCode, ToolFailure } from "../core/errors.js";
-import { hostPath } from "./search-path.js";
+import { startGit } from "../../git/run.js";
+import { hasCode } from "../../util/errors.js";
+import { ToolFailure } from "../core/errors.js";
 
 const MAX_FIELD_BYTES = 4096;
 const MAX_COMPLAINT_LENGTH = 8192;
@@ -37,7 +37,11 @@ export class ScratchGit implements Disposable {
 
   /** The records of the output. Leaving the loop ends the process. */
   async *stream({ cwd, args, input, ends = "\0" }: Command): AsyncGenerator<string[]> {
-    const child = spawn("git", args, { cwd, env: this.environment(cwd), signal: this.signal });
+    const child = startGit(["-C", cwd, ...args], {
+      project: this.root,
+      env: this.environment(cwd),
+      signal: this.signal,
+    });
     const outcome = new Promise((resolve) => child.on("close", resolve).on("error", resolve));
     await once(child, "spawn").catch((error) => {
       throw hasCode(error, "ENOENT") ? new ToolFailure("failed", "This tool needs git. Install it.") : error;
@@ -66,7 +70,6 @@ export class ScratchGit implements Disposable {
 
   private environment(workTree: string): NodeJS.ProcessEnv {
     return {
-      PATH: hostPath(this.root),
       LC_ALL: "C.UTF-8",
       GIT_DIR: this.folder,
       GIT_WORK_TREE: workTree,

@@ -1,6 +1,6 @@
-import { existsSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
-import { attempt, parentsOf } from "./paths.js";
+import { isRepository } from "../../git/top.js";
+import { parentsOf } from "../../util/paths.js";
 import type { ScratchGit } from "./scratch-git.js";
 
 /**
@@ -14,12 +14,6 @@ export async function walk(git: ScratchGit, root: string, folder: string): Promi
   const top = !repository || (isAbove && (await isIgnored(git, repository, root))) ? root : repository;
   const stays = top === folder || (folder !== root && (await isIgnored(git, top, folder)));
   return listFrom(git, stays ? folder : top, folder);
-}
-
-/** The empty `.git` that the sandbox leaves in a project makes none. */
-function isRepository(folder: string): boolean {
-  const dotGit = join(folder, ".git");
-  return existsSync(join(dotGit, "HEAD")) || attempt(() => statSync(dotGit).isFile()) === true;
 }
 
 async function isIgnored(git: ScratchGit, top: string, folder: string): Promise<boolean> {

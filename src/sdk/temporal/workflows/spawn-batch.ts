@@ -8,10 +8,11 @@ import {
   setHandler,
   TimeoutFailure,
 } from "@temporalio/workflow";
+import { messageOf } from "../../../util/errors.js";
+import { ellipsize } from "../../../util/text.js";
 import { checkOptions } from "../../core/check.js";
-import { MinoError, messageOf } from "../../core/errors.js";
+import { MinoError } from "../../core/errors.js";
 import type { BatchResult } from "../../core/results.js";
-import { ellipsize } from "../../core/text.js";
 import { addUsage, NO_USAGE, type Usage } from "../../core/usage.js";
 import {
   type Assignment,

@@ -1,4 +1,4 @@
-import { truncateMiddle } from "../../core/text.js";
+import { truncateMiddle } from "../../../util/text.js";
 import { showPath } from "./page.js";
 
 const CONTEXT = 3;

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { plural } from "../../../util/text.js";
 import { ToolFailure } from "../../core/errors.js";
-import { plural } from "../../core/text.js";
 import { missing, pathFailure } from "../../workspace/files.js";
 import type { ProjectPath } from "../../workspace/paths.js";
 import { defineTool } from "../agent-tool.js";

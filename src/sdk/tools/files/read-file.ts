@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { headOf, plural } from "../../core/text.js";
+import { headOf, plural } from "../../../util/text.js";
 import { missing, pathFailure, statOf } from "../../workspace/files.js";
 import { type LineReader, scanLines } from "../../workspace/lines.js";
 import { type ProjectPath, resolvePath } from "../../workspace/paths.js";

@@ -1,7 +1,7 @@
 import { basename, relative } from "node:path";
 import { runInNewContext } from "node:vm";
 import picomatch from "picomatch";
-import { linkedController } from "../../core/abort.js";
+import { linkedController } from "../../../util/abort.js";
 import { ToolFailure } from "../../core/errors.js";
 import { missing, statOf } from "../../workspace/files.js";
 import { type ProjectPath, resolvePath, whyClosed } from "../../workspace/paths.js";

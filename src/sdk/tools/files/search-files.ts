@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { z } from "zod";
-import { hasCode, messageOf, ToolFailure } from "../../core/errors.js";
-import { ellipsize } from "../../core/text.js";
+import { hasCode, messageOf } from "../../../util/errors.js";
+import { ellipsize } from "../../../util/text.js";
+import { ToolFailure } from "../../core/errors.js";
 import { type LineReader, scanLines } from "../../workspace/lines.js";
 import { defineTool } from "../agent-tool.js";
 import { scopeArguments, shortText } from "./arguments.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { plural } from "../../core/text.js";
+import { plural } from "../../../util/text.js";
 import { pathFailure } from "../../workspace/files.js";
 import { defineTool } from "../agent-tool.js";
 import { filePath, fileText } from "./arguments.js";

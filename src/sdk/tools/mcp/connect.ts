@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Tool } from "@modelcontextprotocol/client";
 import { z } from "zod";
-import { messageOf } from "../../core/errors.js";
+import { messageOf } from "../../../util/errors.js";
 import type { SandboxSettings } from "../../sandbox/options.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import type { AgentTool } from "../agent-tool.js";

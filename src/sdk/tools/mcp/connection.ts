@@ -6,9 +6,10 @@ import {
   SdkHttpError,
   type Tool,
 } from "@modelcontextprotocol/client";
-import { abortable, linkedController } from "../../core/abort.js";
-import { messageOf, ToolFailure } from "../../core/errors.js";
-import { truncateMiddle } from "../../core/text.js";
+import { abortable, linkedController } from "../../../util/abort.js";
+import { messageOf } from "../../../util/errors.js";
+import { truncateMiddle } from "../../../util/text.js";
+import { ToolFailure } from "../../core/errors.js";
 import type { SandboxSettings } from "../../sandbox/options.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import type { McpServer } from "./config.js";

@@ -5,7 +5,7 @@ import {
   type RequestId,
   StreamableHTTPClientTransport,
 } from "@modelcontextprotocol/client";
-import { abortable, linkedController } from "../../core/abort.js";
+import { abortable, linkedController } from "../../../util/abort.js";
 import type { McpServer } from "./config.js";
 
 const GOODBYE_MS = 1000;

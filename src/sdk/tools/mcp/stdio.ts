@@ -6,7 +6,7 @@ import {
   serializeMessage,
   type Transport,
 } from "@modelcontextprotocol/client";
-import { messageOf } from "../../core/errors.js";
+import { messageOf } from "../../../util/errors.js";
 import { checkSandbox } from "../../sandbox/check.js";
 import { launch, type Running } from "../../sandbox/launch.js";
 import type { SandboxSettings } from "../../sandbox/options.js";

@@ -1,0 +1,42 @@
+// Reads what git prints.
+import { hasCode } from "../util/errors.js";
+
+/** The one line that a command prints. */
+export async function lineOf(output: Promise<Buffer>): Promise<string> {
+  return (await output).toString().replace(/\n$/, "");
+}
+
+/** The same, for a command whose failure means "there is none". */
+export function lineOrNone(output: Promise<Buffer>): Promise<string | undefined> {
+  return lineOf(output).catch((error) => (hasCode(error, "git_failed") ? undefined : Promise.reject(error)));
+}
+
+/** What a command prints with `-z`. In Latin-1, a name of any bytes can be handed back to git. */
+export function fieldsOf(output: Buffer, encoding: "utf8" | "latin1" = "utf8"): string[] {
+  return output.toString(encoding).split("\0").slice(0, -1);
+}
+
+export interface RawChange {
+  path: string;
+  /** Differs from `path` in a rename. */
+  oldPath: string;
+  /** A, D, M, R, T or U. */
+  status: string;
+  oldMode: string;
+  mode: string;
+  oldId: string;
+  id: string;
+}
+
+/** Reads the fields of `--raw -z`. */
+export function rawChanges(fields: readonly string[]): RawChange[] {
+  const changes: RawChange[] = [];
+  let next = 0;
+  const take = () => fields[next++] ?? "";
+  while (next < fields.length) {
+    const [oldMode = "", mode = "", oldId = "", id = "", score = ""] = take().slice(1).split(" ");
+    const [status, oldPath] = [score.charAt(0), take()];
+    changes.push({ path: status === "R" ? take() : oldPath, oldPath, status, oldMode, mode, oldId, id });
+  }
+  return changes;
+}

@@ -1,0 +1,90 @@
+// The only place that starts git on the host.
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { once } from "node:events";
+import { devNull } from "node:os";
+import { buffer, text } from "node:stream/consumers";
+import { hasCode, messageOf } from "../util/errors.js";
+import { ellipsize } from "../util/text.js";
+import { hostPath } from "./search-path.js";
+
+export class GitError extends Error {
+  readonly code = "git_failed";
+}
+
+export interface GitOptions {
+  cwd: string;
+  signal?: AbortSignal;
+  input?: string | Buffer;
+  env?: Readonly<Record<string, string>>;
+  /** Overrides every configuration file. */
+  config?: Readonly<Record<string, string>>;
+}
+
+/** Git with its repository and signal chosen. */
+export type Git = (args: readonly string[], options?: Omit<GitOptions, "cwd" | "signal">) => Promise<Buffer>;
+
+const RUN_NOTHING = { "core.hooksPath": devNull, "core.fsmonitor": "false" };
+
+/** Git's other variables choose a repository, an index or a diff program. A hook's are inherited. */
+const KEPT_VARIABLES = /^(?!GIT_)|^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$|EXEC_PATH$|CEILING_|SSH|SSL_)/;
+
+interface Start {
+  /** No program is taken from this folder's repository, even if it is on PATH. */
+  project: string;
+  env: NodeJS.ProcessEnv;
+  signal?: AbortSignal;
+  /** A program, with its arguments, that starts git in another mount namespace. */
+  wrapper?: readonly string[];
+}
+
+export function startGit(args: readonly string[], start: Start): ChildProcessWithoutNullStreams {
+  const { project, env, signal, wrapper = [] } = start;
+  const [program = "git", ...rest] = [...wrapper, "git", ...args];
+  return spawn(program, rest, { env: { ...env, PATH: hostPath(project) }, signal });
+}
+
+/** Runs git with no hooks, and returns all that it prints. Rejects with a `GitError`, or the signal's reason. */
+export async function git(args: readonly string[], options: GitOptions): Promise<Buffer> {
+  const { cwd, signal, input } = options;
+  const child = startGit(["-C", cwd, ...args], { project: cwd, env: environment(options) });
+  const stop = () => child.kill("SIGKILL");
+  if (signal?.aborted) stop();
+  signal?.addEventListener("abort", stop);
+  // If git stops reading, its exit code says why.
+  child.stdin.on("error", () => {}).end(input);
+  const [output, complaint, [code]] = await Promise.all([
+    buffer(child.stdout),
+    text(child.stderr),
+    once(child, "close"),
+  ])
+    .catch((cause) => {
+      const reason = hasCode(cause, "ENOENT") ? "Install it, or add it to PATH." : messageOf(cause);
+      throw new GitError(`Cannot run git. ${reason}`, { cause });
+    })
+    .finally(() => signal?.removeEventListener("abort", stop));
+  signal?.throwIfAborted();
+  if (code === 0) return output;
+  throw new GitError(`git ${args[0]} failed: ${ellipsize(complaint.trim(), 1000)}`);
+}
+
+function environment({ env, config }: GitOptions): NodeJS.ProcessEnv {
+  const settings = Object.entries({ ...RUN_NOTHING, ...config });
+  return {
+    ...Object.fromEntries([
+      ...Object.entries(process.env).filter(([name]) => KEPT_VARIABLES.test(name)),
+      ...settings.map(([key], index) => [`GIT_CONFIG_KEY_${index}`, key]),
+      ...settings.map(([, value], index) => [`GIT_CONFIG_VALUE_${index}`, value]),
+    ]),
+    GIT_CONFIG_COUNT: String(settings.length),
+    GIT_NO_REPLACE_OBJECTS: "1",
+    GIT_OPTIONAL_LOCKS: "0",
+    GIT_TERMINAL_PROMPT: "0",
+    ...env,
+  };
+}
+
+/** Git with some options already given. */
+export function gitWith(run: Git, given: Pick<GitOptions, "env" | "config">): Git {
+  return (args, { input, env, config } = {}) =>
+    run(args, { input, env: { ...given.env, ...env }, config: { ...given.config, ...config } });
+}

@@ -1,0 +1,88 @@
+import { posix } from "node:path";
+import { BYTES_PER_TOKEN, inputBudget } from "../../sdk/core/tokens.js";
+import { headOf } from "../../util/text.js";
+import type { ChangedFile, DiffLine, Hunk } from "./read.js";
+
+/** A file's diff as a model reads it, or as much of it as fits one part. */
+export interface Piece {
+  file: ChangedFile;
+  text: string;
+}
+
+export type Part = Piece[];
+
+const MAX_PART_BYTES = 96 * 1024;
+const MAX_LINE_BYTES = 4000;
+const TEST_AFFIX = /^test_|(_test|_spec|Tests?)$/;
+const STATUS_WORDS: Record<string, string> = { A: "added", D: "deleted" };
+
+/** A quarter of the context, which leaves room for the rest of the task and for what the role reads. */
+export function partBytes(contextWindow: number): number {
+  return Math.min(MAX_PART_BYTES, Math.floor((inputBudget(contextWindow) * BYTES_PER_TOKEN) / 4));
+}
+
+/** Keeps a folder's files together, and a test with the file that it is named after. */
+export function packParts(files: readonly ChangedFile[], bytes: number): Part[] {
+  const sizeOf = (pieces: Piece[]) => pieces.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0);
+  const units = relatedGroups(files).flatMap((group) => {
+    const pieces = group.flatMap((file) => piecesOf(file, bytes));
+    return sizeOf(pieces) <= bytes ? [pieces] : pieces.map((piece) => [piece]);
+  });
+  return fill(units, sizeOf, bytes).map((part) => part.flat());
+}
+
+/** In git's order, which is by path. */
+function relatedGroups(files: readonly ChangedFile[]): ChangedFile[][] {
+  const stemOf = ({ path }: ChangedFile) => posix.basename(path).split(".", 1).join().replace(TEST_AFFIX, "");
+  const isTest = ({ path }: ChangedFile) => /(\b|_)(test|spec)s?(\b|_)|Tests?\./.test(path);
+  const subjects = new Map(files.filter((file) => !isTest(file)).map((file) => [stemOf(file), file]));
+  const groups = new Map(files.map((file): [ChangedFile, ChangedFile[]] => [file, []]));
+  for (const file of files) groups.get((isTest(file) && subjects.get(stemOf(file))) || file)?.push(file);
+  return [...groups.values()].filter((group) => group.length > 0);
+}
+
+/** One piece, unless the file is too large: then it is cut between hunks, or failing that between lines. */
+export function piecesOf(file: ChangedFile, bytes: number): Piece[] {
+  const heading = headingOf(file);
+  const room = bytes - Buffer.byteLength(heading);
+  const blocks = file.hunks.flatMap((hunk) => blocksOf(hunk, room));
+  const bodies = blocks.length > 0 ? fill(blocks, Buffer.byteLength, room) : [[]];
+  return bodies.map((body) => ({ file, text: heading + body.join("") }));
+}
+
+function blocksOf(hunk: Hunk, room: number): string[] {
+  const start = "@@\n";
+  const lines = hunk.map((line) => showLine(line, Math.min(MAX_LINE_BYTES, Math.floor(room / 2))));
+  return fill(lines, Buffer.byteLength, room - start.length).map((block) => start + block.join(""));
+}
+
+function headingOf({ path, oldPath, status, oldMode, mode }: ChangedFile): string {
+  const what = status === "R" ? `renamed from ${JSON.stringify(oldPath)}` : STATUS_WORDS[status];
+  const link = mode === "120000" ? ", symbolic link" : "";
+  const modes = oldMode === mode || status in STATUS_WORDS ? "" : `, mode ${oldMode} to ${mode}`;
+  return `\n### ${JSON.stringify(path)} (${what ?? "modified"}${link}${modes})\n`;
+}
+
+function showLine({ sign, text, number }: DiffLine, bytes: number): string {
+  const shown = text.length * 3 <= bytes ? text : headOf(text, bytes);
+  const rest = shown === text ? "" : " [line cut: the file has the rest]";
+  // A character that ends a line would let the file write outside the numbered margin.
+  const oneLine = shown.replace(/[\r\u2028\u2029]/g, (end) => `<U+${end.charCodeAt(0).toString(16)}>`);
+  return `${String(sign === "-" ? "" : number).padStart(5)} ${sign} ${oneLine}${rest}\n`;
+}
+
+/** Cuts a list into runs of at most `most` in size. */
+function fill<T>(items: readonly T[], sizeOf: (item: T) => number, most: number): T[][] {
+  const runs: T[][] = [];
+  let used = Number.POSITIVE_INFINITY;
+  for (const item of items) {
+    const size = sizeOf(item);
+    if (used + size > most) {
+      runs.push([]);
+      used = 0;
+    }
+    runs.at(-1)?.push(item);
+    used += size;
+  }
+  return runs;
+}

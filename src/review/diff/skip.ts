@@ -1,0 +1,64 @@
+import { fieldsOf } from "../../git/output.js";
+import type { Git } from "../../git/run.js";
+import { matcher } from "../../sdk/permissions/policies.js";
+import { isProtectedPath } from "../../sdk/workspace/protected.js";
+import type { ChangedFile } from "./read.js";
+
+const LOCK_FILE =
+  /(^|\/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|packages\.lock\.json|go\.sum|Package\.resolved|[^/]+\.lock(b|file|\.hcl)?)$/;
+const MINIFIED_FILE = /\.min\.([cm]?js|css)$|\.([cm]?js|css)\.map$/;
+const MINIFIED_LINE_LENGTH = 500;
+const SUBMODULE_MODE = "160000";
+
+/** As in `.gitignore`, a glob with no slash matches at any depth, and a folder stands for its files. */
+export function pathMatcher(globs: readonly string[]): (path: string) => boolean {
+  const patterns = globs.flatMap((glob) => {
+    const [, not = "", name = ""] = /^(!?)(.*?)\/?$/s.exec(glob) ?? [];
+    const rooted = name.includes("/") ? name.replace(/^\.?\//, "") : `**/${name}`;
+    return [`${not}${rooted}`, `${not}${rooted}/**`];
+  });
+  const onlyExceptions = globs.length > 0 && globs.every((glob) => glob.startsWith("!"));
+  const matches = matcher(onlyExceptions ? ["**", ...patterns] : patterns);
+  // No wildcard matches a line end, so a name with one would escape every reviewer.
+  return (path) => matches(path.replace(/[\n\r\u2028\u2029]/g, " "));
+}
+
+/** The files that this commit's `.gitattributes` mark as generated. */
+export async function generatedFiles(git: Git, commit: string, files: readonly ChangedFile[]) {
+  await git(["read-tree", commit]);
+  const input = files.map(({ path }) => `${path}\0`).join("");
+  const answers = fieldsOf(
+    await git(["check-attr", "--cached", "-z", "--stdin", "linguist-generated"], { input }),
+  );
+  // Each answer is a path, the attribute's name and its value.
+  const marked = files.filter((_, index) => /^(set|true)$/.test(answers[3 * index + 2] ?? ""));
+  return new Set(marked);
+}
+
+/** Why a file is not worth showing to a reviewer, or must not be shown, judged by the file alone. */
+export function reasonToSkip(file: ChangedFile): string | undefined {
+  if (isProtectedPath(file.path) || isProtectedPath(file.oldPath)) return "protected file";
+  if ((file.status === "D" ? file.oldMode : file.mode) === SUBMODULE_MODE) return "submodule";
+  if (LOCK_FILE.test(file.path)) return "lock file";
+  if (file.content === "binary") return "binary file";
+  if (isMinified(file)) return "minified file";
+  return isLfsPointer(file) ? "Git LFS pointer" : undefined;
+}
+
+/** By its lines only if all are new: one long line must not hide an edit to an ordinary file. */
+function isMinified({ path, hunks }: ChangedFile): boolean {
+  if (MINIFIED_FILE.test(path)) return true;
+  const lines = hunks.flat();
+  if (!/\.([cm]?js|css)$/.test(path) || lines.some(({ sign }) => sign === " ")) return false;
+  const isDense = (side: string) => {
+    const lengths = lines.filter(({ sign }) => sign === side).map(({ text }) => text.length);
+    return lengths.reduce((a, b) => a + b, 0) >= MINIFIED_LINE_LENGTH * lengths.length;
+  };
+  return lines.length > 0 && isDense("+") && isDense("-");
+}
+
+function isLfsPointer({ hunks, status }: ChangedFile): boolean {
+  const lines = hunks.flat().filter(({ sign }) => status === "D" || sign !== "-");
+  const pointer = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\noid sha256:[0-9a-f]+\nsize \d+$/;
+  return lines.length === 3 && pointer.test(lines.map(({ text }) => text).join("\n"));
+}

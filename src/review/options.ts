@@ -1,0 +1,109 @@
+import { z } from "zod";
+import { sessionOptions } from "../sdk/session/options.js";
+import type { SessionOptions } from "../sdk/session/types.js";
+import { type Finding, SEVERITIES, type Severity } from "./types.js";
+
+export interface ReviewOptions
+  extends Pick<
+    SessionOptions,
+    | "cwd"
+    | "model"
+    | "agents"
+    | "agentDirs"
+    | "contextFiles"
+    | "tools"
+    | "mcpServers"
+    | "guard"
+    | "limits"
+    | "home"
+    | "persist"
+    | "onEvent"
+  > {
+  /** Default: the remote's default branch, else `main`, else `master`. */
+  base?: string;
+  /** Default: the working tree, uncommitted and untracked files included. */
+  head?: string;
+  /** An earlier review of this change: check its findings again, and look only at what is new since `head`, if any. */
+  previous?: { head: string | null; findings: readonly Finding[] };
+  /** Default: `reviewer`, and every role whose name ends in `-reviewer`. */
+  reviewers?: readonly string[];
+  /** The author's account of the change. Untrusted. */
+  description?: string;
+  /** What to look for, from the person who runs the review. */
+  focus?: string;
+  /** Globs of files to skip. */
+  exclude?: readonly string[];
+  /** Has `explorer` report on each part first. Default true. */
+  explore?: boolean;
+  /** Has `verifier` try to refute each new finding. Default true. */
+  verify?: boolean;
+  /** Without it, no role gets `bash`. Default true. */
+  commands?: boolean;
+  /** Default "minor". */
+  minSeverity?: Severity;
+  signal?: AbortSignal;
+}
+
+const name = z.string().regex(/^[^\0]+$/, "Expected a name");
+
+const finding = z.object({
+  id: z.string().min(1),
+  agent: z.string(),
+  path: z.string(),
+  line: z.number().int().nullable(),
+  startLine: z.number().int().optional(),
+  quote: z.string(),
+  severity: z.enum(SEVERITIES),
+  title: z.string(),
+  body: z.string(),
+  suggestion: z.string().optional(),
+  verified: z.boolean(),
+  evidence: z.string().optional(),
+});
+
+const LIMITS = {
+  requests: 24,
+  toolCalls: 64,
+  subagentRequests: 24,
+  subagentToolCalls: 64,
+  concurrentSubagents: 6,
+};
+
+function withReviewLimits(given: unknown = {}): unknown {
+  if (typeof given !== "object" || given === null) return given;
+  const set = Object.entries(given).filter(([, value]) => value !== undefined);
+  return { ...LIMITS, ...Object.fromEntries(set) };
+}
+
+export const reviewOptions = sessionOptions
+  .pick({
+    cwd: true,
+    model: true,
+    agents: true,
+    agentDirs: true,
+    contextFiles: true,
+    tools: true,
+    mcpServers: true,
+    guard: true,
+    home: true,
+    persist: true,
+    onEvent: true,
+  })
+  .extend({
+    limits: z.preprocess(withReviewLimits, sessionOptions.shape.limits),
+    base: name.optional(),
+    head: name.optional(),
+    previous: z.object({ head: name.nullable(), findings: z.array(finding) }).optional(),
+    reviewers: z.array(name).min(1).optional(),
+    description: z.string().optional(),
+    focus: z.string().optional(),
+    exclude: z.array(name).default([]),
+    explore: z.boolean().default(true),
+    verify: z.boolean().default(true),
+    commands: z.boolean().default(true),
+    minSeverity: z.enum(SEVERITIES).default("minor"),
+    signal: z.instanceof(AbortSignal).optional(),
+  });
+
+export type Settings = z.output<typeof reviewOptions>;
+export type Previous = NonNullable<Settings["previous"]>;

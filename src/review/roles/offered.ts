@@ -1,0 +1,12 @@
+import { basename } from "node:path";
+import type { AgentDefinition, Session } from "../../sdk/index.js";
+import { builtinAgents } from "./builtin.js";
+
+/** A broken role file keeps its name, or the built-in role might bring tools that its author left out. */
+export function offeredBuiltins({ agents, skipped }: Pick<Session, "agents" | "skipped">): AgentDefinition[] {
+  const taken = new Set([
+    ...agents.map(({ name }) => name),
+    ...skipped.map(({ path }) => basename(path).toLowerCase().split(".")[0]),
+  ]);
+  return builtinAgents.filter(({ name }) => !taken.has(name));
+}

@@ -1,0 +1,63 @@
+import type { AgentInfo } from "../../sdk/catalog/entries.js";
+import { MinoError } from "../../sdk/core/errors.js";
+import { plural } from "../../util/text.js";
+import { type Part, packParts } from "../diff/parts.js";
+import { type ChangedFile, MAX_DIFF_MIB } from "../diff/read.js";
+import { pathMatcher } from "../diff/skip.js";
+import type { Workbench } from "../open.js";
+
+const MAX_PARTS = 40;
+
+/** Who reviews what. */
+export interface Plan {
+  reviewers: { name: string; covers(path: string): boolean }[];
+  parts: Part[];
+  /** Reasons by path, for the files that could be shown and will not be. */
+  left: Map<string, string>;
+  problems: string[];
+}
+
+/** `altered` narrows the review to the files that differ from an earlier one. */
+export function planReview(
+  { change, session, settings }: Workbench,
+  bytes: number,
+  altered?: Set<string>,
+): Plan {
+  const reviewers = chooseReviewers(session.agents, settings.reviewers).map(({ name, paths }) => {
+    return { name, covers: pathMatcher(paths ?? ["**"]) };
+  });
+  const left = new Map<string, string>();
+  const problems: string[] = [];
+  const giveUp = (files: ChangedFile[], reason: string, advice: string) => {
+    const paths = new Set(files.map(({ path }) => path));
+    for (const path of paths) left.set(path, reason);
+    if (paths.size > 0) problems.push(`${plural(paths.size, "file")} went unreviewed: ${reason}. ${advice}`);
+  };
+
+  for (const { path } of change.shown) {
+    if (altered && !altered.has(path)) left.set(path, "unchanged since the last review");
+    else if (!reviewers.some(({ covers }) => covers(path))) left.set(path, "in no reviewer's paths");
+  }
+  const wanted = () => change.shown.filter(({ path }) => !left.has(path));
+  const oversized = wanted().filter(({ content }) => content === "oversized");
+  giveUp(oversized, `diff over ${MAX_DIFF_MIB} MiB`, "Exclude such files, or mark them as generated.");
+
+  const parts = packParts(wanted(), bytes);
+  const beyond = parts.splice(MAX_PARTS).flatMap((part) => part.map(({ file }) => file));
+  giveUp(beyond, `beyond the limit of ${MAX_PARTS} parts`, "Split the change, or exclude some of it.");
+  return { reviewers, parts, left, problems };
+}
+
+function chooseReviewers(roles: readonly AgentInfo[], names?: readonly string[]): AgentInfo[] {
+  if (!names) return roles.filter(({ name }) => name === "reviewer" || name.endsWith("-reviewer"));
+  return [...new Set(names)].map((name) => {
+    const role = roles.find((role) => role.name === name);
+    if (role) return role;
+    const known = `The roles are ${roles.map((role) => role.name).join(", ")}.`;
+    const hint = "When the head is a commit, they are read from the base.";
+    throw new MinoError(
+      "invalid_options",
+      `Invalid options for review. reviewers: there is no role ${JSON.stringify(name)}. ${known} ${hint}`,
+    );
+  });
+}

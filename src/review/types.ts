@@ -1,0 +1,52 @@
+import type { Usage } from "../sdk/core/usage.js";
+
+/** Most severe first. */
+export const SEVERITIES = ["critical", "major", "minor"] as const;
+
+export type Severity = "critical" | "major" | "minor";
+
+export interface Review {
+  /** "partial": some file that should have been reviewed was not; `problems` says why. */
+  status: "completed" | "partial";
+  /** The id of the merge base. */
+  base: string;
+  /** The id of the head commit; null for the working tree. */
+  head: string | null;
+  /** All that are open, earlier ones included, most severe first. */
+  findings: Finding[];
+  refuted: Finding[];
+  fixed: Finding[];
+  reviewed: string[];
+  skipped: { path: string; reason: string }[];
+  problems: string[];
+  /** Worth knowing, such as that no sandbox was available. */
+  notes: string[];
+  usage: Usage;
+  usageByAgent: Record<string, Usage>;
+}
+
+/** `line` is in the head version; null when the finding could not be placed. */
+export type Finding = FindingFields &
+  /** Its lines lie in one hunk of the diff from the merge base, so a comment can sit on them. */
+  ({ inDiff: true; line: number } | { inDiff: false; line: number | null });
+
+interface FindingFields {
+  /** Stays the same when the code around it moves or the wording changes. */
+  id: string;
+  agent: string;
+  path: string;
+  startLine?: number;
+  quote: string;
+  severity: Severity;
+  title: string;
+  body: string;
+  /** Replacement for exactly those lines. */
+  suggestion?: string;
+  verified: boolean;
+  evidence?: string;
+}
+
+export interface Verdict {
+  finding: Finding;
+  refuted: boolean;
+}

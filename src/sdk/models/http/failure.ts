@@ -1,0 +1,133 @@
+import type { IncomingHttpHeaders } from "node:http";
+import { isObject, parseJson } from "../../../util/json.js";
+import type { ErrorCode } from "../../core/codes.js";
+
+interface Handling {
+  /** Default: `model_error`. */
+  code?: ErrorCode;
+  /** Default: never. "always" still ends at `maxRetries`. */
+  retry?: "once" | "always";
+  advice: string;
+}
+
+const HANDLING = {
+  connection: { retry: "always", advice: "Check that the service is up and that the base URL is right." },
+  silence: { retry: "always", advice: "If the model is just slow, raise idleTimeoutMs." },
+  busy: { retry: "always", advice: "Try again later." },
+  badCall: { retry: "always", advice: "Use a model that is better at calling tools." },
+  joinedCalls: { retry: "once", advice: "Turn streaming off with body: { stream: false }." },
+  staleReasoning: { retry: "once", advice: "Start a new session." },
+  empty: { retry: "once", advice: "The prompt may not fit: check that contextWindow matches the server's." },
+  overflow: {
+    code: "context_overflow",
+    advice: "Send less, or set contextWindow to the model's real window.",
+  },
+  auth: { code: "model_auth", advice: "Check the API key (MINO_API_KEY or apiKey) and what it may use." },
+  quota: { advice: "Check the account's quota and billing." },
+  address: { advice: "Check the base URL (most end in /v1), the model's name and the choice of API." },
+  tls: { advice: "Check the URL's scheme. For a private certificate authority, set NODE_EXTRA_CA_CERTS." },
+  proxy: { advice: "Check HTTPS_PROXY, HTTP_PROXY and ALL_PROXY, or list the host in NO_PROXY." },
+  refused: { advice: "Check that the model supports tools and all else that the request holds." },
+  endless: { advice: "Set a limit on output tokens in body." },
+  filtered: { advice: "Reword the request." },
+} satisfies Record<string, Handling>;
+
+type Kind = keyof typeof HANDLING;
+
+/** Why one attempt failed. The message may quote the service, so it is redacted before anyone sees it. */
+export class Failure extends Error {
+  readonly handling: Handling;
+
+  constructor(
+    readonly kind: Kind,
+    message: string,
+    /** How long the service asked us to wait. */
+    readonly waitMs?: number,
+  ) {
+    super(message);
+    this.handling = HANDLING[kind];
+  }
+}
+
+const OVERFLOW_MARKERS = [
+  "context_length_exceeded", // OpenAI
+  "exceeds the context window", // OpenAI
+  "maximum context length", // OpenRouter, vLLM, DeepSeek
+  "prompt is too long", // Anthropic
+  "input token count", // Gemini
+  "reduce the length", // Groq
+  "available context size", // llama.cpp
+  "greater than the context length", // LM Studio
+  "context length of only", // LM Studio
+];
+
+/** What a service says counts for more than the status that it says it with. */
+const MARKERS: [Kind, RegExp][] = [
+  ["badCall", /tool_use_failed|Failed to parse input/],
+  ["staleReasoning", /invalid_encrypted_content|Items are not persisted|provided without its required/],
+  ["overflow", new RegExp(OVERFLOW_MARKERS.join("|"), "i")],
+  ["quota", /insufficient_quota/],
+  ["auth", /invalid_api_key|valid API key|API key not valid/],
+];
+
+function kindOfStatus(status: number): Kind {
+  if (status === 401 || status === 403) return "auth";
+  if (status === 402) return "quota";
+  if (status === 407) return "proxy";
+  if (status === 408 || status === 409 || status === 429 || (status >= 500 && status !== 501)) return "busy";
+  return status < 400 || status === 404 || status === 405 || status === 501 ? "address" : "refused";
+}
+
+/** Finds the error in any of the wrappings that services put around it. */
+function readError(text: string): { words: string; labels: string; status?: number } {
+  const [body] = [parseJson(text)].flat();
+  if (!isObject(body)) return { words: text, labels: "" };
+  const error = isObject(body.error) ? body.error : body;
+  const message = [error.message, error.error, error.detail].find((value) => typeof value === "string");
+  // OpenRouter's own message says only that its provider failed.
+  const upstream = isObject(error.metadata) ? error.metadata.raw : undefined;
+  const status = Number(error.code);
+  return {
+    words: [message ?? text, upstream].filter((part) => typeof part === "string").join(" "),
+    labels: `${error.code} ${error.type}`,
+    status: status >= 400 && status < 600 ? status : undefined,
+  };
+}
+
+function kindOfWords(words: string): Kind | undefined {
+  return MARKERS.find(([, marker]) => marker.test(words))?.[0];
+}
+
+function waitOf(text: string, headers: IncomingHttpHeaders = {}): number | undefined {
+  const after = String(headers["retry-after"]);
+  const waits = [
+    Number(headers["retry-after-ms"]),
+    Number(after) * 1000,
+    Math.max(0, Date.parse(after) - Date.now()),
+    Number(/"retryDelay":\s*"([\d.]+)s"/.exec(text)?.[1]) * 1000,
+  ];
+  return waits.find((wait) => wait >= 0);
+}
+
+/** For a reply that is not a model's response, whatever its status. */
+export function replyFailure(status: number, headers: IncomingHttpHeaders, text: string): Failure {
+  const { words, labels, status: inner = status } = readError(text);
+  const kind = kindOfWords(`${labels} ${words}`) ?? kindOfStatus(status === 200 ? inner : status);
+  const said = headers.location ? `redirected to ${headers.location}` : words.trim() || "no body";
+  return new Failure(kind, `HTTP ${status}: ${said}`, waitOf(text, headers));
+}
+
+/** For an error that arrives inside a response. */
+export function streamFailure(text: string): Failure {
+  const { words, labels, status = /invalid|policy/.test(labels) ? 400 : 500 } = readError(text);
+  const kind = kindOfWords(`${labels} ${words}`) ?? kindOfStatus(status);
+  return new Failure(kind, `HTTP 200, then an error: ${words}`, waitOf(text));
+}
+
+export function networkFailure(thrown: unknown): Failure {
+  // fetch keeps the reason in `cause`, and a failure on several addresses has only a code.
+  const error = isObject(thrown) && isObject(thrown.cause) ? thrown.cause : thrown;
+  const { code = "", message = "" } = isObject(error) ? error : { message: error };
+  const kind = /CERT|SIGNATURE|EPROTO/.test(`${code}`) ? "tls" : "connection";
+  return new Failure(kind, `the connection failed: ${message || code}`);
+}

@@ -1,0 +1,44 @@
+import { isObject, parseJson } from "../../../util/json.js";
+import type { Message, ToolCall } from "../../core/messages.js";
+import type { ModelRequest, ModelResponse } from "../../core/model.js";
+import type { Answer } from "./answer.js";
+
+/** One wire protocol. `State` is what a service wants back with a message, and is stored in the log. */
+export interface Protocol<State> {
+  /** The body's field for the history. */
+  historyField: string;
+  /** The body's fields other than the model, the history and the tools. */
+  fields(request: ModelRequest, stream: boolean): object;
+  /** What comes before the messages in the history. */
+  opening(request: ModelRequest): object[];
+  tool(tool: ModelRequest["tools"][number]): object;
+  items(message: Message, state: State | undefined, model: string): object[];
+  reader(answer: Answer): Reader<State>;
+}
+
+/** Gathers one response. Its text and reasoning go to the `Answer` as they come. */
+export interface Reader<State> {
+  /** Takes one streamed event, and says whether it was the last. */
+  event(event: object): boolean;
+  /** Takes an unstreamed body, and says whether it was a response. */
+  whole(body: object): boolean;
+  /** `closed` says whether the stream had a last event. Throws if the response is unfinished. */
+  finish(closed: boolean): Pick<ModelResponse, "calls" | "usage" | "truncated"> & { state?: State };
+}
+
+/** llama.cpp may send arguments as an object. */
+export function argumentText(value: unknown): string {
+  return typeof value === "string" ? value : value ? JSON.stringify(value) : "";
+}
+
+/** Services refuse a history that holds a malformed call, even one that their own model made. */
+export function replayable(call: ToolCall): Omit<ToolCall, "id"> {
+  return {
+    name: call.name.replace(/[^\w-]/g, "_").slice(0, 64) || "_",
+    arguments: isObject(parseJson(call.arguments)) ? call.arguments : "{}",
+  };
+}
+
+export function imageUrls(message: Message & { role: "user" }): string[] {
+  return (message.images ?? []).map(({ mediaType, base64 }) => `data:${mediaType};base64,${base64}`);
+}

@@ -1,0 +1,42 @@
+import type { Message } from "../../core/messages.js";
+import { imageUrls, type Protocol, replayable } from "../http/protocol.js";
+import { ChatReader, type ChatState } from "./chat-reader.js";
+
+/** Gemini refuses an unsigned call, and takes this in place of a signature that it never made. */
+const UNSIGNED = { google: { thought_signature: "skip_thought_signature_validator" } };
+
+/** Chat Completions, with no field that only OpenAI knows. */
+export const chat: Protocol<ChatState> = {
+  historyField: "messages",
+  fields: (_, stream) => (stream ? { stream_options: { include_usage: true } } : {}),
+  opening: ({ instructions }) => (instructions ? [{ role: "system", content: instructions }] : []),
+  tool: ({ name, description, parameters }) => ({
+    type: "function",
+    function: { name, description, parameters },
+  }),
+  items(message, state, model) {
+    if (message.role === "assistant") return assistantItems(message, state, model);
+    if (message.role === "tool")
+      return [{ role: "tool", tool_call_id: message.callId, content: message.text }];
+    const images = imageUrls(message).map((url) => ({ type: "image_url", image_url: { url } }));
+    const content = images.length > 0 ? [{ type: "text", text: message.text }, ...images] : message.text;
+    return [{ role: "user", content }];
+  },
+  reader: (answer) => new ChatReader(answer),
+};
+
+function assistantItems(
+  { text, calls }: Message & { role: "assistant" },
+  state: ChatState | undefined,
+  model: string,
+): object[] {
+  if (calls.length === 0) return text ? [{ role: "assistant", content: text, ...state?.reasoning }] : [];
+  const fallback = !state && /gemini/i.test(model) ? UNSIGNED : undefined;
+  const tool_calls = calls.map((call, position) => ({
+    id: call.id,
+    type: "function",
+    function: replayable(call),
+    extra_content: state?.extras[position] ?? fallback,
+  }));
+  return [{ role: "assistant", content: text || null, ...state?.reasoning, tool_calls }];
+}

@@ -1,0 +1,120 @@
+import type { Answer } from "../http/answer.js";
+import { Failure, streamFailure } from "../http/failure.js";
+import { argumentText, type Reader } from "../http/protocol.js";
+
+export interface OutputItem {
+  type: string;
+  id?: string;
+  phase?: string | null;
+  encrypted_content?: string | null;
+  content?: { text?: string; refusal?: string }[];
+  call_id?: string;
+  name?: string;
+  arguments?: unknown;
+}
+
+interface ResponseBody {
+  status?: string;
+  output?: OutputItem[];
+  error?: unknown;
+  incomplete_details?: { reason?: string } | null;
+  usage?: {
+    input_tokens?: number;
+    output_tokens?: number;
+    input_tokens_details?: { cached_tokens?: number };
+  };
+}
+
+interface ResponseEvent {
+  type?: string;
+  delta?: string;
+  item?: OutputItem;
+  response?: ResponseBody;
+}
+
+const BETWEEN_MESSAGES = "\n\n";
+
+export class ResponsesReader implements Reader<OutputItem[]> {
+  #items: OutputItem[] = [];
+  #response: ResponseBody | undefined;
+  #streamedText = false;
+
+  constructor(private readonly answer: Answer) {}
+
+  event(event: ResponseEvent): boolean {
+    switch (event.type) {
+      case "response.output_text.delta":
+      case "response.refusal.delta":
+        this.#streamedText = true;
+        this.answer.write(event.delta ?? "");
+        break;
+      case "response.reasoning_text.delta":
+      case "response.reasoning_summary_text.delta":
+        this.answer.reason(event.delta ?? "");
+        break;
+      case "response.output_item.added":
+        if (this.#streamedText && event.item?.type === "message") this.answer.write(BETWEEN_MESSAGES);
+        break;
+      case "response.output_item.done":
+        if (event.item) this.#items.push(event.item);
+        break;
+      case "response.completed":
+      case "response.incomplete":
+      case "response.failed":
+        this.#end({ ...event.response, status: event.type.replace("response.", "") });
+        return true;
+      case "error":
+        throw streamFailure(JSON.stringify(event));
+    }
+    return false;
+  }
+
+  whole(body: ResponseBody): boolean {
+    if (Array.isArray(body.output)) this.#end(body);
+    return this.#response !== undefined;
+  }
+
+  finish() {
+    if (!this.#response) throw new Failure("connection", "the response ended early");
+    const { status, usage } = this.#response;
+    const calls = this.#items.filter((item) => item.type === "function_call");
+    return {
+      calls: calls.map((call) => ({
+        id: call.call_id ?? "",
+        name: call.name ?? "",
+        arguments: argumentText(call.arguments),
+      })),
+      truncated: status === "incomplete",
+      usage: usage && {
+        inputTokens: usage.input_tokens,
+        cachedTokens: usage.input_tokens_details?.cached_tokens,
+        outputTokens: usage.output_tokens,
+      },
+      state: itemsToReplay(this.#items),
+    };
+  }
+
+  #end(response: ResponseBody): void {
+    if (response.error || response.status === "failed") {
+      throw streamFailure(JSON.stringify(response.error ?? { message: "the response failed" }));
+    }
+    if (response.incomplete_details?.reason === "content_filter") {
+      throw new Failure("filtered", "a content filter stopped the response");
+    }
+    this.#response = response;
+    if (response.output?.length) this.#items = response.output;
+    if (this.#streamedText) return;
+    const messages = this.#items.filter((item) => item.type === "message");
+    const texts = messages.map(({ content }) => content?.map((part) => part.text ?? part.refusal).join(""));
+    this.answer.write(texts.join(BETWEEN_MESSAGES));
+  }
+}
+
+/** Undefined when the message's own text and calls say it all. */
+function itemsToReplay(items: OutputItem[]): OutputItem[] | undefined {
+  // Without storage, the service refuses reasoning that is not encrypted or that led to nothing.
+  const last = items.findLastIndex((item) => item.type !== "reasoning");
+  const kept = items.slice(0, last + 1).filter((item) => item.type !== "reasoning" || item.encrypted_content);
+  if (!kept.some((item) => item.encrypted_content || item.phase)) return undefined;
+  return kept.map((item) => (item.type === "function_call" ? { type: item.type, id: item.id } : item));
+}

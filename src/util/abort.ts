@@ -1,0 +1,33 @@
+import { setMaxListeners } from "node:events";
+
+/** Settles as `work` does, or rejects as soon as `signal` aborts, whether or not the work stops. */
+export function abortable<T>(work: T | PromiseLike<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const stop = () => reject(signal.reason);
+    if (signal.aborted) stop();
+    else signal.addEventListener("abort", stop);
+    Promise.resolve(work)
+      .then(resolve, reject)
+      .finally(() => signal.removeEventListener("abort", stop));
+  });
+}
+
+/**
+ * A controller that also aborts with any of `parents`, until it is disposed. `AbortSignal.any`
+ * leaves a trace of every child on a long-lived parent.
+ */
+export function linkedController(...parents: (AbortSignal | undefined)[]): AbortController & Disposable {
+  const controller = new AbortController();
+  // A whole batch listens to one signal, and Node would print a warning from the eleventh on.
+  setMaxListeners(Infinity, controller.signal, ...parents.flatMap((parent) => parent ?? []));
+  const follow = () => controller.abort(parents.find((parent) => parent?.aborted)?.reason);
+  for (const parent of parents) {
+    if (parent?.aborted) follow();
+    else parent?.addEventListener("abort", follow);
+  }
+  return Object.assign(controller, {
+    [Symbol.dispose]() {
+      for (const parent of parents) parent?.removeEventListener("abort", follow);
+    },
+  });
+}

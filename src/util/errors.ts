@@ -1,0 +1,15 @@
+/** Users' code can throw anything, and this must not throw in turn. */
+export function messageOf(error: unknown): string {
+  try {
+    const { message } = Object(error);
+    if (message && typeof message === "string") return message;
+    return error instanceof Error || typeof error !== "object" ? String(error) : JSON.stringify(error);
+  } catch {
+    return "An error without a message";
+  }
+}
+
+/** Whether a system error, or one of Mino's, has one of these codes. */
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof Error && "code" in error && codes.includes(String(error.code));
+}

@@ -1,0 +1,24 @@
+import { realpathSync } from "node:fs";
+import { dirname, sep } from "node:path";
+
+/** Whether `path` is `folder` or lies in it. Both are absolute and normalised. */
+export function isWithin(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+/** The folders above an absolute path, nearest first. */
+export function parentsOf(path: string): string[] {
+  const parent = dirname(path);
+  return parent === path ? [] : [parent, ...parentsOf(parent)];
+}
+
+/** Undefined if `read` throws. The cause is dropped, since it could name files that the caller may not see. */
+export function attempt<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+export const realPathOf = (path: string): string | undefined => attempt(() => realpathSync.native(path));

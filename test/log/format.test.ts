@@ -1,0 +1,59 @@
+// The fixtures are what releases wrote. They never change: a new format version adds a folder.
+import { cpSync } from "node:fs";
+import { readSession } from "mino-sdk";
+import { beforeEach, expect, test } from "vitest";
+import { logRecord } from "../../src/sdk/log/records.js";
+import { project } from "../support/project.js";
+import { recordsOf, start } from "../support/session.js";
+
+const id = "5294f368f03f0ae7e1e6a580a008efa0";
+const texts = (messages) => messages.map(({ text }) => text);
+
+beforeEach(() => cpSync(new URL("fixtures/v1", import.meta.url), process.env.MINO_HOME, { recursive: true }));
+
+test("the version 1 log has every kind of record", () => {
+  const kinds = logRecord.options.map(({ shape }) => shape.kind.value);
+
+  expect(new Set(recordsOf(id).map(({ kind }) => kind))).toEqual(new Set(kinds));
+});
+
+test("a version 1 log resumes", async () => {
+  const { session } = await start(["Fine."], { resume: id, cwd: project() });
+
+  const stub = expect.stringContaining("Removed to save context");
+  expect(texts(session.messages)).toEqual([
+    expect.stringContaining("Use tabs."),
+    expect.stringContaining("The user showed a red square."),
+    ...[
+      "Look around.",
+      "",
+      stub,
+      "",
+      expect.stringContaining("ended"),
+      expect.stringContaining("The payments team."),
+    ],
+    ...["", stub, "", "Deployed.", "Be brief.", expect.stringContaining("limit is reached"), "Looked."],
+    ...["Deploy again.", "", expect.stringContaining("may have taken effect")],
+  ]);
+  expect(session.messages[3].providerData).toEqual({ reasoning: "opaque" });
+  expect(session).toMatchObject({
+    usage: { inputTokens: 9000, cachedTokens: 900, outputTokens: 90 },
+    agents: [
+      { name: "critic", paths: ["src/**"] },
+      { name: "explorer", tools: ["read_file"] },
+    ],
+    skills: [{ name: "create-subagent", builtin: true }],
+    skipped: [{ path: ".agents/agents/broken.md" }],
+  });
+  expect((await session.run("Go on.")).text).toBe("Fine.");
+});
+
+test("a version 1 log reads whole, with its subagent", async () => {
+  const { messages, subagents } = await readSession(id);
+
+  expect(messages[1].images).toEqual([{ mediaType: "image/png", base64: "iVBORw0KGgo=" }]);
+  expect(texts(messages)).toContain("A long note. ".repeat(12));
+  expect(subagents).toMatchObject([
+    { agent: "explorer", callId: "call_1", messages: [{}, { text: "The payments team." }] },
+  ]);
+});
