@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { SandboxOptions } from "../sdk/sandbox/options.js";
 import { sessionOptions } from "../sdk/session/options.js";
 import type { SessionOptions } from "../sdk/session/types.js";
 import { type Finding, SEVERITIES, type Severity } from "./types.js";
@@ -23,6 +24,8 @@ export interface ReviewOptions
   base?: string;
   /** Default: the working tree, uncommitted and untracked files included. */
   head?: string;
+  /** Reviews what is staged, in place of the working tree. `base` is then `HEAD` by default. */
+  staged?: boolean;
   /** An earlier review of this change: check its findings again, and look only at what is new since `head`, if any. */
   previous?: { head: string | null; findings: readonly Finding[] };
   /** Default: `reviewer`, and every role whose name ends in `-reviewer`. */
@@ -39,6 +42,13 @@ export interface ReviewOptions
   verify?: boolean;
   /** Without it, no role gets `bash`. Default true. */
   commands?: boolean;
+  sandbox?: Pick<SandboxOptions, "readable" | "env" | "hosts">;
+  /** Prepares a revision before its first command, such as "npm ci". */
+  setup?: string;
+  /** The change is a stranger's, so `setup`, which reaches the network, sees nothing private. Default false. */
+  untrusted?: boolean;
+  /** Findings with no proof go to `unproved`, not `findings`. Default false. */
+  requireProof?: boolean;
   /** Default "minor". */
   minSeverity?: Severity;
   signal?: AbortSignal;

@@ -14,6 +14,10 @@ export interface Review {
   head: string | null;
   /** All that are open, earlier ones included, most severe first. */
   findings: Finding[];
+  /** With `requireProof`, the findings that have no proof. */
+  unproved?: Finding[];
+  /** Harm that reproduces, but may be meant. */
+  questions?: Finding[];
   refuted: Finding[];
   fixed: Finding[];
   reviewed: string[];
@@ -42,8 +46,27 @@ interface FindingFields {
   body: string;
   /** Replacement for exactly those lines. */
   suggestion?: string;
+  /** The verifier confirmed it. Only `proof` shows that anything ran. */
   verified: boolean;
   evidence?: string;
+  proof?: Proof;
+  /** Why there is no `proof`, if a script was tried or `requireProof` is set. */
+  whyUnproved?: string;
+}
+
+/** Mino ran all of this itself. `head` failed, and `base` or `fix` passed. */
+export interface Proof {
+  /** Bash, run at the top of the repository. It exits with 0 when the code behaves. */
+  script: string;
+  head: ProofRun;
+  base: ProofRun;
+  /** Only a fix with which the script passed. `patch` is input for `git apply` on the head. */
+  fix?: ProofRun & { patch: string };
+}
+
+export interface ProofRun {
+  passed: boolean;
+  output: string;
 }
 
 export interface Verdict {

@@ -18,23 +18,33 @@ export interface Answer<T> {
   judge(step: readonly (Outcome & { call: ToolCall })[], last: boolean): Verdict<T>;
 }
 
+/** A returned string goes to the model as the call's result, and it may answer again. */
+export type AnswerCheck<T> = (output: T, signal: AbortSignal) => Promise<string | undefined>;
+
 /** Without a schema, `T` is `undefined`. */
-export function answerFor<T>(schema: z.ZodType<T> | undefined): Answer<T> {
-  if (schema) return typedAnswer(schema);
+export function answerFor<T>(schema: z.ZodType<T> | undefined, check?: AnswerCheck<T>): Answer<T> {
+  if (schema) return typedAnswer(schema, check);
   return { judge: (step): Verdict<T> => (step.length > 0 ? {} : { output: undefined as T }) };
 }
 
-function typedAnswer<T>(schema: z.ZodType<T>): Answer<T> {
+function typedAnswer<T>(schema: z.ZodType<T>, check?: AnswerCheck<T>): Answer<T> {
   let submitted: { output: T } | undefined;
+  /** The last answer that `check` objected to. It stands if the model gives no other. */
+  let disputed: { output: T } | undefined;
   let rejections = 0;
   const isObject = jsonSchemaOf(schema).type === "object";
   const tool = defineTool<T>({
     name: SUBMIT_RESULT,
     description: SUBMIT_DESCRIPTION,
     input: isObject ? schema : z.object({ result: schema }).transform(({ result }) => result),
-    inspect: (output) => ({
+    inspect: (output, { signal }) => ({
       effect: "read",
-      run() {
+      async run() {
+        const objection = submitted ? undefined : await check?.(output, signal);
+        if (objection) {
+          disputed = { output };
+          return objection;
+        }
         submitted ??= { output };
         return "Received.";
       },
@@ -47,7 +57,8 @@ function typedAnswer<T>(schema: z.ZodType<T>): Answer<T> {
       submitted = undefined;
       if (verdict) return verdict;
       const attempt = step.findLast(({ call }) => call.name === SUBMIT_RESULT);
-      if (step.length > 0 && !attempt) return {};
+      if (disputed && (last || step.length === 0)) return disputed;
+      if (step.length > 0 && (!attempt || attempt.status === "completed")) return {};
       if (++rejections <= MAX_REJECTIONS && !last) return attempt ? {} : { note: SUBMIT_REMINDER };
       const reason = attempt?.text ?? `It did not call ${SUBMIT_RESULT}`;
       throw new MinoError(

@@ -1,8 +1,8 @@
 import { mkdir, readFile, realpath } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { MinoError } from "../core/errors.js";
-import type { Mount, Workspace } from "../workspace/workspace.js";
-import { dependencyMounts } from "./dependencies.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { dependencyMounts, type Mount } from "./dependencies.js";
 import { patchSince } from "./patch.js";
 import { fetchFiles, findCommit, openRepository, type Repository } from "./repository.js";
 import { createScratch, removeScratch } from "./scratch.js";
@@ -53,7 +53,19 @@ export async function checkOut(
     return {
       ...state,
       store,
-      workspace: { ...workspace, root: await projectIn(files.root, repository), checkout: { mounts } },
+      workspace: {
+        ...workspace,
+        root: await projectIn(files.root, repository),
+        checkout: true,
+        mounts: {
+          project: mounts.map(({ source, target }) =>
+            source ? { kind: "read", source, target } : { kind: "scratch", target },
+          ),
+          lasting: (target) => ({ kind: "scratch", target }),
+          over: () => undefined,
+          withoutCaches: false,
+        },
+      },
       patch: () => patchSince(state.commit, files),
       [Symbol.asyncDispose]: () => removeScratch(scratch),
     };

@@ -1,7 +1,6 @@
 import { lstat, mkdir, readdir, readlink, realpath, symlink } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { fieldsOf } from "../../git/output.js";
-import type { Mount } from "../workspace/workspace.js";
 import type { Repository } from "./repository.js";
 
 /** Tools write to these inside `node_modules`. */
@@ -55,4 +54,9 @@ async function linkPackages(source: string, target: string, mounted: string): Pr
     await linkPackages(from, to, join(mounted, name));
   });
   await Promise.all(links);
+}
+
+export interface Mount {
+  source?: string;
+  target: string;
 }

@@ -1,10 +1,11 @@
 import { closeSync, constants, lstatSync, openSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { realPathOf } from "../../util/paths.js";
+import type { Layer } from "../workspace/workspace.js";
 import { confinedEnvironment } from "./environment.js";
 import { userHome } from "./folders.js";
-import type { Layer } from "./layout.js";
 import { FIRST_INPUT, type Program } from "./process.js";
+import { systemSettings } from "./system-settings.js";
 
 // Without --cap-drop, root could unmount the masks. There is no --new-session: the process group
 // has no terminal as it is, and a kill of the group must reach the sandbox.
@@ -13,9 +14,6 @@ const ISOLATION =
 
 // An allow-list, because a read-only / would leave every unix socket of the host in reach.
 const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"];
-const ETC =
-  "alternatives ld.so.cache passwd group nsswitch.conf hosts localtime os-release ssl/certs ssl/openssl.cnf";
-
 // Without the remount, root can write to /proc/sys.
 const KERNEL = "--proc /proc --remount-ro /proc --dev /dev";
 
@@ -55,7 +53,7 @@ function systemOptions(): string[] {
     const isLink = lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
     return isLink ? ["--symlink", readlinkSync(path), path] : ["--ro-bind-try", path, path];
   });
-  const settings = ETC.split(" ").flatMap((name) => ["--ro-bind-try", `/etc/${name}`, `/etc/${name}`]);
+  const settings = systemSettings().flatMap((path) => ["--ro-bind-try", path, path]);
   return [...folders, ...settings, ...KERNEL.split(" ")];
 }
 
@@ -70,6 +68,11 @@ function layerOptions(layer: Layer, pass: (input: number | Buffer) => string): s
       return ["--symlink", layer.source, target];
     case "copy":
       return ["--ro-bind-data", pass(layer.content), target];
+    case "overlay": {
+      const { lower, writes } = layer;
+      const top = writes ? ["--overlay", writes.upper, writes.work] : ["--tmp-overlay"];
+      return [...lower.flatMap((folder) => ["--overlay-src", folder]), ...top, target];
+    }
     case "scratch":
       return ["--tmpfs", target];
     case "masked file":

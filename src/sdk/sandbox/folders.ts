@@ -17,6 +17,10 @@ export interface OpenFolder {
   /** How it was named, which may be a link. */
   alias: string;
   writable: boolean;
+  /** Programs write to it as they work, so it gets an overlay that keeps their writes from the host. */
+  privateWrites?: boolean;
+  /** It holds downloaded packages, which may be private ones. */
+  isPackageCache?: boolean;
 }
 
 // Not ~/.cargo itself, which holds tokens.

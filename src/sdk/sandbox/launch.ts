@@ -56,7 +56,7 @@ export async function launch(options: Launch): Promise<Running> {
 async function launchInBubblewrap(bwrap: string, options: Launch): Promise<Running> {
   const { program, kind, workspace, sandbox, signal } = options;
   const mayWrite = sandbox.project === "write" || sandbox.writable.length > 0;
-  const release = mayWrite ? holdGitStandIn(workspace.root) : undefined;
+  const release = mayWrite && !workspace.mounts ? holdGitStandIn(workspace.root) : undefined;
   let confined: Program | undefined;
   try {
     const layers = await layOut(workspace, sandbox, signal);

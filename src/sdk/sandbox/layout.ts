@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { isWithin, parentsOf } from "../../util/paths.js";
 import { blocked } from "../core/errors.js";
 import { realHome } from "../workspace/paths.js";
-import type { Workspace } from "../workspace/workspace.js";
+import type { Layer, Workspace } from "../workspace/workspace.js";
 import {
   furtherFolders,
   type OpenFolder,
@@ -15,13 +15,6 @@ import {
 import { gitView } from "./git-view.js";
 import type { SandboxSettings } from "./options.js";
 import { type Found, scan } from "./scan.js";
-
-/** One piece of the file system that a command sees. */
-export type Layer = { target: string } & (
-  | { kind: "read" | "write" | "link"; source: string }
-  | { kind: "copy"; content: Buffer }
-  | { kind: "scratch" | "masked file" | "masked folder" }
-);
 
 // The time that bubblewrap takes grows with the square of the number of mounts.
 const MANY_MASKS = 200;
@@ -49,7 +42,7 @@ export async function layOut(
     ...open.flatMap((folder) => openLayers(folder, open)),
     ...pins(guards, open),
     ...guards,
-    ...checkoutLayers(workspace),
+    ...(workspace.mounts?.project ?? []),
   ];
   if (layers.length > MAX_LAYERS) {
     throw blocked(
@@ -73,13 +66,6 @@ function privateLayers(workspace: Workspace, sandbox: SandboxSettings): Layer[] 
 function openLayers({ path, alias, writable }: OpenFolder, open: OpenFolder[]): Layer[] {
   const folder: Layer = { kind: writable ? "write" : "read", source: path, target: path };
   return innermost(open, alias) ? [folder] : [folder, { kind: "link", source: path, target: alias }];
-}
-
-function checkoutLayers({ root, checkout }: Workspace): Layer[] {
-  return (checkout?.mounts ?? []).map(({ source, target }) => ({
-    target: resolve(root, target),
-    ...(source ? { kind: "read", source } : { kind: "scratch" }),
-  }));
 }
 
 /** A checkout holds only what git holds anyway, and its tests need their fixtures. */

@@ -9,6 +9,8 @@ export interface SandboxOptions {
   project?: "read" | "write";
   /** Default false. */
   network?: boolean;
+  /** Reachable through Mino's proxy: "example.com", "*.example.com", "127.0.0.1:8080", or "*" for any public address. */
+  hosts?: readonly string[];
   /** Further folders, absolute, from `~` or project-relative. Protected paths and the Mino home stay closed. */
   readable?: readonly string[];
   writable?: readonly string[];
@@ -39,6 +41,7 @@ export const sandboxSettings: z.ZodType<SandboxSettings> = z.preprocess(
     use: z.enum(["required", "preferred", "off"]).default("required"),
     project: z.enum(["read", "write"]).default("write"),
     network: z.boolean().default(false),
+    hosts: z.array(z.string()).default([]),
     readable: folders.default([]),
     writable: folders.default([]),
     env: variables.default({}),

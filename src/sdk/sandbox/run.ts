@@ -33,7 +33,13 @@ const MAX_OUTPUT_BYTES = MAX_RESULT_BYTES - 512;
 const DRAIN_MS = 1000;
 
 /** Runs a bash script in the project. Whatever it started ends with it. */
-export async function runCommand({ script, timeoutMs, signal, ...where }: Command): Promise<CommandResult> {
+export function runCommand(command: Command): Promise<CommandResult> {
+  const { bench } = command.workspace;
+  if (!bench || !command.confined) return runNow(command);
+  return bench.enter(command.signal, (workspace) => runNow({ ...command, workspace }));
+}
+
+async function runNow({ script, timeoutMs, signal, ...where }: Command): Promise<CommandResult> {
   using limit = linkedController(signal);
   const timer = setTimeout(() => limit.abort(), timeoutMs);
   const output = new CappedOutput();

@@ -61,7 +61,9 @@ export function inSeatbelt(
     BASE,
     sandbox.network ? NETWORK : "",
     ...open.map(({ path, writable }) => allow(path, writable)),
-    ...(workspace.checkout?.mounts ?? []).map(({ source }) => (source ? allow(source, false) : "")),
+    ...(workspace.mounts?.project ?? []).map((layer) =>
+      "source" in layer ? allow(layer.source, layer.kind === "write") : "",
+    ),
     ...open.map(({ path }) => `(deny file-write* (require-all ${subpath(path)} ${GIT}))`),
     ...(workspace.checkout ? others : open).map(({ path }) => closeProtected(path)),
     `(deny file-read* file-write* ${subpath(realHome(workspace))})`,

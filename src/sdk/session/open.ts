@@ -14,10 +14,10 @@ import { addContextFiles, frozenCatalogs } from "./catalogs.js";
 import { folder, sessionOptions } from "./options.js";
 import { OpenSession } from "./session.js";
 import { openToolbox, refuseReservedNames } from "./toolbox.js";
-import type { Session, SessionOptions } from "./types.js";
+import type { SessionOptions } from "./types.js";
 
 /** `createSession`, which inside the package can also be rooted in a throw-away checkout. */
-export async function openSession(options: SessionOptions, checkout?: Workspace): Promise<Session> {
+export async function openSession(options: SessionOptions, checkout?: Workspace): Promise<OpenSession> {
   const settings = checkOptions(sessionOptions, options, "createSession");
   const { model, home, persist, limits, resume, fork } = settings;
   if (resume !== undefined && fork !== undefined) {

@@ -1,6 +1,6 @@
 import { linkedController } from "../../util/abort.js";
 import { shielded } from "../../util/listener.js";
-import { answerFor } from "../agent/answer.js";
+import { type AnswerCheck, answerFor } from "../agent/answer.js";
 import { compactNow } from "../agent/context.js";
 import { deliverInbox, refuseOversized, runTurn } from "../agent/loop.js";
 import type { Turn } from "../agent/turn.js";
@@ -13,12 +13,19 @@ import type { Log } from "../log/log.js";
 import type { Mode } from "../permissions/decide.js";
 import { runBatch } from "../subagents/batch.js";
 import { planJobs, type Task } from "../subagents/jobs.js";
+import type { Workspace } from "../workspace/workspace.js";
 import { addContextFiles, agentInfo } from "./catalogs.js";
 import { checkPrompt, checkTasks, compactOptions, runOptions, spawnOptions } from "./inputs.js";
 import { mode } from "./options.js";
 import { Parent, type Parts } from "./parent.js";
 import { type Reader, streamOf } from "./stream.js";
 import type { RunOptions, Session, SpawnOptions, Typed } from "./types.js";
+
+/** What a review adds to its tasks. It is not part of the public API. */
+export interface TaskInternals<T> {
+  workspace?: Workspace;
+  checkAnswer?: AnswerCheck<T>;
+}
 
 export class OpenSession implements Session {
   readonly id: string;
@@ -110,16 +117,17 @@ export class OpenSession implements Session {
   async spawn<T>(
     tasks: readonly Task[],
     options: SpawnOptions<T> & Partial<Typed<T>> = {},
+    { workspace, checkAnswer }: TaskInternals<T> = {},
   ): Promise<BatchResult<T>> {
     const { team } = this.#parts;
     this.#refuseDeadlock("spawn");
     checkOptions(spawnOptions, options, "spawn");
-    const jobs = planJobs(checkTasks(tasks), team.roles.entries);
+    const jobs = planJobs(checkTasks(tasks), team.roles.entries).map((job) => ({ ...job, workspace }));
     const onResult = shielded("onResult", options.onResult);
     return this.#track([options.signal], async (signal) => {
       const scope = this.#parent.scope(signal);
       await this.#parent.recall(scope);
-      return runBatch(team, jobs, scope, { output: options.output, onResult });
+      return runBatch(team, jobs, scope, { output: options.output, checkAnswer, onResult });
     });
   }
 

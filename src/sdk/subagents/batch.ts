@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { AnswerCheck } from "../agent/answer.js";
 import { Meter } from "../agent/meter.js";
 import type { Scope } from "../agent/turn.js";
 import type { BatchResult, TaskResult } from "../core/results.js";
@@ -8,6 +9,7 @@ import type { Team } from "./team.js";
 
 interface BatchOptions<T> {
   output?: z.ZodType<T>;
+  checkAnswer?: AnswerCheck<T>;
   onResult?(result: TaskResult<T>, index: number): void;
 }
 
@@ -24,7 +26,7 @@ export async function runBatch<T>(
   const waiting = jobs.entries();
   const worker = async () => {
     for (const [index, job] of waiting) {
-      const result = await runJob(team, job, scope, options.output);
+      const result = await runJob(team, job, scope, options.output, options.checkAnswer);
       results[index] = result;
       options.onResult?.(result, index);
     }

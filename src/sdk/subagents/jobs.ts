@@ -2,6 +2,7 @@ import type { RoleEntry } from "../catalog/entries.js";
 import { MinoError } from "../core/errors.js";
 import type { SubagentRef } from "../core/results.js";
 import { newSessionId } from "../log/paths.js";
+import type { Workspace } from "../workspace/workspace.js";
 
 /** A string is a task for the general subagent. */
 export type Task = string | { task: string; agent?: string | null; isolated?: boolean };
@@ -11,6 +12,8 @@ export interface Job extends SubagentRef {
   sessionId: string;
   role?: RoleEntry;
   isolated: boolean;
+  /** Where it works, if not in the session's own workspace. */
+  workspace?: Workspace;
   /** Present when the model delegated: its call, and the room that this answer has in the result. */
   delegation?: { callId: string; answerBytes: number };
 }

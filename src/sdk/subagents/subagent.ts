@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { messageOf } from "../../util/errors.js";
 import { paragraphs } from "../../util/text.js";
-import { answerFor, SUBMIT_RESULT } from "../agent/answer.js";
+import { type AnswerCheck, answerFor, SUBMIT_RESULT } from "../agent/answer.js";
 import { runTurn } from "../agent/loop.js";
 import { Meter } from "../agent/meter.js";
 import { ROLE_RULE, roleMessage, subagentRules } from "../agent/prompts.js";
@@ -22,8 +22,9 @@ export async function runJob<T>(
   job: Job,
   scope: Scope,
   output?: z.ZodType<T>,
+  checkAnswer?: AnswerCheck<T>,
 ): Promise<TaskResult<T>> {
-  const subagent = new Subagent(team, job, scope, output);
+  const subagent = new Subagent(team, job, scope, output, checkAnswer);
   const ending = await team.pool
     .use(scope.signal, () => subagent.run())
     .then(
@@ -50,13 +51,14 @@ class Subagent<T> {
     private readonly job: Job,
     private readonly parent: Scope,
     private readonly output?: z.ZodType<T>,
+    private readonly checkAnswer?: AnswerCheck<T>,
   ) {}
 
   async run(): Promise<RunResult<T>> {
     const { team, job, parent } = this;
     parent.meter.throwIfSpent();
     const roleText = job.role ? await readRoleText(team.roles.root, job.role) : "";
-    if (!job.isolated) return this.#work(team.workspace, roleText);
+    if (!job.isolated) return this.#work(job.workspace ?? team.workspace, roleText);
 
     const { createCheckout } = await import("../checkout/checkout.js");
     await using checkout = await createCheckout({ workspace: team.workspace, signal: parent.signal });
@@ -73,7 +75,7 @@ class Subagent<T> {
     const { model, gate, store, limits, skills } = team;
     const { sessionId: id, role, delegation, position } = job;
     const subagent = refOf(job, id);
-    const answer = answerFor(this.output);
+    const answer = answerFor(this.output, this.checkAnswer);
     const copy = skills.root === team.workspace.root ? workspace.root : undefined;
     const tools = team.tools
       .filter(({ name }) => !role || roleAllows(role, name))

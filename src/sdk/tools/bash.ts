@@ -10,6 +10,8 @@ import { type CommandResult, runCommand } from "../sandbox/run.js";
 import { type AgentTool, jsonSchemaOf } from "./agent-tool.js";
 
 const DEFAULT_SECONDS = 30;
+/** A command in a review often builds the project before it tests it. */
+export const REVIEW_SECONDS = 120;
 
 /** Linux takes no longer argument. */
 const MAX_COMMAND_BYTES = 128 * 1024 - 1;
@@ -44,9 +46,10 @@ type BashInput = z.infer<typeof input>;
 export function bashTool(options: {
   sandbox: SandboxSettings;
   commandSeconds: number;
+  inReview?: boolean;
 }): AgentTool<BashInput> {
-  const { sandbox, commandSeconds } = options;
-  const defaultSeconds = Math.min(DEFAULT_SECONDS, commandSeconds);
+  const { sandbox, commandSeconds, inReview } = options;
+  const defaultSeconds = Math.min(inReview ? REVIEW_SECONDS : DEFAULT_SECONDS, commandSeconds);
   const timeRule = `timeout_seconds is ${defaultSeconds} by default, and at most ${commandSeconds}.`;
   const offered = jsonSchemaOf(sandbox.use === "preferred" ? input : confinedInput);
   return {

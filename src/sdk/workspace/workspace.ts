@@ -9,15 +9,43 @@ export interface Workspace {
   home: string;
   /** False when nothing may be written under the home. */
   persist: boolean;
-  /** Present in a throw-away checkout, which holds no uncommitted protected file. */
-  checkout?: { mounts: readonly Mount[] };
+  /** `root` lies in a throw-away checkout, which holds no uncommitted protected file. */
+  checkout?: true;
+  /** Present when commands see a private, writable view of the checkout. */
+  bench?: BenchAccess;
+  /** Present while a command runs on a bench. `root` is then the path at which the command sees it. */
+  mounts?: BenchMounts;
+  /** Present while a file tool looks into a bench. `root` then starts with `prefix`. */
+  view?: { prefix: string; wrapper: readonly string[] };
 }
 
-/** Laid over a checkout in order: a read-only host folder, or without `source` an empty writable one. */
-export interface Mount {
-  source?: string;
-  target: string;
+export interface BenchAccess {
+  /** Waits for the bench's other commands, and gives `work` a workspace with `mounts`. */
+  enter<T>(signal: AbortSignal | undefined, work: (workspace: Workspace) => Promise<T>): Promise<T>;
+  /** Gives `work` a workspace in which file tools see `path` as commands do. */
+  look<T>(path: string, signal: AbortSignal, work: (workspace: Workspace) => Promise<T>): Promise<T>;
 }
+
+/** What a bench puts into the sandbox. */
+export interface BenchMounts {
+  /** The repository and git's objects. */
+  project: Layer[];
+  /** A folder that starts empty, or as the set-up left it, and keeps the bench's writes. */
+  lasting(target: string): Layer;
+  /** A host folder with the bench's writes on top. Undefined where that cannot be had. */
+  over(folder: string): Layer | undefined;
+  /** Leaves out the machine's package caches. */
+  withoutCaches: boolean;
+}
+
+/** One piece of the file system that a command sees. */
+export type Layer = { target: string } & (
+  | { kind: "read" | "write" | "link"; source: string }
+  | { kind: "copy"; content: Buffer }
+  | { kind: "scratch" | "masked file" | "masked folder" }
+  /** The last of `lower` is on top. Without `writes`, what is written lasts for one command. */
+  | { kind: "overlay"; lower: string[]; writes?: { upper: string; work: string } }
+);
 
 export function minoHome(given?: string): string {
   return resolve(given ?? (process.env.MINO_HOME || join(homedir(), ".mino")));
