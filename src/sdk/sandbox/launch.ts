@@ -11,6 +11,7 @@ import { holdGitStandIn } from "./git-stand-in.js";
 import { layOut } from "./layout.js";
 import type { SandboxSettings } from "./options.js";
 import { killGroup, type Program, startProcess } from "./process.js";
+import type { HostProxy } from "./proxy/server.js";
 import { inSeatbelt, SANDBOX_EXEC } from "./seatbelt.js";
 
 interface Launch {
@@ -25,6 +26,8 @@ interface Launch {
 
 export interface Running {
   child: ChildProcess;
+  /** A line for each host that the proxy has refused, or could not reach. */
+  notes: Iterable<string>;
   /** Kills all that is left of the program, and tidies up. Call it exactly once. */
   stop(): void;
 }
@@ -55,13 +58,16 @@ export async function launch(options: Launch): Promise<Running> {
 
 async function launchInBubblewrap(bwrap: string, options: Launch): Promise<Running> {
   const { program, kind, workspace, sandbox, signal } = options;
+  const hosts = (await loadProxy(sandbox))?.proxyForBubblewrap(sandbox.hosts, program);
   const mayWrite = sandbox.project === "write" || sandbox.writable.length > 0;
   const release = mayWrite && !workspace.mounts ? holdGitStandIn(workspace.root) : undefined;
   let confined: Program | undefined;
   try {
-    const layers = await layOut(workspace, sandbox, signal);
-    confined = inBubblewrap(bwrap, program, layers, sandbox.network);
-    return running(startProcess(confined, kind), release);
+    const layers = [...(await layOut(workspace, sandbox, signal)), ...(hosts?.layers ?? [])];
+    confined = inBubblewrap(bwrap, hosts?.program ?? program, layers, sandbox.network && !hosts);
+    const child = startProcess({ ...confined, channel: hosts !== undefined }, kind);
+    hosts?.attach(child);
+    return running(child, release, hosts?.proxy);
   } catch (error) {
     release?.();
     throw error;
@@ -70,22 +76,36 @@ async function launchInBubblewrap(bwrap: string, options: Launch): Promise<Runni
   }
 }
 
-function launchInSeatbelt({ program, kind, workspace, sandbox }: Launch): Running {
+async function launchInSeatbelt({ program, kind, workspace, sandbox }: Launch): Promise<Running> {
+  const hosts = await (await loadProxy(sandbox))?.proxyForSeatbelt(sandbox.hosts, program);
   const temp = realpathSync(mkdtempSync(join(tmpdir(), "mino-command-")));
   const remove = () => void rm(temp, { recursive: true, force: true }).catch(() => {});
   try {
-    return running(startProcess(inSeatbelt(program, workspace, sandbox, temp), kind), remove);
+    const settings = { ...sandbox, network: sandbox.network && !hosts };
+    const confined = inSeatbelt(hosts?.program ?? program, workspace, settings, temp);
+    const profile = confined.argv.indexOf("-p") + 1;
+    const argv = confined.argv.map((word, index) =>
+      hosts && index === profile ? `${word}\n${hosts.rules}` : word,
+    );
+    return running(startProcess({ ...confined, argv }, kind), remove, hosts?.proxy);
   } catch (error) {
+    hosts?.proxy.close();
     remove();
     throw error;
   }
 }
 
-function running(child: ChildProcess, tidy?: () => void): Running {
+async function loadProxy({ hosts }: SandboxSettings) {
+  return hosts.length > 0 ? import("./proxy/open.js") : undefined;
+}
+
+function running(child: ChildProcess, tidy?: () => void, proxy?: HostProxy): Running {
   return {
     child,
+    notes: proxy?.notes ?? [],
     stop() {
       killGroup(child);
+      proxy?.close();
       tidy?.();
     },
   };

@@ -1,5 +1,7 @@
 import { homedir } from "node:os";
 import { z } from "zod";
+import { messageOf } from "../../util/errors.js";
+import { formatEndpoint, parseEntry } from "./proxy/entries.js";
 
 export type SandboxUse = "required" | "preferred" | "off";
 
@@ -7,7 +9,7 @@ export interface SandboxOptions {
   use?: SandboxUse;
   /** "read": commands write only to their temporary folders and `writable`. Default "write". */
   project?: "read" | "write";
-  /** Default false. */
+  /** Default false. With `hosts`, only those are reached. */
   network?: boolean;
   /** Reachable through Mino's proxy: "example.com", "*.example.com", "127.0.0.1:8080", or "*" for any public address. */
   hosts?: readonly string[];
@@ -27,6 +29,15 @@ const folders = z.array(
     .transform((path) => path.replace(/^~(?=\/|$)/, () => homedir())),
 );
 
+const host = z.string().transform((typed, context) => {
+  try {
+    return formatEndpoint(parseEntry(typed));
+  } catch (error) {
+    context.addIssue({ code: "custom", message: messageOf(error) });
+    return z.NEVER;
+  }
+});
+
 const variables = z
   .record(z.string(), z.string())
   .refine(
@@ -41,7 +52,7 @@ export const sandboxSettings: z.ZodType<SandboxSettings> = z.preprocess(
     use: z.enum(["required", "preferred", "off"]).default("required"),
     project: z.enum(["read", "write"]).default("write"),
     network: z.boolean().default(false),
-    hosts: z.array(z.string()).default([]),
+    hosts: z.array(host).default([]),
     readable: folders.default([]),
     writable: folders.default([]),
     env: variables.default({}),

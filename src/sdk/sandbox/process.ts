@@ -10,6 +10,8 @@ export interface Program {
   env: Readonly<Record<string, string>>;
   /** Passed on from `FIRST_INPUT` upwards: a descriptor as it is, bytes through a pipe. */
   inputs?: readonly (number | Buffer)[];
+  /** Gives it Node's channel for messages, which can carry sockets. */
+  channel?: boolean;
 }
 
 export const FIRST_INPUT = 4;
@@ -24,9 +26,12 @@ const BASH = "/bin/bash";
  */
 export function startProcess(program: Program, kind: "command" | "server"): ChildProcess {
   const { argv, cwd, env, inputs = [] } = program;
-  const wrapper = [BASH, "--norc", "-c", LAUNCHER, "mino", kind, String(FIRST_INPUT + inputs.length)];
+  const extra = [
+    ...inputs.map((input) => (typeof input === "number" ? input : "pipe")),
+    ...(program.channel ? (["ipc"] as const) : []),
+  ];
+  const wrapper = [BASH, "--norc", "-c", LAUNCHER, "mino", kind, String(FIRST_INPUT + extra.length)];
   const [file = "", ...args] = existsSync(BASH) ? [...wrapper, ...argv] : argv;
-  const extra = inputs.map((input) => (typeof input === "number" ? input : "pipe"));
   const stdin = kind === "command" ? "ignore" : "pipe";
   const child = spawn(file, args, {
     cwd,

@@ -46,8 +46,11 @@ async function runNow({ script, timeoutMs, signal, ...where }: Command): Promise
   try {
     const argv = ["bash", "--noprofile", "--norc", "-c", script];
     const program = { argv, cwd: where.workspace.root, env: where.sandbox.env };
-    const { child, stop } = await launch({ ...where, program, kind: "command", signal: limit.signal });
-    const exitCode = await abortable(collect(child, output), limit.signal).finally(stop);
+    const { child, stop, notes } = await launch({ ...where, program, kind: "command", signal: limit.signal });
+    const exitCode = await abortable(collect(child, output), limit.signal).finally(() => {
+      stop();
+      for (const note of notes) output.addLine(note);
+    });
     return { output: output.text(), ended: "exited", exitCode };
   } catch (error) {
     if (!limit.signal.aborted) throw error;
@@ -79,6 +82,10 @@ class CappedOutput {
     if (this.#kept.length > 8 * MAX_OUTPUT_BYTES) {
       this.#kept = this.#kept.slice(0, MAX_OUTPUT_BYTES) + this.#kept.slice(-MAX_OUTPUT_BYTES);
     }
+  }
+
+  addLine(line: string): void {
+    this.add(this.#kept === "" || this.#kept.endsWith("\n") ? line : `\n${line}`);
   }
 
   text(): string {

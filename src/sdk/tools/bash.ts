@@ -103,15 +103,20 @@ async function whyUnconfined({ use }: SandboxSettings, input: BashInput): Promis
   return check.reason;
 }
 
-function describe({ project, network, readable, writable }: SandboxSettings): string {
+function describe({ project, network, hosts, readable, writable }: SandboxSettings): string {
   const written = [...(project === "write" ? ["the project"] : []), "temporary folders", ...writable];
   return [
     `writes only to ${written.join(", ")}`,
     ...(readable.length > 0 ? [`also reads ${readable.join(", ")}`] : []),
     ".git is read-only",
     "protected files are closed",
-    network ? "the network is open" : "no network",
+    hosts.length > 0 ? describeHosts(hosts) : network ? "the network is open" : "no network",
   ].join("; ");
+}
+
+function describeHosts(hosts: readonly string[]): string {
+  const names = hosts.map((host) => (host === "*" ? "any public address" : host));
+  return `the network reaches only ${names.join(", ")}, through the proxy in HTTP_PROXY and HTTPS_PROXY`;
 }
 
 function report({ output, ended, exitCode }: CommandResult, seconds: number): string {

@@ -1,0 +1,131 @@
+import { setMaxListeners } from "node:events";
+import { createServer, type IncomingMessage, request, type ServerResponse } from "node:http";
+import type { Server, Socket } from "node:net";
+import { pipeline } from "node:stream";
+import { messageOf } from "../../../util/errors.js";
+import { dial, Refusal, type Target } from "./dial.js";
+import { type Endpoint, formatEndpoint, parseEndpoint } from "./entries.js";
+
+/** A command must not use up Mino's descriptors, or fill its own result with notes. */
+const MAX_CONNECTIONS = 512;
+const MAX_NOTES = 10;
+
+/** These headers concern one connection, and are not passed on. */
+const HOP_HEADERS = /^(connection|keep-alive|proxy-.*|te|upgrade)$/;
+
+const NOT_A_PROXY_REQUEST = "This is Mino's proxy. It serves http:// URLs, and CONNECT to a host and port.\n";
+
+/** One program's way out of the sandbox. Nothing in it keeps Mino's process alive. */
+export class HostProxy {
+  /** What was refused or could not be reached. Most clients hide the proxy's own answer. */
+  readonly notes = new Set<string>();
+  readonly #closing = new AbortController();
+  readonly #http = createServer()
+    .on("request", (incoming, response) => void this.#request(incoming, response))
+    .on("connect", (incoming, client, head) => void this.#connect(incoming, client as Socket, head));
+
+  constructor(private readonly entries: readonly Endpoint[]) {
+    setMaxListeners(0, this.#closing.signal);
+  }
+
+  /** Answers on `listener` as a proxy or, given `forwardTo`, as that port. */
+  serve(listener: Server, forwardTo?: Target): void {
+    listener.maxConnections = MAX_CONNECTIONS;
+    listener.unref().on("error", () => {});
+    listener.on("connection", (client) => {
+      this.#hold(client).allowHalfOpen = true;
+      if (!forwardTo) return void this.#http.emit("connection", client);
+      this.#dial(forwardTo, "http", client).then(
+        (remote) => join(client, remote),
+        () => client.destroy(),
+      );
+    });
+    this.#onClose(listener, () => listener.close());
+  }
+
+  close(): void {
+    this.#closing.abort();
+  }
+
+  async #connect(incoming: IncomingMessage, client: Socket, head: Buffer): Promise<void> {
+    const answer = (status: string, body: string) =>
+      void client.resume().end(`HTTP/1.1 ${status}\r\n\r\n${body}`);
+    const { host, port } = parseEndpoint(incoming.url ?? "") ?? {};
+    if (!host || !port) return answer("400 Bad Request", NOT_A_PROXY_REQUEST);
+    try {
+      const remote = await this.#dial({ host, port }, port === 80 ? "http" : "https", client);
+      client.write("HTTP/1.1 200 Connection Established\r\n\r\n");
+      remote.write(head);
+      join(client, remote);
+    } catch (error) {
+      answer(error instanceof Refusal ? "403 Forbidden" : "502 Bad Gateway", explain({ host, port }, error));
+    }
+  }
+
+  async #request(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    const url = URL.parse(incoming.url ?? "");
+    const { host, port = 80 } = (url?.protocol === "http:" && parseEndpoint(url.host)) || {};
+    if (!url || !host) return void response.writeHead(400).end(NOT_A_PROXY_REQUEST);
+    const fail = (error: unknown) => {
+      if (response.headersSent) response.destroy();
+      else response.writeHead(error instanceof Refusal ? 403 : 502).end(explain({ host, port }, error));
+    };
+    try {
+      const remote = await this.#dial({ host, port }, "http", response);
+      response.once("close", () => remote.destroy());
+      // A Host header of the command's choice could reach another site at the same address.
+      const headers = { ...endToEnd(incoming), host: url.host };
+      const path = `${url.pathname}${url.search}`;
+      const outgoing = request({ method: incoming.method, path, headers, createConnection: () => remote });
+      outgoing.on("error", fail).on("response", (reply) => {
+        // Node reads a status below 100, but throws if it is to write one.
+        const { statusCode = 0 } = reply;
+        if (statusCode < 100) return fail(new Error("its answer is not HTTP"));
+        const { "transfer-encoding": _framing, ...kept } = endToEnd(reply);
+        pipeline(reply, response.writeHead(statusCode, kept), () => {});
+      });
+      incoming.pipe(outgoing);
+    } catch (error) {
+      fail(error);
+    }
+  }
+
+  /** Gives up when `client` closes. */
+  async #dial(target: Target, scheme: "http" | "https", client: Socket | ServerResponse): Promise<Socket> {
+    const gone = new AbortController();
+    client.once("close", () => gone.abort());
+    try {
+      return this.#hold(await dial(this.entries, target, scheme, gone.signal));
+    } catch (error) {
+      if (!gone.signal.aborted && this.notes.size < MAX_NOTES) this.notes.add(explain(target, error));
+      throw error;
+    }
+  }
+
+  #hold(socket: Socket): Socket {
+    this.#onClose(socket, () => socket.destroy());
+    return socket.unref().on("error", () => {});
+  }
+
+  #onClose(resource: Server | Socket, end: () => void): void {
+    const { signal } = this.#closing;
+    if (signal.aborted) end();
+    signal.addEventListener("abort", end);
+    resource.once("close", () => signal.removeEventListener("abort", end));
+  }
+}
+
+function explain(target: Target, error: unknown): string {
+  const outcome = error instanceof Refusal ? "refused" : "could not reach";
+  return `Mino's sandbox ${outcome} ${formatEndpoint(target)}: ${messageOf(error)}\n`;
+}
+
+function endToEnd({ headers }: IncomingMessage): IncomingMessage["headers"] {
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_HEADERS.test(name)));
+}
+
+/** Either side may finish writing and go on reading. An error ends both. */
+function join(client: Socket, remote: Socket): void {
+  pipeline(client, remote, () => {});
+  pipeline(remote, client, () => {});
+}
