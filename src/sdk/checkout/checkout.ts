@@ -1,11 +1,11 @@
 import { mkdir, readFile, realpath } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { MinoError } from "../core/errors.js";
+import { createScratch, removeScratch } from "../workspace/scratch.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { dependencyMounts, type Mount } from "./dependencies.js";
 import { patchSince } from "./patch.js";
 import { fetchFiles, findCommit, openRepository, type Repository } from "./repository.js";
-import { createScratch, removeScratch } from "./scratch.js";
 import { copyIndex, type Snapshot, snapshot } from "./snapshot.js";
 import { createStore, type Store, writeGitFolder } from "./store.js";
 

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { Git } from "../../git/run.js";
 import { isProtectedPath } from "../workspace/protected.js";
-import { disarm } from "./scratch.js";
+import { disarm } from "../workspace/scratch.js";
 import { stage } from "./snapshot.js";
 
 /** How the files differ from `commit`, protected ones aside, as input for `git apply`. */

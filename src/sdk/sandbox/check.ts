@@ -2,8 +2,8 @@ import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { messageOf } from "../../util/errors.js";
-import { sandboxProgram } from "./launch.js";
 import { sandboxSettings } from "./options.js";
+import { sandboxProgram } from "./program.js";
 import { runCommand } from "./run.js";
 
 type Availability = { available: true } | { available: false; reason: string };

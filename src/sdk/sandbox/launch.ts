@@ -1,8 +1,8 @@
 import type { ChildProcess } from "node:child_process";
-import { existsSync, mkdtempSync, realpathSync } from "node:fs";
+import { mkdtempSync, realpathSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import type { Workspace } from "../workspace/workspace.js";
 import { closeInputs, inBubblewrap } from "./bubblewrap.js";
 import { minimalEnvironment } from "./environment.js";
@@ -11,6 +11,7 @@ import { holdGitStandIn } from "./git-stand-in.js";
 import { layOut } from "./layout.js";
 import type { SandboxSettings } from "./options.js";
 import { killGroup, type Program, startProcess } from "./process.js";
+import { sandboxProgram } from "./program.js";
 import type { HostProxy } from "./proxy/server.js";
 import { inSeatbelt, SANDBOX_EXEC } from "./seatbelt.js";
 
@@ -30,18 +31,6 @@ export interface Running {
   notes: Iterable<string>;
   /** Kills all that is left of the program, and tidies up. Call it exactly once. */
   stop(): void;
-}
-
-// PATH often starts with a folder of the project, where a command could put a bwrap of its own.
-const TRUSTED_FOLDERS = ["/usr/local/bin", "/usr/bin", "/bin"];
-
-export function sandboxProgram(): string | undefined {
-  if (process.platform === "darwin") return SANDBOX_EXEC;
-  if (process.platform !== "linux") return undefined;
-  const folders = (process.env.PATH ?? "")
-    .split(delimiter)
-    .filter((entry) => TRUSTED_FOLDERS.includes(entry));
-  return folders.map((folder) => join(folder, "bwrap")).find(existsSync);
 }
 
 /** A confined program runs in the sandbox or not at all. */

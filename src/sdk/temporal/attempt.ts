@@ -1,10 +1,10 @@
 import { messageOf } from "../../util/errors.js";
 import { toZod } from "../../util/json-schema.js";
 import { checkOut } from "../checkout/checkout.js";
-import { createScratch, removeScratch } from "../checkout/scratch.js";
 import { MinoError } from "../core/errors.js";
 import { openSession } from "../session/open.js";
 import type { SessionOptions } from "../session/types.js";
+import { createScratch, removeScratch } from "../workspace/scratch.js";
 import type { Assignment } from "./batch.js";
 import { fetchCommit } from "./fetch.js";
 import { CANCELLED, failure, type Result } from "./results.js";
