@@ -94,7 +94,7 @@ describe.runIf(hasSandbox)("toolchains", () => {
   });
 
   test.each([
-    [".volta/tools/image/node/24", ["hello"]],
+    [".tools/node/24", ["hello"]],
     [".local", []],
     [".", []],
   ])(

@@ -38,7 +38,12 @@ export function setEnv(name, value) {
   return value;
 }
 
-export const newHome = (files = {}) => setEnv("HOME", project(files));
+/** Also unsets the variables that would point toolchains away from it. */
+export function newHome(files = {}) {
+  const moves = /^(XDG_\w+|GO\w+|UV_\w+|NVM_DIR|PYENV_ROOT|(CARGO|RUSTUP|VOLTA|GRADLE_USER)_HOME)$/;
+  for (const name of Object.keys(process.env)) if (moves.test(name)) setEnv(name, undefined);
+  return setEnv("HOME", project(files));
+}
 
 export function link(target, path) {
   mkdirSync(dirname(path), { recursive: true });

@@ -1,14 +1,16 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { hostFolders } from "../../git/search-path.js";
+import { isAbsolute, join, relative, resolve } from "node:path";
+import { repositoryTop } from "../../git/top.js";
 import { isWithin, realPathOf } from "../../util/paths.js";
 import { blocked } from "../core/errors.js";
 import { realHome } from "../workspace/paths.js";
 import { isProtectedPath } from "../workspace/protected.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { SandboxSettings } from "./options.js";
+import { expandAll, wantedFolders } from "./toolchains/find.js";
+import { leadsThrough } from "./toolchains/links.js";
 
 /** A host folder that commands may see. */
 export interface OpenFolder {
@@ -21,10 +23,19 @@ export interface OpenFolder {
   privateWrites?: boolean;
   /** It holds downloaded packages, which may be private ones. */
   isPackageCache?: boolean;
+  /** Its tool fails if it is read-only, so it is left out where there are no overlays. */
+  needsWrites?: boolean;
 }
 
-// Not ~/.cargo itself, which holds tokens.
-const HOME_TOOLCHAINS = [".nvm", ".pyenv", ".rustup", ".cargo/bin"];
+/** They hold the files of many programs, so no toolchain opens one of them, or a folder above it. */
+const SHARED_FOLDERS = [
+  ...["~/.local/share", "~/.local/state", "~/.config", "~/.cache", "~/Library"],
+  ...["$XDG_DATA_HOME", "$XDG_STATE_HOME", "$XDG_CONFIG_HOME", "$XDG_CACHE_HOME", "$XDG_RUNTIME_DIR"],
+  ...["/usr", "/etc", "/opt", "/run", "/tmp", "/var/lib", "/var/tmp"],
+];
+
+/** Every command sees these. */
+export const SYSTEM_FOLDERS = /^\/(usr|s?bin|lib(32|64|x32)?|etc\/alternatives)(\/|$)/;
 
 const KERNEL_FOLDERS = /^\/((proc|sys|dev)(\/|$)|$)/;
 
@@ -78,22 +89,52 @@ function leadsOut(folder: string, link: string, target: string): boolean {
   return link !== folder && isWithin(folder, link) && !isWithin(realPathOf(folder) ?? folder, target);
 }
 
-export function toolchainFolders(workspace: Workspace): OpenFolder[] {
+/** What the user's toolchains need, outside the project. `further` is the result of `furtherFolders`. */
+export function toolchainFolders(workspace: Workspace, further: OpenFolder[] = []): OpenFolder[] {
   const home = userHome();
-  const inHome = HOME_TOOLCHAINS.map((name) => join(home, name));
-  const onPath = hostFolders(workspace.root).flatMap((entry) => /^\/opt\/\w[^/]*/.exec(entry) ?? []);
-  return [...new Set([...inHome, ...onPath, ...nodeFolders(home)])]
-    .flatMap((name) => openFolder(workspace, name, false))
-    .filter(({ path }) => !isWithin(workspace.root, path) && !isWithin(path, home));
+  const top = repositoryTop(workspace.root) ?? workspace.root;
+  const writable = further.filter((folder) => folder.writable).map(({ path }) => path);
+  const tooWide = [
+    top,
+    ...[home, ...expandAll(SHARED_FOLDERS, home)].map((path) => realPathOf(path) ?? path),
+  ];
+  const folders = wantedFolders(workspace.root, top, home)
+    // Only a folder can take an overlay.
+    .filter(({ name, privateWrites }) => existsSync(privateWrites ? `${name}/.` : name))
+    .flatMap(({ name, usual, ...kind }) =>
+      openFolder(workspace, name, false)
+        .filter(({ path }) => !isWithin(top, path) && !tooWide.some((wide) => isWithin(path, wide)))
+        .filter(({ path }) => !KERNEL_FOLDERS.test(path) && !KERNEL_FOLDERS.test(name))
+        // A command, or a pull request, may have put a link there.
+        .filter(({ path }) => path === name || !leadsThrough([top, ...writable], name))
+        // The caller wants writes to reach such a folder.
+        .filter(({ path }) => !kind.privateWrites || !writable.some((folder) => isWithin(folder, path)))
+        .map((folder) => ({ ...folder, ...kind, alias: usual ?? name })),
+    );
+  return withoutRepeats(folders);
 }
 
-/** The Node that runs Mino, wherever a version manager has put it. A shared prefix holds the user's own scripts too. */
-function nodeFolders(home: string): string[] {
-  const prefix = dirname(dirname(process.execPath));
-  const isShared = isWithin("/usr", prefix) || isWithin(prefix, join(home, ".local"));
-  if (isShared || !existsSync(join(prefix, "lib/node_modules/npm"))) return [];
-  // If it lies in the project, a command may have put a link there.
-  return [join(prefix, "bin"), join(prefix, "lib")].filter((path) => realPathOf(path) === path);
+/** Leaves out what the system's folders or another of `folders` show already, as each mount takes time. */
+function withoutRepeats(folders: OpenFolder[]): OpenFolder[] {
+  const kept: OpenFolder[] = [];
+  for (const folder of folders.toSorted((a, b) => a.alias.length - b.alias.length)) {
+    // A link cannot be made where the host's own is in sight.
+    const inSight =
+      SYSTEM_FOLDERS.test(folder.alias) ||
+      kept.some(({ path, alias }) => isWithin(path, folder.alias) || isWithin(alias, folder.alias));
+    kept.push(inSight ? { ...folder, alias: folder.path } : folder);
+  }
+  const covers = (outer: OpenFolder, inner: OpenFolder) =>
+    isWithin(outer.path, inner.path) &&
+    (!inner.privateWrites || (outer.privateWrites && outer.isPackageCache === inner.isPackageCache));
+  const needed = new Set(kept);
+  for (const folder of kept.filter(({ path, alias }) => path === alias)) {
+    const isSystem = SYSTEM_FOLDERS.test(folder.path) && !folder.privateWrites;
+    if (isSystem || [...needed].some((other) => other !== folder && covers(other, folder)))
+      needed.delete(folder);
+  }
+  // Of two mounts at one path, the later one shows.
+  return [...needed].sort((a, b) => Number(a.privateWrites ?? false) - Number(b.privateWrites ?? false));
 }
 
 function openFolder(workspace: Workspace, alias: string, writable: boolean): OpenFolder[] {

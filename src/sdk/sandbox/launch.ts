@@ -65,13 +65,13 @@ async function launchInBubblewrap(bwrap: string, options: Launch): Promise<Runni
   }
 }
 
-async function launchInSeatbelt({ program, kind, workspace, sandbox }: Launch): Promise<Running> {
+async function launchInSeatbelt({ program, kind, workspace, sandbox, signal }: Launch): Promise<Running> {
   const hosts = await (await loadProxy(sandbox))?.proxyForSeatbelt(sandbox.hosts, program);
   const temp = realpathSync(mkdtempSync(join(tmpdir(), "mino-command-")));
   const remove = () => void rm(temp, { recursive: true, force: true }).catch(() => {});
   try {
     const settings = { ...sandbox, network: sandbox.network && !hosts };
-    const confined = inSeatbelt(hosts?.program ?? program, workspace, settings, temp);
+    const confined = await inSeatbelt(hosts?.program ?? program, workspace, settings, temp, signal);
     const profile = confined.argv.indexOf("-p") + 1;
     const argv = confined.argv.map((word, index) =>
       hosts && index === profile ? `${word}\n${hosts.rules}` : word,

@@ -27,8 +27,8 @@ export async function layOut(
   signal: AbortSignal,
 ): Promise<Layer[]> {
   const { root, checkout } = workspace;
-  const toolchains = toolchainFolders(workspace);
   const further = furtherFolders(workspace, sandbox);
+  const toolchains = toolchainFolders(workspace, further);
   const open = [...toolchains, projectFolder(workspace, sandbox), ...further];
   const trees = further.map(({ path }) => path).filter((path) => !isWithin(root, path));
   const tops = toolchains.map(({ path }) => path);

@@ -1,9 +1,12 @@
-import { type Dirent, readdirSync, statSync } from "node:fs";
+import { type Dirent, existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { hasCode } from "../../util/errors.js";
 import { attempt, isWithin, realPathOf } from "../../util/paths.js";
 import { isProtectedName } from "../workspace/protected.js";
+import { SYSTEM_FOLDERS, userHome } from "./folders.js";
+import { systemSettings } from "./system-settings.js";
+import { credentialPaths } from "./toolchains/find.js";
 
 export interface Found {
   /** What commands must not reach, by real path. */
@@ -12,7 +15,8 @@ export interface Found {
   repositories: Set<string>;
 }
 
-const SKIPPED = new Set(["node_modules", "site-packages"]);
+/** Packages ship certificates and fixtures under protected names, and hold too many files to search. */
+export const DEPENDENCY_FOLDERS = ["node_modules", "site-packages"];
 
 /** Listing synchronously is several times cheaper, so it is done in slices of this many folders. */
 const SLICE = 200;
@@ -20,7 +24,7 @@ const SLICE = 200;
 /** By project. They are kept, or deleting a protected link would open what it led to. */
 const linkTargets = new Map<string, Set<string>>();
 
-/** Looks for protected names in all of `trees`, and at the top of `toolchains`. */
+/** Looks for protected names in all of `trees`, and at the top of `toolchains`, whose credentials it also finds. */
 export async function scan(
   root: string,
   trees: string[],
@@ -39,12 +43,24 @@ export async function scan(
         if (entry.isSymbolicLink()) links.push(path);
         else if (deep && entry.name === ".git") found.repositories.add(path);
         else found.masks.set(path, entry.isDirectory() ? "folder" : "file");
-      } else if (deep && entry.isDirectory() && !SKIPPED.has(entry.name))
+      } else if (deep && entry.isDirectory() && !DEPENDENCY_FOLDERS.includes(entry.name))
         folders.push(join(folder, entry.name));
     }
   }
   maskLinkTargets(found, root, links, [...trees, ...toolchains]);
+  maskCredentials(found, [...toolchains, ...systemSettings()], trees);
   return found;
+}
+
+/** Most lie beside what is opened, and need no mask. Those in `trees` are open by the caller's choice. */
+function maskCredentials({ masks }: Found, open: string[], trees: string[]): void {
+  for (const name of credentialPaths(open, userHome()).filter(existsSync)) {
+    const path = realPathOf(name);
+    if (!path || trees.some((tree) => isWithin(tree, path))) continue;
+    const visible = SYSTEM_FOLDERS.test(path) || open.some((folder) => isWithin(folder, path));
+    const stats = visible && attempt(() => statSync(path));
+    if (stats) masks.set(path, stats.isDirectory() ? "folder" : "file");
+  }
 }
 
 /** A folder that cannot be listed may hold anything, so it is masked. */

@@ -1,21 +1,29 @@
 // Not run: no test or person has tried this profile on macOS.
 import { join } from "node:path";
+import { isWithin, parentsOf } from "../../util/paths.js";
 import { realHome } from "../workspace/paths.js";
-import { OPEN_NAMES, PROTECTED_NAMES } from "../workspace/protected.js";
+import { isProtectedPath, OPEN_NAMES, PROTECTED_NAMES } from "../workspace/protected.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { confinedEnvironment } from "./environment.js";
 import { furtherFolders, projectCache, projectFolder, toolchainFolders } from "./folders.js";
 import type { SandboxSettings } from "./options.js";
 import type { Program } from "./process.js";
+import { DEPENDENCY_FOLDERS, scan } from "./scan.js";
 
 export const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
 
+// Java needs kern.grade_cputype, and Python's multiprocessing needs semaphores.
 const BASE = `(version 1)
 (deny default)
 (allow process-fork process-exec)
 (allow signal process-info* (target same-sandbox))
 (allow sysctl-read (sysctl-name-prefix "hw.") (sysctl-name-prefix "machdep.cpu.") (sysctl-name-prefix "kern.os")
   (sysctl-name "kern.version" "kern.hostname" "kern.argmax" "kern.maxfilesperproc"))
+(allow sysctl-write (sysctl-name "kern.grade_cputype"))
+(allow ipc-posix-sem)
+(allow pseudo-tty)
+(allow file-read* file-write* file-ioctl (literal "/dev/ptmx")
+  (require-all (regex #"^/dev/ttys[0-9]+$") (extension "com.apple.sandbox.pty")))
 (allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))
 (allow file-read-metadata)
 (allow file-read* (literal "/") (subpath "/usr") (subpath "/bin") (subpath "/sbin") (subpath "/System/Library")
@@ -37,24 +45,40 @@ const named = (names: string[]) => `(regex #"/(${anyCase(names)})(/|$)")`;
 
 const GIT = named(["\\.git"]);
 
+const IN_DEPENDENCIES = `/(${DEPENDENCY_FOLDERS.join("|")})/`;
+
 /** `program` under sandbox-exec. `temp` is a real path. */
-export function inSeatbelt(
+export async function inSeatbelt(
   program: Program,
   workspace: Workspace,
   sandbox: SandboxSettings,
   temp: string,
-): Program {
+  signal: AbortSignal,
+): Promise<Program> {
   // Paths go in as parameters, so that none is ever read as part of the profile.
   const paths: string[] = [];
-  const subpath = (path: string) => `(subpath (param "P${paths.push(path) - 1}"))`;
+  const parameter = (path: string) => `(param "P${paths.push(path) - 1}")`;
+  const subpath = (path: string) => `(subpath ${parameter(path)})`;
+  const literal = (path: string) => `(literal ${parameter(path)})`;
+  const close = (path: string) => `(deny file-read* file-write* ${subpath(path)})`;
+  const closeGit = (path: string) => `(deny file-write* (require-all ${subpath(path)} ${GIT}))`;
   const allow = (path: string, writable: boolean) =>
     `(allow file-read* ${writable ? "file-write* " : ""}${subpath(path)})`;
   const closeProtected = (path: string) =>
-    `(deny file-read* file-write* (require-all ${subpath(path)} ${named(PROTECTED_NAMES)} (require-not ${named(OPEN_NAMES)}) (require-not ${GIT})))`;
+    `(deny file-read* file-write* (require-all ${subpath(path)} ${named(PROTECTED_NAMES)} (require-not ${named(OPEN_NAMES)}) (require-not ${GIT}) (require-not (regex #"${IN_DEPENDENCIES}"))))`;
 
   const project = projectFolder(workspace, sandbox);
-  const others = [...toolchainFolders(workspace), ...furtherFolders(workspace, sandbox)];
-  const open = [project, ...others];
+  const further = furtherFolders(workspace, sandbox);
+  // Without overlays, a package cache could be neither written to nor shown in the temporary home.
+  const toolchains = toolchainFolders(workspace, further).filter((folder) => !folder.isPackageCache);
+  const open = [...toolchains, project, ...further];
+  const tops = toolchains.map(({ path }) => path);
+  const trees = [...(workspace.checkout ? [] : [project]), ...further].map(({ path }) => path);
+  const { masks, repositories } = await scan(project.path, trees, tops, signal);
+  const isClosedByName = (path: string) =>
+    isProtectedPath(path) && !path.match(IN_DEPENDENCIES) && trees.some((tree) => isWithin(tree, path));
+  // Rules go by path, so a folder that moved would take what it holds out of their reach.
+  const pinned = new Set([project.path, ...[...masks.keys(), ...repositories].flatMap(parentsOf)]);
   const cache = projectCache(workspace, sandbox) ?? join(temp, "cache");
   // Later rules win.
   const profile = [
@@ -64,11 +88,14 @@ export function inSeatbelt(
     ...(workspace.mounts?.project ?? []).map((layer) =>
       "source" in layer ? allow(layer.source, layer.kind === "write") : "",
     ),
-    ...open.map(({ path }) => `(deny file-write* (require-all ${subpath(path)} ${GIT}))`),
-    ...(workspace.checkout ? others : open).map(({ path }) => closeProtected(path)),
-    `(deny file-read* file-write* ${subpath(realHome(workspace))})`,
-    allow(temp, true),
-    allow(cache, true),
+    // Bun lists the folders above the project.
+    ...parentsOf(project.path).map((path) => `(allow file-read-data ${literal(path)})`),
+    ...open.map(({ path }) => closeGit(path)),
+    ...trees.map(closeProtected),
+    ...[...masks.keys()].filter((path) => !isClosedByName(path)).map(close),
+    close(realHome(workspace)),
+    ...[temp, cache].flatMap((path) => [allow(path, true), closeGit(path), closeProtected(path)]),
+    ...[...pinned].map((path) => `(deny file-write-unlink ${literal(path)})`),
   ].join("\n");
   const parameters = paths.flatMap((path, index) => ["-D", `P${index}=${path}`]);
   return {

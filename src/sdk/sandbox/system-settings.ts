@@ -1,5 +1,18 @@
-const ETC =
-  "alternatives ld.so.cache passwd group nsswitch.conf hosts localtime os-release ssl/certs ssl/openssl.cnf";
+import { existsSync, readdirSync } from "node:fs";
+import { attempt } from "../../util/paths.js";
+import { column } from "./toolchains/table.js";
 
-/** What programs need of `/etc`. A path that does not exist is passed over. */
-export const systemSettings = (): string[] => ETC.split(" ").map((name) => `/etc/${name}`);
+let found: string[] | undefined;
+
+/** What programs need of `/etc`, as far as this machine has it. It is looked up once per process. */
+export function systemSettings(): string[] {
+  found ??= column("etc")
+    .flatMap((name) => (name.endsWith("*") ? namesStartingWith(name.slice(0, -1)) : name))
+    .map((name) => `/etc/${name}`)
+    .filter(existsSync);
+  return found;
+}
+
+function namesStartingWith(start: string): string[] {
+  return (attempt(() => readdirSync("/etc")) ?? []).filter((name) => name.startsWith(start));
+}

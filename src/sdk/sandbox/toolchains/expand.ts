@@ -1,0 +1,17 @@
+import { delimiter } from "node:path";
+import { TOOLCHAINS } from "./table.js";
+
+const DEFAULTS: Record<string, string> = Object.assign(
+  {},
+  ...Object.values(TOOLCHAINS).map(({ defaults }) => defaults),
+);
+
+/** A path of the table, for a user with this home and these variables. Undefined if its variable has no value. */
+export function expand(path: string, home: string, env: NodeJS.ProcessEnv): string | undefined {
+  if (path.startsWith("~")) return home + path.slice(1);
+  const [, name, rest] = /^\$(\w+)(.*)/.exec(path) ?? [];
+  if (!name) return path;
+  // GOPATH is a list, and Go downloads into its first folder.
+  const start = env[name]?.split(delimiter)[0] || (DEFAULTS[name] && expand(DEFAULTS[name], home, env));
+  return start ? start + rest : undefined;
+}

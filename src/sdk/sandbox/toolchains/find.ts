@@ -1,0 +1,92 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { hostFolders } from "../../../git/search-path.js";
+import { isWithin, realPathOf } from "../../../util/paths.js";
+import { expand } from "./expand.js";
+import { holdsPython, pythonsOf } from "./python.js";
+import { column } from "./table.js";
+
+/** A folder that a toolchain needs, before any check of whether it may be opened. */
+export interface Wanted {
+  /** Absolute. It may be a link, or not exist. */
+  name: string;
+  /** Where programs in the sandbox look for it, if that is elsewhere. */
+  usual?: string;
+  privateWrites?: boolean;
+  isPackageCache?: boolean;
+  needsWrites?: boolean;
+}
+
+// Under WSL, PATH holds dozens of Windows folders, which are slow to list and of no use in the sandbox.
+const WINDOWS_DRIVE = /^\/mnt\/[a-z]\//;
+
+/** What the table, PATH and the virtual environments name. `top` is the top of the repository around `root`. */
+export function wantedFolders(root: string, top: string, home: string): Wanted[] {
+  const onPath = hostFolders(top)
+    .filter((entry) => !WINDOWS_DRIVE.test(entry))
+    .map((entry) => resolve(entry));
+  const prefixes = onPath.filter((entry) => /^(conda)?bin$/.test(basename(entry))).map(dirname);
+  const environments = [...expandAll(["$VIRTUAL_ENV"], home), join(root, ".venv"), join(root, "venv")];
+  const pythons = [...new Set([...prefixes, ...[...environments, ...prefixes].flatMap(pythonsOf)])];
+  const readOnly = [
+    ...expandAll(column("installed"), home),
+    ...onPath,
+    ...onPath.flatMap((entry) => /^\/opt\/\w[^/]*/.exec(entry) ?? []),
+    ...prefixes.filter((prefix) => column("markers").some((name) => existsSync(join(prefix, name)))),
+    // The programs of `npm install --global` are links into it.
+    ...prefixes.map((prefix) => join(prefix, "lib/node_modules")),
+    ...partsOf(pythons.filter(holdsPython), ["bin", "lib", "include"], home),
+    ...partsOf(ownNode(), ["bin", "lib"], home),
+  ];
+  // `pip install --user` and many installers write to these.
+  const userInstalls = expandAll(["~/.local/bin", "~/.local/lib"], home);
+  const hasUserInstalls = prefixes.some((prefix) => realPathOf(prefix) === realPathOf(join(home, ".local")));
+  const installedInto = [
+    ...expandAll(column("environments"), home),
+    ...(hasUserInstalls ? userInstalls : []),
+  ];
+  return [
+    ...[...new Set(readOnly)].map((name) => ({ name })),
+    ...installedInto.map((name) => ({ name, privateWrites: true })),
+    ...column("packages").flatMap((path) => packageCache(path, home, false)),
+    ...column("writtenPackages").flatMap((path) => packageCache(path, home, true)),
+  ];
+}
+
+/** The table's credentials, at their usual places, where variables have moved them, and in each of `folders`. */
+export function credentialPaths(folders: string[], home: string): string[] {
+  return column("credentials").flatMap((path) =>
+    /^[$~]/.test(path)
+      ? [...expandAll([path], home), ...expandAll([path], home, {})]
+      : folders.map((folder) => `${folder}/${path}`),
+  );
+}
+
+export function expandAll(paths: string[], home: string, env = process.env): string[] {
+  const expanded = paths.flatMap((path) => expand(path, home, env) ?? []);
+  return expanded.filter(isAbsolute).map((path) => resolve(path));
+}
+
+function packageCache(path: string, home: string, needsWrites: boolean): Wanted[] {
+  const kind = { usual: expand(path, home, {}), privateWrites: true, isPackageCache: true, needsWrites };
+  return expandAll([path], home).map((name) => ({ name, ...kind }));
+}
+
+/** The Node that runs Mino, wherever a version manager has put it. */
+function ownNode(): string[] {
+  const prefix = dirname(dirname(process.execPath));
+  return existsSync(join(prefix, "lib/node_modules/npm")) ? [prefix] : [];
+}
+
+/**
+ * An installation straight in `~` or `~/.local` is left out, since the user's own scripts lie there too.
+ * So is a part that is a link, or an imitation of an installation could lead anywhere.
+ */
+function partsOf(prefixes: string[], parts: string[], home: string): string[] {
+  return prefixes.flatMap((prefix) => {
+    const real = realPathOf(prefix);
+    if (!real || isWithin(real, join(home, ".local"))) return [];
+    const plain = parts.filter((part) => realPathOf(join(real, part)) === join(real, part));
+    return plain.map((part) => join(prefix, part));
+  });
+}
