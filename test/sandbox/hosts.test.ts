@@ -9,7 +9,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { connect as connectMcp } from "../mcp/support.js";
 import { project } from "../support/project.js";
-import { call, start } from "../support/session.js";
+import { call, forever, start } from "../support/session.js";
 import { appears, bash, hasSandbox, outputOf, runHost, SECRET, setEnv, startHost } from "./support.js";
 
 async function listen(server) {
@@ -104,6 +104,7 @@ describe.runIf(hasSandbox)("sandbox.hosts", () => {
   test("bad requests and bad answers are errors of the command, not of Mino", async () => {
     const answer = (text) => listen(createTcpServer((socket) => socket.resume().end(text)));
     const ports = [await answer("HTTP/1.1 042 Odd\r\n\r\n"), await answer("no HTTP"), await answer("")];
+    ports.push(await answer("HTTP/1.1 200 OK\r\nTrailer: x\r\nContent-Length: 0\r\n\r\n"));
     names();
     const script = [
       ...ports.map((port) => get(`http://127.0.0.1:${port}/`)),
@@ -111,8 +112,16 @@ describe.runIf(hasSandbox)("sandbox.hosts", () => {
       ...[get("/"), tunnel("a.test"), send(PROXY, "nonsense\\r\\n\\r\\n")],
     ].join("");
     const output = await outputOf(script, allow("a.test", ...ports.map((port) => `127.0.0.1:${port}`)));
-    expect(output.match(/(?<=^HTTP\/1.1 )\d+/gm).join(" ")).toBe("502 502 502 502 400 400 400");
+    expect(output.match(/(?<=^HTTP\/1.1 )\d+/gm).join(" ")).toBe("502 502 502 200 502 400 400 400");
     expect(output).toMatch(/could not reach a.test:443: getaddrinfo ENOTFOUND a.test$/);
+  });
+
+  test("requests that do not wait for each other cannot use up Mino's connections", async () => {
+    names().mockImplementation(forever);
+    const flood = `printf 'GET http://a.test/ HTTP/1.1\\r\\nHost: a\\r\\n\\r\\n%.0s' {1..600}`;
+    const probe = `until { ${tunnel("b.test:443")} } | grep -q 502; do :; done`;
+    const script = `exec 8<>/dev/tcp/127.0.0.1/${PROXY}; ${flood} >&8; ${probe}`;
+    expect(await outputOf(script, allow("a.test"))).toContain("a.test:80: over 512 connections are open");
   });
 
   test("Mino's own proxy is used, under the same rules, and its password stays outside", async () => {

@@ -73,13 +73,14 @@ export function bashTool(options: {
         timeoutMs: seconds * 1000,
         signal,
       };
+      const proxied = confined && sandbox.hosts.length > 0 ? ["those for the proxy and certificates"] : [];
       return {
         effect: confined ? "confined" : "open",
         sandboxed: confined,
         fields: [
           { label: "Command", value: input.command },
           { label: "Working directory", value: workspace.root },
-          { label: "Environment", value: variableNames(sandbox.env, confined).join(", ") },
+          { label: "Environment", value: [...variableNames(sandbox.env, confined), ...proxied].join(", ") },
           { label: "Limits", value: `${seconds} s, ${MAX_RESULT_BYTES / 1024} KiB of output` },
           { label: "Sandbox", value: confined ? `on: ${describe(sandbox)}` : `off: ${whyNot}` },
         ],

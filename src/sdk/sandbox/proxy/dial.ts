@@ -4,6 +4,7 @@ import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { connect, isIP, type LookupFunction, type Socket } from "node:net";
 import { networkInterfaces } from "node:os";
+import type { Url } from "node:url";
 import { getProxyForUrl } from "proxy-from-env";
 import {
   canonicalHost,
@@ -40,7 +41,12 @@ export async function dial(
       isAddress(host) || isLoopback(host) ? formatEndpoint(target) : host,
     );
   }
-  const upstream = getProxyForUrl(`${scheme}://${formatEndpoint(target)}`);
+  // Given a string, the library calls url.parse(), of which Node 24 prints a warning.
+  const upstream = getProxyForUrl({
+    protocol: scheme,
+    host: formatEndpoint(target),
+    port: String(port),
+  } as Url);
   // Behind a company's proxy, often only that proxy can look a name up, and it decides by name.
   const byName = upstream !== "" && isListed(entries, target);
   const found = await addressesOf(host).catch((error) => {

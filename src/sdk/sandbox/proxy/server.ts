@@ -1,4 +1,4 @@
-import { setMaxListeners } from "node:events";
+import { once, setMaxListeners } from "node:events";
 import { createServer, type IncomingMessage, request, type ServerResponse } from "node:http";
 import type { Server, Socket } from "node:net";
 import { pipeline } from "node:stream";
@@ -11,7 +11,7 @@ const MAX_CONNECTIONS = 512;
 const MAX_NOTES = 10;
 
 /** These headers concern one connection, and are not passed on. */
-const HOP_HEADERS = /^(connection|keep-alive|proxy-.*|te|upgrade)$/;
+const HOP_HEADERS = /^(connection|keep-alive|proxy-.*|te|trailer|upgrade)$/;
 
 const NOT_A_PROXY_REQUEST = "This is Mino's proxy. It serves http:// URLs, and CONNECT to a host and port.\n";
 
@@ -19,6 +19,7 @@ const NOT_A_PROXY_REQUEST = "This is Mino's proxy. It serves http:// URLs, and C
 export class HostProxy {
   /** What was refused or could not be reached. Most clients hide the proxy's own answer. */
   readonly notes = new Set<string>();
+  #outgoing = 0;
   readonly #closing = new AbortController();
   readonly #http = createServer()
     .on("request", (incoming, response) => void this.#request(incoming, response))
@@ -66,10 +67,6 @@ export class HostProxy {
     const url = URL.parse(incoming.url ?? "");
     const { host, port = 80 } = (url?.protocol === "http:" && parseEndpoint(url.host)) || {};
     if (!url || !host) return void response.writeHead(400).end(NOT_A_PROXY_REQUEST);
-    const fail = (error: unknown) => {
-      if (response.headersSent) response.destroy();
-      else response.writeHead(error instanceof Refusal ? 403 : 502).end(explain({ host, port }, error));
-    };
     try {
       const remote = await this.#dial({ host, port }, "http", response);
       response.once("close", () => remote.destroy());
@@ -77,24 +74,27 @@ export class HostProxy {
       const headers = { ...endToEnd(incoming), host: url.host };
       const path = `${url.pathname}${url.search}`;
       const outgoing = request({ method: incoming.method, path, headers, createConnection: () => remote });
-      outgoing.on("error", fail).on("response", (reply) => {
-        // Node reads a status below 100, but throws if it is to write one.
-        const { statusCode = 0 } = reply;
-        if (statusCode < 100) return fail(new Error("its answer is not HTTP"));
-        const { "transfer-encoding": _framing, ...kept } = endToEnd(reply);
-        pipeline(reply, response.writeHead(statusCode, kept), () => {});
-      });
-      incoming.pipe(outgoing);
+      incoming.pipe(outgoing.on("error", () => {}));
+      const [reply] = (await once(outgoing, "response")) as [IncomingMessage];
+      const { "transfer-encoding": _framing, ...kept } = endToEnd(reply);
+      pipeline(reply, response.writeHead(reply.statusCode ?? 502, kept), () => {});
     } catch (error) {
-      fail(error);
+      if (response.headersSent) response.destroy();
+      else response.writeHead(error instanceof Refusal ? 403 : 502).end(explain({ host, port }, error));
     }
   }
 
   /** Gives up when `client` closes. */
   async #dial(target: Target, scheme: "http" | "https", client: Socket | ServerResponse): Promise<Socket> {
     const gone = new AbortController();
-    client.once("close", () => gone.abort());
+    this.#outgoing++;
+    client.once("close", () => {
+      this.#outgoing--;
+      gone.abort();
+    });
     try {
+      // One connection can hold any number of requests that do not wait for each other.
+      if (this.#outgoing > MAX_CONNECTIONS) throw new Error(`over ${MAX_CONNECTIONS} connections are open`);
       return this.#hold(await dial(this.entries, target, scheme, gone.signal));
     } catch (error) {
       if (!gone.signal.aborted && this.notes.size < MAX_NOTES) this.notes.add(explain(target, error));
