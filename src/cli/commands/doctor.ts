@@ -1,33 +1,39 @@
-import { spawnSync } from "node:child_process";
 import { checkSandbox, createSession, listAgents, MinoError, type Model, tool } from "mino-sdk";
 import { z } from "zod";
+import { git } from "../../git/run.js";
 import { readConfig } from "../config.js";
 import { explain, interruption } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { withStatus } from "../progress.js";
 import { chooseService, OPENAI_URL } from "../service.js";
-import { modelOptions, projectOptions, sessionOptions } from "../settings.js";
+import { modelOptions, projectOf, projectOptions, sessionOptions } from "../settings.js";
 import { indent, paint, print } from "../terminal.js";
 import { plural, secondsSince } from "../words.js";
 
 const PROBE_PROMPT = 'Call the tool "ping" once, with the word "mino". Then say "done".';
 
+const MARKS = { passed: ["green", "✓"], warned: ["yellow", "!"], failed: ["red", "✗"] } as const;
+
+/** A check that passes, with something to mend. */
+type Warning = { warning: string };
+
 export async function doctor(flags: Flags): Promise<void> {
   const signal = interruption();
-  const check = async (name: string, work: () => Promise<string>) => {
-    const [passed, text] = await withStatus(() => `Checking: ${name}`, work).then(
-      (text) => [true, text] as const,
-      (error: unknown) => [false, explain(error)] as const,
+  const check = async (name: string, work: () => Promise<string | Warning>) => {
+    const [outcome, text] = await withStatus(() => `Checking: ${name}`, work).then(
+      (found) =>
+        typeof found === "string" ? (["passed", found] as const) : (["warned", found.warning] as const),
+      (error: unknown) => ["failed", explain(error)] as const,
     );
     signal.throwIfAborted();
-    const mark = passed ? paint("green", "✓") : paint("red", "✗");
-    print(`${mark} ${name.padEnd(10)}${indent(text, " ".repeat(12)).trimStart()}`);
-    if (!passed) process.exitCode = 1;
-    return passed;
+    const [color, mark] = MARKS[outcome];
+    print(`${paint(color, mark)} ${name.padEnd(10)}${indent(text, " ".repeat(12)).trimStart()}`);
+    if (outcome === "failed") process.exitCode = 1;
+    return outcome !== "failed";
   };
 
   const settled = await check("Settings", () => settings(flags));
-  await check("Git", git);
+  await check("Git", () => gitVersion(flags));
   await check("Sandbox", sandbox);
   await check("Roles", () => roles(flags));
   if (settled) await check("Model", async () => toolCall((await modelOptions(flags)).model, signal));
@@ -42,16 +48,15 @@ async function settings(flags: Flags): Promise<string> {
   return `${model} at ${origin}${pathname}, ${key ? "with a key" : "with no key"}`;
 }
 
-async function git(): Promise<string> {
-  const { status, stdout } = spawnSync("git", ["--version"], { encoding: "utf8" });
-  if (status !== 0) throw new Error("Search and review need git. Install it, and put it on PATH.");
-  return stdout.trim();
+async function gitVersion(flags: Flags): Promise<string> {
+  const output = await git(["--version"], { cwd: projectOf(flags) });
+  return output.toString().trim();
 }
 
-async function sandbox(): Promise<string> {
+async function sandbox(): Promise<string | Warning> {
   const result = await checkSandbox();
   if (!result.available) throw new Error(result.reason);
-  return "Commands run confined.";
+  return result.warning ? { warning: result.warning } : "Commands run confined.";
 }
 
 async function roles(flags: Flags): Promise<string> {

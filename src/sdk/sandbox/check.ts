@@ -1,12 +1,15 @@
+import { execFile } from "node:child_process";
 import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { messageOf } from "../../util/errors.js";
 import { sandboxSettings } from "./options.js";
 import { sandboxProgram } from "./program.js";
 import { runCommand } from "./run.js";
 
-type Availability = { available: true } | { available: false; reason: string };
+/** A `warning` says how a sandbox that works falls short. */
+type Availability = { available: true; warning?: string } | { available: false; reason: string };
 
 const INSTALL = "Install it with: sudo apt-get install bubblewrap (or dnf install, or pacman -S).";
 
@@ -18,9 +21,10 @@ let probe: Promise<Availability> | undefined;
 
 /** Whether commands can be confined on this machine. It tries once per process. */
 export async function checkSandbox(): Promise<Availability> {
-  if (sandboxProgram()) {
-    probe ??= trySandbox().then(
-      () => ({ available: true }),
+  const program = sandboxProgram();
+  if (program) {
+    probe ??= Promise.all([versionWarning(program), trySandbox()]).then(
+      ([warning]) => ({ available: true, ...(warning && { warning }) }),
       (error) => ({ available: false, reason: explain(messageOf(error)) }),
     );
     return probe;
@@ -34,6 +38,15 @@ export async function checkSandbox(): Promise<Availability> {
 
 function explain(symptom: string): string {
   return `The sandbox does not start (${symptom}). ${process.platform === "linux" ? REPAIR : ""}`.trim();
+}
+
+async function versionWarning(program: string): Promise<string | undefined> {
+  if (process.platform !== "linux") return undefined;
+  const { stdout } = await promisify(execFile)(program, ["--version"], { env: {} });
+  const [version, minor] = /(?<= )0\.(\d+)\S*/.exec(stdout) ?? [];
+  if (!version || Number(minor) >= 12) return undefined;
+  const overlays = Number(minor) < 11 ? " It also has no overlays, which reviews use to build and test." : "";
+  return `bubblewrap ${version} can be led to write outside the sandbox (CVE-2026-87766).${overlays} Install 0.12 or later.`;
 }
 
 async function trySandbox(): Promise<void> {
