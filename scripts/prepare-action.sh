@@ -12,16 +12,9 @@ as_root() {
   if [ "$(id -u)" = 0 ]; then "$@"; else sudo -n "$@"; fi
 }
 
-install_bubblewrap() {
-  as_root apt-get install -qq -y --no-install-recommends bubblewrap
-}
-
 # Neither failure stops the run: without a sandbox the roles run no commands, and the review says so.
 if [ "$RUNNER_OS" = Linux ]; then
-  if ! bwrap --version >/dev/null 2>&1; then
-    install_bubblewrap || { as_root apt-get update -qq && install_bubblewrap; } ||
-      echo "::warning::Mino could not install bubblewrap. Add it to the runner, so that roles can run commands."
-  fi
+  bash scripts/install-bubblewrap.sh
   restriction=kernel.apparmor_restrict_unprivileged_userns
   if [ "$(sysctl -n "$restriction" 2>/dev/null)" = 1 ]; then
     as_root sysctl -q -w "$restriction=0" ||

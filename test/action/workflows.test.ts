@@ -41,7 +41,8 @@ test("the inputs that are declared, passed on, read and documented are the same"
 
 /** Stand-ins for the programs that would change this machine. Each records its call. */
 function standIns(scripts) {
-  const files = Object.entries({ sudo: 'shift; exec "$@"', sysctl: "", "apt-get": "", npm: "", ...scripts });
+  const always = { sudo: 'shift; exec "$@"', sysctl: "", "apt-get": "", npm: "", curl: "exit 22" };
+  const files = Object.entries({ ...always, ...scripts });
   const bin = project({
     calls: "",
     ...Object.fromEntries(
@@ -70,6 +71,7 @@ function actionFolder() {
   return project({
     "package.json": read("package.json"),
     "scripts/prepare-action.sh": read("scripts/prepare-action.sh"),
+    "scripts/install-bubblewrap.sh": read("scripts/install-bubblewrap.sh"),
   });
 }
 
@@ -104,7 +106,7 @@ test.each([
   [
     "sets up a bare Ubuntu",
     "Linux",
-    { bwrap: "exit 127", sysctl: "echo 1" },
+    { bwrap: 'grep -q ^apt-get "$(dirname "$0")/calls" && echo bubblewrap 0.12.0', sysctl: "echo 1" },
     0,
     [INSTALL, ALLOW, ...BUILD],
     /^(1\n)?$/,
