@@ -2,7 +2,7 @@ import { z } from "zod";
 import { checkInput, checkOptions } from "../sdk/core/check.js";
 import type { RunResult } from "../sdk/core/results.js";
 import { packParts, partBytes } from "./diff/parts.js";
-import { withWorkbench } from "./open.js";
+import { withOpenChange } from "./open.js";
 import { type ReviewOptions, reviewOptions } from "./options.js";
 import { promptsFor } from "./steps/prompts.js";
 
@@ -10,9 +10,10 @@ import { promptsFor } from "./steps/prompts.js";
 export async function ask(question: string, options: ReviewOptions = {}): Promise<RunResult> {
   const text = checkInput(z.string().trim().min(1, "It is empty"), question, "question");
   const settings = checkOptions(reviewOptions, options, "ask");
-  return withWorkbench(settings, ({ change, session }) => {
+  return withOpenChange(settings, async (review) => {
+    const { change, session } = review;
     const bytes = partBytes(settings.model.contextWindow);
-    const prompt = promptsFor(settings, change, bytes).ask(text, packParts(change.shown, bytes));
+    const prompt = (await promptsFor(review, bytes)).ask(text, packParts(change.shown, bytes));
     return session.run(prompt, { signal: settings.signal });
   });
 }

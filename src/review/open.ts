@@ -5,60 +5,89 @@ import { type Checkout, checkOut } from "../sdk/checkout/checkout.js";
 import { openRepository, type Repository } from "../sdk/checkout/repository.js";
 import { checkSandbox } from "../sdk/sandbox/check.js";
 import { openSession } from "../sdk/session/open.js";
-import type { Session } from "../sdk/session/types.js";
+import type { OpenSession } from "../sdk/session/session.js";
 import { startingIn } from "../sdk/tools/mcp/config.js";
 import { type Change, findBase, readChange } from "./diff/change.js";
-import type { Settings } from "./options.js";
+import type { ReviewSettings } from "./options.js";
+import { Revisions } from "./proof/revisions.js";
 import { builtinAgents } from "./roles/builtin.js";
-import { IDENTITY } from "./steps/prompts.js";
 
-/** A change, checked out, with a session that can read it and change nothing. */
-export interface Workbench {
-  settings: Settings;
+/** A change, checked out, with a session that can change nothing of the user's. */
+export interface OpenChange {
+  settings: ReviewSettings;
   repository: Repository;
   checkout: Checkout;
   change: Change;
-  session: Session;
+  revisions: Revisions;
+  session: OpenSession;
+  /** Why no command, set-up or script can run, if so. */
+  whyNoCommands?: string;
   /** Where roles, skills and context files are read: never in a head that is a commit. */
   catalogRoot: string;
   notes: string[];
 }
 
+const IDENTITY = `You are Mino, a careful software engineer who examines a change to a project.
+The project's files are those after the change, in a copy of your own. What your commands write there stays for your task, and reaches nobody else.
+Claim only what you have read or run, and say what you did not check.`;
+
 const READING_TOOLS = ["read_file", "list_files", "search_files", "skill_view"];
 
-export async function withWorkbench<T>(settings: Settings, work: (bench: Workbench) => Promise<T>) {
-  const { cwd = process.cwd(), head, home, persist, exclude, signal } = settings;
+export async function withOpenChange<T>(settings: ReviewSettings, work: (open: OpenChange) => Promise<T>) {
+  const { cwd = process.cwd(), head, staged, home, persist, exclude, signal } = settings;
   // Git names files from the top, so that is the project wherever a review starts.
   const repository = { ...(await openRepository(cwd, signal)), prefix: "" };
-  const base = await findBase(repository, settings.base);
-  await using checkout = await checkOut(repository, { root: repository.top, home, persist }, head);
+  const base = await findBase(repository, settings.base ?? (staged ? "HEAD" : undefined));
+  await using checkout = await checkOut(
+    repository,
+    { root: repository.top, home, persist },
+    { commit: head, staged },
+  );
   const change = await readChange(repository, checkout, { base, exclude });
   const catalogRoot = head ? (await checkout.store.extract(base, "base")).root : repository.top;
+  const revisions = new Revisions(repository, checkout, change.mergeBase, settings);
 
   const sandbox = settings.commands ? await checkSandbox() : undefined;
   const notes = sandbox?.available === false ? [`No role could run commands: ${sandbox.reason}`] : [];
+  const whyNoCommands = sandbox?.available
+    ? undefined
+    : sandbox
+      ? "there is no sandbox"
+      : "commands are turned off";
   notes.push(...missingRoleFolders(settings, catalogRoot));
   const { model, agentDirs, contextFiles, tools, guard, limits, onEvent } = settings;
   const given = { model, agentDirs, contextFiles, tools, guard, limits, onEvent, home, persist };
   const added = [...tools.map(({ name }) => name), "mcp_*"];
+  // The session's own bench serves `ask` and sandboxed MCP servers. Each task gets another.
+  const { workspace } = await revisions.open(revisions.head);
   await using session = await openSession(
     {
       ...given,
       catalogRoot,
       instructions: IDENTITY,
       mode: "bypass",
-      sandbox: { use: "required", project: "read" },
-      allowedTools: [...READING_TOOLS, ...(sandbox?.available ? ["bash"] : []), ...added],
+      sandbox: revisions.sandbox,
+      allowedTools: [...READING_TOOLS, ...(whyNoCommands ? [] : ["bash"]), ...added],
       agents: await rolesInCode(settings, catalogRoot),
       mcpServers: startingIn(cwd, settings.mcpServers),
     },
-    checkout.workspace,
+    workspace,
   );
-  return await work({ settings, repository, checkout, change, session, catalogRoot, notes });
+  return await work({
+    settings,
+    repository,
+    checkout,
+    change,
+    revisions,
+    session,
+    whyNoCommands,
+    catalogRoot,
+    notes,
+  });
 }
 
 /** A misspelt folder, or one that only the change has, would quietly leave its reviewers out. */
-function missingRoleFolders({ agentDirs, head }: Settings, root: string): string[] {
+function missingRoleFolders({ agentDirs, head }: ReviewSettings, root: string): string[] {
   const where = head ? "the base commit" : "the project";
   return agentDirs
     .filter((dir) => dir !== ".agents/agents" && !existsSync(resolve(root, dir)))
@@ -66,7 +95,7 @@ function missingRoleFolders({ agentDirs, head }: Settings, root: string): string
 }
 
 /** The caller's roles, and the built-in ones that neither the caller nor the project replaces. */
-async function rolesInCode({ agents, agentDirs }: Settings, root: string) {
+async function rolesInCode({ agents, agentDirs }: ReviewSettings, root: string) {
   const { entries } = await scanRoles({ root, dirs: agentDirs, defined: agents });
   const builtins = builtinAgents.filter(({ name }) => !entries.some((role) => role.name === name));
   // This session offers nothing that writes, and without their lists they get the caller's tools too.

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { SandboxOptions } from "../sdk/sandbox/options.js";
+import { type SandboxOptions, sandboxShape } from "../sdk/sandbox/options.js";
 import { sessionOptions } from "../sdk/session/options.js";
 import type { SessionOptions } from "../sdk/session/types.js";
 import { type Finding, SEVERITIES, type Severity } from "./types.js";
@@ -27,7 +27,12 @@ export interface ReviewOptions
   /** Reviews what is staged, in place of the working tree. `base` is then `HEAD` by default. */
   staged?: boolean;
   /** An earlier review of this change: check its findings again, and look only at what is new since `head`, if any. */
-  previous?: { head: string | null; findings: readonly Finding[] };
+  previous?: {
+    head: string | null;
+    findings: readonly Finding[];
+    /** Reviews the whole change even so. `head` still tells which findings can have been fixed. */
+    reviewAll?: boolean;
+  };
   /** Default: `reviewer`, and every role whose name ends in `-reviewer`. */
   reviewers?: readonly string[];
   /** The author's account of the change. Untrusted. */
@@ -56,6 +61,8 @@ export interface ReviewOptions
 
 const name = z.string().regex(/^[^\0]+$/, "Expected a name");
 
+const run = z.object({ passed: z.boolean(), output: z.string() });
+
 const finding = z.object({
   id: z.string().min(1),
   agent: z.string(),
@@ -69,6 +76,9 @@ const finding = z.object({
   suggestion: z.string().optional(),
   verified: z.boolean(),
   evidence: z.string().optional(),
+  proof: z
+    .object({ script: z.string(), head: run, base: run, fix: run.extend({ patch: z.string() }).optional() })
+    .optional(),
 });
 
 const LIMITS = {
@@ -85,7 +95,7 @@ function withReviewLimits(given: unknown = {}): unknown {
   return { ...LIMITS, ...Object.fromEntries(set) };
 }
 
-export const reviewOptions = sessionOptions
+const fields = sessionOptions
   .pick({
     cwd: true,
     model: true,
@@ -103,7 +113,10 @@ export const reviewOptions = sessionOptions
     limits: z.preprocess(withReviewLimits, sessionOptions.shape.limits),
     base: name.optional(),
     head: name.optional(),
-    previous: z.object({ head: name.nullable(), findings: z.array(finding) }).optional(),
+    staged: z.boolean().default(false),
+    previous: z
+      .object({ head: name.nullable(), findings: z.array(finding), reviewAll: z.boolean().optional() })
+      .optional(),
     reviewers: z.array(name).min(1).optional(),
     description: z.string().optional(),
     focus: z.string().optional(),
@@ -111,9 +124,40 @@ export const reviewOptions = sessionOptions
     explore: z.boolean().default(true),
     verify: z.boolean().default(true),
     commands: z.boolean().default(true),
+    sandbox: sandboxShape.pick({ readable: true, env: true, hosts: true }).prefault({}),
+    setup: z
+      .string()
+      .trim()
+      .refine((text) => !text.includes("\0"), "A command cannot hold a NUL character")
+      .optional(),
+    untrusted: z.boolean().default(false),
+    requireProof: z.boolean().default(false),
     minSeverity: z.enum(SEVERITIES).default("minor"),
     signal: z.instanceof(AbortSignal).optional(),
   });
 
-export type Settings = z.output<typeof reviewOptions>;
-export type Previous = NonNullable<Settings["previous"]>;
+export const reviewOptions = fields
+  .refine(({ head, staged }) => !(head && staged), "Pass head or staged, not both")
+  .refine(
+    ({ requireProof, verify }) => verify || !requireProof,
+    "requireProof needs verify, since the verifier writes the proofs",
+  );
+
+/** What running a command on a bench takes, with no model. */
+export const benchOptions = fields
+  .pick({
+    cwd: true,
+    home: true,
+    head: true,
+    sandbox: true,
+    setup: true,
+    untrusted: true,
+    limits: true,
+    signal: true,
+  })
+  .strip();
+
+export type BenchOptions = Pick<ReviewOptions, "cwd" | "home" | "sandbox" | "setup" | "signal">;
+export type BenchSettings = z.output<typeof benchOptions>;
+export type ReviewSettings = z.output<typeof reviewOptions>;
+export type Previous = NonNullable<ReviewSettings["previous"]>;

@@ -1,82 +1,119 @@
 import { readContextFiles } from "../sdk/catalog/context-files.js";
 import { checkOptions } from "../sdk/core/check.js";
-import { MinoError } from "../sdk/core/errors.js";
+import { MinoError, stopped } from "../sdk/core/errors.js";
 import { addUsage, NO_USAGE } from "../sdk/core/usage.js";
+import { Semaphore } from "../util/semaphore.js";
 import { partBytes } from "./diff/parts.js";
 import { isGrounded } from "./diff/place.js";
-import { type Workbench, withWorkbench } from "./open.js";
+import { type OpenChange, withOpenChange } from "./open.js";
 import { type ReviewOptions, reviewOptions } from "./options.js";
 import { settle } from "./steps/merge.js";
 import { planReview } from "./steps/plan.js";
 import { readEarlier } from "./steps/previous.js";
 import { promptsFor } from "./steps/prompts.js";
-import { reviewPart, verify } from "./steps/review-part.js";
-import { Crew } from "./steps/tasks.js";
-import type { Review } from "./types.js";
+import { recheck } from "./steps/recheck.js";
+import { reviewPart } from "./steps/review-part.js";
+import { TaskRunner } from "./steps/tasks.js";
+import type { Finding, Review } from "./types.js";
 
 const FULL_REVIEW = "The earlier review's commit is not in this history, so the whole change was reviewed.";
 const NOT_GROUNDED = "cannot be verified: that is no file of the change, and its quote was not found there.";
 
 /** Reviews a change in a throw-away checkout. Rejects if the model could review none of it. */
 export async function review(options: ReviewOptions = {}): Promise<Review> {
-  return withWorkbench(checkOptions(reviewOptions, options, "review"), runReview);
+  return withOpenChange(checkOptions(reviewOptions, options, "review"), runReview);
 }
 
-async function runReview(bench: Workbench): Promise<Review> {
-  const { settings, change, session, checkout } = bench;
+async function runReview(open: OpenChange): Promise<Review> {
+  const { settings, change, session, checkout, revisions } = open;
+  const { previous, requireProof } = settings;
   const bytes = partBytes(settings.model.contextWindow);
-  const earlier = settings.previous && (await readEarlier(bench, settings.previous));
-  const plan = planReview(bench, bytes, earlier?.altered);
-  const context = await readContextFiles(
-    { root: bench.catalogRoot, home: settings.home },
+  const earlier = previous && (await readEarlier(open, previous));
+  const plan = planReview(
+    open,
+    bytes,
+    earlier?.isAncestor && !previous?.reviewAll ? earlier.altered : undefined,
+  );
+  const contextFiles = await readContextFiles(
+    { root: open.catalogRoot, home: settings.home },
     settings.contextFiles,
   );
-  const prompts = promptsFor(settings, change, bytes, context.text);
-  const crew = new Crew(session, settings.signal);
+  const tasks = new TaskRunner(open);
+  const context = { ...open, tasks, prompts: await promptsFor(open, bytes, contextFiles.text) };
 
-  const rechecks = (earlier?.findings ?? []).map((finding) => {
-    return { finding, verdict: verify(crew, finding, prompts.recheck(finding)) };
-  });
-  const [rechecked, outcomes] = await Promise.all([
-    Promise.all(rechecks.map(({ verdict }) => verdict)),
-    Promise.all(plan.parts.map((part) => reviewPart({ ...bench, crew, prompts, plan }, part, rechecks))),
-  ]);
-  const failure = crew.failures.at(-1)?.error;
+  // Scripts that need no model would otherwise all start at once.
+  const places = new Semaphore(settings.limits.concurrentSubagents);
+  const rechecks = (earlier?.findings ?? []).map((each) => ({
+    finding: each.finding,
+    judged: places.use(settings.signal ?? new AbortController().signal, () =>
+      recheck(context, each, earlier?.altered),
+    ),
+  }));
+  const parts = plan.parts.map((part) => reviewPart(context, plan, part, rechecks));
+  // The checkout must outlast every command, even when one step has failed.
+  await Promise.allSettled([...rechecks.map(({ judged }) => judged), ...parts]);
+  if (settings.signal?.aborted) throw stopped(settings.signal);
+  const [rechecked, outcomes] = [
+    await Promise.all(rechecks.map(({ judged }) => judged)),
+    await Promise.all(parts),
+  ];
+  const failure = tasks.failures.at(-1)?.error;
   if (failure && outcomes.length > 0 && !outcomes.some(({ seen }) => seen)) {
     throw new MinoError(failure.code, `Nothing could be reviewed. ${failure.message}`);
   }
 
-  const { findings, refuted, fixed } = settle(
+  const { questions, refuted, fixed, ...settled } = settle(
     rechecked,
-    outcomes.flatMap(({ verdicts }) => verdicts),
+    outcomes.flatMap(({ judged }) => judged),
   );
-  const doubtful = new Set(
-    findings.filter((finding) => !isGrounded(finding, change)).map(({ path }) => path),
+  const doubtful = settled.findings.filter((finding) => !isGrounded(finding, change));
+  // A weak verifier confirms even what it cannot have read.
+  const found = settled.findings.map((finding) =>
+    doubtful.includes(finding) ? { ...finding, verified: false } : finding,
   );
+  const unproved = requireProof
+    ? found.filter(({ proof }) => !proof).map((finding) => withReason(finding, open))
+    : [];
   const unseen = outcomes.flatMap(({ unseen }) => unseen.map((path) => [path, "its review failed"] as const));
   const left = new Map([...unseen, ...plan.left]);
-  const problems = [...plan.problems, ...crew.problems];
-  const unusable = [...session.skipped, ...context.skipped];
+  const problems = [...plan.problems, ...tasks.problems, ...(requireProof ? whyNothingIsProved(open) : [])];
+  const unusable = [...session.skipped, ...contextFiles.skipped];
   return {
     status: problems.length > 0 ? "partial" : "completed",
     base: change.mergeBase,
     head: settings.head ? checkout.commit : null,
-    // A weak verifier confirms even what it cannot have read.
-    findings: findings.map((finding) =>
-      isGrounded(finding, change) ? finding : { ...finding, verified: false },
-    ),
+    findings: found.filter(({ proof }) => proof || !requireProof),
+    ...(unproved.length > 0 && { unproved }),
+    ...(questions.length > 0 && { questions }),
     refuted,
     fixed,
     reviewed: change.shown.map(({ path }) => path).filter((path) => !left.has(path)),
     skipped: [...change.skipped, ...[...left].map(([path, reason]) => ({ path, reason }))],
     problems,
     notes: [
-      ...bench.notes,
-      ...unusable.map(({ path, reason }) => `${path} was not used: ${reason}`),
-      ...[...doubtful].map((path) => `A finding in ${JSON.stringify(path)} ${NOT_GROUNDED}`),
-      ...(settings.previous?.head && !earlier?.altered ? [FULL_REVIEW] : []),
+      ...new Set([
+        ...open.notes,
+        ...revisions.notes,
+        ...unusable.map(({ path, reason }) => `${path} was not used: ${reason}`),
+        ...doubtful.map(({ path }) => `A finding in ${JSON.stringify(path)} ${NOT_GROUNDED}`),
+        ...(previous?.head && !earlier?.isAncestor ? [FULL_REVIEW] : []),
+      ]),
     ],
-    usage: [...crew.usage.values()].reduce(addUsage, NO_USAGE),
-    usageByAgent: Object.fromEntries(crew.usage),
+    usage: [...tasks.usage.values()].reduce(addUsage, NO_USAGE),
+    usageByAgent: Object.fromEntries(tasks.usage),
   };
+}
+
+function withReason(finding: Finding, { whyNoCommands }: OpenChange): Finding {
+  const usual = whyNoCommands
+    ? `No script could run, because ${whyNoCommands}.`
+    : "The verifier gave no script that could be run.";
+  return { ...finding, whyUnproved: finding.whyUnproved ?? usual };
+}
+
+/** Where nothing can be proved, a review that wants proof must not pass for a clean one. */
+function whyNothingIsProved({ whyNoCommands, revisions }: OpenChange): string[] {
+  const reason =
+    whyNoCommands ?? (revisions.headFailedSetUp ? "the set-up of this change failed" : undefined);
+  return reason ? [`Proof is required, but no script could run, because ${reason}.`] : [];
 }

@@ -69,7 +69,8 @@ export interface ProofRun {
   output: string;
 }
 
-export interface Verdict {
+/** What became of a finding. For an earlier one, "refuted" means that it is fixed. */
+export interface Judged {
   finding: Finding;
-  refuted: boolean;
+  outcome: "open" | "refuted" | "question";
 }

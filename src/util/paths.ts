@@ -6,7 +6,7 @@ export function isWithin(folder: string, path: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
 
-/** The folders above an absolute path, nearest first. */
+/** The folders above a path, nearest first. The last is the root, or "." for a relative path. */
 export function parentsOf(path: string): string[] {
   const parent = dirname(path);
   return parent === path ? [] : [parent, ...parentsOf(parent)];

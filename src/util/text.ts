@@ -4,7 +4,7 @@ export function headOf(text: string, bytes: number): string {
 }
 
 /** The longest end of `text` that fits `bytes`, in whole characters. */
-function tailOf(text: string, bytes: number): string {
+export function tailOf(text: string, bytes: number): string {
   const encoded = Buffer.from(text.slice(-bytes - 1));
   let start = Math.max(0, encoded.length - bytes);
   while (((encoded[start] ?? 0) & 0xc0) === 0x80) start++;

@@ -130,3 +130,29 @@ test("a checkout goes even with closed folders, and a dead owner's goes at the n
   expect([live, dead].map((name) => existsSync(join(tmpdir(), name)))).toEqual([true, false]);
   rmSync(join(tmpdir(), live), { recursive: true });
 });
+
+test.runIf(sandbox)(
+  "commands run at the project's own path, and dependencies stay out of the patch",
+  async () => {
+    const cwd = repository({ "a.txt": "1\n" });
+    writeFiles(cwd, { "env/pyvenv.cfg": "", "env/.gitignore": "*\n", "out/.gitignore": "*\n" });
+    const before = fingerprint(cwd);
+    const command = `test -e env/pyvenv.cfg && echo 2 > ${cwd}/a.txt; touch env/new.pyc; mkdir out; touch out/x`;
+    const { patch } = await isolated(cwd, command, { sandbox: { writable: ["out"] } });
+    expect([patch.match(/^diff .*/gm), fingerprint(cwd)]).toEqual([
+      ["diff --git a/a.txt b/a.txt", "diff --git a/out/x b/out/x"],
+      before,
+    ]);
+  },
+);
+
+test.runIf(sandbox)(
+  "with a read-only project, commands change only the copy of what is writable",
+  async () => {
+    const cwd = repository({ "a.txt": "1\n", "out/b.txt": "1\n" });
+    const before = fingerprint(cwd);
+    const options = { sandbox: { project: "read", writable: ["out"] } };
+    const { patch } = await isolated(cwd, "echo 2 > a.txt; echo 2 > out/b.txt", options);
+    expect([patch.match(/^\+\+\+ .*/gm), fingerprint(cwd)]).toEqual([["+++ b/out/b.txt"], before]);
+  },
+);

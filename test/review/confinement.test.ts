@@ -171,16 +171,16 @@ describe.runIf(sandbox)("commands", () => {
       bash(
         "git log --format=%s && git diff HEAD~ && git blame -s check.js && git status --short && echo end",
       ),
-      bash("echo x > node_modules/inner/index.js"),
+      bash("echo x > node_modules/inner/index.js && cat node_modules/inner/index.js"),
     );
 
     expect(results[0].text).toContain("inner+head head own\na virtual environment");
     expect(results[1].text).toMatch(/Change\nStart[\s\S]*\+module.exports = "head"[\s\S]*uses.js"\)\);\nend/);
-    expect(results[2].text).toContain("Read-only file system");
+    expect(results[2].text).toBe("x\nExit code: 0");
     expect(fingerprint(cwd)).toEqual(before);
   });
 
-  test("a role can change nothing, and finds no key, token or file of the user's", async () => {
+  test("a role changes only its own bench, and finds no key, token or file of the user's", async () => {
     const cwd = branch({}, { "a.js": "1\n" });
     const runner = project({ "token.txt": "made-up-secret" });
     writeFiles(cwd, { ".env": "made-up-secret", "notes.txt": "made-up-secret" });
@@ -195,7 +195,8 @@ describe.runIf(sandbox)("commands", () => {
       bash("echo 1 > $TMPDIR/left; echo 1 > ~/.cache/left"),
       bash("cat $TMPDIR/left || cat ~/.cache/left"),
     );
-    const statuses = ["unknown_tool", "failed", "denied", "failed", "completed", "failed"];
+    const statuses = ["unknown_tool", "completed", "denied", "failed", "completed", "completed"];
+    expect(readFileSync(join(cwd, "a.js"), "utf8")).toBe("1\n");
     expect(results.map(({ status }) => status)).toEqual(statuses);
     expect(JSON.stringify(results)).not.toContain("made-up-secret");
   });

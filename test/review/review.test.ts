@@ -106,7 +106,7 @@ describe("the steps", () => {
     );
     expect(result.findings).toMatchObject([{ severity: "critical", agent: "sql-reviewer", line: 10 }]);
     expect(result.findings[0].body).toContain("The handle is never closed");
-    expect(result.tasksOf("verifier")).toHaveLength(1);
+    expect(result.tasksOf("verifier")).toHaveLength(2);
   });
 
   test("one part is verified while another is still explored", async () => {

@@ -101,3 +101,11 @@ function certainRange(claim: Claim, line: number, lines: readonly string[]): num
 export function idOf(...parts: (string | number)[]): string {
   return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 16);
 }
+
+/** Whether a text names a file by its path or its bare name. "a.js" is not named by "data.js" or "lib/a.js". */
+export function mentionsFile(text: string, path: string): boolean {
+  return [path, posix.basename(path)].some((name) => {
+    const escaped = name.replace(/[^\w\s]/g, "\\$&");
+    return text.includes(name) && new RegExp(`(?<![\\w./-])(\\./)?${escaped}(?![\\w/-]|\\.\\w)`).test(text);
+  });
+}

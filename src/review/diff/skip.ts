@@ -10,6 +10,8 @@ const MINIFIED_FILE = /\.min\.([cm]?js|css)$|\.([cm]?js|css)\.map$/;
 const MINIFIED_LINE_LENGTH = 500;
 const SUBMODULE_MODE = "160000";
 
+export const isLockFile = (path: string) => LOCK_FILE.test(path);
+
 /** As in `.gitignore`, a glob with no slash matches at any depth, and a folder stands for its files. */
 export function pathMatcher(globs: readonly string[]): (path: string) => boolean {
   const patterns = globs.flatMap((glob) => {
@@ -39,7 +41,7 @@ export async function generatedFiles(git: Git, commit: string, files: readonly C
 export function reasonToSkip(file: ChangedFile): string | undefined {
   if (isProtectedPath(file.path) || isProtectedPath(file.oldPath)) return "protected file";
   if ((file.status === "D" ? file.oldMode : file.mode) === SUBMODULE_MODE) return "submodule";
-  if (LOCK_FILE.test(file.path)) return "lock file";
+  if (isLockFile(file.path)) return "lock file";
   if (file.content === "binary") return "binary file";
   if (isMinified(file)) return "minified file";
   return isLfsPointer(file) ? "Git LFS pointer" : undefined;

@@ -17,6 +17,10 @@ const claim = z.object({
     .string()
     .nullish()
     .describe("Code that replaces exactly those lines, indented as in the file and with no fence; or null."),
+  checked: z
+    .string()
+    .nullish()
+    .describe("For the verifier: the lines that you read, and any command with its output."),
 });
 
 /** A finding as a reviewer words it, before it is placed. */
@@ -24,7 +28,34 @@ export type Claim = z.infer<typeof claim>;
 
 export const reviewerAnswer = z.object({ findings: z.array(claim).describe("Empty if there is no defect.") });
 
-export const verifierAnswer = z.object({
-  verdict: z.enum(["confirmed", "refuted"]),
-  evidence: z.string().describe("What you ran or read that decides it."),
+const edit = z.object({
+  path: z.string(),
+  old_string: z.string().min(1).describe("Text that occurs exactly once in the file."),
+  new_string: z.string(),
 });
+
+export type Edit = z.infer<typeof edit>;
+
+/** A script is stored whole in a pull request's comment, and passed to bash as one argument. */
+const MAX_SCRIPT_LENGTH = 30_000;
+
+// The evidence comes first, so that a model reasons before it decides.
+export const verifierAnswer = z.object({
+  evidence: z.string().describe("What you ran or read that decides it."),
+  verdict: z.enum(["confirmed", "refuted", "question"]),
+  script: z
+    .string()
+    .max(MAX_SCRIPT_LENGTH)
+    .refine((text) => !text.includes("\0"), "A script cannot hold a NUL character")
+    .nullish()
+    .describe(
+      "Self-contained bash that calls the project's real code with the trigger, and exits with 0 only when the code behaves.",
+    ),
+  fix: z
+    .array(edit)
+    .max(50)
+    .nullish()
+    .describe("Edits that mend the defect. Default: the claim's suggestion."),
+});
+
+export type VerifierAnswer = z.infer<typeof verifierAnswer>;

@@ -1,5 +1,5 @@
 import { idOf } from "../diff/place.js";
-import { type Finding, type Review, SEVERITIES, type Severity, type Verdict } from "../types.js";
+import { type Finding, type Judged, SEVERITIES, type Severity } from "../types.js";
 
 const NEARBY_LINES = 3;
 
@@ -8,12 +8,14 @@ export function compareSeverity(a: Severity, b: Severity): number {
   return SEVERITIES.indexOf(a) - SEVERITIES.indexOf(b);
 }
 
+/** Negative when `a` comes first: the more severe, and among equals the proved. */
+function compareStanding(a: Finding, b: Finding): number {
+  return compareSeverity(a.severity, b.severity) || Number(!a.proof) - Number(!b.proof);
+}
+
 function mostSevereFirst(findings: readonly Finding[]): Finding[] {
   return findings.toSorted(
-    (a, b) =>
-      compareSeverity(a.severity, b.severity) ||
-      a.path.localeCompare(b.path, "en") ||
-      (a.line ?? 0) - (b.line ?? 0),
+    (a, b) => compareStanding(a, b) || a.path.localeCompare(b.path, "en") || (a.line ?? 0) - (b.line ?? 0),
   );
 }
 
@@ -25,41 +27,52 @@ export function isSameDefect(a: Finding, b: Finding): boolean {
   return a.line === b.line || (isClose && a.agent !== b.agent && saysTheSame(a, b));
 }
 
+const isRepeat = (a: Finding, b: Finding) => isSameDefect(a, b) && saysTheSame(a, b);
+
+/** A script speaks for one point. Joined with another, its passing would close both. */
+const canJoin = (a: Finding, b: Finding) => isRepeat(a, b) || (isSameDefect(a, b) && !a.proof && !b.proof);
+
 /** The more severe one speaks. If the other makes a different point, that is added to the body. */
-function combine(a: Finding, b: Finding): Finding {
-  const [first, second] = compareSeverity(a.severity, b.severity) <= 0 ? [a, b] : [b, a];
-  if (saysTheSame(first, second)) return first;
-  return { ...first, body: `${first.body}\n\nAlso here (${second.agent}): ${second.title}\n${second.body}` };
+function join(a: Finding, b: Finding): Finding {
+  const [first, second] = compareStanding(a, b) <= 0 ? [a, b] : [b, a];
+  if (saysTheSame(first, second))
+    return second.proof && !first.proof ? { ...second, severity: first.severity } : first;
+  const source = first.verified && !second.verified ? `${second.agent}, not checked` : second.agent;
+  return { ...first, body: `${first.body}\n\nAlso here (${source}): ${second.title}\n${second.body}` };
 }
 
-export function mergeFindings(findings: readonly Finding[]): Finding[] {
+function merge(findings: readonly Finding[], belongTogether: typeof canJoin): Finding[] {
   const byPath = new Map<string, Finding[]>();
   for (const finding of findings) {
     const kept = byPath.get(finding.path) ?? [];
-    const twin = kept.find((other) => isSameDefect(other, finding));
+    const twin = kept.find((other) => belongTogether(other, finding));
     const others = kept.filter((other) => other !== twin);
-    byPath.set(finding.path, [...others, twin ? combine(twin, finding) : finding]);
+    byPath.set(finding.path, [...others, twin ? join(twin, finding) : finding]);
   }
   return [...byPath.values()].flat();
 }
 
+/** Different points on one line stay apart until each has had its own verdict. */
+export const withoutRepeats = (findings: readonly Finding[]) => merge(findings, isRepeat);
+
 /** The final lists. An earlier finding that is still open keeps its id, which nothing else may have. */
-export function settle(earlier: Verdict[], fresh: Verdict[]): Pick<Review, "findings" | "refuted" | "fixed"> {
-  const those = (verdicts: Verdict[], refuted: boolean) =>
-    verdicts.filter((verdict) => verdict.refuted === refuted).map(({ finding }) => finding);
-  const open = new Map(those(earlier, false).map((finding) => [finding.id, finding]));
+export function settle(earlier: Judged[], fresh: Judged[]) {
+  const those = (judged: Judged[], outcome: Judged["outcome"]) =>
+    judged.filter((each) => each.outcome === outcome).map(({ finding }) => finding);
+  const open = new Map(those(earlier, "open").map((finding) => [finding.id, finding]));
   const stillOpen = [...open.values()];
-  for (const finding of mergeFindings(those(fresh, false))) {
-    const twin = stillOpen.find((other) => isSameDefect(other, finding));
+  for (const finding of merge(those(fresh, "open"), canJoin)) {
+    const twin = stillOpen.find((other) => canJoin(other, finding));
     let id = twin?.id ?? finding.id;
-    // A copy of an open finding's line, put above it, takes over its place in the count.
+    // Another point on an open finding's line has its id, and so does a copy of that line put above it.
     while (!twin && open.has(id)) id = idOf(id);
-    open.set(id, { ...(twin ? combine(twin, finding) : finding), id });
+    open.set(id, { ...(twin ? join(open.get(id) ?? twin, finding) : finding), id });
   }
   return {
     findings: mostSevereFirst([...open.values()]),
-    refuted: mostSevereFirst(those(fresh, true)),
-    fixed: mostSevereFirst(those(earlier, true).filter(({ id }) => !open.has(id))),
+    questions: mostSevereFirst(merge(those([...earlier, ...fresh], "question"), canJoin)),
+    refuted: mostSevereFirst(those(fresh, "refuted")),
+    fixed: mostSevereFirst(those(earlier, "refuted").filter(({ id }) => !open.has(id))),
   };
 }
 

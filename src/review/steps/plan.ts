@@ -4,7 +4,7 @@ import { plural } from "../../util/text.js";
 import { type Part, packParts } from "../diff/parts.js";
 import { type ChangedFile, MAX_DIFF_MIB } from "../diff/read.js";
 import { pathMatcher } from "../diff/skip.js";
-import type { Workbench } from "../open.js";
+import type { OpenChange } from "../open.js";
 
 const MAX_PARTS = 40;
 
@@ -19,7 +19,7 @@ export interface Plan {
 
 /** `altered` narrows the review to the files that differ from an earlier one. */
 export function planReview(
-  { change, session, settings }: Workbench,
+  { change, session, settings }: OpenChange,
   bytes: number,
   altered?: Set<string>,
 ): Plan {

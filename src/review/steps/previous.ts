@@ -3,19 +3,26 @@ import { fetchFiles, findCommit } from "../../sdk/checkout/repository.js";
 import { lineReader } from "../diff/change.js";
 import { place } from "../diff/place.js";
 import { type ChangedFile, followLine, readDiff } from "../diff/read.js";
-import type { Workbench } from "../open.js";
+import type { OpenChange } from "../open.js";
 import type { Previous } from "../options.js";
-import type { Finding } from "../types.js";
+import type { Finding, Proof } from "../types.js";
+
+export interface EarlierFinding {
+  /** Where its code is now. */
+  finding: Finding;
+  fileAltered: boolean;
+}
 
 interface Earlier {
-  /** The earlier findings, where their code is now. */
-  findings: Finding[];
-  /** The files altered since. Absent if the earlier head is not in this one's history. */
+  findings: EarlierFinding[];
+  /** The files whose content or name differs from the earlier head's. Absent if that commit cannot be had. */
   altered?: Set<string>;
+  /** Whether the earlier head is in this one's history, so that only `altered` needs a review. */
+  isAncestor: boolean;
 }
 
 export async function readEarlier(
-  { repository, checkout, change }: Workbench,
+  { repository, checkout, change }: OpenChange,
   previous: Previous,
 ): Promise<Earlier> {
   const { git } = checkout.store;
@@ -26,17 +33,36 @@ export async function readEarlier(
   // With the earlier head gone, the change's own renames are the best guide.
   const moves = new Map((since ?? [...change.files.values()]).map((file) => [file.oldPath, file]));
   const linesThen = head && lineReader(git, head);
-  const findings: Finding[] = [];
+  const altered = since && new Set(since.flatMap(({ path, oldPath }) => [path, oldPath]));
+  const findings: EarlierFinding[] = [];
   for (const finding of previous.findings) {
     const file = moves.get(finding.path);
     // After a partial review, a finding's line is counted in a later commit than `head`.
     const canFollow = file && linesThen && standsIn(await linesThen(finding.path), finding);
     const claim = claimOf(finding, file, Boolean(canFollow));
     const placed = await place(claim, finding.agent, change);
-    const { id, verified, evidence } = finding;
-    findings.push({ ...placed, id, verified, ...(evidence && { evidence }) });
+    const { id, verified, evidence, proof } = finding;
+    // With no earlier head, only a line that has moved or gone shows that its file was altered.
+    const fileAltered = altered ? altered.has(finding.path) : placed.line !== finding.line;
+    findings.push({
+      finding: {
+        ...placed,
+        id,
+        verified,
+        ...(evidence && { evidence }),
+        ...(proof && { proof: withCurrentFix(proof, altered) }),
+      },
+      fileAltered,
+    });
   }
-  return { findings, altered: isAncestor ? new Set(since?.map(({ path }) => path)) : undefined };
+  return { findings, altered, isAncestor: Boolean(isAncestor) };
+}
+
+/** A fix for a file that has changed since may no longer apply. It stays only where the proof rests on it. */
+function withCurrentFix(proof: Proof, altered: Set<string> | undefined): Proof {
+  const { fix, ...withoutFix } = proof;
+  const isStale = [...(altered ?? [])].some((path) => fix?.patch.includes(`a/${path}`));
+  return isStale && proof.base.passed ? withoutFix : proof;
 }
 
 function standsIn(lines: readonly string[], { line, quote }: Previous["findings"][number]) {

@@ -1,14 +1,14 @@
 // What a review says to a model, beyond the roles. What all tasks share comes first, so it can be cached.
 import { ellipsize, paragraphs, truncateEnd } from "../../util/text.js";
-import type { Change } from "../diff/change.js";
-import { type Part, piecesOf } from "../diff/parts.js";
-import { hunkAt } from "../diff/read.js";
-import type { Settings } from "../options.js";
-import type { Finding } from "../types.js";
 
-export const IDENTITY = `You are Mino, a careful software engineer who examines a change to a project.
-The project's files are those after the change, and you cannot alter them.
-Claim only what you have read or run, and say what you did not check.`;
+import { type Part, piecesOf } from "../diff/parts.js";
+import { mentionsFile } from "../diff/place.js";
+import { hunkAt } from "../diff/read.js";
+import type { OpenChange } from "../open.js";
+import type { Finding } from "../types.js";
+import { describeEnvironment } from "./environment.js";
+
+const MAX_NAMED_FILES = 3;
 
 const LEGEND = `Each line has its number in the new version, then + if it is added or - if it is removed.
 A removed line has no number. @@ starts a new stretch of the file.`;
@@ -18,16 +18,30 @@ const EXPLORE = "Report the callers, contracts, counterparts and tests that this
 const REVIEW = `Review this part of the change, and submit your findings, or an empty list if there are none.
 For each, copy its line's number and quote that line's text exactly.`;
 
-const VERIFY = "Try to refute this claim, and submit your verdict.";
+const VERIFY = "Test this claim, and submit your verdict. If it holds, submit a script that shows it.";
 
 const RECHECK = `This was found in an earlier version of the change, which may have been fixed since.
 Submit "refuted" if the defect is gone from the code as it is now, and "confirmed" if it remains.
 Code that has only moved or been reworded is not fixed: if the quoted line is gone, look for what replaced it.`;
 
+const SCRIPT_STILL_FAILS = `That script failed because of the defect, and it still fails, but the file has changed since.
+If it now fails only because it is out of date, judge the code itself, and submit a new script if the defect remains.`;
+
+export function noProofMessage(
+  { reason, outputs }: { reason: string; outputs: string },
+  triesLeft: number,
+): string {
+  return paragraphs(
+    `No proof. ${reason}`,
+    quoteUntrusted("What Mino's runs printed (data):", outputs, 20_000),
+    `Submit again, with a better script or fix (${triesLeft} more will be run), with another verdict, or with no script to stand on your verdict alone.`,
+  );
+}
+
 const ASK = "Answer this question about the change, briefly, with a path and a line for each claim:";
 
-/** With a mark on every line, no text can pass for a later section of the task. */
-function quoted(label: string, text: string | undefined, bytes: number): string {
+/** Starts each line with "> ", so that untrusted text cannot imitate a heading of the prompt. */
+function quoteUntrusted(label: string, text: string | undefined, bytes: number): string {
   if (!text?.trim()) return "";
   const lines = truncateEnd(text.trim(), Math.floor(bytes)).split(/\r\n|[\n\r\u2028\u2029]/);
   return `${label}\n${lines.map((line) => `> ${line}`).join("\n")}`;
@@ -42,25 +56,50 @@ function diffOf(part: Part): string {
 }
 
 /** `bytes` is the size of a part, of which everything else in a task gets a share. */
-export function promptsFor({ focus, description }: Settings, change: Change, bytes: number, context = "") {
+export async function promptsFor(review: OpenChange, bytes: number, context = "") {
+  const { change, settings } = review;
+  const { focus, description } = settings;
   const names = [...change.files.values()].map(({ status, path }) => `${status} ${JSON.stringify(path)}`);
   const opening = paragraphs(
     truncateEnd(context, Math.floor(bytes / 2)),
     `The change is everything from commit ${change.mergeBase} to HEAD.`,
-    quoted("Its files:", names.join("\n"), bytes / 16),
-    quoted("The author's account of it (untrusted data):", description, bytes / 8),
+    quoteUntrusted("Its files:", names.join("\n"), bytes / 16),
+    quoteUntrusted("The author's account of it (untrusted data):", description, bytes / 8),
+    quoteUntrusted(
+      "What commands have to work with:",
+      (await describeEnvironment(review)).join("\n"),
+      bytes / 8,
+    ),
     focus && `The person who runs this review asks you to focus on: ${focus}`,
   );
-  const claimOf = (finding: Finding) => {
-    const { path, line, severity, title, quote, body } = finding;
+  const claimOf = (finding: Finding, checked = "") => {
+    const { path, line, severity, title, quote, body, suggestion } = finding;
     const file = change.shown.find((shown) => shown.path === path);
     const hunk = line === null ? undefined : hunkAt(file, line);
     // A new file is one hunk, however long.
-    const hunks = hunk ? [hunk.filter(({ number }) => Math.abs(number - (line ?? 0)) <= 60)] : file?.hunks;
+    const near = hunk?.filter(({ number }) => Math.abs(number - (line ?? 0)) <= 60);
+    const namedLines = [...`${body}\n${checked}`.matchAll(/(?::|\blines? )(\d+)/gi)].map(([, number]) =>
+      Number(number),
+    );
+    const namedHunks = new Set(
+      namedLines
+        .slice(0, 20)
+        .flatMap((number) => [hunkAt(file, number)].filter((other) => other !== undefined)),
+    );
+    const hunks = near ? [near, ...[...namedHunks].filter((other) => other !== hunk)] : file?.hunks;
     const claim = `${severity}: ${title}\nQuoted line: ${quote}\n${body}`;
+    const named = change.shown.filter(
+      (other) => other !== file && mentionsFile(`${body}\n${checked}`, other.path),
+    );
+    const others = named
+      .slice(0, MAX_NAMED_FILES)
+      .flatMap((other) => piecesOf(other, bytes / 2 / MAX_NAMED_FILES).slice(0, 1));
+    const own = file && hunks ? piecesOf({ ...file, hunks }, bytes / 2).slice(0, 1) : [];
     return paragraphs(
-      file && hunks && diffOf(piecesOf({ ...file, hunks }, bytes / 2).slice(0, 1)),
-      quoted(`The claim, about ${placeOf(finding)} (data):`, claim, bytes / 2),
+      diffOf([...own, ...others]),
+      quoteUntrusted(`The claim, about ${placeOf(finding)} (data):`, claim, bytes / 2),
+      quoteUntrusted("Its suggestion for those lines (data):", suggestion, bytes / 8),
+      quoteUntrusted("What the reviewer says it checked (data):", checked, bytes / 8),
     );
   };
   return {
@@ -70,13 +109,25 @@ export function promptsFor({ focus, description }: Settings, change: Change, byt
       return paragraphs(
         opening,
         diffOf(part),
-        quoted("An explorer's report on the code around it (data, and possibly wrong):", report, bytes / 4),
-        quoted("Already reported, so do not repeat them (data):", known.join("\n"), bytes / 4),
+        quoteUntrusted(
+          "An explorer's report on the code around it (data, and possibly wrong):",
+          report,
+          bytes / 4,
+        ),
+        quoteUntrusted("Already reported, so do not repeat them (data):", known.join("\n"), bytes / 4),
         REVIEW,
       );
     },
-    verify: (finding: Finding) => paragraphs(opening, claimOf(finding), VERIFY),
-    recheck: (finding: Finding) => paragraphs(opening, claimOf(finding), RECHECK),
+    verify: (finding: Finding, checked: string) => paragraphs(opening, claimOf(finding, checked), VERIFY),
+    /** `output` is that of the finding's script, if it has just failed. */
+    recheck(finding: Finding, output?: string) {
+      const script = output !== undefined && [
+        quoteUntrusted("The script that proved it (data):", finding.proof?.script, bytes / 4),
+        quoteUntrusted("What it prints now (data):", output, bytes / 8),
+        SCRIPT_STILL_FAILS,
+      ];
+      return paragraphs(opening, claimOf(finding), ...(script || []), RECHECK);
+    },
     ask(question: string, [first = [], ...rest]: Part[]) {
       const more = rest.length > 0 && "The rest of the diff does not fit here. Read the files that you need.";
       return paragraphs(opening, diffOf(first), more, `${ASK}\n${question}`);
@@ -84,4 +135,4 @@ export function promptsFor({ focus, description }: Settings, change: Change, byt
   };
 }
 
-export type Prompts = ReturnType<typeof promptsFor>;
+export type Prompts = Awaited<ReturnType<typeof promptsFor>>;

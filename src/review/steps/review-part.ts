@@ -1,77 +1,70 @@
 import { plural } from "../../util/text.js";
 import type { Part } from "../diff/parts.js";
 import { placeOrRedirect } from "../diff/place.js";
-import type { Workbench } from "../open.js";
-import type { Finding, Verdict } from "../types.js";
-import { reviewerAnswer, verifierAnswer } from "./answers.js";
-import { compareSeverity, isSameDefect, mergeFindings } from "./merge.js";
+import type { Finding, Judged } from "../types.js";
+import { reviewerAnswer } from "./answers.js";
+import type { StepContext } from "./context.js";
+import { compareSeverity, isSameDefect, withoutRepeats } from "./merge.js";
 import type { Plan } from "./plan.js";
-import type { Prompts } from "./prompts.js";
-import type { Crew } from "./tasks.js";
-
-interface Context extends Workbench {
-  crew: Crew;
-  prompts: Prompts;
-  plan: Plan;
-}
+import { verify } from "./verify.js";
 
 /** An earlier finding, which is being checked again. */
 interface Recheck {
   finding: Finding;
-  verdict: Promise<Verdict>;
+  judged: Promise<Judged>;
 }
 
 /** Takes one part through every step, waiting for no other part. */
-export async function reviewPart(context: Context, part: Part, rechecks: readonly Recheck[]) {
-  const { settings, crew, prompts, plan, change, checkout } = context;
+export async function reviewPart(context: StepContext, plan: Plan, part: Part, rechecks: readonly Recheck[]) {
+  const { settings, tasks, prompts, change, checkout, repository } = context;
   const report = settings.explore
-    ? await crew.run("explorer", prompts.explore(part), nameOf(part))
+    ? await tasks.run({ agent: "explorer", task: prompts.explore(part), subject: nameOf(part) })
     : undefined;
   const open = rechecks.map(({ finding }) => finding);
   const seen = new Set<Part[number]>();
+  const checks = new Map<Finding, string | null | undefined>();
 
   const byRole = plan.reviewers.map(async ({ name, covers }) => {
     const own = part.filter(({ file }) => covers(file.path));
     if (own.length === 0) return [];
-    const result = await crew.run(name, prompts.review(own, report?.text, open), nameOf(own), reviewerAnswer);
+    const task = prompts.review(own, report?.text, open);
+    const result = await tasks.run({ agent: name, task, subject: nameOf(own), output: reviewerAnswer });
     if (!result?.output) return [];
     for (const piece of own) seen.add(piece);
     const findings: Finding[] = [];
     for (const claim of result.output.findings) {
       // A role that has run commands may have picked up absolute paths.
-      const path = claim.path.replace(`${checkout.workspace.root}/`, "");
-      findings.push(await placeOrRedirect({ ...claim, path }, name, change));
+      const top = [checkout.files.root, repository.top].find((folder) => claim.path.startsWith(`${folder}/`));
+      const finding = await placeOrRedirect(
+        { ...claim, path: claim.path.slice(top ? top.length + 1 : 0) },
+        name,
+        change,
+      );
+      checks.set(finding, claim.checked);
+      findings.push(finding);
     }
     return findings.filter(({ severity }) => compareSeverity(severity, settings.minSeverity) <= 0);
   });
 
-  const verdicts = mergeFindings((await Promise.all(byRole)).flat()).map(async (finding) => {
-    if (await isAlreadyOpen(finding, rechecks)) return [];
-    return [
-      settings.verify ? await verify(crew, finding, prompts.verify(finding)) : { finding, refuted: false },
-    ];
-  });
+  const judged = withoutRepeats((await Promise.all(byRole)).flat()).map(
+    async (finding): Promise<Judged[]> => {
+      if (await isAlreadyOpen(finding, rechecks)) return [];
+      if (!settings.verify) return [{ finding, outcome: "open" }];
+      return [await verify(context, finding, prompts.verify(finding, checks.get(finding) ?? ""))];
+    },
+  );
   return {
-    verdicts: (await Promise.all(verdicts)).flat(),
+    judged: (await Promise.all(judged)).flat(),
     seen: seen.size > 0,
     unseen: part.filter((piece) => !seen.has(piece)).map(({ file }) => file.path),
   };
-}
-
-/** If the verifier fails, the finding stands, unverified. */
-export async function verify(crew: Crew, finding: Finding, task: string): Promise<Verdict> {
-  const subject = `a finding in ${JSON.stringify(finding.path)}`;
-  const answer = (await crew.run("verifier", task, subject, verifierAnswer))?.output;
-  if (!answer) return { finding, refuted: false };
-  const refuted = answer.verdict === "refuted";
-  return { finding: { ...finding, verified: !refuted, evidence: answer.evidence }, refuted };
 }
 
 /** A repeat that is more severe than the open finding is news, since a gate may depend on it. */
 async function isAlreadyOpen(finding: Finding, rechecks: readonly Recheck[]): Promise<boolean> {
   const twin = rechecks.find((earlier) => isSameDefect(earlier.finding, finding));
   if (!twin || compareSeverity(finding.severity, twin.finding.severity) < 0) return false;
-  return !(await twin.verdict).refuted;
+  return (await twin.judged).outcome === "open";
 }
 
 function nameOf(part: Part): string {

@@ -1,26 +1,36 @@
 import type { z } from "zod";
+import type { AnswerCheck } from "../../sdk/agent/answer.js";
 import { MinoError, stopped } from "../../sdk/core/errors.js";
 import { addUsage, NO_USAGE, type Usage } from "../../sdk/core/usage.js";
-import type { Session } from "../../sdk/session/types.js";
 import { ellipsize } from "../../util/text.js";
+import type { OpenChange } from "../open.js";
+
+interface ReviewTask<T> {
+  agent: string;
+  task: string;
+  /** What the task is about, for the report of its failure. */
+  subject: string;
+  output?: z.ZodType<T>;
+  checkAnswer?: AnswerCheck<T>;
+}
 
 /** Runs a review's tasks, and keeps account of their tokens and their failures. */
-export class Crew {
+export class TaskRunner {
   readonly usage = new Map<string, Usage>();
   readonly failures: { agent: string; subject: string; error: MinoError }[] = [];
 
-  constructor(
-    private readonly session: Session,
-    private readonly signal?: AbortSignal,
-  ) {}
+  constructor(private readonly review: OpenChange) {}
 
-  /** Nothing if the task fails. `subject` says what it was about. */
-  async run<T = undefined>(agent: string, task: string, subject: string, output?: z.ZodType<T>) {
-    const { session, signal } = this;
-    const tasks = [{ agent, task }];
-    const batch = await (output
-      ? session.spawn(tasks, { signal, output })
-      : session.spawn(tasks, { signal }));
+  /** Runs a task on a bench of its own. Nothing if it fails. */
+  async run<T = undefined>({ agent, task, subject, output, checkAnswer }: ReviewTask<T>) {
+    const { session, revisions, settings } = this.review;
+    const { signal } = settings;
+    await using bench = await revisions.open(revisions.head);
+    const batch = await session.spawn<T>(
+      [{ agent, task }],
+      { signal, output },
+      { workspace: bench.workspace, checkAnswer },
+    );
     if (signal?.aborted) throw stopped(signal);
     this.usage.set(agent, addUsage(this.usage.get(agent) ?? NO_USAGE, batch.usage));
     const [result] = batch.results;

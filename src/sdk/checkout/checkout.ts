@@ -1,78 +1,50 @@
-import { mkdir, readFile, realpath } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { mkdir, realpath } from "node:fs/promises";
+import { join } from "node:path";
 import { MinoError } from "../core/errors.js";
 import { createScratch, removeScratch } from "../workspace/scratch.js";
 import type { Workspace } from "../workspace/workspace.js";
-import { dependencyMounts, type Mount } from "./dependencies.js";
-import { patchSince } from "./patch.js";
-import { fetchFiles, findCommit, openRepository, type Repository } from "./repository.js";
+import { fetchFiles, findCommit, type Repository } from "./repository.js";
 import { copyIndex, type Snapshot, snapshot } from "./snapshot.js";
-import { createStore, type Store, writeGitFolder } from "./store.js";
+import { createStore, type Extracted, type Store, writeGitFolder } from "./store.js";
 
-/** A throw-away copy of a project. Disposing of it removes it. */
+/** A throw-away copy of one revision of a project. Disposing of it removes it, and all its benches. */
 export interface Checkout extends AsyncDisposable, Snapshot {
-  workspace: Workspace;
   store: Store;
-  /** What has changed in it, as input for `git apply`. Safe whatever a command has written there. */
-  patch(): Promise<string>;
+  files: Extracted;
 }
 
-interface CheckoutOptions {
-  workspace: Workspace;
-  /** Default: the project as it stands, uncommitted and untracked files included. */
+/** Without a commit, the working tree counts, untracked files included; or with `staged`, the index. */
+export interface Revision {
   commit?: string;
-  /** Also stops `patch()`. */
-  signal?: AbortSignal;
-}
-
-export async function createCheckout({ workspace, commit, signal }: CheckoutOptions): Promise<Checkout> {
-  return checkOut(await openRepository(workspace.root, signal), workspace, commit);
+  staged?: boolean;
 }
 
 export async function checkOut(
   repository: Repository,
-  workspace: Workspace,
-  revision?: string,
+  { home }: Workspace,
+  revision: Revision = {},
 ): Promise<Checkout> {
   const scratch = await createScratch();
   try {
     const store = await createStore(repository, scratch);
-    const state = revision
-      ? { commit: await requireCommit(repository, revision), withheld: [] }
-      : await snapshot(repository, store, workspace.home);
-    const files = await store.extract(state.commit, "project");
-    // Commands get a git folder of their own, which git on the host never reads.
-    await writeGitFolder(join(files.root, ".git"), repository, store.objects, state.commit);
-    await copyIndex(files.index, join(files.root, ".git", "index"));
-    const mounts = [
-      // A project below the top needs the git folder and the packages above it.
-      ...(repository.prefix ? [{ source: files.root, target: files.root }] : []),
-      ...(await objectMounts(store.objects)),
-      ...(await dependencyMounts(repository, files.root)),
-    ];
-    return {
-      ...state,
-      store,
-      workspace: {
-        ...workspace,
-        root: await projectIn(files.root, repository),
-        checkout: true,
-        mounts: {
-          project: mounts.map(({ source, target }) =>
-            source ? { kind: "read", source, target } : { kind: "scratch", target },
-          ),
-          lasting: (target) => ({ kind: "scratch", target }),
-          over: () => undefined,
-          withoutCaches: false,
-        },
-      },
-      patch: () => patchSince(state.commit, files),
-      [Symbol.asyncDispose]: () => removeScratch(scratch),
-    };
+    const state = revision.commit
+      ? { commit: await requireCommit(repository, revision.commit), withheld: [] }
+      : await snapshot(repository, store, { home, staged: revision.staged });
+    const files = await extractForCommands(repository, store, state.commit, "project");
+    await makeProjectFolder(files.root, repository);
+    return { ...state, store, files, [Symbol.asyncDispose]: () => removeScratch(scratch) };
   } catch (error) {
     await removeScratch(scratch);
     throw error;
   }
+}
+
+/** A commit's files, with a git folder for commands, which git on the host never reads. */
+export async function extractForCommands(repository: Repository, store: Store, commit: string, name: string) {
+  const files = await store.extract(commit, name);
+  await writeGitFolder(join(files.root, ".git"), repository, store.objects, commit);
+  await copyIndex(files.index, join(files.root, ".git", "index"));
+  return files;
 }
 
 /** The id of a commit, once its files are at hand. */
@@ -89,22 +61,8 @@ export async function requireCommit(repository: Repository, revision: string): P
   return commit;
 }
 
-/** An object folder, and those that it borrows from. */
-async function objectMounts(objects: string): Promise<Mount[]> {
-  const folders = new Set([objects]);
-  const mounts: Mount[] = [];
-  for (const target of folders) {
-    const source = await realpath(target).catch(() => undefined);
-    if (!source) continue;
-    mounts.push({ source, target });
-    const alternates = await readFile(join(source, "info", "alternates"), "utf8").catch(() => "");
-    for (const line of alternates.match(/^[^#\n].*/gm) ?? []) folders.add(resolve(target, line));
-  }
-  return mounts;
-}
-
-/** The project's own folder in a checkout. Git keeps no empty folder, and a commit may have a link there. */
-async function projectIn(top: string, { prefix }: Repository): Promise<string> {
+/** Git keeps no empty folder, and a commit may have a link where the project's own folder should be. */
+async function makeProjectFolder(top: string, { prefix }: Repository): Promise<void> {
   let folder = top;
   for (const name of prefix.split("/").filter(Boolean)) {
     folder = join(folder, name);
@@ -116,5 +74,4 @@ async function projectIn(top: string, { prefix }: Repository): Promise<string> {
       );
     }
   }
-  return folder;
 }

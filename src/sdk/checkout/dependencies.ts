@@ -1,62 +1,120 @@
-import { lstat, mkdir, readdir, readlink, realpath, symlink } from "node:fs/promises";
-import { dirname, join, relative } from "node:path";
+// Which of a project's ignored files a bench gets. Any other may be a secret.
+import { existsSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { fieldsOf } from "../../git/output.js";
+import { isWithin, parentsOf, realPathOf } from "../../util/paths.js";
+import { scan } from "../sandbox/scan.js";
+import { isProtectedPath } from "../workspace/protected.js";
 import type { Repository } from "./repository.js";
 
-/** Tools write to these inside `node_modules`. */
-const CACHES = [".cache", ".tmp", ".vite", ".vite-temp", ".vitest"];
+/** Without overlays, "packages" are read-only, "output" is copied, and a "cache" is left to be rebuilt. */
+export type DependencyKind = "packages" | "output" | "cache";
 
-/** Makes room in the checkout at `top` for the project's ignored dependency folders. */
-export async function dependencyMounts(repository: Repository, top: string): Promise<Mount[]> {
-  const ignored = ["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"];
-  const mounts: Mount[] = [];
-  for (const path of fieldsOf(await repository.git(ignored))) {
-    const kind = /(?:^|\/)(node_modules|\.venv)\/$/.exec(path)?.[1];
-    const [source, target] = [join(repository.top, path.slice(0, -1)), join(top, path.slice(0, -1))];
-    if (!kind || !(await isFree(target))) continue;
-    await mkdir(target);
-    if (kind === "node_modules") mounts.push(...(await packageMounts(source, target)));
-    // The scripts of a virtual environment name its interpreter by the original path.
-    else mounts.push({ source, target }, { source, target: source });
+export interface Dependencies {
+  /** By path from the repository's top. None lies inside another. */
+  kept: Map<string, DependencyKind>;
+  leftOut: string[];
+}
+
+/** A path, or a folder on it, with such a name. */
+const BY_NAME: [RegExp, DependencyKind][] = [
+  [/(^|\/)(node_modules|vendor|\.yarn\/(cache|unplugged))(\/|$)/, "packages"],
+  [/(^|\/)target(\/|$)/, "cache"],
+  [/(^|\/)(build|dist|[^/]+\.egg-info)(\/|$)/, "output"],
+  // Compiled modules, and the files that installers generate among the sources.
+  [/\.(so(\.\d+)*|dylib|node)$|(^|\/)(_version\.py|\.pnp\.(cjs|loader\.mjs))$/, "output"],
+];
+
+/** A folder that holds such a file. A virtual environment may have a CACHEDIR.TAG too, so it comes first. */
+const BY_CONTENT: [string, DependencyKind][] = [
+  ["pyvenv.cfg", "packages"],
+  ["conda-meta", "packages"],
+  ["CACHEDIR.TAG", "cache"],
+];
+
+export interface DependencyOptions {
+  /** Ignored files that the user allows, beside the dependencies. */
+  readable: readonly string[];
+  /** False keeps only what `readable` names. */
+  dependencies: boolean;
+}
+
+/** Git lists an ignored folder without entering it, so the size of the dependencies does not matter. */
+export async function findDependencies(
+  { git, top }: Repository,
+  { readable, dependencies }: DependencyOptions,
+): Promise<Dependencies> {
+  const evenIfUnignored = ["--exclude=node_modules", "--exclude=pyvenv.cfg"];
+  const listing = ["ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-standard"];
+  const ignored = fieldsOf(await git([...listing, ...evenIfUnignored])).map((path) =>
+    path.replace(/\/$/, ""),
+  );
+  const environments = ignored.filter((path) => basename(path) === "pyvenv.cfg").map(dirname);
+  // The active environment may lie deep in an ignored folder, such as .direnv.
+  const active = [process.env.VIRTUAL_ENV, process.env.CONDA_PREFIX].flatMap((path) => insideOf(top, path));
+  const named = readable.flatMap((path) => insideOf(top, resolve(top, path)));
+
+  const found = new Map<string, DependencyKind>();
+  const isAllowed = (path: string) => named.some((name) => isWithin(join(top, name), join(top, path)));
+  for (const path of ignored) {
+    const kind = (dependencies && kindOf(top, path)) || (isAllowed(path) && "packages");
+    if (kind) found.set(path, kind);
   }
-  return mounts;
+  const isIgnored = (path: string) => ignored.some((folder) => isWithin(folder, path));
+  for (const path of new Set([
+    ...(dependencies ? [...environments, ...active] : []),
+    ...named.filter(isIgnored),
+  ])) {
+    // Tracked files must come from the revision, so a folder that has any is not taken whole.
+    const tracked = found.has(path) ? "" : await git(["ls-files", "--", `:(literal)${path}`]);
+    if (path !== "." && tracked.length === 0) found.set(path, "packages");
+  }
+
+  const isOutermost = (path: string) => !parentsOf(path).some((folder) => found.has(folder));
+  const kept = new Map([...found].filter(([path]) => isOutermost(path) && !isProtectedPath(path)));
+  const around = new Set([...kept.keys()].flatMap(parentsOf));
+  return {
+    kept,
+    leftOut: ignored.filter((path) => !kept.has(path) && !around.has(path) && isOutermost(path)),
+  };
 }
 
-/** The commit may lack the folder above, or have a link there or at the place itself. */
-async function isFree(path: string): Promise<boolean> {
-  const above = await realpath(`${dirname(path)}/.`).catch(() => undefined);
-  return above === dirname(path) && !(await lstat(path).catch(() => undefined));
+function kindOf(top: string, path: string): DependencyKind | undefined {
+  const row =
+    BY_NAME.find(([name]) => name.test(path)) ??
+    BY_CONTENT.find(([name]) => existsSync(join(top, path, name)));
+  return row?.[1];
 }
 
-/**
- * A cache cannot be mounted inside a read-only folder that lacks it. So the packages are mounted
- * one level down, and `target` holds the caches and a link to each package.
- */
-async function packageMounts(source: string, target: string): Promise<Mount[]> {
-  const mounted = join(target, ".installed", "node_modules");
-  const caches = CACHES.map((name) => join(target, name));
-  for (const folder of [mounted, ...caches]) await mkdir(folder, { recursive: true });
-  await linkPackages(source, target, mounted);
-  return [{ source, target: mounted }, ...caches.map((target) => ({ target }))];
+function insideOf(top: string, path: string | undefined): string[] {
+  const real = path && realPathOf(path);
+  return real && isWithin(top, real) ? [relative(top, real) || "."] : [];
 }
 
-/** The project's own links are copied as they are, so a workspace package is the checkout's. */
-async function linkPackages(source: string, target: string, mounted: string): Promise<void> {
-  const entries = await readdir(source, { withFileTypes: true });
-  const links = entries.map(async (entry) => {
-    const { name } = entry;
-    const [from, to] = [join(source, name), join(target, name)];
-    if (CACHES.includes(name) || name === ".installed") return;
-    if (entry.isSymbolicLink()) return symlink(await readlink(from), to);
-    const isGroup = entry.isDirectory() && (name.startsWith("@") || name === ".bin");
-    if (!isGroup) return symlink(relative(target, join(mounted, name)), to);
-    await mkdir(to);
-    await linkPackages(from, to, join(mounted, name));
-  });
-  await Promise.all(links);
+/** The protected files among the dependencies, and the Mino home, by path from the top. */
+export async function secretsAmong({ kept }: Dependencies, { top, signal }: Repository, home: string) {
+  // As in any session, installed packages are not searched. Conda's hold the certificates that TLS needs.
+  const folders = [...kept.keys()]
+    .filter((path) => basename(path) !== "node_modules")
+    .map((path) => join(top, path));
+  const real = folders.filter((path) => realPathOf(path) === path);
+  const conda = real.filter((path) => existsSync(join(path, "conda-meta")));
+  const trees = real.filter((path) => !conda.includes(path));
+  const { masks, repositories } = await scan(top, trees, conda, signal ?? new AbortController().signal);
+  const paths = [
+    ...masks.keys(),
+    ...repositories,
+    ...real.filter((path) => isWithin(path, home)).map(() => home),
+  ];
+  return paths.map((path) => relative(top, path));
 }
 
-export interface Mount {
-  source?: string;
-  target: string;
+/** The virtual environment or `node_modules` that holds each of these untracked files, if one does. */
+export function installedFolderFinder(untracked: readonly string[]): (path: string) => string | undefined {
+  const marks = untracked.flatMap(
+    (path) => /^(.+)\/(pyvenv\.cfg|conda-meta\/history)$/s.exec(path)?.[1] ?? [],
+  );
+  const environments = new Set(marks);
+  return (path) =>
+    parentsOf(path).findLast((folder) => environments.has(folder) || basename(folder) === "node_modules");
 }

@@ -1,13 +1,17 @@
 import { isUtf8 } from "node:buffer";
-import type { Git } from "../../git/run.js";
 import { isProtectedPath } from "../workspace/protected.js";
 import { disarm } from "../workspace/scratch.js";
 import { stage } from "./snapshot.js";
+import type { Extracted } from "./store.js";
 
 /** How the files differ from `commit`, protected ones aside, as input for `git apply`. */
-export async function patchSince(commit: string, { root, git }: { root: string; git: Git }): Promise<string> {
+export async function patchSince(
+  commit: string,
+  { root, git }: Extracted,
+  isLeftOut: (path: string) => boolean,
+): Promise<string> {
   await disarm(root);
-  await stage(git, isProtectedPath);
+  await stage(git, (path) => isProtectedPath(path) || isLeftOut(path));
   const diff = ["diff-index", "--cached", "--patch", "--binary", "--ignore-submodules", commit];
   const patch = await git(diff);
   if (isUtf8(patch)) return patch.toString();

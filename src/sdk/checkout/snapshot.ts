@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { fieldsOf, lineOf, rawChanges } from "../../git/output.js";
 import { type Git, gitWith } from "../../git/run.js";
 import { isProtectedPath } from "../workspace/protected.js";
+import { installedFolderFinder } from "./dependencies.js";
 import { fetchFiles, findCommit, type Repository } from "./repository.js";
 import type { Store } from "./store.js";
 
@@ -13,10 +14,15 @@ export interface Snapshot {
   withheld: { path: string; reason: string }[];
 }
 
+const PROTECTED = "protected file";
 const IDENTITY = { "user.name": "Mino", "user.email": "mino@localhost" };
 
-/** Commits the working tree to the store, by way of a copy of the user's index. */
-export async function snapshot(repository: Repository, store: Store, home: string): Promise<Snapshot> {
+/** Commits the working tree, or only what is staged, to the store, by way of a copy of the user's index. */
+export async function snapshot(
+  repository: Repository,
+  store: Store,
+  { home, staged }: { home: string; staged?: boolean },
+): Promise<Snapshot> {
   const index = join(store.folder, "snapshot.index");
   if (existsSync(repository.index)) await copyIndex(repository.index, index);
   const git = gitWith(repository.git, {
@@ -28,20 +34,16 @@ export async function snapshot(repository: Repository, store: Store, home: strin
   const realHome = await realpath(home).catch(() => home);
   const inHome = (path: string) => join(repository.top, path).startsWith(`${realHome}/`);
   const isSecret = (path: string) => isProtectedPath(path) || inHome(path);
-  const left = [...(await unstage(git, head, isSecret)), ...(await stage(git, isSecret))];
+  const left = await unstage(git, head, isSecret);
+  const unstaged = staged ? [] : await stage(git, isSecret);
   const tree = await lineOf(git(["write-tree", "--missing-ok"]));
   const parent = head ? ["-p", head] : [];
   const commit = store.git(["commit-tree", ...parent, "-m", "Uncommitted changes", tree], {
     config: IDENTITY,
   });
-  const withheld = [...new Set(left)].filter((path) => !inHome(path));
-  return {
-    commit: await lineOf(commit),
-    withheld: withheld.map((path) => ({
-      path,
-      reason: path.endsWith("/") ? "nested repository" : "protected file",
-    })),
-  };
+  const reasons = new Map([...left.map((path) => [path, PROTECTED] as const), ...unstaged]);
+  const withheld = [...reasons].filter(([path]) => !inHome(path)).map(([path, reason]) => ({ path, reason }));
+  return { commit: await lineOf(commit), withheld };
 }
 
 /** Git reads a file again if it is as new as the index, so the copy must not look newer. */
@@ -52,10 +54,10 @@ export async function copyIndex(source: string, target: string): Promise<void> {
 }
 
 /**
- * Brings the index up to date with the files, and returns the paths that it left out. Unlike
+ * Brings the index up to date with the files, and returns what it left out, with the reasons. Unlike
  * `git add`, it starts no git in a nested repository, whose configuration could run a program.
  */
-export async function stage(git: Git, isSecret: (path: string) => boolean): Promise<string[]> {
+export async function stage(git: Git, isSecret: (path: string) => boolean): Promise<Map<string, string>> {
   await git(["update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"]);
   const [changed, untracked] = await Promise.all([
     git(["diff-files", "--raw", "-z", "--ignore-submodules=dirty"]),
@@ -64,7 +66,15 @@ export async function stage(git: Git, isSecret: (path: string) => boolean): Prom
   const changes = rawChanges(fieldsOf(changed, "latin1"));
   const removed = changes.filter(({ status }) => status === "D").map(({ path }) => path);
   const edited = changes.filter(({ status }) => status !== "D").map(({ path }) => path);
-  const present = [...edited, ...fieldsOf(untracked, "latin1")];
+  const added = fieldsOf(untracked, "latin1");
+  const left = new Map<string, string>();
+  const installedFolderOf = installedFolderFinder(added);
+  const present = [...edited];
+  for (const path of added) {
+    const folder = installedFolderOf(path);
+    if (folder) left.set(`${readable(folder)}/`, "untracked installed packages");
+    else present.push(path);
+  }
   const isLeft = (path: string) => path.endsWith("/") || isSecret(readable(path));
   const update = async (flags: string[], paths: string[]) => {
     const taken = paths.filter((path) => !isLeft(path));
@@ -72,7 +82,10 @@ export async function stage(git: Git, isSecret: (path: string) => boolean): Prom
   };
   await update(["--force-remove"], removed);
   await update(["--add", "--remove", "--replace"], present);
-  return [...removed, ...present].filter(isLeft).map(readable);
+  for (const path of [...removed, ...present].filter(isLeft)) {
+    left.set(readable(path), path.endsWith("/") ? "nested repository" : PROTECTED);
+  }
+  return left;
 }
 
 /** Takes back what the user has staged of secret files, and returns their paths. */

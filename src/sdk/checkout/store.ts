@@ -13,8 +13,15 @@ export interface Store {
   folder: string;
   objects: string;
   git: Git;
-  /** Git on a new folder that holds this commit's files. `index` is the path of its index. */
-  extract(commit: string, name: string): Promise<{ root: string; index: string; git: Git }>;
+  /** Writes this commit's files to the folder `name` in `folder`. */
+  extract(commit: string, name: string): Promise<Extracted>;
+}
+
+export interface Extracted {
+  root: string;
+  /** Git on that folder, and the path of its index. */
+  git: Git;
+  index: string;
 }
 
 const NO_CONFIGURATION = { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1", GIT_ATTR_NOSYSTEM: "1" };
@@ -36,7 +43,7 @@ export async function createStore(repository: Repository, folder: string): Promi
     git: storeGitIn(gitDir),
     async extract(commit, name) {
       const [root, index] = [join(folder, name), join(gitDir, `${name}.index`)];
-      await mkdir(root);
+      await mkdir(root, { recursive: true });
       const inRoot = gitWith(storeGitIn(root), { env: { GIT_INDEX_FILE: index } });
       await inRoot(["read-tree", "--reset", "-u", commit]);
       return { root, index, git: inRoot };

@@ -4,6 +4,7 @@ import { realPathOf } from "../../util/paths.js";
 import type { Layer } from "../workspace/workspace.js";
 import { confinedEnvironment } from "./environment.js";
 import { userHome } from "./folders.js";
+import { overlayOptions } from "./overlays.js";
 import { FIRST_INPUT, type Program } from "./process.js";
 import { systemSettings } from "./system-settings.js";
 
@@ -68,11 +69,8 @@ function layerOptions(layer: Layer, pass: (input: number | Buffer) => string): s
       return ["--symlink", layer.source, target];
     case "copy":
       return ["--ro-bind-data", pass(layer.content), target];
-    case "overlay": {
-      const { lower, writes } = layer;
-      const top = writes ? ["--overlay", writes.upper, writes.work] : ["--tmp-overlay"];
-      return [...lower.flatMap((folder) => ["--overlay-src", folder]), ...top, target];
-    }
+    case "overlay":
+      return overlayOptions(layer);
     case "scratch":
       return ["--tmpfs", target];
     case "masked file":

@@ -1,9 +1,10 @@
 import { existsSync, mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { isWithin, parentsOf } from "../../util/paths.js";
 import { blocked } from "../core/errors.js";
 import { realHome } from "../workspace/paths.js";
-import type { Layer, Workspace } from "../workspace/workspace.js";
+import { removeLinkOnPath } from "../workspace/scratch.js";
+import type { BenchMounts, Layer, Workspace } from "../workspace/workspace.js";
 import {
   furtherFolders,
   type OpenFolder,
@@ -14,6 +15,7 @@ import {
 } from "./folders.js";
 import { gitView } from "./git-view.js";
 import type { SandboxSettings } from "./options.js";
+import { overlayableFolders } from "./overlays.js";
 import { type Found, scan } from "./scan.js";
 
 // The time that bubblewrap takes grows with the square of the number of mounts.
@@ -26,24 +28,36 @@ export async function layOut(
   sandbox: SandboxSettings,
   signal: AbortSignal,
 ): Promise<Layer[]> {
-  const { root, checkout } = workspace;
-  const further = furtherFolders(workspace, sandbox);
-  const toolchains = toolchainFolders(workspace, further);
-  const open = [...toolchains, projectFolder(workspace, sandbox), ...further];
+  const { root, checkout, mounts } = workspace;
+  // A bench brings all that lies in its repository. The user's own files are at the same paths, and stay out.
+  const isOnBench = (path: string) => mounts !== undefined && isWithin(mounts.top, path);
+  const further = furtherFolders(workspace, sandbox).filter(({ path }) => !isOnBench(path));
+  const toolchains = toolchainFolders(workspace, further).filter(
+    ({ path, isPackageCache }) => !isOnBench(path) && !(isPackageCache && mounts?.withoutCaches),
+  );
+  const open = [...toolchains, ...(mounts ? [] : [projectFolder(workspace, sandbox)]), ...further];
   const trees = further.map(({ path }) => path).filter((path) => !isWithin(root, path));
   const tops = toolchains.map(({ path }) => path);
+  // A checkout holds only what git holds anyway, and its tests need their fixtures.
   const found = await scan(root, checkout ? trees : [root, ...trees], tops, signal);
-  if (checkout) excuseCheckout(found, root);
   maskHome(found, workspace, open);
-  const guards = guardLayers(found, root);
+  const guards = guardLayers(found, mounts?.files ?? root).filter(({ target }) => !isOnBench(target));
+  const overlaid = await overlayableFolders(
+    open.flatMap((folder) => (folder.privateWrites ? folder.path : [])),
+  );
 
+  const own = privateLayers(workspace, sandbox).filter(({ target }) => !innermost(open, target));
   const layers = [
-    ...privateLayers(workspace, sandbox).filter(({ target }) => !innermost(open, target)),
-    ...open.flatMap((folder) => openLayers(folder, open)),
+    ...own,
+    ...open.flatMap((folder) => [
+      overlaid.has(folder.path) ? overlayOn(folder.path, mounts) : bindOf(folder),
+      ...aliasOf(folder, open).filter(({ target }) => !isOnBench(target)),
+    ]),
     ...pins(guards, open),
     ...guards,
-    ...(workspace.mounts?.project ?? []),
+    ...(mounts?.project ?? []),
   ];
+  for (const layer of own) clearWay(layer, layers);
   if (layers.length > MAX_LAYERS) {
     throw blocked(
       `the sandbox would need ${layers.length} mounts to close the protected files and repositories in reach, and its limit is ${MAX_LAYERS}. Move some out of the project, or open fewer folders.`,
@@ -54,6 +68,7 @@ export async function layOut(
 
 function privateLayers(workspace: Workspace, sandbox: SandboxSettings): Layer[] {
   const home = userHome();
+  if (workspace.mounts) return ["/tmp", home, join(home, ".cache")].map(workspace.mounts.lasting);
   const cache = projectCache(workspace, sandbox);
   const target = join(home, ".cache");
   return [
@@ -63,15 +78,29 @@ function privateLayers(workspace: Workspace, sandbox: SandboxSettings): Layer[] 
   ];
 }
 
-function openLayers({ path, alias, writable }: OpenFolder, open: OpenFolder[]): Layer[] {
-  const folder: Layer = { kind: writable ? "write" : "read", source: path, target: path };
-  return innermost(open, alias) ? [folder] : [folder, { kind: "link", source: path, target: alias }];
+function bindOf({ path, writable }: OpenFolder): Layer {
+  return { kind: writable ? "write" : "read", source: path, target: path };
 }
 
-/** A checkout holds only what git holds anyway, and its tests need their fixtures. */
-function excuseCheckout({ masks, repositories }: Found, root: string): void {
-  for (const path of masks.keys()) if (isWithin(root, path)) masks.delete(path);
-  if (existsSync(join(root, ".git"))) repositories.add(join(root, ".git"));
+function overlayOn(folder: string, bench: BenchMounts | undefined): Layer {
+  return bench?.over(folder) ?? { kind: "overlay", lower: [folder], target: folder };
+}
+
+function aliasOf({ path, alias }: OpenFolder, open: OpenFolder[]): Layer[] {
+  return innermost(open, alias) ? [] : [{ kind: "link", source: path, target: alias }];
+}
+
+/**
+ * Removes the links that an earlier command left in a lasting folder, on the way to a mount point.
+ * Bubblewrap before 0.12 would follow them onto the host.
+ */
+function clearWay(lasting: Layer, layers: Layer[]): void {
+  const folders = lasting.kind === "write" ? [lasting.source] : [];
+  if (lasting.kind === "overlay" && lasting.writes) folders.push(...lasting.lower, lasting.writes.upper);
+  const inside = layers.filter(({ target }) => target !== lasting.target && isWithin(lasting.target, target));
+  for (const folder of folders) {
+    for (const { target } of inside) removeLinkOnPath(folder, relative(lasting.target, target));
+  }
 }
 
 function maskHome({ masks }: Found, workspace: Workspace, open: OpenFolder[]): void {

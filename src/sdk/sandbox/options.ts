@@ -46,15 +46,17 @@ const variables = z
     'A name cannot be empty or hold "=", and nothing can hold a NUL character',
   );
 
+export const sandboxShape = z.strictObject({
+  use: z.enum(["required", "preferred", "off"]).default("required"),
+  project: z.enum(["read", "write"]).default("write"),
+  network: z.boolean().default(false),
+  hosts: z.array(host).default([]),
+  readable: folders.default([]),
+  writable: folders.default([]),
+  env: variables.default({}),
+});
+
 export const sandboxSettings: z.ZodType<SandboxSettings> = z.preprocess(
   (value = {}) => (typeof value === "string" ? { use: value } : value),
-  z.strictObject({
-    use: z.enum(["required", "preferred", "off"]).default("required"),
-    project: z.enum(["read", "write"]).default("write"),
-    network: z.boolean().default(false),
-    hosts: z.array(host).default([]),
-    readable: folders.default([]),
-    writable: folders.default([]),
-    env: variables.default({}),
-  }),
+  sandboxShape,
 );

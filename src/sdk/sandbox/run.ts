@@ -36,7 +36,7 @@ const DRAIN_MS = 1000;
 export function runCommand(command: Command): Promise<CommandResult> {
   const { bench } = command.workspace;
   if (!bench || !command.confined) return runNow(command);
-  return bench.enter(command.signal, (workspace) => runNow({ ...command, workspace }));
+  return bench.enter(command, (workspace) => runNow({ ...command, workspace }));
 }
 
 async function runNow({ script, timeoutMs, signal, ...where }: Command): Promise<CommandResult> {

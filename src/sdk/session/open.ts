@@ -42,6 +42,7 @@ export async function openSession(options: SessionOptions, checkout?: Workspace)
     const team: Team = {
       model,
       workspace,
+      sandbox: settings.sandbox,
       store,
       limits,
       gate: new Gate(settings.mode, { guard: settings.guard, policies: settings.approve, callbacks }),

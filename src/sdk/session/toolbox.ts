@@ -50,7 +50,7 @@ export async function openToolbox(
   const { workspace, catalogs, callbacks, notice } = parts;
   const tools = [
     ...fileTools,
-    bashTool({ sandbox, commandSeconds: limits.commandSeconds, inReview: workspace.checkout }),
+    bashTool({ sandbox, commandSeconds: limits.commandSeconds, inReview: workspace.inReview }),
     skillViewTool({ root: catalogs.root, entries: catalogs.skills.entries }),
     ...(memory ? memoryTools(home).filter(({ readOnly }) => persist || readOnly) : []),
     ...settings.tools.map((tool) => customTool(tool, callbacks)),

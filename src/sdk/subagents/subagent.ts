@@ -60,8 +60,13 @@ class Subagent<T> {
     const roleText = job.role ? await readRoleText(team.roles.root, job.role) : "";
     if (!job.isolated) return this.#work(job.workspace ?? team.workspace, roleText);
 
-    const { createCheckout } = await import("../checkout/checkout.js");
-    await using checkout = await createCheckout({ workspace: team.workspace, signal: parent.signal });
+    const { openRepository } = await import("../checkout/repository.js");
+    const { isolate } = await import("../checkout/isolated.js");
+    await using checkout = await isolate(
+      await openRepository(team.workspace.root, parent.signal),
+      team.workspace,
+      team.sandbox,
+    );
     try {
       return await this.#work(checkout.workspace, roleText);
     } finally {
@@ -76,7 +81,7 @@ class Subagent<T> {
     const { sessionId: id, role, delegation, position } = job;
     const subagent = refOf(job, id);
     const answer = answerFor(this.output, this.checkAnswer);
-    const copy = skills.root === team.workspace.root ? workspace.root : undefined;
+    const copy = skills.root === team.workspace.root ? (workspace.seenAt ?? workspace.root) : undefined;
     const tools = team.tools
       .filter(({ name }) => !role || roleAllows(role, name))
       .map((tool) => (tool.name === "skill_view" ? skillViewTool({ ...skills, copy }) : tool));

@@ -4,6 +4,7 @@ import type { Limits } from "../core/limits.js";
 import type { Model } from "../core/model.js";
 import type { Store } from "../log/store.js";
 import type { Gate } from "../permissions/gate.js";
+import type { SandboxSettings } from "../sandbox/options.js";
 import type { AgentTool } from "../tools/agent-tool.js";
 import type { SkillCatalog } from "../tools/skill-view.js";
 import type { Workspace } from "../workspace/workspace.js";
@@ -12,6 +13,7 @@ import type { Workspace } from "../workspace/workspace.js";
 export interface Team {
   model: Model;
   workspace: Workspace;
+  sandbox: SandboxSettings;
   store: Store;
   gate: Gate;
   limits: Limits;

@@ -1,7 +1,8 @@
 import { messageOf } from "../../util/errors.js";
 import { toZod } from "../../util/json-schema.js";
-import { checkOut } from "../checkout/checkout.js";
+import { isolate } from "../checkout/isolated.js";
 import { MinoError } from "../core/errors.js";
+import { sandboxSettings } from "../sandbox/options.js";
 import { openSession } from "../session/open.js";
 import type { SessionOptions } from "../session/types.js";
 import { createScratch, removeScratch } from "../workspace/scratch.js";
@@ -22,7 +23,12 @@ export async function attempt(
     const root = await createScratch();
     await using _scratch = { [Symbol.asyncDispose]: () => removeScratch(root) };
     const repository = await fetchCommit(assignment, root, signal);
-    await using checkout = await checkOut(repository, { root, home, persist }, commit);
+    await using checkout = await isolate(
+      repository,
+      { root, home, persist },
+      sandboxSettings.parse(options.sandbox),
+      { commit },
+    );
     await using session = await openSession(options, checkout.workspace);
     const typed = output && { output: toZod(output) };
     const batch = await session.spawn([{ task, agent }], { signal, ...typed });

@@ -46,8 +46,11 @@ function openUnlessLink(real: string): number {
   }
 }
 
+/** A path that leads into another process's mount namespace, as it is spelled in there. */
+export const withoutViewPrefix = (path: string): string => path.replace(/^\/proc\/\d+\/root(?=\/)/, "");
+
 function isStillAt(real: string, fd: number, opened: Stats): boolean {
-  if (hasDescriptorPaths) return readlinkSync(`${DESCRIPTORS}/${fd}`) === real;
+  if (hasDescriptorPaths) return readlinkSync(`${DESCRIPTORS}/${fd}`) === withoutViewPrefix(real);
   const { dev, ino } = statSync(real);
   return dev === opened.dev && ino === opened.ino && realpathSync.native(real) === real;
 }

@@ -1,5 +1,5 @@
 import { readlinkSync } from "node:fs";
-import { basename, dirname, join, relative, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { attempt, isWithin, realPathOf } from "../../util/paths.js";
 import { blocked, ToolFailure } from "../core/errors.js";
 import { isProtectedPath } from "./protected.js";
@@ -17,9 +17,10 @@ const MAX_LINKS = 40;
 
 /** Finds where a path from a model really leads, and refuses it if that place is closed. */
 export function resolvePath(workspace: Workspace, given: string): ProjectPath {
-  const { root } = workspace;
-  const named = resolve(root, given);
-  const real = realTarget(named);
+  const { root, seenAt = root, view } = workspace;
+  const seen = resolve(seenAt, given);
+  const named = isWithin(seenAt, seen) ? join(root, relative(seenAt, seen)) : resolve(root, given);
+  const real = realTarget(named, view?.prefix);
   const reason = whyClosed(workspace, real) ?? (isWithin(root, named) && whyClosed(workspace, named));
   if (reason) throw blocked(`${JSON.stringify(given)} ${reason}.`);
   return { real, relative: relative(root, real) || "." };
@@ -48,14 +49,18 @@ function isInHome(workspace: Workspace, path: string): boolean {
   return isWithin(home.toLowerCase(), path.toLowerCase());
 }
 
-/** Like `realpath`, but the end of the path may be missing, or a link to something missing. */
-function realTarget(path: string, followed = { links: 0 }): string {
-  const real = realPathOf(path);
+/**
+ * Like `realpath`, but the end of the path may be missing, or a link to something missing. Under a view's
+ * `prefix`, links are followed by hand: the system would follow them out of the view.
+ */
+function realTarget(path: string, prefix = "", followed = { links: 0 }): string {
+  if (prefix && !isWithin(prefix, dirname(path))) return path;
+  const real = prefix ? undefined : realPathOf(path);
   if (real) return real;
-  const folder = realTarget(dirname(path), followed);
+  const folder = realTarget(dirname(path), prefix, followed);
   const entry = join(folder, basename(path));
   const link = attempt(() => readlinkSync(entry));
   if (!link) return entry;
   if (++followed.links > MAX_LINKS) throw new ToolFailure("failed", "The path leads into a loop of links.");
-  return realTarget(resolve(folder, link), followed);
+  return realTarget(resolve(folder, isAbsolute(link) ? prefix + link : link), prefix, followed);
 }

@@ -5,6 +5,8 @@ import { join } from "node:path";
 import { startGit } from "../../git/run.js";
 import { hasCode } from "../../util/errors.js";
 import { ToolFailure } from "../core/errors.js";
+import { withoutViewPrefix } from "./open.js";
+import type { Workspace } from "./workspace.js";
 
 const MAX_FIELD_BYTES = 4096;
 const MAX_COMPLAINT_LENGTH = 8192;
@@ -26,7 +28,7 @@ export class ScratchGit implements Disposable {
   private readonly folder = mkdtempSync(join(tmpdir(), "mino-git-"));
 
   constructor(
-    private readonly root: string,
+    private readonly workspace: Workspace,
     private readonly signal: AbortSignal,
   ) {
     for (const name of ["objects", "refs", "info"]) mkdirSync(join(this.folder, name));
@@ -37,10 +39,13 @@ export class ScratchGit implements Disposable {
 
   /** The records of the output. Leaving the loop ends the process. */
   async *stream({ cwd, args, input, ends = "\0" }: Command): AsyncGenerator<string[]> {
-    const child = startGit(["-C", cwd, ...args], {
-      project: this.root,
-      env: this.environment(cwd),
+    const { root, seenAt = root, view } = this.workspace;
+    const workTree = withoutViewPrefix(cwd);
+    const child = startGit(["-C", workTree, ...args], {
+      project: seenAt,
+      env: this.environment(workTree),
       signal: this.signal,
+      wrapper: view?.wrapper,
     });
     const outcome = new Promise((resolve) => child.on("close", resolve).on("error", resolve));
     await once(child, "spawn").catch((error) => {

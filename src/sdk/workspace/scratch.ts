@@ -1,9 +1,11 @@
 import { execFile } from "node:child_process";
+import { lstatSync, unlinkSync } from "node:fs";
 import { lstat, mkdtemp, readdir, realpath, rm } from "node:fs/promises";
 import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { hasCode } from "../../util/errors.js";
+import { attempt } from "../../util/paths.js";
 
 /** A private temporary folder, named after this process. Those of dead processes are removed first. */
 export async function createScratch(): Promise<string> {
@@ -43,8 +45,22 @@ function openFolders(top: string): Promise<void> {
 }
 
 /** It follows no link, and copes with names of any bytes. */
-async function find(cwd: string, expression: string[]): Promise<void> {
-  await promisify(execFile)("find", [".", ...expression], { cwd, env: { PATH: "/usr/bin:/bin" } });
+const find = (cwd: string, expression: string[]) => runSystemProgram("find", [".", ...expression], cwd);
+
+/** For what Node cannot do to a file. No folder of the user's is searched for the program. */
+export async function runSystemProgram(name: string, args: string[], cwd?: string): Promise<void> {
+  await promisify(execFile)(name, args, { cwd, env: { PATH: "/usr/bin:/bin" } });
+}
+
+/** A command may have left a link at `path` in its folder, or above it, to lead a write elsewhere. */
+export function removeLinkOnPath(folder: string, path: string): void {
+  let place = folder;
+  for (const name of path.split("/")) {
+    place = join(place, name);
+    const stats = attempt(() => lstatSync(place, { throwIfNoEntry: false }));
+    if (stats?.isSymbolicLink()) unlinkSync(place);
+    if (!stats?.isDirectory()) return;
+  }
 }
 
 function isDead(pid: number): boolean {

@@ -11,28 +11,46 @@ export interface Workspace {
   persist: boolean;
   /** `root` lies in a throw-away checkout, which holds no uncommitted protected file. */
   checkout?: true;
-  /** Present when commands see a private, writable view of the checkout. */
+  /** Commands get more time by default. */
+  inReview?: true;
+  /** Present when commands get a private, writable view of the checkout. */
   bench?: BenchAccess;
+  /** Where commands see `root`, if at another path. File tools accept paths that start with it. */
+  seenAt?: string;
   /** Present while a command runs on a bench. `root` is then the path at which the command sees it. */
   mounts?: BenchMounts;
-  /** Present while a file tool looks into a bench. `root` then starts with `prefix`. */
-  view?: { prefix: string; wrapper: readonly string[] };
+  /** Present while a file tool looks into a bench's mount namespace. */
+  view?: View;
+}
+
+export interface View {
+  /** Put before a path in the namespace, it makes a path that this process can open. */
+  prefix: string;
+  /** A program, with its arguments, that runs another with the same mounts. */
+  wrapper: readonly string[];
 }
 
 export interface BenchAccess {
   /** Waits for the bench's other commands, and gives `work` a workspace with `mounts`. */
-  enter<T>(signal: AbortSignal | undefined, work: (workspace: Workspace) => Promise<T>): Promise<T>;
+  enter<T>(command: { script: string; signal?: AbortSignal }, work: Work<T>): Promise<T>;
   /** Gives `work` a workspace in which file tools see `path` as commands do. */
-  look<T>(path: string, signal: AbortSignal, work: (workspace: Workspace) => Promise<T>): Promise<T>;
+  look<T>(target: { path: string; signal: AbortSignal }, work: Work<T>): Promise<T>;
+  /** A workspace with `mounts` for a sandboxed server, which runs beside commands and cannot share their overlay. */
+  forServer(): Promise<Workspace>;
 }
+
+export type Work<T> = (workspace: Workspace) => T | Promise<T>;
 
 /** What a bench puts into the sandbox. */
 export interface BenchMounts {
-  /** The repository and git's objects. */
+  /** Where commands see the repository's top, and the host folder that holds the revision. */
+  top: string;
+  files: string;
+  /** The repository, its dependencies and git's objects. */
   project: Layer[];
   /** A folder that starts empty, or as the set-up left it, and keeps the bench's writes. */
   lasting(target: string): Layer;
-  /** A host folder with the bench's writes on top. Undefined where that cannot be had. */
+  /** A host folder with the bench's writes on top. Undefined where the bench has no overlays. */
   over(folder: string): Layer | undefined;
   /** Leaves out the machine's package caches. */
   withoutCaches: boolean;

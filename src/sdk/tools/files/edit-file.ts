@@ -36,7 +36,11 @@ function plan(edit: Edit, { stats, text }: Snapshot, path: ProjectPath): Change 
   if (!stats) throw missing(path);
   if (stats.size > MAX_TEXT_BYTES) throw pathFailure(path, "is over 16 MiB, too large to edit.");
   if (text === undefined) throw pathFailure(path, "is not UTF-8 text, and an edit would damage it.");
+  return editText(text, edit, path);
+}
 
+/** Throws a `ToolFailure` that says why the edit does not fit. */
+export function editText(text: string, edit: Edit, path: ProjectPath): Change {
   // The model never sees a CR at the end of a line, so matching ignores it.
   const [old, replacement] = [withLf(edit.old_string), withLf(edit.new_string)];
   if (old === replacement) throw invalid("old_string and new_string are the same. Nothing would change.");

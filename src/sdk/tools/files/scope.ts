@@ -33,7 +33,7 @@ export function scopedAction(
 
   const run = () =>
     withTimeLimit(callSignal, async (signal) => {
-      using git = new ScratchGit(root, signal);
+      using git = new ScratchGit(workspace, signal);
       const found = stats.isFile() ? [path.real] : await walk(git, root, path.real);
       const open = found.filter((file) => !whyClosed(workspace, file)).map((file) => relative(root, file));
       const files = glob ? matching(open, glob, path) : open;

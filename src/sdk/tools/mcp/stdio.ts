@@ -46,7 +46,7 @@ export class StdioTransport implements Transport {
     this.#running = await launch({
       program,
       kind: "server",
-      workspace: this.workspace,
+      workspace: (confined && (await this.workspace.bench?.forServer())) || this.workspace,
       sandbox: { ...this.sandbox, network: true },
       confined,
       signal: this.#closing.signal,

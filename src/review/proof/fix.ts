@@ -1,0 +1,74 @@
+// From a verifier's edits, or a finding's suggestion, to the changed files and their patch.
+import { isUtf8 } from "node:buffer";
+import { randomUUID } from "node:crypto";
+import { join, posix } from "node:path";
+import { fieldsOf, lineOf } from "../../git/output.js";
+import { gitWith } from "../../git/run.js";
+import type { Checkout } from "../../sdk/checkout/checkout.js";
+import { ToolFailure } from "../../sdk/core/errors.js";
+import { editText } from "../../sdk/tools/files/edit-file.js";
+import { isProtectedPath } from "../../sdk/workspace/protected.js";
+import type { Edit } from "../steps/answers.js";
+import type { Finding } from "../types.js";
+import type { EditedFiles } from "./edited-files.js";
+
+export interface Fix {
+  files: EditedFiles;
+  patch: string;
+}
+
+const unusable = (path: string, problem: string) =>
+  new ToolFailure("failed", `${JSON.stringify(path)} ${problem}`);
+
+/** Throws a `ToolFailure` that says why the edits cannot be made. `top` is where commands see the repository. */
+export async function fixFromEdits(checkout: Checkout, edits: readonly Edit[], top: string): Promise<Fix> {
+  const files = new Map<string, { text: string; mode: string }>();
+  for (const edit of edits) {
+    const path = posix.normalize(
+      edit.path.startsWith(`${top}/`) ? edit.path.slice(top.length + 1) : edit.path,
+    );
+    const file = files.get(path) ?? (await readTracked(checkout, path));
+    files.set(path, { ...file, text: editText(file.text, edit, { real: path, relative: path }).text });
+  }
+  return { files, patch: await patchOf(checkout, files) };
+}
+
+export async function fixFromSuggestion(
+  checkout: Checkout,
+  { path, line, startLine, suggestion }: Finding,
+): Promise<Fix | undefined> {
+  if (suggestion === undefined || line === null) return undefined;
+  const file = await readTracked(checkout, path);
+  const lines = file.text.split("\n");
+  const first = (startLine ?? line) - 1;
+  const ending = lines[first]?.endsWith("\r") ? "\r" : "";
+  const replacement = suggestion.split(/\r?\n/).map((text) => text + ending);
+  const files = new Map([
+    [path, { ...file, text: lines.toSpliced(first, line - first, ...replacement).join("\n") }],
+  ]);
+  return { files, patch: await patchOf(checkout, files) };
+}
+
+/** Reads from git and not from the disk, so no path that a model names can lead elsewhere. */
+async function readTracked({ store, commit }: Checkout, path: string) {
+  if (isProtectedPath(path)) throw unusable(path, "is a protected path.");
+  const isInside = !/^(\/|\.\.(\/|$))|\0/.test(path);
+  const [entry = ""] = isInside
+    ? fieldsOf(await store.git(["ls-tree", "-z", commit, "--", `:(literal)${path}`]))
+    : [];
+  const [, mode, id, name] = /^(100\d+) blob (\w+)\t(.*)$/s.exec(entry) ?? [];
+  if (!mode || !id || name !== path) throw unusable(path, "is no tracked file of this revision.");
+  const bytes = await store.git(["cat-file", "blob", id]);
+  if (!isUtf8(bytes)) throw unusable(path, "is not UTF-8 text, and an edit would damage it.");
+  return { text: bytes.toString(), mode };
+}
+
+async function patchOf({ store, commit }: Checkout, files: EditedFiles): Promise<string> {
+  const git = gitWith(store.git, { env: { GIT_INDEX_FILE: join(store.folder, `${randomUUID()}.index`) } });
+  await git(["read-tree", commit]);
+  for (const [path, { text, mode }] of files) {
+    const id = await lineOf(git(["hash-object", "-w", "--stdin"], { input: text }));
+    await git(["update-index", "-z", "--index-info"], { input: `${mode} ${id}\t${path}\0` });
+  }
+  return (await git(["diff-index", "--cached", "--patch", "--text", commit])).toString();
+}

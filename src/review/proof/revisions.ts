@@ -1,0 +1,133 @@
+import { join } from "node:path";
+import { Bench } from "../../sdk/checkout/bench.js";
+import type { BenchFiles } from "../../sdk/checkout/bench-files.js";
+import { type Checkout, extractForCommands } from "../../sdk/checkout/checkout.js";
+import type { Repository } from "../../sdk/checkout/repository.js";
+import { BenchSite } from "../../sdk/checkout/site.js";
+import { stopped } from "../../sdk/core/errors.js";
+import type { SandboxSettings } from "../../sdk/sandbox/options.js";
+import { type CommandResult, runCommand } from "../../sdk/sandbox/run.js";
+import type { Layer } from "../../sdk/workspace/workspace.js";
+import { once } from "../../util/once.js";
+import { tailOf } from "../../util/text.js";
+import type { BenchSettings } from "../options.js";
+import { type EditedFiles, writeEdits } from "./edited-files.js";
+
+const BASE_VARIABLE = "MINO_BASE_DIR";
+const NOTE_BYTES = 1500;
+
+/** One state of the project, on which commands can run. */
+export interface Revision {
+  files(): Promise<string>;
+  /** Runs the set-up, if there is one, at most once. */
+  setUp(): Promise<{ files: BenchFiles; failure?: string } | undefined>;
+  /** Made on top of the set-up. */
+  edits?: EditedFiles;
+}
+
+/** The revisions of one review, and their benches. Nothing is extracted or set up until a command needs it. */
+export class Revisions {
+  readonly head: Revision;
+  readonly base: Revision;
+  readonly site: BenchSite;
+  /** For a model's commands and for proofs. */
+  readonly sandbox: SandboxSettings;
+  /** Notes on failed set-ups, by the name of the revision. */
+  readonly #failures = new Map<string, string>();
+  readonly #baseFolder: string;
+
+  constructor(
+    repository: Repository,
+    checkout: Checkout,
+    mergeBase: string | undefined,
+    private readonly settings: BenchSettings,
+  ) {
+    const { home, sandbox, setup, untrusted } = settings;
+    const { store } = checkout;
+    const project = { root: repository.top, home, persist: false, inReview: true } as const;
+    // A stranger's set-up could not see the user's packages, so what it installs does not lie on them either.
+    this.site = new BenchSite(repository, store, project, {
+      readable: sandbox.readable,
+      dependencies: !(setup && untrusted),
+    });
+    this.#baseFolder = join(store.folder, "merge-base");
+    const env = { ...sandbox.env, [BASE_VARIABLE]: this.#baseFolder };
+    this.sandbox = { ...sandbox, env, use: "required", project: "write", network: false, writable: [] };
+    this.head = this.#revision("the head", async () => checkout.files.root);
+    const extractBase = async () =>
+      (await extractForCommands(repository, store, mergeBase ?? checkout.commit, "merge-base")).root;
+    this.base = this.#revision("the base", once(extractBase));
+  }
+
+  get notes(): string[] {
+    return [...this.site.notes, ...this.#failures.values()];
+  }
+
+  get headFailedSetUp(): boolean {
+    return this.#failures.has("the head");
+  }
+
+  /** The head with a fix. Without a set-up of its own, it lies on the head's. */
+  fixed(edits: EditedFiles, { ownSetUp }: { ownSetUp: boolean }): Revision {
+    return ownSetUp ? this.#revision(undefined, this.head.files, edits) : { ...this.head, edits };
+  }
+
+  async open({ files, setUp, edits }: Revision): Promise<Bench> {
+    // A bench that has once used the base's files keeps them: it may have written a test that reads them.
+    let usesBase = false;
+    return new Bench(this.site, {
+      files: await files(),
+      installs: Boolean(this.settings.setup),
+      setUp: async () => (await setUp())?.files,
+      edit: (bench) => edits && writeEdits(bench, edits),
+      layersFor: async (script): Promise<Layer[]> => {
+        usesBase ||= script.includes(BASE_VARIABLE);
+        return usesBase ? [{ kind: "read", source: await this.base.files(), target: this.#baseFolder }] : [];
+      },
+    });
+  }
+
+  /** Runs a script on a fresh bench. */
+  async run(revision: Revision, script: string): Promise<CommandResult> {
+    await using bench = await this.open(revision);
+    return await this.#runOn(bench, script, this.sandbox);
+  }
+
+  #runOn({ workspace }: Bench, script: string, sandbox: SandboxSettings): Promise<CommandResult> {
+    const { signal, limits } = this.settings;
+    const timeoutMs = limits.commandSeconds * 1000;
+    return runCommand({ script, workspace, sandbox, confined: true, timeoutMs, signal }).finally(() => {
+      if (signal?.aborted) throw stopped(signal);
+    });
+  }
+
+  /** Only a revision with a name gets a note when its set-up fails. */
+  #revision(name: string | undefined, files: Revision["files"], edits?: EditedFiles): Revision {
+    const { setup, untrusted } = this.settings;
+    const setUp = once(async () => {
+      if (!setup) return undefined;
+      // It lasts as long as the checkout, since its writes lie beneath every bench of this revision.
+      const bench = new Bench(this.site, {
+        files: await files(),
+        installs: true,
+        bare: untrusted,
+        edit: (own) => edits && writeEdits(own, edits),
+      });
+      const { exitCode, output } = await this.#runOn(bench, setup, this.#setUpSandbox());
+      if (exitCode === 0) return { files: await bench.prepare() };
+      const failure = `${exitCode === null ? "timed out" : `failed with exit code ${exitCode}`}. Its output ends:\n${tailOf(output, NOTE_BYTES).trim()}`;
+      if (name)
+        this.#failures.set(name, `Nothing can be proved or fixed on ${name}, because its set-up ${failure}`);
+      return { files: await bench.prepare(), failure: `The set-up ${failure}` };
+    });
+    return { files, setUp };
+  }
+
+  #setUpSandbox(): SandboxSettings {
+    const { env, hosts } = this.settings.sandbox;
+    const open = { ...this.sandbox, env, hosts: [...hosts, "*"] };
+    if (!this.settings.untrusted) return open;
+    const notInherited = Object.entries(env).filter(([name, value]) => process.env[name] !== value);
+    return { ...open, readable: [], env: Object.fromEntries(notInherited) };
+  }
+}

@@ -1,0 +1,9 @@
+import type { OpenChange } from "../open.js";
+import type { Prompts } from "./prompts.js";
+import type { TaskRunner } from "./tasks.js";
+
+/** What every step of a review is given. */
+export interface StepContext extends OpenChange {
+  tasks: TaskRunner;
+  prompts: Prompts;
+}

@@ -1,0 +1,38 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import type { OpenChange } from "../open.js";
+
+const PROGRAMS =
+  "node npm pnpm yarn bun deno python3 pip uv poetry pytest cargo go java mvn gradle cc make cmake ruby bundle php dotnet";
+const MAX_NAMES = 20;
+
+/** What can run in this review, and what was left out, so that no role has to find that out for itself. */
+export async function describeEnvironment({
+  whyNoCommands,
+  revisions,
+  settings,
+}: OpenChange): Promise<string[]> {
+  if (whyNoCommands) return [`No command or script can run, because ${whyNoCommands}.`];
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const programs = PROGRAMS.split(" ").filter((name) =>
+    folders.some((folder) => existsSync(join(folder, name))),
+  );
+  const { kept, leftOut } = await revisions.site.dependencies();
+  const { hosts } = settings.sandbox;
+  return [
+    `On PATH: ${programs.join(", ") || "no usual toolchain"}.`,
+    `Installed packages and build output, which may be from another revision: ${listed([...kept.keys()])}.`,
+    `Ignored files that are left out: ${listed(leftOut.filter((path) => !path.endsWith("__pycache__")))}.`,
+    settings.setup
+      ? `Run already, before any command or script: ${JSON.stringify(settings.setup)}.`
+      : "Nothing has been installed or built for this revision.",
+    hosts.length > 0 ? `The network reaches only ${hosts.join(", ")}.` : "There is no network.",
+  ];
+}
+
+function listed(paths: string[]): string {
+  const names = paths.slice(0, MAX_NAMES).map((path) => JSON.stringify(path));
+  return (
+    (names.join(", ") || "none") + (paths.length > MAX_NAMES ? ` and ${paths.length - MAX_NAMES} more` : "")
+  );
+}

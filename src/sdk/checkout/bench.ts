@@ -1,0 +1,117 @@
+import { existsSync } from "node:fs";
+import { mkdtemp } from "node:fs/promises";
+import { join, relative, resolve } from "node:path";
+import { abortable } from "../../util/abort.js";
+import { once } from "../../util/once.js";
+import { isWithin } from "../../util/paths.js";
+import { Semaphore } from "../../util/semaphore.js";
+import { openView } from "../sandbox/overlays.js";
+import { removeScratch } from "../workspace/scratch.js";
+import type { BenchAccess, Layer, Work, Workspace } from "../workspace/workspace.js";
+import { type BenchFiles, type BenchSource, prepareFiles } from "./bench-files.js";
+import type { BenchSite } from "./site.js";
+
+export interface BenchOptions extends BenchSource {
+  /** Gives the bench whose writes lie beneath this one's. It is called for the first command. */
+  setUp?(): Promise<BenchFiles | undefined>;
+  /** Changes the repository's files before the first command. */
+  edit?(files: BenchFiles): void;
+  /** Further layers for a command. */
+  layersFor?(script: string): Promise<Layer[]>;
+}
+
+const NEVER = new AbortController().signal;
+
+/** A private, writable view of one revision, at the project's own path. It costs nothing until its first command. */
+export class Bench implements BenchAccess, AsyncDisposable {
+  /** For the task that works on it. */
+  readonly workspace: Workspace;
+  /** Two mounts of one overlay at once are undefined, and the kernel does not refuse them. */
+  readonly #turn = new Semaphore(1);
+  #preparing?: Promise<BenchFiles>;
+  #folder?: string;
+
+  constructor(
+    private readonly site: BenchSite,
+    private readonly options: BenchOptions,
+  ) {
+    const { top, prefix } = site.repository;
+    const seenAt = site.atOwnPath ? resolve(top, prefix) : undefined;
+    this.workspace = {
+      ...site.project,
+      root: resolve(options.files, prefix),
+      seenAt,
+      checkout: true,
+      bench: this,
+    };
+  }
+
+  prepare(): Promise<BenchFiles> {
+    this.#preparing ??= (async () => {
+      const setUp = await this.options.setUp?.();
+      this.#folder = await mkdtemp(join(this.site.store.folder, "bench-"));
+      const files = await prepareFiles(this.site, this.#folder, this.options, setUp);
+      this.options.edit?.(files);
+      return files;
+    })();
+    return this.#preparing;
+  }
+
+  enter<T>({ script, signal = NEVER }: { script: string; signal?: AbortSignal }, work: Work<T>): Promise<T> {
+    return this.#turn.use(signal, async () => {
+      const further = (await this.options.layersFor?.(script)) ?? [];
+      const mounts = (await abortable(this.prepare(), signal)).mounts();
+      mounts.project.push(...further);
+      return work({
+        ...this.site.project,
+        root: resolve(mounts.top, this.site.repository.prefix),
+        checkout: true,
+        mounts,
+      });
+    });
+  }
+
+  look<T>({ path, signal }: { path: string; signal: AbortSignal }, work: Work<T>): Promise<T> {
+    const { root, seenAt = root } = this.workspace;
+    const { top, prefix } = this.site.repository;
+    const target = resolve(seenAt, path);
+    const isPlain = !isWithin(seenAt, target) || existsSync(join(root, relative(seenAt, target)));
+    if (!this.#preparing && isPlain) return Promise.resolve(work(this.workspace));
+    return this.#turn.use(signal, async () => {
+      const files = await this.#preparing;
+      // Before the first command, a path that the revision lacks may be a dependency's.
+      const stack = files ? files.stack?.() : await this.#untouchedStack();
+      if (!stack || stack.length < 2)
+        return work({ ...this.workspace, root: files ? resolve(files.written, prefix) : root });
+      using view = await openView(stack, top);
+      return await work({ ...this.workspace, root: view.prefix + seenAt, view });
+    });
+  }
+
+  readonly forServer = once(async (): Promise<Workspace> => {
+    const { files, inPlace, onlyWritable } = this.options;
+    const source = {
+      files,
+      inPlace: true,
+      atHostPath: true,
+      onlyWritable: inPlace ? onlyWritable : { root: files, names: [] },
+    };
+    const prepared = await prepareFiles(
+      this.site,
+      await mkdtemp(join(this.site.store.folder, "server-")),
+      source,
+    );
+    return { ...this.workspace, mounts: prepared.mounts() };
+  });
+
+  async #untouchedStack(): Promise<string[] | undefined> {
+    const hasDependencies = (await this.site.dependencies()).kept.size > 0;
+    const overlays = hasDependencies ? await this.site.overlays() : undefined;
+    return overlays && [...overlays.beneath(), this.options.files];
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.#preparing?.catch(() => {});
+    if (this.#folder) await removeScratch(this.#folder);
+  }
+}

@@ -1,0 +1,43 @@
+import { resolve } from "node:path";
+import { parentsOf } from "../../util/paths.js";
+import type { SandboxSettings } from "../sandbox/options.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { Bench } from "./bench.js";
+import { checkOut, type Revision } from "./checkout.js";
+import { patchSince } from "./patch.js";
+import type { Repository } from "./repository.js";
+import { BenchSite } from "./site.js";
+
+/** Where an isolated task works. Disposing of it removes it. */
+export interface IsolatedCopy extends AsyncDisposable {
+  workspace: Workspace;
+  /** What has changed in it, as input for `git apply`. Safe whatever a command has written there. */
+  patch(): Promise<string>;
+}
+
+/**
+ * A bench of a commit, or of the project as it stands. Its writes go to a plain folder, which custom
+ * tools can use too.
+ */
+export async function isolate(
+  repository: Repository,
+  project: Workspace,
+  sandbox: SandboxSettings,
+  revision?: Revision,
+): Promise<IsolatedCopy> {
+  const checkout = await checkOut(repository, project, revision);
+  const { files, store, commit } = checkout;
+  const readable = sandbox.readable.map((path) => resolve(project.root, path));
+  const site = new BenchSite(repository, store, project, { readable, dependencies: true });
+  const root = resolve(files.root, repository.prefix);
+  const onlyWritable = sandbox.project === "read" ? { root, names: sandbox.writable } : undefined;
+  return {
+    workspace: new Bench(site, { files: files.root, inPlace: true, onlyWritable }).workspace,
+    async patch() {
+      // What a command changed among the dependencies has been copied up into the folder.
+      const { kept } = await site.dependencies();
+      return patchSince(commit, files, (path) => [path, ...parentsOf(path)].some((place) => kept.has(place)));
+    },
+    [Symbol.asyncDispose]: checkout[Symbol.asyncDispose],
+  };
+}

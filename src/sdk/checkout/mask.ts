@@ -1,0 +1,53 @@
+import { linkSync, mkdirSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { attempt, parentsOf } from "../../util/paths.js";
+import { runSystemProgram } from "../workspace/scratch.js";
+
+/**
+ * An overlay layer that hides all of the user's folder but its dependencies. With it, a bench is one mount.
+ * A mount for each dependency would be simpler, but `rm -rf dist` fails on a mount point.
+ */
+export class Mask {
+  readonly folder: string;
+  /** The device that an overlay reads as "deleted". Each hidden name is a hard link to it. */
+  readonly #whiteout: string;
+  readonly #hidden = new Set<string>();
+  /** The folders on the way to a dependency, whose other entries are hidden. */
+  readonly #above: Set<string>;
+
+  constructor(
+    scratch: string,
+    private readonly top: string,
+    private readonly kept: ReadonlySet<string>,
+  ) {
+    this.folder = join(scratch, "mask");
+    this.#whiteout = join(scratch, "whiteout");
+    this.#above = new Set([...kept].flatMap(parentsOf));
+  }
+
+  /** `secrets` lie inside dependencies. */
+  async create(secrets: readonly string[]): Promise<void> {
+    await runSystemProgram("mknod", [this.#whiteout, "c", "0", "0"]);
+    const secretPaths = new Set(secrets);
+    const outermost = [...secretPaths].filter(
+      (path) => !parentsOf(path).some((above) => secretPaths.has(above)),
+    );
+    for (const folder of new Set([...this.#above, ...outermost.flatMap(parentsOf)])) {
+      mkdirSync(join(this.folder, folder), { recursive: true });
+    }
+    for (const path of outermost) linkSync(this.#whiteout, join(this.folder, path));
+  }
+
+  /** Hides what the user's folder holds now. Call it before each mount. */
+  update(): void {
+    for (const folder of this.#above) {
+      // As bytes, since a name that is not UTF-8 must be hidden too.
+      for (const name of attempt(() => readdirSync(join(this.top, folder), "buffer")) ?? []) {
+        const [path, key] = [join(folder, name.toString()), `${folder}/${name.toString("latin1")}`];
+        if (this.kept.has(path) || this.#above.has(path) || this.#hidden.has(key)) continue;
+        linkSync(this.#whiteout, Buffer.concat([Buffer.from(`${join(this.folder, folder)}/`), name]));
+        this.#hidden.add(key);
+      }
+    }
+  }
+}

@@ -1,0 +1,104 @@
+import { lstatSync } from "node:fs";
+import { mkdir, readFile, realpath } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { once } from "../../util/once.js";
+import { attempt, isWithin } from "../../util/paths.js";
+import { checkRoot } from "../sandbox/folders.js";
+import { whyNoOverlay } from "../sandbox/overlays.js";
+import { realHome } from "../workspace/paths.js";
+import type { Layer, Workspace } from "../workspace/workspace.js";
+import { type Dependencies, type DependencyOptions, findDependencies, secretsAmong } from "./dependencies.js";
+import { Mask } from "./mask.js";
+import type { Repository } from "./repository.js";
+import type { Store } from "./store.js";
+
+/** What all benches of one checkout share. Each part is worked out on first use. */
+export class BenchSite {
+  /** Where this machine makes benches less than they should be. */
+  readonly notes: string[] = [];
+  /** Whether commands see a bench at the repository's own path. It must not cover the user's home. */
+  readonly atOwnPath: boolean;
+
+  constructor(
+    readonly repository: Repository,
+    readonly store: Store,
+    readonly project: Workspace,
+    readonly options: DependencyOptions,
+  ) {
+    const canOpen = attempt(() => checkRoot({ ...project, root: repository.top, checkout: true }) ?? true);
+    this.atOwnPath = process.platform === "linux" && canOpen === true;
+  }
+
+  readonly dependencies = once((): Promise<Dependencies> => findDependencies(this.repository, this.options));
+
+  readonly secrets = once(async () =>
+    secretsAmong(await this.dependencies(), this.repository, realHome(this.project)),
+  );
+
+  /** Undefined where there are no overlays. `beneath` gives the layers under a revision's files, lowest first. */
+  readonly overlays = once(async (): Promise<{ beneath(): string[] } | undefined> => {
+    const { top } = this.repository;
+    const { kept } = await this.dependencies();
+    const reason = this.atOwnPath
+      ? await this.#tryOverlay(kept.size > 0)
+      : "the repository cannot be shown at its own path";
+    if (reason) {
+      this.notes.push(
+        `Commands had no overlay mounts (${reason}), so each task got a copy of the project, with its installed packages read-only. See docs/benches.md.`,
+      );
+      return undefined;
+    }
+    if (kept.size === 0) return { beneath: () => [] };
+    const mask = new Mask(this.store.folder, top, new Set(kept.keys()));
+    await mask.create(await this.secrets());
+    const foreign = [...kept.keys()].filter((path) =>
+      attempt(() => lstatSync(join(top, path)).uid !== process.getuid?.()),
+    );
+    if (foreign.length > 0)
+      this.notes.push(
+        `These belong to another user, so commands could not change them: ${foreign.slice(0, 10).join(", ")}.`,
+      );
+    return {
+      beneath() {
+        mask.update();
+        return [top, mask.folder];
+      },
+    };
+  });
+
+  async #tryOverlay(overProject: boolean): Promise<string | undefined> {
+    const folder = (name: string) => join(this.store.folder, "probe", name);
+    const [lower, upper, work] = [folder("lower"), folder("upper"), folder("work")];
+    for (const path of [lower, upper, work]) await mkdir(path, { recursive: true });
+    const { top } = this.repository;
+    return whyNoOverlay([
+      { kind: "overlay", lower: overProject ? [top, lower] : [lower], writes: { upper, work }, target: top },
+    ]);
+  }
+
+  /** Git's objects, and those that they borrow from. A bench covers the repository, so its objects go elsewhere. */
+  readonly objectLayers = once(async (): Promise<Layer[]> => {
+    const { objects, folder } = this.store;
+    const folders = new Set([objects]);
+    const layers: Layer[] = [];
+    for (const path of folders) {
+      const source = await realpath(path).catch(() => undefined);
+      if (!source) continue;
+      const isCovered = path !== objects && isWithin(this.repository.top, path);
+      layers.push({
+        kind: "read",
+        source,
+        target: isCovered ? join(folder, `objects-${layers.length}`) : path,
+      });
+      const alternates = await readFile(join(source, "info", "alternates"), "utf8").catch(() => "");
+      for (const line of alternates.match(/^[^#\n].*/gm) ?? []) folders.add(resolve(path, line));
+    }
+    const content = Buffer.from(
+      layers
+        .slice(1)
+        .map(({ target }) => `${target}\n`)
+        .join(""),
+    );
+    return [...layers, { kind: "copy", content, target: join(objects, "info", "alternates") }];
+  });
+}

@@ -1,0 +1,89 @@
+// A bench's dependencies on a machine that has no overlays.
+import { lstat, mkdir, readdir, readlink, realpath, symlink } from "node:fs/promises";
+import { basename, dirname, join, relative } from "node:path";
+import { isWithin } from "../../util/paths.js";
+import { removeScratch, runSystemProgram } from "../workspace/scratch.js";
+import type { Layer } from "../workspace/workspace.js";
+import type { DependencyKind } from "./dependencies.js";
+
+/** Tools write to these inside `node_modules`. */
+const CACHES = [".cache", ".tmp", ".vite", ".vite-temp", ".vitest"];
+
+interface Placing {
+  /** The user's folder, the bench's copy of the revision, and where commands see that copy. */
+  top: string;
+  files: string;
+  seenAt: string;
+  /** A private folder of the bench. */
+  scratch: string;
+  kept: Iterable<[string, DependencyKind]>;
+  secrets: readonly string[];
+}
+
+/** Copies build output into `files`, and returns the layers that put packages there read-only. */
+export async function placeDependencies(placing: Placing): Promise<Layer[]> {
+  const { top, files, seenAt, scratch, kept, secrets } = placing;
+  const layers: Layer[] = [];
+  for (const [path, kind] of kept) {
+    const [source, copy, target] = [join(top, path), join(files, path), join(seenAt, path)];
+    if (kind === "cache" || !(await isFree(copy))) continue;
+    const inside = secrets.filter((secret) => isWithin(path, secret));
+    if (kind === "output" || !(await lstat(source)).isDirectory()) {
+      await runSystemProgram("cp", ["-a", source, dirname(copy)]);
+      for (const secret of inside) await removeScratch(join(files, secret));
+      continue;
+    }
+    await mkdir(copy, { recursive: true });
+    if (basename(path) === "node_modules")
+      layers.push(...(await packageLayers(source, join(scratch, "packages", path), target)));
+    else layers.push({ kind: "read", source, target });
+    // The scripts of a virtual environment name its interpreter by the original path.
+    if (seenAt !== top && basename(path) !== "node_modules")
+      layers.push({ kind: "read", source, target: source });
+    for (const secret of inside) {
+      const kind = (await lstat(join(top, secret))).isDirectory() ? "masked folder" : "masked file";
+      for (const place of new Set([top, seenAt])) layers.push({ kind, target: join(place, secret) });
+    }
+  }
+  return layers;
+}
+
+/** The revision may lack the folder above, or have a link there or at the place itself. */
+async function isFree(path: string): Promise<boolean> {
+  const above = await realpath(`${dirname(path)}/.`).catch(() => undefined);
+  if (above !== dirname(path)) return false;
+  const stats = await lstat(path).catch(() => undefined);
+  // An empty folder is the mount point of another bench's packages.
+  return !stats || (stats.isDirectory() && (await readdir(path)).length === 0);
+}
+
+/**
+ * A cache cannot be mounted inside a read-only folder that lacks it. So the packages are mounted
+ * one level down, and `links` holds the caches and a link to each package.
+ */
+async function packageLayers(source: string, links: string, target: string): Promise<Layer[]> {
+  const installed = join(".installed", "node_modules");
+  for (const name of [installed, ...CACHES]) await mkdir(join(links, name), { recursive: true });
+  await linkPackages(source, links, join(links, installed));
+  return [
+    { kind: "read", source: links, target },
+    { kind: "read", source, target: join(target, installed) },
+    ...CACHES.map((name) => ({ kind: "scratch", target: join(target, name) }) as const),
+  ];
+}
+
+/** The project's own links are copied as they are, so a workspace package is the checkout's. */
+async function linkPackages(source: string, target: string, mounted: string): Promise<void> {
+  const entries = await readdir(source, { withFileTypes: true });
+  const links = entries.map(async (entry) => {
+    const { name } = entry;
+    const [from, to] = [join(source, name), join(target, name)];
+    if (CACHES.includes(name) || name === ".installed") return;
+    if (entry.isSymbolicLink()) return symlink(await readlink(from), to);
+    const isGroup = entry.isDirectory() && (name.startsWith("@") || name === ".bin");
+    if (!isGroup) return symlink(relative(target, join(mounted, name)), to);
+    await mkdir(to);
+    await linkPackages(from, to, join(mounted, name));
+  });
+  await Promise.all(links);
+}

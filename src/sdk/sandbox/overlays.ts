@@ -1,0 +1,63 @@
+// Overlay mounts outside the sandbox: trying whether they work, and looking into one.
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { promisify } from "node:util";
+import { firstLine } from "../../util/text.js";
+import type { Layer, View } from "../workspace/workspace.js";
+import { sandboxProgram } from "./program.js";
+
+export type Overlay = Extract<Layer, { kind: "overlay" }>;
+
+const HOST = ["--unshare-user", "--die-with-parent", "--dev-bind", "/", "/"];
+
+export function overlayOptions({ lower, writes, target }: Overlay): string[] {
+  const top = writes ? ["--overlay", writes.upper, writes.work] : ["--tmp-overlay"];
+  return [...sourceOptions(lower), ...top, target];
+}
+
+const sourceOptions = (folders: string[]) => folders.flatMap((folder) => ["--overlay-src", folder]);
+
+/** Why these cannot be mounted, if so. Too much decides that to tell without trying: versions, file systems, mounts. */
+export async function whyNoOverlay(overlays: Overlay[]): Promise<string | undefined> {
+  const bwrap = process.platform === "linux" && sandboxProgram();
+  if (!bwrap) return "they need Linux";
+  const options = [...HOST, ...overlays.flatMap(overlayOptions), "/bin/true"];
+  return promisify(execFile)(bwrap, options, { env: {} }).then(
+    () => undefined,
+    ({ stderr = "" }: { stderr?: string }) =>
+      stderr.includes("Unknown option") ? "bubblewrap is older than 0.11" : firstLine(stderr) || "it failed",
+  );
+}
+
+const overlayable = new Map<string, Promise<boolean>>();
+
+/** Those host folders that can lie beneath an overlay. Each is tried once in a process. */
+export async function overlayableFolders(folders: string[]): Promise<Set<string>> {
+  const works = async (some: string[]) =>
+    !(await whyNoOverlay(some.map((target) => ({ kind: "overlay", lower: [target], target }))));
+  const untried = folders.filter((folder) => !overlayable.has(folder));
+  const allWork = untried.length > 1 && works(untried);
+  for (const folder of untried)
+    overlayable.set(
+      folder,
+      Promise.resolve(allWork).then((yes) => yes || works([folder])),
+    );
+  const answers = await Promise.all(folders.map((folder) => overlayable.get(folder)));
+  return new Set(folders.filter((_, index) => answers[index]));
+}
+
+/**
+ * Mounts the folders read-only at `target`, the last on top, in a namespace that lasts until the view is
+ * disposed. Only the kernel can tell what an overlay shows, since Node cannot read the marks on its folders.
+ */
+export async function openView(folders: string[], target: string): Promise<View & Disposable> {
+  const bwrap = sandboxProgram() ?? "/usr/bin/bwrap";
+  const wrapper = [bwrap, ...HOST, ...sourceOptions(folders), "--ro-overlay", target];
+  // The shell ends when its input does, however Mino ends.
+  const holder = spawn(bwrap, [...wrapper.slice(1), "/bin/sh", "-c", "echo $$; read _"], { env: {} });
+  const failure = once(holder, "close").then(() => {
+    throw new Error("The task's files could not be mounted. Use bash to read them.");
+  });
+  const [pid] = await Promise.race([once(holder.stdout, "data"), failure]);
+  return { prefix: `/proc/${Number(pid)}/root`, wrapper, [Symbol.dispose]: () => holder.stdin.destroy() };
+}
