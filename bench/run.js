@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 
-const ALL = ["compare", "scale", "batch", "sandbox", "read-file", "review", "cli", "size"];
+const ALL = ["compare", "scale", "batch", "sandbox", "read-file", "review", "first-command", "cli", "size"];
 const names = process.argv.length > 2 ? process.argv.slice(2) : ALL;
 if (!names.every((name) => ALL.includes(name))) {
   console.error(`The benchmarks are: ${ALL.join(", ")}.`);
