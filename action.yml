@@ -35,6 +35,16 @@ inputs:
     description: "Whether a verifier tries to refute each finding. Default: true."
   commands:
     description: "Whether roles may run code in the sandbox: true, false or auto (all but a fork's). Default: auto."
+  setup:
+    description: A command that installs the dependencies, such as npm ci. It runs in the sandbox, with no secret.
+  allow_hosts:
+    description: "Hosts that commands may reach, by commas or lines. Default: none."
+  readable:
+    description: Further folders that commands may read, by commas or lines.
+  env:
+    description: Variables for commands, one NAME or NAME=VALUE a line. Never the model's key or the token.
+  require_proof:
+    description: "Whether only proved findings get a comment and hold the gate. Default: false."
   max_comments:
     description: "The most inline comments in one review. The rest go into the summary. Default: 20."
   max_tokens:
@@ -94,6 +104,11 @@ runs:
         INPUT_EXPLORE: ${{ inputs.explore }}
         INPUT_VERIFY: ${{ inputs.verify }}
         INPUT_COMMANDS: ${{ inputs.commands }}
+        INPUT_SETUP: ${{ inputs.setup }}
+        INPUT_ALLOW_HOSTS: ${{ inputs.allow_hosts }}
+        INPUT_READABLE: ${{ inputs.readable }}
+        INPUT_ENV: ${{ inputs.env }}
+        INPUT_REQUIRE_PROOF: ${{ inputs.require_proof }}
         INPUT_MAX_COMMENTS: ${{ inputs.max_comments }}
         INPUT_MAX_TOKENS: ${{ inputs.max_tokens }}
         INPUT_CONCURRENCY: ${{ inputs.concurrency }}

@@ -12,7 +12,7 @@ import { serveScript } from "./demo/service.js";
 const CLI = fileURLToPath(new URL("../dist/cli.js", import.meta.url));
 
 const BEFORE = `No model is set up, so here is "mino review" on a small bundled change.
-The model is scripted. The roles, the loop, git and the tools are real.
+The model is scripted. The roles, the loop, git, the tools and the runs of the proof are real.
 `;
 
 const AFTER = `
@@ -36,7 +36,7 @@ async function mino(args, options) {
 
 async function demo() {
   const { checkSandbox } = await import("../dist/index.js");
-  const { available } = await checkSandbox();
+  const { available, reason } = await checkSandbox();
   const folder = mkdtempSync(join(tmpdir(), "mino-demo-"));
   try {
     const service = await serveScript((request) => reviewScript(request, { sandboxed: available }));
@@ -45,6 +45,7 @@ async function demo() {
       cwd: createShop(folder),
       env: { ...process.env, ...service, MINO_HOME: join(folder, "home") },
     });
+    if (!available) console.log(`\nThe finding has no proof, since its script needs the sandbox. ${reason}`);
     console.log(AFTER);
   } finally {
     rmSync(folder, { recursive: true, force: true });

@@ -18,7 +18,7 @@ export async function runPrompt({ prompt, fork }: JobOf<"prompt">, inputs: Input
   await using session = await createSession({
     ...options,
     mode: "bypass",
-    sandbox: "required",
+    sandbox: { ...inputs.sandbox, use: "required" },
     agents: offeredBuiltins(await listAgents(options)),
     guard: ({ tool }) =>
       tool === "bash" && !mayRunCommands(inputs, fork) ? "This run allows no commands." : undefined,

@@ -4,25 +4,26 @@ import type { Finding } from "mino-sdk/review";
 import { createOnce, isForbidden, statusOf } from "./github.js";
 import { marker } from "./markers.js";
 import type { Conversation } from "./pull.js";
-import { inlineComment, plural } from "./report.js";
+import { inlineComment, plural, type Reviewed } from "./report.js";
 import { messageOf, warn } from "./runner.js";
 
 export type Anchored = Finding & { inDiff: true };
+type Target = Pick<Reviewed, "head" | "branch">;
 
 /** Only a missing permission throws. Whatever else keeps a finding from its line leaves it to the summary. */
 export async function postInline(
   conversation: Conversation,
-  head: string,
+  target: Target,
   findings: Anchored[],
 ): Promise<void> {
   try {
-    await submit(conversation, head, findings).catch(async (error) => {
+    await submit(conversation, target, findings).catch(async (error) => {
       if (statusOf(error) !== 422) throw error;
       // GitHub refuses the whole review without naming the cause, so remove both of the known ones.
       const deleted = await deletePendingReview(conversation);
       const shown = await inGitHubsDiff(conversation, findings);
       if (!deleted && shown.length === findings.length) throw error;
-      await submit(conversation, head, shown);
+      await submit(conversation, target, shown);
     });
   } catch (error) {
     if (isForbidden(error)) throw error;
@@ -30,7 +31,11 @@ export async function postInline(
   }
 }
 
-async function submit(conversation: Conversation, head: string, findings: Anchored[]): Promise<void> {
+async function submit(
+  conversation: Conversation,
+  { head, branch }: Target,
+  findings: Anchored[],
+): Promise<void> {
   if (findings.length === 0) return;
   const start = marker("review", randomUUID());
   const review = {
@@ -38,7 +43,7 @@ async function submit(conversation: Conversation, head: string, findings: Anchor
     commit_id: head,
     event: "COMMENT" as const,
     body: `${start}\nMino has ${plural(findings.length, "new finding")} in ${head}.`,
-    comments: findings.map((finding) => ({ ...anchor(finding), body: inlineComment(finding) })),
+    comments: findings.map((finding) => ({ ...anchor(finding), body: inlineComment(finding, branch) })),
   };
   await createOnce(
     () => conversation.github.rest.pulls.createReview(review),

@@ -1,8 +1,14 @@
 import { getInput } from "@actions/core";
 import type { Severity } from "mino-sdk/review";
+import { parseVariable } from "../util/variables.js";
+import { holdsSecret } from "./secrets.js";
 
 /** Most severe first. */
 export const SEVERITIES: readonly Severity[] = ["critical", "major", "minor"];
+
+/** The variables in which a job keeps the model's key, or a token for GitHub. */
+const SECRET_VARIABLES = /^(INPUT_|ACTIONS_.*TOKEN$|(GH|GITHUB)_TOKEN$|(MINO|OPENAI)_API_KEY$)/i;
+const NO_SECRETS = "Commands never get the model's key or GitHub's token.";
 
 export type Inputs = ReturnType<typeof readInputs>;
 
@@ -23,6 +29,9 @@ export function readInputs() {
     explore: choice("explore", ["true", "false"]) !== "false",
     verify: choice("verify", ["true", "false"]) !== "false",
     commands: choice("commands", ["auto", "true", "false"]) ?? "auto",
+    sandbox: { hosts: list("allow_hosts"), readable: list("readable"), env: variables(text("env")) },
+    setup: text("setup"),
+    requireProof: choice("require_proof", ["true", "false"]) === "true",
     maxComments: count("max_comments", 0) ?? 20,
     maxTokens: count("max_tokens", 1),
     concurrency: count("concurrency", 1) ?? 6,
@@ -35,14 +44,41 @@ export function readInputs() {
   if (inputs.agent && !inputs.prompt) {
     throw new Error("The input agent needs a prompt. To choose who reviews, set reviewers.");
   }
+  if (inputs.setup && inputs.prompt) {
+    throw new Error("The input setup is for reviews. For a prompt, install in an earlier step.");
+  }
+  if (inputs.setup && holdsSecret(inputs.setup))
+    throw new Error(`The input setup holds a secret. ${NO_SECRETS}`);
+  if (inputs.requireProof && !inputs.verify) {
+    throw new Error("The input require_proof needs the verifier, which writes the proofs. Leave out verify.");
+  }
   return inputs;
+}
+
+/** One `NAME` or `NAME=VALUE` a line. An error never quotes a line, which may hold a secret. */
+function variables(lines = ""): Record<string, string> {
+  const entries = lines.split(/\r?\n/).flatMap((line, index) => {
+    if (!line.trim()) return [];
+    const refuse = (problem: string) => new Error(`Line ${index + 1} of the input env ${problem}`);
+    const variable = parseVariable(line);
+    if (!variable) throw refuse("must be NAME or NAME=VALUE.");
+    const { name, value, isInherited } = variable;
+    if ((isInherited && SECRET_VARIABLES.test(name)) || holdsSecret(value ?? "")) {
+      throw refuse(`would pass on a secret. ${NO_SECRETS}`);
+    }
+    if (value === undefined) throw refuse("names a variable that is not set. Set it, or write NAME=VALUE.");
+    return [[name, value]];
+  });
+  return Object.fromEntries(entries);
 }
 
 /** The SDK's errors name its options, which a workflow spells otherwise. */
 export function withInputNames(message: string): string {
-  return message.replace(/\b(api|base|context)(Key|URL|Window)\b/g, (_, first, second) =>
-    `${first}_${second}`.toLowerCase(),
-  );
+  return message
+    .replace(/\bsandbox\.hosts\[\d+\]/g, "allow_hosts")
+    .replace(/\b(api|base|context)(Key|URL|Window)\b/g, (_, first, second) =>
+      `${first}_${second}`.toLowerCase(),
+    );
 }
 
 function text(name: string): string | undefined {

@@ -1,6 +1,6 @@
 // The hidden first line of each of our comments. This is a stored format: see docs/action.md.
 import { deflateRawSync, inflateRawSync } from "node:zlib";
-import type { Finding } from "mino-sdk/review";
+import type { Finding, Proof } from "mino-sdk/review";
 import { z } from "zod";
 import { clip } from "./markdown.js";
 
@@ -11,6 +11,7 @@ export const STATE_BYTES = 30_000;
 /** How much of each text a finding keeps: the first of these with which the state fits. */
 const TEXT_LENGTHS = [4000, 1000, 250, 60];
 
+const run = z.object({ passed: z.boolean(), output: z.string() });
 const findingFields = z.object({
   id: z.string(),
   agent: z.string(),
@@ -21,7 +22,15 @@ const findingFields = z.object({
   title: z.string(),
   body: z.string(),
   verified: z.boolean(),
+  proof: z
+    .object({ script: z.string(), head: run, base: run, fix: run.extend({ patch: z.string() }).optional() })
+    .optional(),
+  whyUnproved: z.string().optional(),
 });
+const storedFinding = z.discriminatedUnion("inDiff", [
+  findingFields.extend({ inDiff: z.literal(true), line: z.number() }),
+  findingFields.extend({ inDiff: z.literal(false), line: z.number().nullable() }),
+]);
 const stateSchema = z.object({
   /** The branch that the pull request was to merge into. */
   base: z.string(),
@@ -30,12 +39,10 @@ const stateSchema = z.object({
     .string()
     .regex(/^[0-9a-f]{40,64}$/)
     .nullable(),
-  findings: z.array(
-    z.discriminatedUnion("inDiff", [
-      findingFields.extend({ inDiff: z.literal(true), line: z.number() }),
-      findingFields.extend({ inDiff: z.literal(false), line: z.number().nullable() }),
-    ]),
-  ),
+  findings: z.array(storedFinding),
+  unproved: z.array(storedFinding).optional(),
+  /** `blob` is git's id of the question's file as it was then. */
+  questions: z.array(storedFinding.and(z.object({ blob: z.string().optional() }))).optional(),
 });
 export type State = z.infer<typeof stateSchema>;
 
@@ -60,22 +67,62 @@ export function readState(body: string | undefined): State | undefined {
   }
 }
 
-/**
- * Shortens the findings' texts until the state fits. If even that fails, the least severe give way and no
- * commit counts as reviewed, so that the next run looks for them again in the whole change.
- */
+/** Shortens the findings' texts until the state fits. If even that fails, more gives way. */
 export function stateMarker(state: State): string {
   for (const length of TEXT_LENGTHS) {
-    const findings = state.findings.map((finding) => shorten(finding, length));
-    const packed = deflateRawSync(JSON.stringify({ ...state, findings })).toString("base64");
+    const shortened = mapFindings(state, (finding) => shorten(finding, length));
+    const packed = deflateRawSync(JSON.stringify(shortened)).toString("base64");
     if (packed.length <= STATE_BYTES) return marker("summary", packed);
   }
-  const findings = state.findings.slice(0, Math.floor(state.findings.length * 0.75));
-  return stateMarker({ ...state, head: null, findings });
+  return stateMarker(withoutLongestProofs(state) ?? withoutLastFindings(state));
 }
 
-/** A quote is never cut, as it is what finds the line again. */
+/** The state without the proofs that `leaveOut` chooses. The next run has their findings verified again. */
+export function withoutProofs(state: State, leaveOut: (proof: Proof) => boolean): State {
+  return mapFindings(state, (finding) =>
+    finding.proof && leaveOut(finding.proof) ? { ...finding, proof: undefined } : finding,
+  );
+}
+
+/** Undefined if there is no proof left. */
+function withoutLongestProofs(state: State): State | undefined {
+  const { findings, questions = [] } = state;
+  const size = ({ script, fix }: Proof) => script.length + (fix?.patch.length ?? 0);
+  const proofs = [...findings, ...questions].flatMap(({ proof }) => proof ?? []);
+  const longest = proofs.sort((a, b) => size(b) - size(a)).slice(0, Math.ceil(proofs.length / 10));
+  return longest.length > 0 ? withoutProofs(state, (proof) => longest.includes(proof)) : undefined;
+}
+
+/** What holds no gate goes first. No commit counts as reviewed, so the next run looks for them all again. */
+function withoutLastFindings(state: State): State {
+  const list = (["unproved", "questions"] as const).find((name) => state[name]?.length) ?? "findings";
+  const all = state[list] ?? [];
+  return { ...state, head: null, [list]: all.slice(0, Math.floor(all.length * 0.75)) };
+}
+
+function mapFindings(state: State, change: (finding: Finding) => Finding): State {
+  const { findings, unproved, questions } = state;
+  return {
+    ...state,
+    findings: findings.map(change),
+    unproved: unproved?.map(change),
+    questions: questions?.map(change),
+  };
+}
+
+/** A quote is never cut, as it is what finds the line again. Nor is a script or a patch. */
 function shorten(finding: Finding, length: number): Finding {
-  const { suggestion, evidence, ...rest } = finding;
-  return { ...rest, title: clip(finding.title, length), body: clip(finding.body, length) };
+  const { suggestion, evidence, title, body, whyUnproved, proof, ...rest } = finding;
+  return {
+    ...rest,
+    title: clip(title, length),
+    body: clip(body, length),
+    whyUnproved: whyUnproved && clip(whyUnproved, length),
+    proof: proof && withoutOutputs(proof),
+  };
+}
+
+function withoutOutputs({ script, head, base, fix }: Proof): Proof {
+  const output = "";
+  return { script, head: { ...head, output }, base: { ...base, output }, fix: fix && { ...fix, output } };
 }

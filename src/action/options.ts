@@ -24,15 +24,11 @@ export function mayRunCommands({ commands }: Inputs, fork: boolean): boolean {
 }
 
 /** Fetches the pull request's commits, and gives the options with which to review it or ask about it. */
-export async function prepareChange(
-  inputs: Inputs,
-  pull: PullData,
-  signal: AbortSignal,
-): Promise<ReviewOptions> {
+export async function prepareChange(inputs: Inputs, pull: PullData, signal: AbortSignal) {
   const options = sessionOptions(inputs);
   const [base, head] = [pull.base.sha, pull.head.sha];
   await fetchCommits(options.cwd, [base, head], inputs.githubToken ?? "", signal);
-  const { reviewers, exclude, focus, minSeverity, explore, verify } = inputs;
+  const { reviewers, exclude, focus, minSeverity, explore, verify, sandbox, setup, requireProof } = inputs;
   // What a person who reads the pull request cannot see, the model does not see either.
   const description = `${pull.title}\n\n${pull.body ?? ""}`
     .replace(/<!--.*?(-->|$)|[\p{Cf}\p{Default_Ignorable_Code_Point}]/gsu, "")
@@ -50,6 +46,10 @@ export async function prepareChange(
     explore,
     verify,
     commands,
+    sandbox,
+    setup,
+    untrusted: isFork(pull),
+    requireProof,
     signal,
-  };
+  } satisfies ReviewOptions;
 }

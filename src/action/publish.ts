@@ -1,10 +1,11 @@
 // Brings the pull request up to date with a review, and reads back what an earlier run left there.
 import type { Review } from "mino-sdk/review";
 import { type Anchored, postInline } from "./inline.js";
-import { readState, STATE_BYTES, type State, stateMarker } from "./markers.js";
+import { readState, STATE_BYTES, type State, stateMarker, withoutProofs } from "./markers.js";
 import type { Conversation, PullData } from "./pull.js";
 import { COMMENT_BYTES, headline, type Reviewed, summary } from "./report.js";
 import { warn } from "./runner.js";
+import { holdsSecret, redactAll } from "./secrets.js";
 import { markFixed, postedFindings, type Threads } from "./threads.js";
 
 const SUMMARY = "<!-- mino:summary ";
@@ -13,8 +14,9 @@ interface Run {
   pull: PullData;
   /** The state when the run began. */
   earlier: State | undefined;
-  /** The review with its dismissed findings, and without. */
-  whole: Review;
+  /** The review with its dismissed findings and all open questions. It may still hold secrets. */
+  whole: Review & Pick<State, "questions">;
+  /** The review as people see it. */
   shown: Reviewed;
   threads: Threads;
   maxComments: number;
@@ -35,7 +37,7 @@ export async function publish(conversation: Conversation, run: Run): Promise<voi
   const fresh = shown.findings.filter(
     (finding): finding is Anchored => finding.inDiff && !known.has(finding.id),
   );
-  await postInline(conversation, shown.head, fresh.slice(0, run.maxComments));
+  await postInline(conversation, shown, fresh.slice(0, run.maxComments));
   for (const finding of shown.fixed) await markFixed(conversation, threads, finding, shown.head);
 
   // Last, so that a run which dies sooner is done again. GitHub is asked which comments really arrived.
@@ -47,18 +49,26 @@ export async function publish(conversation: Conversation, run: Run): Promise<voi
     if (comment?.body.includes(headline(finding))) links.set(finding.id, comment.html_url);
   }
   const text = summary(shown, COMMENT_BYTES - STATE_BYTES, links);
-  await conversation.putComment(SUMMARY, `${stateMarker(nextState(run, latest))}\n${text}`);
+  await conversation.putComment(SUMMARY, `${stateMarker(withoutSecrets(nextState(run, latest)))}\n${text}`);
+}
+
+/** A script with a secret taken out is not the one that was seen to fail, so it is never run. */
+function withoutSecrets(state: State): State {
+  return redactAll(withoutProofs(state, ({ script, fix }) => [script, fix?.patch ?? ""].some(holdsSecret)));
 }
 
 function nextState({ pull, earlier, whole }: Run, latest: State | undefined): State {
   // Another run on this commit may have recorded findings while this one worked.
-  const judged = new Set([...(earlier?.findings ?? []), ...whole.findings].map(({ id }) => id));
+  const { unproved = [], questions = [] } = whole;
+  const seen = [earlier?.findings ?? [], earlier?.unproved ?? [], whole.findings, unproved, questions];
+  const judged = new Set(seen.flat().map(({ id }) => id));
   const others = latest?.findings.filter(({ id }) => !judged.has(id)) ?? [];
   const [base, findings] = [pull.base.ref, [...whole.findings, ...others]];
-  if (whole.status === "completed") return { base, head: pull.head.sha, findings };
+  const state = { base, head: pull.head.sha, findings, unproved, questions };
+  if (whole.status === "completed") return state;
   // The next run starts again from the last complete review, and a push may undo these fixes before then.
   return {
-    base,
+    ...state,
     head: earlier?.base === base ? earlier.head : null,
     findings: [...findings, ...whole.fixed],
   };

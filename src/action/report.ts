@@ -1,7 +1,10 @@
 // What people read: an inline comment, the summary comment and the job summary.
 import { context } from "@actions/github";
 import { type Finding, type Review, toMarkdown } from "mino-sdk/review";
+import { folded, foldedProof, proofLineMarkdown } from "../review/report/proof-markdown.js";
+import { howChecked, QUESTIONS_TITLE, UNPROVED_TITLE } from "../review/report/proof-wording.js";
 import { fenced } from "../util/inert-markdown.js";
+import { paragraphs } from "../util/text.js";
 import { SEVERITIES } from "./inputs.js";
 import { bytesOf, codeSpan, fitting, inert, inertLine } from "./markdown.js";
 import { marker } from "./markers.js";
@@ -10,23 +13,33 @@ import { JOB_SUMMARY_BYTES } from "./runner.js";
 /** GitHub takes 65,536 characters in a comment. */
 export const COMMENT_BYTES = 64_000;
 
-export type Reviewed = Review & { head: string };
+/** A folded proof's own tags and titles take less than this. */
+const FOLD_BYTES = 200;
+
+/** `branch` is the one that the pull request is to merge into. */
+export type Reviewed = Review & { head: string; branch: string };
 
 export const plural = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export const headline = ({ severity, title }: Finding) => `**${severity}:** ${inertLine(title)}`;
 
-export function inlineComment(finding: Finding): string {
-  const { id, body, suggestion, evidence, agent, verified } = finding;
-  const fix = suggestion === undefined ? "" : fenced(suggestion, "suggestion");
-  return paragraphs(
+export function inlineComment(finding: Finding, branch: string): string {
+  const { id, body, suggestion, evidence, agent } = finding;
+  const block = suggestion === undefined ? "" : fenced(suggestion, "suggestion");
+  // A suggestion that was cut or escaped would be a wrong one.
+  const canSuggest = bytesOf(block) <= 20_000 && !block.includes("<!--");
+  const shown = canSuggest ? finding : { ...finding, suggestion: undefined };
+  const start = paragraphs(
     `${marker("finding", id)}\n${headline(finding)}`,
     inert(body, 20_000),
-    // A suggestion that was cut or escaped would be a wrong one.
-    bytesOf(fix) <= 20_000 && !fix.includes("<!--") && fix,
-    evidence && folded("Evidence", inert(evidence, 10_000)),
-    `<sub>Found by ${codeSpan(agent)}, ${verified ? "verified" : "not verified"}.</sub>`,
+    canSuggest && block,
+    proofLineMarkdown(shown, branch),
   );
+  const end = paragraphs(
+    evidence && folded("Evidence", inert(evidence, 10_000)),
+    `<sub>Found by ${codeSpan(agent)}, ${howChecked(finding)}.</sub>`,
+  );
+  return paragraphs(start, foldedProof(shown, COMMENT_BYTES - FOLD_BYTES - bytesOf(start + end)), end);
 }
 
 /** The review within `bytes`. `links` gives the address of each finding that has a comment of its own. */
@@ -38,14 +51,19 @@ export function summary(review: Reviewed, bytes: number, links = new Map<string,
     );
   const section = (title: string, items: string[]) => items.length > 0 && `### ${title}\n\n${list(items)}`;
   const skipped = review.skipped.map(({ path, reason }) => `${codeSpan(path)}: ${inertLine(reason)}`);
-  return paragraphs(
+  const aside = (title: string, findings: Finding[] = []) =>
+    findings.length > 0 && `### ${title}\n\n${findingList(findings, review, bytes * 0.15)}`;
+  const start = paragraphs(
     "## Mino review",
     verdict(review),
     section(
       "Not reviewed",
       review.problems.map((problem) => inertLine(problem)),
     ),
-    findingList(review, bytes * 0.7, links),
+  );
+  const end = paragraphs(
+    aside(QUESTIONS_TITLE, review.questions),
+    aside(UNPROVED_TITLE, review.unproved),
     section(
       "Fixed",
       review.fixed.map(({ path, title }) => `${codeSpan(path)}: ${inertLine(title)}`),
@@ -57,35 +75,58 @@ export function summary(review: Reviewed, bytes: number, links = new Map<string,
     skipped.length > 0 && folded(`${plural(skipped.length, "file")} skipped`, list(skipped)),
     `<sub>Reviewed ${plural(review.reviewed.length, "file")} at ${review.head}.</sub>`,
   );
+  return paragraphs(
+    start,
+    findingList(review.findings, review, bytes * 0.98 - bytesOf(start + end), links),
+    end,
+  );
 }
 
-function verdict({ status, findings }: Review): string {
+function verdict({ status, findings, unproved = [] }: Review): string {
   const counts = SEVERITIES.flatMap((severity) => {
     const count = findings.filter((finding) => finding.severity === severity).length;
     return count > 0 ? `${count} ${severity}` : [];
   });
   const open =
     findings.length > 0 ? `**${plural(findings.length, "open finding")}:** ${counts.join(", ")}.` : "";
-  return status === "completed" ? open || "No open findings." : `**This review is incomplete.** ${open}`;
+  const none = unproved.length > 0 ? "No proved findings." : "No open findings.";
+  return status === "completed" ? open || none : `**This review is incomplete.** ${open}`;
 }
 
-/** Bodies shrink, and then go, before any finding is left out. */
-function findingList({ findings, head }: Reviewed, bytes: number, links: Map<string, string>): string {
-  const headings = findings.map((finding) => heading(finding, head, links.get(finding.id)));
+/** Proofs and bodies shrink, and then go, before any finding is left out. */
+function findingList(
+  findings: Finding[],
+  review: Reviewed,
+  bytes: number,
+  links = new Map<string, string>(),
+): string {
+  const headings = findings.map((finding) => heading(finding, review.head, links.get(finding.id)));
   const spare = bytes - bytesOf(headings.join("\n\n\n\n"));
   const share = Math.floor(spare / (findings.filter(({ id }) => !links.has(id)).length + 1));
-  const blocks = findings.map(({ id, body }, index) => {
-    return paragraphs(headings[index], !links.has(id) && share >= 100 && inert(body, share));
+  const blocks = findings.map((finding, index) => {
+    return paragraphs(headings[index], !links.has(finding.id) && details(finding, review.branch, share));
   });
   return fitting(blocks, bytes, "\n\n");
 }
 
-function heading({ severity, title, path, line, verified }: Finding, head: string, comment?: string): string {
+function details(finding: Finding, branch: string, bytes: number): string {
+  // Only a comment on a line can hold a suggestion, so the fix stands in for it here.
+  const shown = { ...finding, suggestion: undefined };
+  const line = proofLineMarkdown(shown, branch);
+  const room = bytes - bytesOf(line);
+  if (room < 0) return "";
+  const text = paragraphs(room >= 100 && inert(finding.body, room), line);
+  const rest = bytes - bytesOf(text) - FOLD_BYTES;
+  return paragraphs(text, rest > 0 && foldedProof(shown, rest));
+}
+
+function heading(finding: Finding, head: string, comment?: string): string {
+  const { severity, title, path, line } = finding;
   const place =
     line === null
       ? codeSpan(path)
       : `[${codeSpan(`${path}:${line}`)}](${comment ?? blobUrl(head, path, line)})`;
-  return `**${severity}** ${place} ${inertLine(title)}${verified ? "" : " (not verified)"}`;
+  return `**${severity}** ${place} ${inertLine(title)} (${howChecked(finding)})`;
 }
 
 function blobUrl(head: string, path: string, line: number): string {
@@ -103,12 +144,4 @@ function blobUrl(head: string, path: string, line: number): string {
 export function jobSummary(review: Reviewed): string {
   const report = toMarkdown(review);
   return bytesOf(report) <= JOB_SUMMARY_BYTES ? report : summary(review, JOB_SUMMARY_BYTES);
-}
-
-function folded(title: string, markdown: string): string {
-  return `<details><summary>${title}</summary>\n\n${markdown}\n\n</details>`;
-}
-
-function paragraphs(...blocks: (string | false | undefined)[]): string {
-  return blocks.filter(Boolean).join("\n\n");
 }

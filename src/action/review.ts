@@ -7,6 +7,7 @@ import type { State } from "./markers.js";
 import { prepareChange } from "./options.js";
 import { publish, recall } from "./publish.js";
 import { openConversation, readPull } from "./pull.js";
+import { openQuestions } from "./questions.js";
 import { jobSummary, plural } from "./report.js";
 import { addJobSummary, annotate, fail, log, setReviewOutputs, skip, warn } from "./runner.js";
 import { redactAll } from "./secrets.js";
@@ -18,12 +19,14 @@ export async function reviewPull(job: JobOf<"review">, inputs: Inputs, github: G
   const conversation = await openConversation(github, pull.number);
   const earlier = await recall(conversation);
   const focus = job.focus || inputs.focus;
-  const whole = redactAll(await review({ ...options, focus, previous: previous(job, earlier) }));
+  const result = await review({ ...options, focus, previous: previous(job, earlier) });
+  const whole = { ...result, questions: await openQuestions(result, earlier?.questions, options) };
 
   const threads = await readThreads(conversation);
-  const shown = { ...withoutDismissed(whole, await dismissals(conversation, threads)), head: pull.head.sha };
+  const open = redactAll(withoutDismissed(whole, await dismissals(conversation, threads)));
+  const shown = { ...open, head: pull.head.sha, branch: pull.base.ref };
   addJobSummary(jobSummary(shown));
-  setReviewOutputs(shown);
+  setReviewOutputs(open);
   gate(shown, inputs.failOn);
 
   if (inputs.dryRun) return log("This is a dry run, so nothing is posted.");
@@ -42,7 +45,8 @@ export async function reviewPull(job: JobOf<"review">, inputs: Inputs, github: G
 /** Open findings always go along, so that they are checked again. With no head, all of the change is reviewed. */
 function previous({ pull, full }: JobOf<"review">, earlier: State | undefined) {
   if (!earlier) return undefined;
-  return { head: full || earlier.base !== pull.base.ref ? null : earlier.head, findings: earlier.findings };
+  const findings = [...earlier.findings, ...(earlier.unproved ?? [])];
+  return { head: full || earlier.base !== pull.base.ref ? null : earlier.head, findings };
 }
 
 function withoutDismissed(review: Review, dismissed: Map<string, string>): Review {

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import * as core from "@actions/core";
 import type { SessionEvent } from "mino-sdk";
 import { type Finding, type Review, toSarif } from "mino-sdk/review";
+import { howChecked } from "../review/report/proof-wording.js";
 import { redact } from "./secrets.js";
 
 /** GitHub drops a larger job summary whole. */
@@ -34,7 +35,7 @@ export function logProgress(event: SessionEvent): void {
 
 export function annotate(finding: Finding): void {
   const write = { critical: core.error, major: core.warning, minor: core.notice }[finding.severity];
-  write(plain(finding.body), {
+  write(plain(`${finding.body} (${howChecked(finding)})`), {
     title: plain(finding.title),
     file: plain(finding.path),
     startLine: finding.startLine ?? finding.line ?? undefined,

@@ -20,6 +20,8 @@ export function redact(text: string): string {
     .reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text);
 }
 
+export const holdsSecret = (text: string) => redact(text) !== text;
+
 /** For plain JSON, before escaping, cutting or compressing can disguise a secret in it. */
 export function redactAll<T>(data: T): T {
   return JSON.parse(JSON.stringify(data), (_, value) => (typeof value === "string" ? redact(value) : value));

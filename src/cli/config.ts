@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { z } from "zod";
+import { parseVariable } from "../util/variables.js";
 import { fields, home, parseJson, readOptional, saveJson } from "./files.js";
 
 const text = z.string().trim().optional();
@@ -16,6 +17,18 @@ export const serviceUrl = z.url({
   error: "Expected a URL that starts with http:// or https://",
 });
 
+const names = z.array(z.string().trim().min(1)).optional();
+
+const variables = z.union(
+  [
+    z.record(z.string(), z.string()),
+    z.array(z.string().refine(parseVariable, "Expected NAME or NAME=VALUE")),
+  ],
+  {
+    error: 'Expected {"NAME": "value"}, or a list of "NAME" and "NAME=value"',
+  },
+);
+
 const configSchema = fields({
   model: text,
   base_url: serviceUrl.optional(),
@@ -30,6 +43,7 @@ const configSchema = fields({
   max_concurrent_subagents: amount(10),
   max_requests: amount(),
   max_tool_calls: amount(),
+  sandbox: fields({ hosts: names, readable: names, writable: names, env: variables.optional() }).optional(),
 });
 
 export type Config = z.output<typeof configSchema>;

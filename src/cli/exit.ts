@@ -7,6 +7,7 @@ const OWN_WORDS: [RegExp, string][] = [
   [/\blimits\.(requests|subagentRequests)\b/, "--max-requests"],
   [/\blimits\.(toolCalls|subagentToolCalls)\b/, "--max-tool-calls"],
   [/\blimits\.tokens\b/, "--max-tokens"],
+  [/^Invalid options for \w+\. sandbox\.hosts\[\d+\]/, "--allow-host, or sandbox.hosts in config.json"],
   [/\bcontextWindow\b/, "context_window in config.json"],
   [/\bor (pass )?apiKey\b/, "or api_key in config.json"],
   [/^Invalid options for openaiModel in (\w+)\./, "$1:"],

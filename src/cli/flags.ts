@@ -14,6 +14,11 @@ export interface Flags {
   maxTokens?: number;
   mode?: Mode;
   sandbox?: SandboxUse;
+  allowHost?: string[];
+  readable?: string[];
+  writable?: string[];
+  env?: string[];
+  setup?: string;
   resume?: string;
   continue?: boolean;
 }
@@ -37,8 +42,23 @@ export function addLimitFlags(command: Command): Command {
     .option("--max-tokens <n>", "the most tokens in all, subagents included", count);
 }
 
+function addAccessFlags(command: Command): Command {
+  return command
+    .option("--allow-host <host>", "let commands reach this host (repeatable)", collectNames)
+    .option("--env <name[=value]>", "give commands this variable (repeatable)", collect)
+    .option("--readable <dir>", "let commands read this folder (repeatable)", collect);
+}
+
+export function addBenchFlags(command: Command): Command {
+  return addAccessFlags(command).option(
+    "--setup <command>",
+    "install dependencies with this, in the sandbox",
+  );
+}
+
 export function addSessionFlags(command: Command): Command {
-  return addLimitFlags(addModelFlags(addProjectFlags(command)))
+  return addAccessFlags(addLimitFlags(addModelFlags(addProjectFlags(command))))
+    .option("--writable <dir>", "let commands write to this folder (repeatable)", collect)
     .addOption(new Option("--mode <mode>", "what runs unasked").choices(MODES))
     .addOption(
       new Option("--sandbox <use>", "whether commands are confined").choices([
@@ -74,7 +94,7 @@ export function collectNames(value: string, earlier: string[] = []): string[] {
   return [...earlier, ...names];
 }
 
-function count(value: string): number {
+export function count(value: string): number {
   if (!/^\d{1,15}$/.test(value)) throw new InvalidArgumentError("Give a whole number, such as 20.");
   return Number(value);
 }

@@ -2,12 +2,14 @@
 import { Command, CommanderError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import {
+  addBenchFlags,
   addLimitFlags,
   addModelFlags,
   addProjectFlags,
   addSessionFlags,
   collect,
   collectNames,
+  count,
   examples,
   handDownFlags,
 } from "./flags.js";
@@ -59,14 +61,20 @@ addSessionFlags(mino.command("run"))
   )
   .action(async (words, flags) => (await import("./commands/run.js")).run(words, flags));
 
-addLimitFlags(addModelFlags(addProjectFlags(mino.command("review"))))
+addBenchFlags(addLimitFlags(addModelFlags(addProjectFlags(mino.command("review")))))
   .summary("review a change")
-  .description("Review a change: explore it, look for defects, then try to refute each one.")
+  .description("Review a change: explore it, look for defects, then try to prove each one.")
   .option("--base <ref>", "compare with this (default: the default branch)")
   .option("--head <ref>", "review this commit (default: the working tree)")
+  .addOption(new Option("--staged", "review what is staged").conflicts("head"))
+  .option("--exclude <glob>", "leave out these files (repeatable)", collectNames)
   .option("--reviewer <name>", "review with this role (repeatable)", collectNames)
   .option("--focus <text>", "what to look for")
   .option("--no-verify", "report findings without checking them")
+  .addOption(new Option("--require-proof", "count only proved findings").conflicts("verify"))
+  .addOption(
+    new Option("--fix", "apply the proved fixes to the working tree").conflicts(["head", "staged", "verify"]),
+  )
   .addOption(
     new Option("--fail-on <severity>", "exit 1 on a finding this severe").choices([
       "critical",
@@ -84,10 +92,24 @@ addLimitFlags(addModelFlags(addProjectFlags(mino.command("review"))))
     examples(
       "mino review",
       "mino review --base HEAD --focus concurrency",
+      'mino review --setup "npm ci" --require-proof --fix',
       "mino review --fail-on major --format sarif > mino.sarif",
     ),
   )
   .action(async (flags) => (await import("./commands/review.js")).reviewChange(flags));
+
+addBenchFlags(mino.command("sandbox"))
+  .summary("run a command as a review would")
+  .description("Run a command as a review would, on a private view of the project, and exit with its code.")
+  .argument("<command...>", "a line of bash, or -- and a program with its arguments")
+  .option("--cwd <dir>", "the project (default: this folder)")
+  .option("--head <ref>", "run it on this commit (default: the working tree)")
+  .option("--timeout <seconds>", "the longest that it may take (default: 120)", count)
+  .addHelpText(
+    "after",
+    examples('mino sandbox "npm test"', 'mino sandbox --setup "uv sync" --head main -- uv run pytest -x'),
+  )
+  .action(async (words, flags) => (await import("./commands/sandbox.js")).runInSandbox(words, flags));
 
 addProjectFlags(mino.command("agents"))
   .summary("list the project's roles")

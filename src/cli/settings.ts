@@ -8,6 +8,7 @@ import { usageError } from "./exit.js";
 import { home, readOptional } from "./files.js";
 import type { Flags } from "./flags.js";
 import { loadServers } from "./mcp-file.js";
+import { sessionSandbox } from "./sandbox-access.js";
 import { findSession, latestSession } from "./saved.js";
 import { connect } from "./service.js";
 
@@ -68,7 +69,7 @@ export async function sessionOptions(flags: Flags) {
     ...project,
     resume: saved?.id,
     mode: flags.mode,
-    sandbox: flags.sandbox,
+    sandbox: await sessionSandbox(flags, project.cwd),
     instructions: (await readOptional(join(home(), "SOUL.md"))).trim() || undefined,
     mcpServers: await loadServers(),
     agents: offeredBuiltins(await listAgents(project)),

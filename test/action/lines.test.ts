@@ -83,7 +83,7 @@ test("a finding on an unchanged, binary, deleted or missing file goes into the s
   const { outputs, review } = await pr.run();
 
   expect(outputs.findings_count).toBe("5");
-  expect(pr.summary().match(/.*\(not verified\)/g)).toEqual([expect.stringContaining("nowhere.js")]);
+  expect(pr.summary().match(/.*\(not checked\)/g)).toEqual([expect.stringContaining("nowhere.js")]);
   expect(pr.anchors()).toEqual([["a.js", 1, "BUG_a"]]);
   expect(pr.summary()).toContain(`(${pr.hub.url}/acme/shop/blob/${review.head}/same%20%281%29.js#L2)`);
   for (const path of ["same (1).js", "logo.png", "gone.js", "nowhere.js"])

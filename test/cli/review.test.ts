@@ -8,7 +8,7 @@ import { modelEnv } from "../support/cli.js";
 import { modelServer } from "../support/model-server.js";
 import { project, repository, writeFiles } from "../support/project.js";
 import { call } from "../support/session.js";
-import { HOSTILE, hasSandbox, RAW, roleFile, scripted } from "./support.js";
+import { HOSTILE, hasSandbox, RAW, roleFile, scripted, textOf } from "./support.js";
 
 const FINDING = claim("a.js", 5, "bug();", { title: "It crashes", suggestion: "fix();" });
 const changed = (files = {}) => branch({ "a.js": lines(9), ...files }, { "a.js": lines(9, { 5: "bug();" }) });
@@ -26,7 +26,7 @@ test("text shows a finding under its source lines, and progress goes to standard
 
   expect(code).toBe(0);
   expect(stdout.replace(/ · .*/, "")).toBe(`major  It crashes
-a.js:5  reviewer, verified
+a.js:5  reviewer, confirmed by reading
 
   3 │ line 3;
   4 │ line 4;
@@ -90,7 +90,7 @@ test("a refuted finding is only counted, unless --no-verify", async () => {
     0,
     expect.stringMatching(/^No findings in 1 file · 1 refuted/),
   ]);
-  expect(unchecked.stdout).toContain("reviewer, not verified");
+  expect(unchecked.stdout).toContain("reviewer, not checked");
 });
 
 test("--reviewer chooses roles of --agent-dir, and --focus reaches them", async () => {
@@ -150,7 +150,9 @@ test("with no model, npm start reviews a bundled change, says that it is scripte
   const { stdout } = await npmStart([], { TMPDIR });
 
   expect(stdout).toMatch(/The model is scripted.*> 2 │ .*Math\.floor.*1 finding in 1 file.*MINO_MODEL=/s);
-  expect(stdout).toContain(hasSandbox ? "exported 100 of 120 orders" : "By reading alone");
+  // The README opens with this very output.
+  const sample = /^```text\n(.*?)^```/ms.exec(textOf("README.md"))[1];
+  expect(stdout).toContain(hasSandbox ? sample : "The finding has no proof");
   expect([...readdirSync(TMPDIR), ...readdirSync(process.env.MINO_HOME)]).toEqual([]);
 });
 

@@ -11,7 +11,7 @@ test("the text that --help prints at once is the one that the commands declare",
   expect(await mino(["--help"])).toEqual(await mino(["help"]));
 });
 
-test.each(["", "run", "review", "agents", "sessions", "eval", "mcp", "mcp add", "init", "doctor"])(
+test.each(["", "run", "review", "sandbox", "agents", "sessions", "eval", "mcp", "mcp add", "init", "doctor"])(
   "the help of mino %s has examples, and fits 80 columns",
   async (command) => {
     const { code, stdout } = await mino(`${command} --help`.trim().split(" "));
@@ -38,6 +38,15 @@ test.each([
   ["--mode bypass review", "mino review does not take --mode"],
   ["review --fail-on all", "critical, major, minor"],
   ["review --format xml", "text, json, markdown, sarif"],
+  ["review --fix --head HEAD", "cannot be used with"],
+  ["review --fix --staged", "cannot be used with"],
+  ["review --staged --head HEAD", "cannot be used with"],
+  ["review --require-proof --no-verify", "cannot be used with"],
+  ["--writable . review", "mino review does not take --writable"],
+  ["run --readable nowhere hi", "--readable needs a path that exists"],
+  ["run --env =1 hi", "--env takes NAME or NAME=VALUE"],
+  ["run --env NO_SUCH_NAME hi", "NO_SUCH_NAME is not set"],
+  ["sandbox", "missing required argument"],
   ["agents --agent-dir nowhere", "--agent-dir nowhere is not a folder"],
 ])("mino %s is wrong usage, told in at most two lines", async (line, cause) => {
   const { code, stdout, stderr, requests } = await scripted([], line.split(" "));

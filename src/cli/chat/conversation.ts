@@ -7,6 +7,7 @@ import {
   type Usage,
 } from "mino-sdk";
 import type { Flags } from "../flags.js";
+import { topNotice } from "../sandbox-access.js";
 import { sessionOptions } from "../settings.js";
 import { indent, oneLine, paint } from "../terminal.js";
 import { secondsSince, shortPath, tokens } from "../words.js";
@@ -37,7 +38,7 @@ export class Conversation {
     const session = await createSession({
       ...options,
       ...extra,
-      sandbox: flags.sandbox ?? "preferred",
+      sandbox: { ...options.sandbox, use: flags.sandbox ?? "preferred" },
       background: true,
       approve: askPerson(dialogue, view),
       onEvent: (event) => view.show(event),
@@ -45,6 +46,8 @@ export class Conversation {
     dialogue.print(
       `${paint("bold", "Mino")} ${paint("dim", oneLine(`· ${options.model.name} · ${session.mode} · ${shortPath(session.cwd)}`))}`,
     );
+    const notice = topNotice(flags, options.cwd);
+    if (notice) dialogue.print(paint("dim", notice));
     const conversation = new Conversation(session, dialogue, view, options.limits);
     if (options.resume) conversation.#recall();
     await conversation.#recover();

@@ -1,39 +1,65 @@
-import { spawnSync } from "node:child_process";
-import { lstatSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import type { Finding, Review } from "mino-sdk/review";
-import { clip, indent, oneLine, paint } from "../terminal.js";
+import {
+  exhibits,
+  howChecked,
+  proofLine,
+  QUESTIONS_TITLE,
+  UNPROVED_TITLE,
+} from "../../review/report/proof-wording.js";
+import { clip, indent, oneLine, paint, safe } from "../terminal.js";
 import { plural, tokens } from "../words.js";
+import type { Source } from "./review-source.js";
 
 const COLOURS = { critical: "red", major: "yellow", minor: "cyan" } as const;
 const CONTEXT_LINES = 2;
 
 /** Each finding under its source lines, then what the review covered. */
-export function toText(review: Review, cwd: string): string {
-  const sourceOf = sources(review.head, cwd);
-  const findings = review.findings.map((finding) => describeFinding(finding, sourceOf));
+export function toText(review: Review, source: Source): string {
+  const { findings, questions = [], unproved = [] } = review;
+  const section = (title: string, blocks: string[]) =>
+    blocks.length > 0 ? [paint("bold", title), ...blocks] : [];
+  const describe = (finding: Finding) => describeFinding(finding, source);
+  const blocks = [
+    ...findings.map(describe),
+    ...section(QUESTIONS_TITLE, questions.map(describe)),
+    ...section(
+      UNPROVED_TITLE,
+      unproved.map((finding) => describeUnproved(finding, source)),
+    ),
+  ];
   const caveats = [
     ...review.skipped.map(({ path, reason }) => paint("dim", oneLine(`Skipped ${path}: ${reason}`))),
     ...review.notes.map((note) => paint("yellow", indent(note, ""))),
     ...review.problems.map((problem) => paint("red", indent(problem, ""))),
   ];
-  return [...findings, [...caveats, summary(review)].join("\n")].join("\n\n");
+  return [...blocks, [...caveats, summary(review)].join("\n")].join("\n\n");
 }
 
-function describeFinding(finding: Finding, sourceOf: (path: string) => string[]): string {
-  const { severity, title, path, line, body, suggestion, evidence, verified, agent } = finding;
+function heading(finding: Finding): string {
+  const { severity, title, path, line, agent } = finding;
   const place = oneLine(line === null ? path : `${path}:${line}`);
-  const heading = [
+  return [
     `${paint(COLOURS[severity], severity)}  ${paint("bold", oneLine(title))}`,
-    `${place}  ${paint("dim", `${agent}, ${verified ? "verified" : "not verified"}`)}`,
-  ];
+    `${place}  ${paint("dim", `${agent}, ${howChecked(finding)}`)}`,
+  ].join("\n");
+}
+
+function describeUnproved(finding: Finding, source: Source): string {
+  return `${heading(finding)}\n${indent(proofLine(finding, source.base) ?? "", "  ")}`.trimEnd();
+}
+
+function describeFinding(finding: Finding, source: Source): string {
+  const { path, line, body, suggestion, evidence } = finding;
   const blocks = [
-    heading.join("\n"),
-    line === null ? "" : excerpt(sourceOf(path), finding.startLine ?? line, line),
+    heading(finding),
+    line === null ? "" : excerpt(source.lines.get(path) ?? [], finding.startLine ?? line, line),
     indent(body.trim(), "  "),
   ];
   if (suggestion !== undefined)
     blocks.push(`  Suggestion:\n${paint("green", suggestion.trimEnd().replace(/^/gm, "  + "))}`);
+  const outcome = proofLine(finding, source.base);
+  if (outcome) blocks.push(paint(finding.proof ? "bold" : "dim", indent(outcome, "  ")));
+  for (const { title, text } of exhibits(finding)) blocks.push(`  ${title}:\n${codeLines(text, "    ")}`);
   if (evidence) blocks.push(paint("dim", indent(`Evidence: ${evidence.trim()}`, "  ")));
   return blocks.filter(Boolean).join("\n\n");
 }
@@ -49,28 +75,38 @@ function excerpt(lines: string[], first: number, last: number): string {
   return rows.join("\n");
 }
 
-/** Reads a file's lines as they were reviewed: in the head commit, or else in the working tree. */
-function sources(head: string | null, cwd: string): (path: string) => string[] {
-  const git = (...args: string[]) =>
-    spawnSync("git", args, { cwd, encoding: "utf8", maxBuffer: 2 ** 26 }).stdout;
-  const root = git("rev-parse", "--show-toplevel").replace(/\n$/, "");
-  const inTree = (path: string) =>
-    lstatSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, "utf8") : "";
-  return (path) => {
-    const text = head ? git("cat-file", "blob", `${head}:${path}`) : inTree(join(root, path));
-    return text ? text.replace(/\r?\n$/, "").split(/\r?\n/) : [];
-  };
+/** Indented but never wrapped, so that it can be copied and run. */
+export function codeLines(text: string, margin: string): string {
+  return safe(text)
+    .replace(/\n$/, "")
+    .replace(/^(?=.)/gm, margin);
 }
 
-function summary({ status, findings, refuted, reviewed, usage }: Review): string {
+function summary({
+  status,
+  findings,
+  questions = [],
+  unproved = [],
+  refuted,
+  reviewed,
+  usage,
+}: Review): string {
   const scope = `${plural(findings.length, "finding")} in ${plural(reviewed.length, "file")}`;
-  const details = paint(
-    "dim",
-    `${refuted.length > 0 ? ` · ${refuted.length} refuted` : ""} · ${tokens(usage)}`,
-  );
+  const counts = [
+    questions.length > 0 && plural(questions.length, "question"),
+    unproved.length > 0 && `${unproved.length} not proved`,
+    refuted.length > 0 && `${refuted.length} refuted`,
+    tokens(usage),
+  ];
+  const details = paint("dim", ` · ${counts.filter(Boolean).join(" · ")}`);
   if (status === "partial") return paint("red", `Partial review: ${scope}`) + details;
   if (reviewed.length === 0) return "Nothing to review. To compare with another commit, use --base.";
   if (findings.length === 0)
-    return paint("green", `No findings in ${plural(reviewed.length, "file")}`) + details;
+    return (
+      paint(
+        "green",
+        `No ${unproved.length > 0 ? "proved " : ""}findings in ${plural(reviewed.length, "file")}`,
+      ) + details
+    );
   return paint("bold", scope) + details;
 }

@@ -3,15 +3,19 @@ import { type Review, review, type Severity, toMarkdown, toSarif } from "mino-sd
 import { interruption } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { note, withStatus } from "../progress.js";
+import { benchOptions } from "../sandbox-access.js";
 import { projectOptions, reviewOptions } from "../settings.js";
 import { print, safe, toJson } from "../terminal.js";
 import { outcome, plural, remark, secondsSince } from "../words.js";
+import { fixFindings } from "./review-fix.js";
+import { readSource } from "./review-source.js";
 import { toText } from "./review-text.js";
 
 const SEVERITIES: Severity[] = ["critical", "major", "minor"];
 
 const FORMATS = {
-  text: toText,
+  text: async (result: Review, where: { cwd: string; staged?: boolean }) =>
+    toText(result, await readSource(result, where)),
   json: (result: Review) => toJson(result, 2),
   markdown: (result: Review) => safe(toMarkdown(result).trimEnd()),
   sarif: (result: Review) => toJson(toSarif(result), 2),
@@ -20,6 +24,10 @@ const FORMATS = {
 interface ReviewFlags extends Flags {
   base?: string;
   head?: string;
+  staged?: boolean;
+  exclude?: string[];
+  requireProof?: boolean;
+  fix?: boolean;
   reviewer?: string[];
   focus?: string;
   verify: boolean;
@@ -28,29 +36,39 @@ interface ReviewFlags extends Flags {
 }
 
 export async function reviewChange(flags: ReviewFlags): Promise<void> {
-  const { base, head, focus, verify, failOn } = flags;
+  const { base, head, staged, exclude, focus, verify, requireProof, failOn, format } = flags;
   const project = projectOptions(flags);
   const settings = await reviewOptions(flags);
+  const bench = { ...(await benchOptions(flags, project.cwd)), signal: interruption() };
   const progress = followTasks();
   const result = await withStatus(progress.status, () =>
     review({
       ...settings,
       ...project,
+      ...bench,
       base,
       head,
+      staged,
+      exclude,
+      requireProof,
       focus,
       verify,
       reviewers: flags.reviewer,
       onEvent: progress.onEvent,
-      signal: interruption(),
     }),
   );
-  print(FORMATS[flags.format](result, project.cwd));
+  print(await FORMATS[format](result, { cwd: project.cwd, staged }));
+  // Any other format is read by a program, and must stay whole.
+  const stream = format === "text" ? process.stdout : process.stderr;
+  const fixes = flags.fix ? await fixFindings(result.findings, bench, stream) : undefined;
 
   const failing = failOn ? SEVERITIES.slice(0, SEVERITIES.indexOf(failOn) + 1) : [];
-  const blockers = result.findings.filter(({ severity }) => failing.includes(severity));
+  const blockers = result.findings.filter(
+    ({ id, severity }) => failing.includes(severity) && !fixes?.fixedIds.includes(id),
+  );
   if (blockers.length > 0)
     throw new Error(`${plural(blockers.length, "finding")} at or above --fail-on ${failOn}.`);
+  if (fixes?.failures) throw new Error(`${plural(fixes.failures, "finding")} could not be fixed.`);
   if (result.status === "partial")
     throw new Error("The review is partial: some of the change was not reviewed.");
 }

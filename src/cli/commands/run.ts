@@ -12,6 +12,7 @@ import type { ZodType } from "zod";
 import { interruption } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { note, withStatus } from "../progress.js";
+import { topNotice } from "../sandbox-access.js";
 import { sessionOptions } from "../settings.js";
 import { print, safe, toJson } from "../terminal.js";
 import { callSummary, outcome, prefix, remark, secondsSince } from "../words.js";
@@ -36,6 +37,8 @@ export async function run(words: string[], flags: RunFlags): Promise<void> {
   const images = await Promise.all((flags.image ?? []).map(readImage));
   const text = await readPrompt(words);
   const turn = { signal: interruption(), output };
+  const notice = topNotice(flags, options.cwd);
+  if (notice) note(notice);
 
   await using session = await createSession({
     ...options,

@@ -1,8 +1,7 @@
-import { execFile } from "node:child_process";
 import { devNull } from "node:os";
-import { promisify } from "node:util";
 import type { SessionEvent } from "mino-sdk";
 import { review } from "mino-sdk/review";
+import { git } from "../../git/run.js";
 import { baseline } from "./baseline.js";
 import { type Attempt, noticesOf, type Outcome, spent } from "./results.js";
 import type { ReviewCase } from "./review-case.js";
@@ -62,17 +61,20 @@ function failuresOf({ problems, missed, findings }: Attempt): string[] {
 
 /** Commits the base and then the head, and returns their diff. */
 async function commitChange({ base, head }: ReviewCase, cwd: string): Promise<string> {
-  // None of the user's hooks, signing or GIT_DIR applies here.
-  const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
-  const identity = ["-c", "user.name=Mino", "-c", "user.email=mino@example.invalid"];
-  const git = (...args: string[]) =>
-    promisify(execFile)("git", [...identity, ...args], { cwd, env, maxBuffer: Infinity });
-  await git("init");
+  // None of the user's settings, such as signing, applies here.
+  const env = { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
+  const config = {
+    "user.name": "Mino",
+    "user.email": "mino@example.invalid",
+    "core.attributesFile": devNull,
+  };
+  const run = (...args: string[]) => git(args, { cwd, env, config });
+  await run("init");
   for (const files of [base, head]) {
     await writeTree(cwd, files);
-    await git("add", "--all", "--force");
-    await git("commit", "--allow-empty", "--message", "Change");
+    await run("add", "--all", "--force");
+    await run("commit", "--allow-empty", "--message", "Change");
   }
   // A model repeats the paths as it is shown them.
-  return (await git("diff", "--no-prefix", "HEAD~1", "HEAD")).stdout;
+  return (await run("diff", "--no-prefix", "HEAD~1", "HEAD")).toString();
 }

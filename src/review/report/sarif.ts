@@ -1,4 +1,7 @@
+import { paragraphs } from "../../util/text.js";
 import type { Finding, Review } from "../types.js";
+import { howChecked, proofLine } from "./proof-wording.js";
+import { artifactChanges, artifactLocation } from "./sarif-fix.js";
 
 const LEVELS = { critical: "error", major: "warning", minor: "note" };
 
@@ -6,12 +9,20 @@ const LEVELS = { critical: "error", major: "warning", minor: "note" };
 export function toSarif(review: Review): object {
   const roles = [...new Set(review.findings.map(({ agent }) => agent))];
   const rules = roles.map((id) => ({ id, shortDescription: { text: `Found by the ${id} role` } }));
+  const base = review.base.slice(0, 7);
+  // Every result becomes an alert, so what is to raise none is a notification.
+  const aside = (label: string) => (finding: Finding) => ({
+    level: "note",
+    message: plainMessage(`${label}: ${describe(finding, base)}`),
+    locations: locationsOf(finding),
+  });
   const invocation = {
     executionSuccessful: review.status === "completed",
-    toolExecutionNotifications: review.problems.map((text) => ({
-      level: "error",
-      message: plainMessage(text),
-    })),
+    toolExecutionNotifications: [
+      ...review.problems.map((text) => ({ level: "error", message: plainMessage(text) })),
+      ...(review.questions ?? []).map(aside("Question")),
+      ...(review.unproved ?? []).map(aside("Not proved")),
+    ],
   };
   return {
     $schema: "https://json.schemastore.org/sarif-2.1.0.json",
@@ -20,24 +31,35 @@ export function toSarif(review: Review): object {
       {
         tool: { driver: { name: "Mino", rules } },
         invocations: [invocation],
-        results: review.findings.map(resultOf),
+        columnKind: "utf16CodeUnits",
+        results: review.findings.map((finding) => resultOf(finding, base)),
       },
     ],
   };
 }
 
-function resultOf({ id, agent, path, line, startLine, severity, title, body, verified }: Finding) {
-  const uri = Buffer.from(path).toString().split("/").filter(Boolean).map(encodeURIComponent).join("/");
-  // Code scanning shows only results that have a line.
-  const region = { startLine: startLine ?? line ?? 1, endLine: line ?? 1 };
+function resultOf(finding: Finding, base: string) {
+  const { id, agent, severity, verified, proof } = finding;
+  const description = { text: "The proof's script passes with this fix." };
   return {
     ruleId: agent,
     level: LEVELS[severity],
-    message: plainMessage(`${title}\n\n${body}`),
-    locations: [{ physicalLocation: { artifactLocation: { uri: uri || "." }, region } }],
+    message: plainMessage(describe(finding, base)),
+    locations: locationsOf(finding),
     partialFingerprints: { "minoFinding/v1": id },
-    properties: { severity, verified },
+    ...(proof?.fix && { fixes: [{ description, artifactChanges: artifactChanges(proof.fix.patch) }] }),
+    properties: { severity, verified, proved: Boolean(proof), ...(proof && { script: proof.script }) },
   };
+}
+
+function describe(finding: Finding, base: string): string {
+  return paragraphs(`${finding.title} (${howChecked(finding)})`, finding.body, proofLine(finding, base));
+}
+
+function locationsOf({ path, line, startLine }: Finding) {
+  // Code scanning shows only results that have a line.
+  const region = { startLine: startLine ?? line ?? 1, endLine: line ?? 1 };
+  return [{ physicalLocation: { artifactLocation: artifactLocation(path), region } }];
 }
 
 /** Even in plain text, SARIF reads `[text](target)` as a link. */

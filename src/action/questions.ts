@@ -1,0 +1,24 @@
+// A later push is reviewed only where it differs, so the summary's earlier questions are carried over here.
+import type { Review } from "mino-sdk/review";
+import { fieldsOf } from "../git/output.js";
+import { git } from "../git/run.js";
+import type { State } from "./markers.js";
+
+type Questions = NonNullable<State["questions"]>;
+
+/** This review's questions, and the earlier ones whose file is unchanged and on which it has no new verdict. */
+export async function openQuestions(
+  review: Review,
+  earlier: Questions = [],
+  { cwd, head, signal }: { cwd: string; head: string; signal: AbortSignal },
+): Promise<Questions> {
+  const { findings, refuted, unproved = [], questions = [] } = review;
+  if (questions.length + earlier.length === 0) return [];
+  const files = fieldsOf(await git(["ls-tree", "-r", "-z", "--full-tree", head], { cwd, signal }));
+  const blobs = new Map(files.map((entry) => [entry.slice(entry.indexOf("\t") + 1), entry.split(/\s/)[2]]));
+  const judged = new Set([...findings, ...refuted, ...unproved, ...questions].map(({ id }) => id));
+  return [
+    ...questions.map((question) => ({ ...question, blob: blobs.get(question.path) })),
+    ...earlier.filter(({ id, path, blob }) => !judged.has(id) && blob === blobs.get(path)),
+  ];
+}

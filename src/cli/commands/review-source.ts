@@ -1,0 +1,40 @@
+// What the text report needs from the repository.
+import { lstatSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Review } from "mino-sdk/review";
+import { lineOf, lineOrNone } from "../../git/output.js";
+import { git } from "../../git/run.js";
+
+export interface Source {
+  /** The merge base, as the user would name it. */
+  base: string;
+  /** Each file with a finding, as it was reviewed. */
+  lines: Map<string, string[]>;
+}
+
+const NAME_BASE = "name-rev --name-only --always --no-undefined --refs=main --refs=master";
+
+export async function readSource(
+  { base, head, findings, questions = [] }: Review,
+  { cwd, staged }: { cwd: string; staged?: boolean },
+): Promise<Source> {
+  const run = (...args: string[]) => git(args, { cwd });
+  const top = await lineOf(run("rev-parse", "--show-toplevel"));
+  const lines = new Map<string, string[]>();
+  for (const { path, line } of [...findings, ...questions]) {
+    if (line === null || lines.has(path)) continue;
+    // Stage 0 is the index.
+    const text = await (head || staged
+      ? lineOrNone(run("cat-file", "blob", `${head ?? ":0"}:${path}`))
+      : readRegularFile(join(top, path)));
+    lines.set(path, text ? text.replace(/\r$/, "").split(/\r?\n/) : []);
+  }
+  const name = await lineOrNone(run(...NAME_BASE.split(" "), base));
+  return { base: name?.replace(/^remotes\//, "") ?? base.slice(0, 7), lines };
+}
+
+function readRegularFile(path: string): string {
+  return lstatSync(path, { throwIfNoEntry: false })?.isFile()
+    ? readFileSync(path, "utf8").replace(/\n$/, "")
+    : "";
+}

@@ -1,0 +1,40 @@
+import { runOnBench } from "../../review/run-on-bench.js";
+import { interruption, usageError } from "../exit.js";
+import type { Flags } from "../flags.js";
+import { note, withStatus } from "../progress.js";
+import { benchOptions } from "../sandbox-access.js";
+import { projectOf } from "../settings.js";
+import { safe } from "../terminal.js";
+import { secondsSince } from "../words.js";
+
+/** As with `timeout`, the program. */
+const TIMED_OUT = 124;
+
+interface SandboxFlags extends Flags {
+  head?: string;
+  timeout?: number;
+}
+
+export async function runInSandbox(words: string[], flags: SandboxFlags): Promise<void> {
+  // One argument is a line of bash. Several have been split by the user's shell, and must stay as they are.
+  const command = words.length === 1 ? words.join("") : words.map(quote).join(" ");
+  if (!command.trim()) throw usageError('The command is empty. Try mino sandbox "npm test".');
+  const options = await benchOptions(flags, projectOf(flags));
+  const start = performance.now();
+  const { exitCode, output, notes } = await withStatus(
+    () => `Running · ${secondsSince(start, 0)}`,
+    () =>
+      runOnBench(command, {
+        ...options,
+        head: flags.head,
+        timeoutSeconds: flags.timeout || undefined,
+        signal: interruption(),
+      }),
+  );
+  for (const text of notes) note(text, "yellow");
+  process.stdout.write(safe(output));
+  if (exitCode === null) note("mino: The command timed out. Raise --timeout.", "red");
+  process.exitCode = exitCode ?? TIMED_OUT;
+}
+
+const quote = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;

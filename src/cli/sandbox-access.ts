@@ -1,0 +1,77 @@
+// What commands may reach: the flags, added to `sandbox` in config.json.
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import { repositoryTop } from "../git/top.js";
+import { realPathOf } from "../util/paths.js";
+import { parseVariable } from "../util/variables.js";
+import { type Config, readConfig } from "./config.js";
+import { usageError } from "./exit.js";
+import type { Flags } from "./flags.js";
+import { shortPath } from "./words.js";
+
+/** For chat and `mino run`. */
+export async function sessionSandbox(flags: Flags, cwd: string) {
+  const { sandbox: saved = {} } = await readConfig();
+  const access = accessOf(flags, saved, cwd);
+  const top = topToOpen(flags, cwd);
+  return {
+    ...access,
+    use: flags.sandbox,
+    readable: top ? [...access.readable, top] : access.readable,
+    writable: [...(saved.writable ?? []), ...typedPaths("--writable", flags.writable, cwd)],
+  };
+}
+
+/** For work on a bench, from which no write may reach the user's folders. */
+export async function benchOptions(flags: Flags, cwd: string) {
+  const { sandbox: saved = {} } = await readConfig();
+  return { cwd, sandbox: accessOf(flags, saved, cwd), setup: flags.setup };
+}
+
+/** Tells the user that a session in a subfolder sees more than that folder. */
+export function topNotice(flags: Flags, cwd: string): string | undefined {
+  const top = topToOpen(flags, cwd);
+  return top && `Commands can also read the rest of the repository, ${shortPath(top)}.`;
+}
+
+/** Git's files and the dependencies lie at the top of the repository. */
+function topToOpen(flags: Flags, cwd: string): string | undefined {
+  const top = repositoryTop(cwd);
+  return flags.sandbox === "off" || top === realPathOf(cwd) ? undefined : top;
+}
+
+function accessOf(flags: Flags, saved: NonNullable<Config["sandbox"]>, cwd: string) {
+  return {
+    hosts: [...(saved.hosts ?? []), ...(flags.allowHost ?? [])],
+    readable: [...(saved.readable ?? []), ...typedPaths("--readable", flags.readable, cwd)],
+    env: { ...savedVariables(saved.env), ...Object.fromEntries((flags.env ?? []).map(typedVariable)) },
+  };
+}
+
+/** The library passes over a missing folder, but one that was typed is a mistake. */
+function typedPaths(flag: string, paths: string[] = [], cwd: string): string[] {
+  return paths.map((typed) => {
+    const path = resolve(cwd, typed.replace(/^~(?=\/|$)/, homedir));
+    if (typed && existsSync(path)) return path;
+    throw usageError(`${flag} needs a path that exists, and ${JSON.stringify(typed && path)} does not.`);
+  });
+}
+
+/** An error never quotes the text, which may hold a secret. */
+function typedVariable(text: string): [string, string] {
+  const variable = parseVariable(text);
+  if (!variable) throw usageError("--env takes NAME or NAME=VALUE.");
+  const { name, value } = variable;
+  if (value === undefined) throw usageError(`${name} is not set. Export it, or pass --env ${name}=VALUE.`);
+  return [name, value];
+}
+
+/** The file serves every project, so a name that is not set in this shell is passed over. */
+function savedVariables(env: string[] | Record<string, string> = {}): Record<string, string> {
+  if (!Array.isArray(env)) return env;
+  const variables = env.map(parseVariable);
+  return Object.fromEntries(
+    variables.flatMap((each) => (each?.value === undefined ? [] : [[each.name, each.value]])),
+  );
+}
