@@ -1,6 +1,8 @@
 // One run on a pull request: review, report, post, and decide the gate.
+
 import { type Review, review } from "mino-sdk/review";
 import type { JobOf } from "./events.js";
+import { fetchCommits } from "./fetch.js";
 import { CANNOT_WRITE, type GitHub, isForbidden } from "./github.js";
 import { type Inputs, SEVERITIES } from "./inputs.js";
 import type { State } from "./markers.js";
@@ -18,6 +20,9 @@ export async function reviewPull(job: JobOf<"review">, inputs: Inputs, github: G
   const options = await prepareChange(inputs, pull, signal);
   const conversation = await openConversation(github, pull.number);
   const earlier = await recall(conversation);
+  // After a force-push the earlier head is on no branch, but GitHub keeps it for a while.
+  if (earlier?.head)
+    await fetchCommits(options.cwd, [earlier.head], inputs.githubToken ?? "", signal).catch(() => {});
   const focus = job.focus || inputs.focus;
   const result = await review({ ...options, focus, previous: previous(job, earlier) });
   const whole = { ...result, questions: await openQuestions(result, earlier?.questions, options) };
@@ -42,11 +47,11 @@ export async function reviewPull(job: JobOf<"review">, inputs: Inputs, github: G
   }
 }
 
-/** Open findings always go along, so that they are checked again. With no head, all of the change is reviewed. */
+/** Open findings always go along, so that they are checked again. The head tells which can have been fixed. */
 function previous({ pull, full }: JobOf<"review">, earlier: State | undefined) {
   if (!earlier) return undefined;
   const findings = [...earlier.findings, ...(earlier.unproved ?? [])];
-  return { head: full || earlier.base !== pull.base.ref ? null : earlier.head, findings };
+  return { head: earlier.head, findings, reviewAll: full || earlier.base !== pull.base.ref };
 }
 
 function withoutDismissed(review: Review, dismissed: Map<string, string>): Review {

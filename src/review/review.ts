@@ -96,7 +96,7 @@ async function runReview(open: OpenChange): Promise<Review> {
         ...revisions.notes,
         ...unusable.map(({ path, reason }) => `${path} was not used: ${reason}`),
         ...doubtful.map(({ path }) => `A finding in ${JSON.stringify(path)} ${NOT_GROUNDED}`),
-        ...(previous?.head && !earlier?.isAncestor ? [FULL_REVIEW] : []),
+        ...(previous?.head && !previous.reviewAll && !earlier?.isAncestor ? [FULL_REVIEW] : []),
       ]),
     ],
     usage: [...tasks.usage.values()].reduce(addUsage, NO_USAGE),

@@ -50,6 +50,15 @@ test("a force-push is reviewed in full, a merge of the base adds nothing, and ne
   expect(pr.anchors()).toEqual([["a.js", 1, "BUG_a"]]);
 });
 
+test("a review on request sees that a finding was fixed below its line", async () => {
+  const pr = await pullRequest();
+  await pr.run();
+  pr.push({ "a.js": "BUG_a\nguard();\n" });
+  pr.roles.reviewer = () => submit({ findings: [] });
+  pr.roles.verifier = () => submit({ evidence: "It is guarded now.", verdict: "refuted" });
+  expect((await pr.comment("/mino review")).review).toMatchObject({ findings: [], fixed: [{ line: 1 }] });
+});
+
 test("a new base branch brings a full review", async () => {
   const pr = await pullRequest();
   git(pr.origin, "branch", "stacked");

@@ -10,7 +10,11 @@ import { codeLines } from "./review-text.js";
 type Outcome = Awaited<ReturnType<typeof applyFixes>>[number];
 
 /** Applies the proved fixes, and shows each whole on `stream`. */
-export async function fixFindings(findings: Finding[], options: BenchOptions, stream: NodeJS.WriteStream) {
+export async function fixFindings(
+  findings: Finding[],
+  options: BenchOptions & { base: string },
+  stream: NodeJS.WriteStream,
+) {
   const outcomes = await withStatus(
     () => "Applying the fixes",
     () => applyFixes(findings, options),

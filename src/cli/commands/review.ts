@@ -60,7 +60,9 @@ export async function reviewChange(flags: ReviewFlags): Promise<void> {
   print(await FORMATS[format](result, { cwd: project.cwd, staged }));
   // Any other format is read by a program, and must stay whole.
   const stream = format === "text" ? process.stdout : process.stderr;
-  const fixes = flags.fix ? await fixFindings(result.findings, bench, stream) : undefined;
+  const fixes = flags.fix
+    ? await fixFindings(result.findings, { ...bench, base: result.base }, stream)
+    : undefined;
 
   const failing = failOn ? SEVERITIES.slice(0, SEVERITIES.indexOf(failOn) + 1) : [];
   const blockers = result.findings.filter(
