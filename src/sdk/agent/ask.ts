@@ -1,16 +1,21 @@
 import { randomBytes } from "node:crypto";
 import { hasCode } from "../../util/errors.js";
 import type { ToolCall } from "../core/messages.js";
+import type { Log } from "../log/log.js";
 import { fitContext, recoverFromOverflow } from "./context.js";
-import { type Response, request } from "./request.js";
+import { type CheckedResponse, request } from "./request.js";
 import type { Turn } from "./turn.js";
 
-/** Below this, an estimate is too rough to tell a service that cut the prompt. */
-const TELLING_TOKENS = 4096;
+/** Below this size, an estimate is too rough to show that a service has cut the prompt. */
+const MIN_COMPARABLE_TOKENS = 4096;
 
 /** Gets the conversation's next response, and logs it. */
-export async function askModel(turn: Turn): Promise<Response> {
+export async function askModel(turn: Turn, limitWarning?: string): Promise<void> {
   const { log, model } = turn.agent;
+  await turn.scope.waitForReader?.();
+  deliverInbox(log);
+  if (limitWarning) log.append({ kind: "note", text: limitWarning, limitWarning: true });
+  await log.written();
   await fitContext(turn);
   const response = await send(turn).catch(async (error: unknown) => {
     if (!hasCode(error, "context_overflow")) throw error;
@@ -18,27 +23,25 @@ export async function askModel(turn: Turn): Promise<Response> {
     return send(turn);
   });
   const { text, providerData, usage } = response;
-  const calls = withOwnIds(response.calls, log.state.callIds);
-  turn.requests++;
-  turn.text = turn.cutOff ? turn.text + text : text || turn.text;
-  turn.cutOff = response.truncated && calls.length === 0 && (turn.cutOff || text !== "");
-  noteCount(turn, usage.inputTokens);
-  log.append({ kind: "response", model: model.name, text, calls, providerData, usage });
-  return { ...response, calls };
+  const calls = withUniqueIds(response.calls, log.state.callIds);
+  const truncated = response.truncated || undefined;
+  correctEstimate(turn, usage.inputTokens);
+  log.append({ kind: "response", model: model.name, text, calls, providerData, truncated, usage });
 }
 
-function send(turn: Turn): Promise<Response> {
-  const { agent, scope, definitions: tools } = turn;
+/** Moves the steered messages and background results that have been waiting into the conversation. */
+export function deliverInbox(log: Log): void {
+  if (log.state.inbox.length > 0) log.append({ kind: "deliver" });
+}
+
+function send(turn: Turn): Promise<CheckedResponse> {
+  const { agent, scope, instructions, definitions: tools } = turn;
   const messages = scope.preface.concat(agent.log.state.messages);
-  return request(
-    turn,
-    { instructions: agent.instructions, messages, tools, emit: scope.emit },
-    turn.estimate,
-  );
+  return request(turn, { instructions, messages, tools, emit: scope.emit }, turn.estimate);
 }
 
-/** Some services send no ids, and some reuse them. */
-function withOwnIds(calls: readonly ToolCall[], earlier: ReadonlySet<string>): ToolCall[] {
+/** Replaces the id of a call if need be, since some services send no ids and some reuse them. */
+function withUniqueIds(calls: readonly ToolCall[], earlier: ReadonlySet<string>): ToolCall[] {
   const taken = new Set([""]);
   return calls.map((call) => {
     const id =
@@ -50,10 +53,10 @@ function withOwnIds(calls: readonly ToolCall[], earlier: ReadonlySet<string>): T
 
 const warned = new WeakSet<object>();
 
-function noteCount({ agent, estimate, notice }: Turn, counted: number): void {
+function correctEstimate({ agent, estimate, notice }: Turn, counted: number): void {
   const believable = counted >= estimate / 2;
-  agent.drift = believable ? counted - estimate : 0;
-  if (believable || counted === 0 || estimate < TELLING_TOKENS || warned.has(agent.model)) return;
+  agent.tokenCorrection = believable ? counted - estimate : 0;
+  if (believable || counted === 0 || estimate < MIN_COMPARABLE_TOKENS || warned.has(agent.model)) return;
   warned.add(agent.model);
   notice(
     `The service counted ${counted} input tokens of about ${estimate} sent, so it may be cutting the prompt. Raise its context size, or lower contextWindow to match.`,

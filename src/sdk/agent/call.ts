@@ -10,16 +10,30 @@ import type { SubagentRef } from "../core/results.js";
 import type { CallRequest } from "../permissions/request.js";
 import type { AgentTool } from "../tools/agent-tool.js";
 import { parseArguments } from "../tools/arguments.js";
+import type { PlannedCall } from "./next-step.js";
 import { traced } from "./trace.js";
 import type { Turn } from "./turn.js";
 
-export interface Outcome {
-  status: ToolStatus;
-  text: string;
+type Outcome = { status: ToolStatus; text: string };
+
+/** Runs the calls together, and logs their results in the order given. */
+export async function runCalls(turn: Turn, calls: readonly PlannedCall[]): Promise<void> {
+  const { agent, scope } = turn;
+  await scope.waitForReader?.();
+  const running = calls.map(({ call, tool, skipped }) => {
+    const reason = scope.signal.aborted ? "the turn was cancelled" : skipped;
+    const notRun: Outcome = { status: "not_executed", text: `Not run: ${reason}.` };
+    return { call, outcome: reason ? notRun : outcomeOf(turn, call, tool) };
+  });
+  for (const { call, outcome } of running) {
+    const { status, text } = await outcome;
+    agent.log.append({ kind: "tool_result", callId: call.id, status, text });
+    scope.emit({ type: "tool_result", callId: call.id, tool: call.name, status, output: text });
+  }
 }
 
 /** Never rejects: whatever goes wrong is the call's result. */
-export function perform(turn: Turn, call: ToolCall, tool: AgentTool | undefined): Promise<Outcome> {
+function outcomeOf(turn: Turn, call: ToolCall, tool: AgentTool | undefined): Promise<Outcome> {
   // A name that was not offered is the model's own text, so it stays out of traces.
   const name = tool?.name ?? "unknown";
   return traced<Outcome>(
@@ -34,7 +48,7 @@ export function perform(turn: Turn, call: ToolCall, tool: AgentTool | undefined)
       closing: (outcome) => ({ "error.type": outcome?.status === "completed" ? undefined : outcome?.status }),
     }),
     async () => {
-      const { status, text } = await travel(turn, call, tool).catch((error) =>
+      const { status, text } = await runCall(turn, call, tool).catch((error) =>
         failure(error, turn.scope.signal),
       );
       return { status, text: truncateMiddle(text, MAX_RESULT_BYTES).toWellFormed() };
@@ -42,10 +56,10 @@ export function perform(turn: Turn, call: ToolCall, tool: AgentTool | undefined)
   );
 }
 
-/** The one road of every call: parse, inspect, decide and ask, log the start, run. */
-async function travel(turn: Turn, call: ToolCall, tool: AgentTool | undefined): Promise<Outcome> {
+/** Every call takes these steps: parse, inspect, decide and ask, log the start, run. */
+async function runCall(turn: Turn, call: ToolCall, tool: AgentTool | undefined): Promise<Outcome> {
   if (!tool) throw unknownTool(call.name, turn.tools);
-  const { id: sessionId, subagent, workspace, gate, log } = turn.agent;
+  const { id: sessionId, subagent, workspace, runtime, log } = turn.agent;
   const { signal, emit } = turn.scope;
   const context = { sessionId, callId: call.id, signal, ...(subagent && { subagent }) };
 
@@ -61,11 +75,11 @@ async function travel(turn: Turn, call: ToolCall, tool: AgentTool | undefined): 
     fields,
     sandboxed: shown.sandboxed ?? false,
   };
-  const asked = await gate.admit(Object.freeze(request), effect, turn.notice);
+  const asked = await runtime.gate.admit(Object.freeze(request), effect, turn.notice);
 
   signal.throwIfAborted();
   log.append({ kind: "tool_start", callId: call.id, readOnly: effect === "read" });
-  if (effect !== "read") await log.sync();
+  await (effect === "read" ? log.written() : log.sync());
   emit({ type: "tool_start", callId: call.id, tool: tool.name, input: frozenCopy(json), fields, asked });
   signal.throwIfAborted();
   return { status: "completed", text: await run() };

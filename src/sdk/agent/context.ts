@@ -15,7 +15,7 @@ const MIN_RESULT_BYTES = 512;
 
 export async function fitContext(turn: Turn): Promise<void> {
   const budget = inputBudget(turn.agent.model.contextWindow);
-  if (turn.estimate + turn.agent.drift > FULL * budget)
+  if (turn.estimate + turn.agent.tokenCorrection > FULL * budget)
     await compacting(turn, (scale) => shrink(turn, budget / scale));
 }
 
@@ -39,12 +39,12 @@ export function compactNow(turn: Turn): Promise<void> {
 /** `change` learns how many of the service's tokens one of our estimate is worth. */
 async function compacting(turn: Turn, change: (scale: number) => Promise<void>): Promise<void> {
   const { agent, estimate } = turn;
-  const tokensBefore = estimate + agent.drift;
+  const tokensBefore = estimate + agent.tokenCorrection;
   const scale = Math.min(2, tokensBefore / estimate);
   await change(scale);
   if (turn.estimate === estimate) return;
   const tokensAfter = Math.round(turn.estimate * scale);
-  agent.drift = tokensAfter - turn.estimate;
+  agent.tokenCorrection = tokensAfter - turn.estimate;
   turn.scope.emit({ type: "compaction", tokensBefore, tokensAfter });
 }
 

@@ -19,8 +19,8 @@ export const ROLE_RULE =
 export const roleMessage = (name: string, source: string | undefined, text: string, task: string) =>
   `Subagent role "${name}", defined by ${source ? `this project in ${source}` : "the program"}:\n${text}\n\nTask:\n${task}`;
 
-export const lastRequest = (answerTool?: string) =>
-  `[Mino] This turn's limit is reached. Answer now with what you have, and call no tool${answerTool ? ` but ${answerTool}` : ""}.`;
+export const lastRequest = (typed: boolean) =>
+  `[Mino] This turn's limit is reached. Answer now with what you have, and call no tool${typed ? " but submit_result" : ""}.`;
 
 export const CUT_OFF =
   "[Mino] The output limit cut your response short, and none of its calls ran. Go on from where it stopped, in smaller steps.";

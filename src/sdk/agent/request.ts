@@ -25,16 +25,16 @@ const modelResponse = z.object({
     .optional(),
 });
 
-export type Response = Omit<z.infer<typeof modelResponse>, "usage"> & { usage: Usage };
+export type CheckedResponse = Omit<z.infer<typeof modelResponse>, "usage"> & { usage: Usage };
 
 type Content = Pick<ModelRequest, "instructions" | "messages" | "tools" | "emit">;
 
 /** Every request to a model: budgeted, cancellable, checked, counted and traced. */
-export async function request(turn: Turn, content: Content, estimate: number): Promise<Response> {
+export async function request(turn: Turn, content: Content, estimate: number): Promise<CheckedResponse> {
   const { agent, scope } = turn;
   if (scope.signal.aborted) throw stopped(scope.signal);
   scope.meter.throwIfSpent();
-  const response = await traced<Response>(
+  const response = await traced<CheckedResponse>(
     () => ({
       operation: "chat",
       subject: agent.model.name,

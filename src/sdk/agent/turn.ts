@@ -1,69 +1,63 @@
+import { paragraphs } from "../../util/text.js";
+import { rolesSection, skillsSection } from "../catalog/sections.js";
 import type { SessionEvent } from "../core/events.js";
-import type { Message } from "../core/messages.js";
-import type { Model, ModelRequest } from "../core/model.js";
-import type { RunResult, SubagentRef } from "../core/results.js";
+import type { ModelRequest } from "../core/model.js";
+import type { RunResult } from "../core/results.js";
 import { estimateTokens, messageTokens } from "../core/tokens.js";
-import type { Log } from "../log/log.js";
-import type { Gate } from "../permissions/gate.js";
+import { TurnState } from "../log/turn-state.js";
 import type { AgentTool } from "../tools/agent-tool.js";
-import type { Workspace } from "../workspace/workspace.js";
-import type { Meter } from "./meter.js";
+import type { Agent, Scope } from "./agent.js";
+import { type AnswerOptions, type TypedAnswer, typedAnswer } from "./answer.js";
+import { Meter } from "./meter.js";
 
-/** What a session or a subagent is to the loop. */
-export interface Agent {
-  id: string;
-  subagent?: SubagentRef;
-  model: Model;
-  instructions: string;
-  log: Log;
-  workspace: Workspace;
-  gate: Gate;
-  limits: { requests: number; toolCalls: number };
-  /** By how many tokens the service's last count exceeded our estimate. */
-  drift: number;
-}
-
-/** What a turn shares with the subagents that it starts. */
-export interface Scope {
-  signal: AbortSignal;
-  meter: Meter;
-  /** Goes before the conversation in each request, and is never logged. */
-  preface: readonly Message[];
-  emit(event: SessionEvent): void;
-  /** Resolves when the reader of the events has caught up. */
-  pace?(): Promise<void>;
-}
-
-export class Turn {
-  requests = 0;
-  toolCalls = 0;
-  /** The last thing that the model said. */
-  text = "";
-  /** The output limit cut `text` short, so the next response continues it. */
-  cutOff = false;
-  /** False from the moment that no further request will be made. */
-  open = true;
+/** What an agent works with during one turn. `T` is the type of the turn's output. */
+export class Turn<T = unknown> {
+  /** Becomes the log's own state of the turn, once the question is logged. */
+  state = new TurnState();
+  /** Turns false as soon as it is certain that no further request will be made. */
+  steerable = true;
+  readonly scope: Scope;
+  readonly answer?: TypedAnswer<T>;
+  readonly tools: readonly AgentTool[];
   readonly definitions: ModelRequest["tools"];
-  /** The estimated size of the instructions and the tools. */
-  readonly #overhead: number;
+  readonly instructions: string;
+  readonly #fixedTokens: number;
 
   constructor(
     readonly agent: Agent,
-    readonly scope: Scope,
-    readonly tools: readonly AgentTool[],
+    outer: Scope,
+    { output, checkAnswer }: AnswerOptions<T> = {},
   ) {
-    this.definitions = tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
-    this.#overhead = estimateTokens(agent.instructions + JSON.stringify(this.definitions));
+    const { subagent, runtime, log } = agent;
+    const emit = (event: SessionEvent) => {
+      if (!subagent) outer.emit(event);
+      else if (event.type !== "text" && event.type !== "reasoning") outer.emit({ ...event, subagent });
+    };
+    this.scope = { ...outer, meter: new Meter(outer.meter), emit };
+    this.answer = output && typedAnswer(log, output, checkAnswer);
+    this.tools = agent.tools(this.scope).concat(this.answer?.tool ?? []);
+    this.definitions = this.tools.map(({ name, description, parameters }) => ({
+      name,
+      description,
+      parameters,
+    }));
+    const offers = (name: string) => this.tools.some((tool) => tool.name === name);
+    this.instructions = paragraphs(
+      agent.instructions,
+      offers("skill_view") && skillsSection(runtime.catalogs),
+      offers("spawn_agent") && rolesSection(runtime.catalogs),
+    );
+    this.#fixedTokens = estimateTokens(this.instructions + JSON.stringify(this.definitions));
   }
 
-  /** The estimated size of the next request. */
+  /** The estimated size of the next request, in tokens. */
   get estimate(): number {
-    return this.#overhead + messageTokens(this.scope.preface) + this.agent.log.state.tokens;
+    return this.#fixedTokens + messageTokens(this.scope.preface) + this.agent.log.state.tokens;
   }
 
   get progress(): Omit<RunResult, "output"> {
-    const { agent, scope, text, requests, toolCalls } = this;
-    return { sessionId: agent.id, text, requests, toolCalls, usage: scope.meter.usage };
+    const { text, requests, toolCalls } = this.state;
+    return { sessionId: this.agent.id, text, requests, toolCalls, usage: this.scope.meter.usage };
   }
 
   readonly notice = (message: string): void => this.scope.emit({ type: "notice", message });

@@ -65,6 +65,9 @@ export type RoleEntry = z.infer<typeof roleEntry>;
 export type SkillEntry = z.infer<typeof skillEntry>;
 export type Skipped = z.infer<typeof skipped>;
 
+/** The roles and skills of a session. `root` is the folder in which their files are read. */
+export type Catalogs = { root: string; roles: RoleEntry[]; skills: SkillEntry[]; skipped: Skipped[] };
+
 /** `Schema_Checker` and `Schema Checker` are both `schema-checker`. */
 export function normalizeName(name: string): string {
   return name

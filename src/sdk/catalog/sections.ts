@@ -1,4 +1,4 @@
-import type { RoleEntry, SkillEntry } from "./entries.js";
+import type { Catalogs, RoleEntry, SkillEntry } from "./entries.js";
 
 const ROLES = {
   heading: "Available project subagents (fixed for this session):",
@@ -17,13 +17,9 @@ export function shownSkill({ name, description, builtin }: SkillEntry): object {
   return { name, description, ...(builtin && { builtin }) };
 }
 
-export function rolesSection(root: string, entries: readonly RoleEntry[]): string {
-  return section(ROLES, root, entries.map(shownRole));
-}
+export const rolesSection = ({ root, roles }: Catalogs) => section(ROLES, root, roles.map(shownRole));
 
-export function skillsSection(root: string, entries: readonly SkillEntry[]): string {
-  return section(SKILLS, root, entries.map(shownSkill));
-}
+export const skillsSection = ({ root, skills }: Catalogs) => section(SKILLS, root, skills.map(shownSkill));
 
 function section({ heading, note }: typeof ROLES, root: string, entries: object[]): string {
   return entries.length === 0 ? "" : [heading, JSON.stringify({ root, entries }), note].join("\n");

@@ -29,9 +29,8 @@ export function blocked(reason: string): ToolFailure {
   return new ToolFailure("denied", `Blocked by policy: ${reason}`);
 }
 
-/** The error for work that `signal` stopped. A session that stops its own work gives the cause. */
-export function stopped(signal: AbortSignal): MinoError {
-  const { reason } = signal;
-  if (reason instanceof MinoError && reason.code === "storage_failed") return reason;
+/** Returns the error for work that `signal` stopped: `cancelled`, unless a log could not be written. */
+export function stopped({ reason }: AbortSignal): MinoError {
+  if (reason instanceof MinoError && ["storage_failed", "session_busy"].includes(reason.code)) return reason;
   return new MinoError("cancelled", "Cancelled before it finished.", { cause: reason });
 }

@@ -1,65 +1,94 @@
-import { appendFileSync, closeSync, fdatasync, fstatSync, ftruncateSync, mkdirSync, openSync } from "node:fs";
+import fs from "node:fs";
 import { rename, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { promisify } from "node:util";
-import { FORMAT_VERSION } from "./paths.js";
-import type { LogRecord } from "./records.js";
+import { parseJson } from "../../util/json.js";
+import { attempt } from "../../util/paths.js";
+import type { LogWriter } from "./store.js";
 
-const syncFile = promisify(fdatasync);
+const LF = 0x0a;
+const utf8 = new TextDecoder("utf-8", { fatal: true });
 
-const lineOf = (record: LogRecord, seq: number) =>
-  `${JSON.stringify({ v: FORMAT_VERSION, seq, ...record })}\n`;
+/** A line that is not UTF-8 reads as empty, so that it is reported as damage and never altered. */
+const decode = (line: Buffer) => attempt(() => utf8.decode(line)) ?? "";
+const encode = (lines: readonly string[]) => Buffer.from([...lines, ""].join("\n"));
 
-/** A log on disk. Writes are synchronous: they cost microseconds, and cannot overtake each other. */
-export class LogFile {
+/** Leaves out a last line that a crash tore. `readline` would also split on U+2028, which JSON leaves raw. */
+export async function readLines(path: string, limit = Infinity): Promise<string[]> {
+  const lines: string[] = [];
+  const pieces: Buffer[] = [];
+  for await (const chunk of fs.createReadStream(path) as AsyncIterable<Buffer>) {
+    let start = 0;
+    for (let end = chunk.indexOf(LF); end >= 0; end = chunk.indexOf(LF, start)) {
+      if (lines.length === limit) return lines;
+      lines.push(decode(Buffer.concat([...pieces.splice(0), chunk.subarray(start, end)])));
+      start = end + 1;
+    }
+    if (lines.length === limit) return lines;
+    pieces.push(chunk.subarray(start));
+  }
+  const tail = decode(Buffer.concat(pieces));
+  return parseJson(tail) === undefined ? lines : [...lines, tail];
+}
+
+/** An open log file. Its writes are synchronous: they cost microseconds, and survive a killed process. */
+export class LogFile implements LogWriter {
   #descriptor: number;
-  #size: number;
+  #bytes = 0;
+  #lines = 0;
 
-  /** `count` is the number of records that the file already holds. */
+  /** Opening makes the file end with a whole line, and tells `notice` if a torn one had to be moved aside. */
   constructor(
-    readonly path: string,
-    private count = 0,
+    private readonly path: string,
+    notice?: (message: string) => void,
   ) {
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    this.#descriptor = openSync(path, "a", 0o600);
-    this.#size = fstatSync(this.#descriptor).size;
+    fs.mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    const content = fs.existsSync(path) ? fs.readFileSync(path) : Buffer.alloc(0);
+    for (let end = content.indexOf(LF); end >= 0; end = content.indexOf(LF, end + 1)) {
+      this.#bytes = end + 1;
+      this.#lines++;
+    }
+    const tail = content.subarray(this.#bytes);
+    if (parseJson(decode(tail)) !== undefined) {
+      fs.appendFileSync(path, "\n");
+      this.#bytes += tail.length + 1;
+      this.#lines++;
+    } else if (tail.length > 0) {
+      const copy = `${path}.torn-${Date.now()}`;
+      fs.writeFileSync(copy, tail, { mode: 0o600 });
+      fs.truncateSync(path, this.#bytes);
+      notice?.(`The log's last line was incomplete. It was moved to ${copy}.`);
+    }
+    this.#descriptor = fs.openSync(path, "a", 0o600);
   }
 
-  append(record: LogRecord): void {
-    const line = Buffer.from(lineOf(record, this.count + 1));
+  async append(after: number, lines: readonly string[]): Promise<boolean> {
+    if (after !== this.#lines) return false;
+    const content = encode(lines);
     try {
-      appendFileSync(this.#descriptor, line);
+      fs.appendFileSync(this.#descriptor, content);
     } catch (error) {
       // On a full disk, the next opener would have no room to copy a torn line aside.
-      ftruncateSync(this.#descriptor, this.#size);
+      fs.ftruncateSync(this.#descriptor, this.#bytes);
       throw error;
     }
-    this.#size += line.length;
-    this.count++;
+    this.#bytes += content.length;
+    this.#lines += lines.length;
+    return true;
   }
 
-  sync(): Promise<void> {
-    return syncFile(this.#descriptor);
-  }
-
-  /** A crash leaves either the old records or the new. */
-  async replace(records: readonly LogRecord[]): Promise<void> {
-    const draft = `${this.path}.new`;
-    const text = records.map((record, index) => lineOf(record, index + 1)).join("");
-    try {
-      await writeFile(draft, text, { mode: 0o600, flush: true });
-      await rename(draft, this.path);
-    } finally {
-      await rm(draft, { force: true });
-    }
+  /** A crash leaves either the old lines or the new. */
+  async replace(lines: readonly string[]): Promise<void> {
+    const [draft, content] = [`${this.path}.new`, encode(lines)];
+    await writeFile(draft, content, { mode: 0o600, flush: true })
+      .then(() => rename(draft, this.path))
+      .finally(() => rm(draft, { force: true }));
     const previous = this.#descriptor;
-    this.#descriptor = openSync(this.path, "a");
-    closeSync(previous);
-    this.#size = Buffer.byteLength(text);
-    this.count = records.length;
+    this.#descriptor = fs.openSync(this.path, "a");
+    fs.closeSync(previous);
+    [this.#bytes, this.#lines] = [content.length, lines.length];
   }
 
-  close(): void {
-    closeSync(this.#descriptor);
-  }
+  readonly sync = () => promisify(fs.fdatasync)(this.#descriptor);
+  readonly close = () => fs.closeSync(this.#descriptor);
 }

@@ -4,23 +4,21 @@ import { closeSync, constants, mkdirSync, openSync, realpathSync } from "node:fs
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { hasCode } from "../../util/errors.js";
-import { MinoError } from "../core/errors.js";
 
-type Release = () => void;
-
-/** The kernel holds the lock, so it ends with its owner, however that ends. */
-export async function lockSession(folder: string, id: string): Promise<Release> {
+/** Returns undefined if the lock is taken. The kernel holds it, so it ends with its owner, even in a crash. */
+export async function lockFile(folder: string, name: string): Promise<AsyncDisposable | undefined> {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const name = join(realpathSync(folder), `${id}.lock`);
+  const path = join(realpathSync(folder), name);
   try {
-    return process.platform === "darwin" ? lockFile(name) : await lockAddress(name);
+    const release = process.platform === "darwin" ? lockByOpening(path) : await lockByListening(path);
+    return { [Symbol.asyncDispose]: async () => release() };
   } catch (error) {
-    if (!hasCode(error, "EADDRINUSE", "EAGAIN")) throw error;
-    throw new MinoError("session_busy", `Session ${id} is open elsewhere. Close it there, or fork it.`);
+    if (hasCode(error, "EADDRINUSE", "EAGAIN")) return undefined;
+    throw error;
   }
 }
 
-async function lockAddress(name: string): Promise<Release> {
+async function lockByListening(name: string): Promise<() => void> {
   const key = `mino-${createHash("sha256").update(name).digest("hex")}`;
   // Node's versions pad a short abstract address differently, so this one has the full length.
   const path = process.platform === "win32" ? `\\\\.\\pipe\\${key}` : `\0${key}`.padEnd(108, "-");
@@ -30,7 +28,7 @@ async function lockAddress(name: string): Promise<Release> {
 }
 
 /** macOS has no abstract sockets, but can lock a file as it opens it. */
-function lockFile(name: string): Release {
+function lockByOpening(name: string): () => void {
   const O_EXLOCK = 0x20;
   const descriptor = openSync(name, constants.O_CREAT | constants.O_NONBLOCK | O_EXLOCK, 0o600);
   return () => closeSync(descriptor);

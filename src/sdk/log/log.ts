@@ -1,65 +1,73 @@
-import { messageOf } from "../../util/errors.js";
 import { MinoError } from "../core/errors.js";
-import { LogFile } from "./file.js";
+import { toLines } from "./lines.js";
 import type { LogRecord } from "./records.js";
 import { State } from "./state.js";
+import { type LogWriter, storageFailed } from "./store.js";
 
-/** An agent's state, and the file behind it if it is saved. */
-export class Log implements Disposable {
-  #file?: LogFile;
+/** An agent's state, and the writer that saves each change to it. Without a writer, nothing is saved. */
+export class Log implements AsyncDisposable {
+  readonly #unwritten: LogRecord[] = [];
+  #writing?: Promise<void>;
 
-  /** `storage` is shared by a session's logs. The first failed write aborts it, and none follows. */
+  /** A session's logs share `failure`. The first failed write aborts it, and no other write follows. */
   constructor(
     public state: State,
-    private readonly storage: AbortController,
-    saved?: { path: string; count?: number },
-  ) {
-    if (saved) this.#file = this.#write(() => new LogFile(saved.path, saved.count));
-  }
+    private readonly failure: AbortController,
+    private writer?: LogWriter,
+    private savedLines = 0,
+  ) {}
 
+  /** Changes the state at once, and starts the write. Await `written` or `sync` before relying on it. */
   append(record: LogRecord): void {
-    this.#write(() => this.#file?.append(record));
+    this.failure.signal.throwIfAborted();
     this.state.apply(record);
+    if (!this.writer) return;
+    this.#unwritten.push(record);
+    this.#writing ??= this.#write(this.writer);
   }
 
+  /** Resolves once the records so far would survive the death of this process. */
+  async written(): Promise<void> {
+    await this.#writing;
+    this.failure.signal.throwIfAborted();
+  }
+
+  /** Resolves once the records so far would survive a loss of power too. */
   async sync(): Promise<void> {
-    await this.#write(() => this.#file?.sync().catch(this.#fail));
+    await this.written();
+    await this.writer?.sync?.().catch(this.#fail);
+    this.failure.signal.throwIfAborted();
   }
 
   async replace(records: readonly LogRecord[]): Promise<void> {
-    await this.#write(() => this.#file?.replace(records).catch(this.#fail));
+    await this.written();
+    await this.writer?.replace(toLines(records, 0)).catch(this.#fail);
+    this.failure.signal.throwIfAborted();
+    this.savedLines = records.length;
     this.state = new State(this.state.model);
     for (const record of records) this.state.apply(record);
   }
 
-  [Symbol.dispose](): void {
-    this.#file?.close();
-    this.#file = undefined;
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.#writing;
+    this.writer?.close?.();
+    this.writer = undefined;
   }
 
-  #write<T>(write: () => T): T {
-    this.storage.signal.throwIfAborted();
+  /** One write is under way at a time. The records that arrive meanwhile go together in the next. */
+  async #write(writer: LogWriter): Promise<void> {
     try {
-      return write();
-    } catch (error) {
-      return this.#fail(error);
+      while (this.#unwritten.length > 0 && !this.failure.signal.aborted) {
+        const lines = toLines(this.#unwritten.splice(0), this.savedLines);
+        if (!(await writer.append(this.savedLines, lines)))
+          throw new MinoError("session_busy", "Another process has written to this session. Open it again.");
+        this.savedLines += lines.length;
+      }
+    } catch (cause) {
+      this.#fail(cause);
     }
+    this.#writing = undefined;
   }
 
-  readonly #fail = (cause: unknown): never => {
-    this.storage.abort(storageFailed(cause));
-    throw this.storage.signal.reason;
-  };
-}
-
-export function storageFailed(cause: unknown): MinoError {
-  if (cause instanceof MinoError) return cause;
-  const advice = "Check the space and permissions of the Mino home, then open the session again.";
-  return new MinoError("storage_failed", `Cannot use the session's log: ${messageOf(cause)}. ${advice}`, {
-    cause,
-  });
-}
-
-export function rethrowAsStorage(error: unknown): never {
-  throw storageFailed(error);
+  readonly #fail = (cause: unknown) => this.failure.abort(storageFailed(cause));
 }

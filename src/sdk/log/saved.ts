@@ -1,12 +1,12 @@
-import { readdir, realpath, stat } from "node:fs/promises";
+import { realpath } from "node:fs/promises";
 import { resolve } from "node:path";
-import { hasCode } from "../../util/errors.js";
 import { ellipsize, firstLine } from "../../util/text.js";
 import type { Message } from "../core/messages.js";
-import { idOf, logPath, savedId, sessionsFolder, subagentsFolder } from "./paths.js";
-import { readLog } from "./read.js";
+import { findSession, isSessionId, subagentPrefix } from "./ids.js";
+import { readRecords } from "./lines.js";
 import type { LogRecord } from "./records.js";
 import { State } from "./state.js";
+import type { LogStore } from "./store.js";
 
 export interface SessionInfo {
   id: string;
@@ -21,38 +21,40 @@ export interface Transcript {
   subagents: (Transcript & { agent: string | null; callId: string | null })[];
 }
 
-export async function savedSessions(home: string, cwd?: string): Promise<SessionInfo[]> {
+export async function savedSessions(store: LogStore, cwd?: string): Promise<SessionInfo[]> {
   const project = cwd && (await realpath(cwd).catch(() => resolve(cwd)));
   const sessions: SessionInfo[] = [];
-  for (const id of await idsIn(sessionsFolder(home))) {
-    const info = await infoOf(logPath(sessionsFolder(home), id), id);
+  for (const { id, updatedAt } of await store.list("")) {
+    const info = isSessionId(id) && { id, ...(await projectAndTitle(store, id)), updatedAt };
     if (info && (!project || info.cwd === project)) sessions.push(info);
   }
   return sessions.sort((a, b) => b.updatedAt.getTime() - a.updatedAt.getTime());
 }
 
-async function infoOf(path: string, id: string): Promise<SessionInfo | undefined> {
-  const stats = await stat(path).catch(() => undefined);
-  if (!stats) return undefined;
-  const info = { id, cwd: "", title: "", updatedAt: stats.mtime };
-  await readLog(path, (record) => {
-    if (record.kind === "session") info.cwd = record.cwd;
-    if (record.kind !== "question") return undefined;
-    info.title = ellipsize(firstLine(record.text), 80);
-    return "stop";
-  }).catch(() => {
-    // A log that cannot be read stays in the list. Opening it says what is wrong.
-  });
-  return info;
+/** Reads only as far as the first question, which is nearly always among the first five lines. */
+async function projectAndTitle(
+  store: LogStore,
+  id: string,
+  limit = 5,
+): Promise<{ cwd: string; title: string }> {
+  let cwd = "";
+  let question: string | undefined;
+  const visit = (record: LogRecord) => {
+    if (record.kind === "session") cwd = record.cwd;
+    if (record.kind === "question") question ??= record.text;
+  };
+  // A log that cannot be read stays in the list. Opening it says what is wrong.
+  const lines = await readRecords(store, id, visit, limit).catch(() => 0);
+  if (question === undefined && lines === limit) return projectAndTitle(store, id, limit * 16);
+  return { cwd, title: ellipsize(firstLine(question ?? ""), 80) };
 }
 
-export async function transcriptOf(home: string, typedId: string): Promise<Transcript> {
-  const id = savedId(home, typedId);
-  const { messages } = await wholeHistory(logPath(sessionsFolder(home), id));
-  const folder = subagentsFolder(home, id);
+export async function transcriptOf(store: LogStore, typedId: string): Promise<Transcript> {
+  const id = await findSession(store, typedId);
+  const { messages } = await uncompactedState(store, id);
   const children = [];
-  for (const childId of await idsIn(folder)) {
-    const { header, messages } = await wholeHistory(logPath(folder, childId));
+  for (const log of await store.list(subagentPrefix(id))) {
+    const { header, messages } = await uncompactedState(store, log.id);
     if (header?.subagent) children.push({ ...header, ...header.subagent, messages });
   }
   children.sort((a, b) => a.createdAt.localeCompare(b.createdAt) || a.position - b.position);
@@ -62,32 +64,23 @@ export async function transcriptOf(home: string, typedId: string): Promise<Trans
   return { id, messages, subagents };
 }
 
-async function wholeHistory(path: string): Promise<State> {
+async function uncompactedState(store: LogStore, id: string): Promise<State> {
   const state = new State();
-  await readLog(
-    path,
-    (record) => record.kind === "summary" || record.kind === "shorten" || state.apply(record),
-  );
+  await readRecords(store, id, (record) => {
+    if (record.kind !== "summary" && record.kind !== "shorten") state.apply(record);
+  });
   return state;
 }
 
-/** The records of a log that may still be open, without the turn that is under way. */
-export async function finishedRecords(path: string): Promise<LogRecord[]> {
+/** Returns the records of a log that may still be open, without the turn that is under way. */
+export async function finishedRecords(store: LogStore, id: string): Promise<LogRecord[]> {
   const state = new State();
   const records: LogRecord[] = [];
   let finished = 0;
-  await readLog(path, (record) => {
+  await readRecords(store, id, (record) => {
     state.apply(record);
     records.push(record);
     if (!state.inTurn) finished = records.length;
   });
   return records.slice(0, finished);
-}
-
-async function idsIn(folder: string): Promise<string[]> {
-  const names = await readdir(folder).catch((error: unknown) => {
-    if (hasCode(error, "ENOENT")) return [];
-    throw error;
-  });
-  return names.flatMap((name) => idOf(name) ?? []);
 }

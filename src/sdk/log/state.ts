@@ -2,8 +2,9 @@ import type { Message, ToolCall } from "../core/messages.js";
 import { messageTokens } from "../core/tokens.js";
 import { addUsage, NO_USAGE } from "../core/usage.js";
 import type { LogRecord, RecordOf } from "./records.js";
+import { TurnState } from "./turn-state.js";
 
-/** All that an agent knows. Live or resumed, it changes only by `apply`. */
+/** All that an agent knows, as the sum of its log's records. Live or resumed, it changes only by `apply`. */
 export class State {
   header?: RecordOf<"session">;
   agents?: RecordOf<"session_agents">;
@@ -17,12 +18,14 @@ export class State {
   questions: number[] = [];
   usage = NO_USAGE;
   inTurn = false;
+  /** The turn that is under way, or else the last one. */
+  turn = new TurnState();
   readonly callIds = new Set<string>();
   readonly openCalls = new Map<string, { call: ToolCall; start?: RecordOf<"tool_start"> }>();
   unknownCalls: ToolCall[] = [];
-  /** What arrived from outside the loop, and waits for the next request. */
+  /** These messages arrived from outside the loop, and wait for the next request. */
   inbox: RecordOf<"steer" | "background_result">[] = [];
-  /** Background subagents by id: the label of one that is unfinished, else null. */
+  /** Maps each background subagent's id to its label while it runs, and to null once it has ended. */
   readonly background = new Map<string, string | null>();
 
   /** Responses keep their `providerData` only if `model` made them. */
@@ -45,13 +48,16 @@ export class State {
         break;
       case "question":
         this.inTurn = true;
+        this.turn = new TurnState();
         this.questions.push(this.#add(userMessage(record)) - 1);
         break;
       case "note":
+        this.turn.warnedOfLimit ||= record.limitWarning ?? false;
         this.#add(userMessage(record));
         break;
       case "response":
         this.#addResponse(record);
+        this.turn.addResponse(record);
         break;
       case "tool_start":
         this.#openCall(record.callId).start = record;
@@ -92,6 +98,7 @@ export class State {
 
   #add(message: Message): number {
     if (message.role !== "tool" && this.openCalls.size > 0) throw new Error("an earlier call has no result");
+    if (message.role !== "tool") this.turn.leaveResponse();
     this.tokens += messageTokens([message]);
     return this.messages.push(Object.freeze(message));
   }
@@ -106,9 +113,11 @@ export class State {
     }
   }
 
-  #addResult({ callId, status, text }: RecordOf<"tool_result">): void {
+  #addResult(record: RecordOf<"tool_result">): void {
+    const { callId, status, text } = record;
     const { call } = this.#openCall(callId);
     this.openCalls.delete(callId);
+    this.turn.addResult(call, record);
     if (status === "unknown") this.unknownCalls.push(call);
     this.#add({ role: "tool", callId, status, text });
   }

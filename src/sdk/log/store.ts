@@ -1,107 +1,48 @@
-import { rm } from "node:fs/promises";
-import { lockSession } from "./lock.js";
-import { Log, rethrowAsStorage, storageFailed } from "./log.js";
-import { logPath, newSessionId, savedId, sessionsFolder, subagentsFolder } from "./paths.js";
-import { readLog } from "./read.js";
-import type { LogRecord, RecordOf } from "./records.js";
-import { mendTail } from "./recover.js";
-import { finishedRecords } from "./saved.js";
-import { State } from "./state.js";
+import { messageOf } from "../../util/errors.js";
+import { MinoError } from "../core/errors.js";
 
-interface StoreOptions {
-  home: string;
-  persist: boolean;
-  /** The name of the model that will continue the history. */
-  model: string;
-  resume?: string;
-  fork?: string;
-  /** Where a fork works and reads its catalogs, if not where the original did. */
-  cwd?: string;
-  catalogRoot?: string;
-  notice(message: string): void;
+/** Keeps logs. A line is one record of a log, as JSON text. */
+export interface SessionStore {
+  /** Appends all or nothing, durably. Returns false, and writes nothing, unless the log has `after` lines. */
+  append(id: string, after: number, lines: readonly string[]): Promise<boolean>;
+  /** Returns the first `limit` lines, or all. A log that does not exist has none. */
+  read(id: string, limit?: number): Promise<readonly string[]>;
+  /** Returns the logs whose id starts with `prefix`. */
+  list(prefix: string): Promise<readonly { id: string; updatedAt: Date }[]>;
+  remove(id: string): Promise<void>;
+  /** Holds a log until it is disposed or the process dies. Returns undefined if another process holds it. */
+  lock?(id: string): Promise<AsyncDisposable | undefined>;
 }
 
-/** One session's place on disk: its lock, its log, and its subagents' logs. */
-export class Store {
-  readonly id: string;
-  readonly #storage = new AbortController();
-  #log: Log;
-  #unlock?: () => void;
-
-  private constructor(private readonly options: StoreOptions) {
-    this.id = options.resume === undefined ? newSessionId() : savedId(options.home, options.resume);
-    this.#log = new Log(new State(options.model), this.#storage);
-  }
-
-  static async open(options: StoreOptions): Promise<Store> {
-    const store = new Store(options);
-    try {
-      await store.#load();
-      return store;
-    } catch (error) {
-      store.close();
-      throw storageFailed(error);
-    }
-  }
-
-  get log(): Log {
-    return this.#log;
-  }
-
-  /** Aborts with `storage_failed` when any of the logs cannot be written. */
-  get failed(): AbortSignal {
-    return this.#storage.signal;
-  }
-
-  async #load(): Promise<void> {
-    const { home, persist, resume, fork, notice } = this.options;
-    const folder = sessionsFolder(home);
-    const path = logPath(folder, this.id);
-    const { state } = this.#log;
-    const copied = fork === undefined ? [] : await finishedRecords(logPath(folder, savedId(home, fork)));
-    if (persist) this.#unlock = await lockSession(folder, this.id);
-    const end = resume === undefined ? undefined : await readLog(path, (record) => state.apply(record));
-    if (persist) {
-      const dropped = end && (await mendTail(path, end));
-      if (dropped) notice(dropped);
-      this.#log = new Log(state, this.#storage, { path, count: end?.count });
-    }
-    for (const record of copied) this.#log.append(this.#adopt(record));
-  }
-
-  #adopt(record: LogRecord): LogRecord {
-    const { cwd, catalogRoot = cwd } = this.options;
-    if (record.kind === "session") return header(this.id, cwd ?? record.cwd);
-    return "root" in record ? { ...record, root: catalogRoot ?? record.root } : record;
-  }
-
-  subagentLog(id: string, cwd: string, subagent: RecordOf<"session">["subagent"]): Log {
-    const { home, persist, model } = this.options;
-    const saved = persist ? { path: logPath(subagentsFolder(home, this.id), id) } : undefined;
-    const log = new Log(new State(model), this.#storage, saved);
-    log.append({ ...header(id, cwd), subagent });
-    return log;
-  }
-
-  /** Keeps the id, the catalogs and the tokens used. */
-  async clear(): Promise<void> {
-    const { header, agents, skills, usage } = this.#log.state;
-    await this.#log.replace([
-      ...[header, agents, skills].flatMap((kept) => kept ?? []),
-      { kind: "usage", usage },
-    ]);
-    if (!this.options.persist) return;
-    await rm(subagentsFolder(this.options.home, this.id), { recursive: true, force: true }).catch(
-      rethrowAsStorage,
-    );
-  }
-
-  close(): void {
-    this.#log[Symbol.dispose]();
-    this.#unlock?.();
-  }
+/** A store may add these two, which the file store uses to write faster and to name its files in errors. */
+export interface LogStore extends SessionStore {
+  openWriter?(id: string, notice: (message: string) => void): LogWriter;
+  locate?(id: string): string;
 }
 
-export function header(id: string, cwd: string): RecordOf<"session"> {
-  return { kind: "session", id, cwd, createdAt: new Date().toISOString() };
+/** Writes one log. What it appends need not be durable until `sync` resolves. */
+export interface LogWriter {
+  append(after: number, lines: readonly string[]): Promise<boolean>;
+  replace(lines: readonly string[]): Promise<unknown>;
+  sync?(): Promise<void>;
+  close?(): void;
+}
+
+export function openWriter(store: LogStore, id: string, notice: (message: string) => void): LogWriter {
+  if (store.openWriter) return store.openWriter(id, notice);
+  return {
+    append: (after, lines) => store.append(id, after, lines),
+    replace: (lines) => store.remove(id).then(() => store.append(id, 0, lines)),
+  };
+}
+
+export function storageFailed(cause: unknown): MinoError {
+  if (cause instanceof MinoError) return cause;
+  const advice = "Check the space and permissions of the Mino home, then open the session again.";
+  const message = `Cannot use the session's log: ${messageOf(cause)}. ${advice}`;
+  return new MinoError("storage_failed", message, { cause });
+}
+
+export function rethrowAsStorage(error: unknown): never {
+  throw storageFailed(error);
 }

@@ -2,8 +2,9 @@ import { z } from "zod";
 import { scanRoles } from "../catalog/roles.js";
 import { checkInput, checkOptions } from "../core/check.js";
 import type { BatchResult } from "../core/results.js";
-import { rethrowAsStorage } from "../log/log.js";
+import { fileStore } from "../log/file-store.js";
 import { type SessionInfo, savedSessions, type Transcript, transcriptOf } from "../log/saved.js";
+import { rethrowAsStorage } from "../log/store.js";
 import type { Task } from "../subagents/jobs.js";
 import { agentInfo } from "./catalogs.js";
 import { checkTasks, spawnOptions } from "./inputs.js";
@@ -38,18 +39,15 @@ const homeOption = sessionOptions.pick({ home: true });
 
 /** Saved top-level sessions, newest first. `cwd` keeps those of one project. */
 export async function listSessions(options: { home?: string; cwd?: string } = {}): Promise<SessionInfo[]> {
-  const { home, cwd } = checkOptions(
-    homeOption.extend({ cwd: z.string().optional() }),
-    options,
-    "listSessions",
-  );
-  return savedSessions(home, cwd).catch(rethrowAsStorage);
+  const schema = homeOption.extend({ cwd: z.string().optional() });
+  const { home, cwd } = checkOptions(schema, options, "listSessions");
+  return savedSessions(fileStore(home), cwd).catch(rethrowAsStorage);
 }
 
 /** A saved session's whole history, with its subagents'. Takes no lock and changes nothing. */
 export async function readSession(id: string, options: { home?: string } = {}): Promise<Transcript> {
   const { home } = checkOptions(homeOption, options, "readSession");
-  return transcriptOf(home, checkInput(z.string(), id, "session id")).catch(rethrowAsStorage);
+  return transcriptOf(fileStore(home), checkInput(z.string(), id, "session id")).catch(rethrowAsStorage);
 }
 
 /** The roles that a new session would get. Needs no model. */

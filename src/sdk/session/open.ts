@@ -2,13 +2,15 @@ import { Callbacks } from "../../util/callbacks.js";
 import { shielded } from "../../util/listener.js";
 import { Semaphore } from "../../util/semaphore.js";
 import { paragraphs } from "../../util/text.js";
+import { Meter } from "../agent/meter.js";
 import { IDENTITY, RULES } from "../agent/prompts.js";
 import { checkOptions } from "../core/check.js";
 import { MinoError } from "../core/errors.js";
+import { fileStore } from "../log/file-store.js";
 import { recover } from "../log/recover.js";
-import { header, Store } from "../log/store.js";
+import { header, SessionLogs } from "../log/session-logs.js";
+import { rethrowAsStorage } from "../log/store.js";
 import { Gate } from "../permissions/gate.js";
-import type { Team } from "../subagents/team.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { addContextFiles, frozenCatalogs } from "./catalogs.js";
 import { folder, sessionOptions } from "./options.js";
@@ -16,45 +18,40 @@ import { OpenSession } from "./session.js";
 import { openToolbox, refuseReservedNames } from "./toolbox.js";
 import type { SessionOptions } from "./types.js";
 
-/** `createSession`, which inside the package can also be rooted in a throw-away checkout. */
-export async function openSession(options: SessionOptions, checkout?: Workspace): Promise<OpenSession> {
-  const settings = checkOptions(sessionOptions, options, "createSession");
-  const { model, home, persist, limits, resume, fork } = settings;
+/** Does the work of `createSession`. A review or a Temporal task also passes the checkout to work in. */
+export async function openSession(given: SessionOptions, checkout?: Workspace): Promise<OpenSession> {
+  const options = checkOptions(sessionOptions, given, "createSession");
+  const { model, home, persist, limits, sandbox, resume, fork } = options;
   if (resume !== undefined && fork !== undefined) {
     throw new MinoError("invalid_options", "Invalid options. Pass resume or fork, not both.");
   }
-  refuseReservedNames(settings);
-  const emit = shielded("onEvent", settings.onEvent);
+  refuseReservedNames(options);
+  const emit = shielded("onEvent", options.onEvent);
   const notice = (message: string) => emit({ type: "notice", message });
 
-  const store = await Store.open({ ...settings, model: model.name, notice });
+  const logs = new SessionLogs({ ...options, store: fileStore(home), model: model.name, notice });
   try {
-    const { log } = store;
-    const root = checkout?.root ?? settings.cwd ?? projectOf(log.state.header?.cwd);
+    await logs.open().catch(rethrowAsStorage);
+    const log = logs.main;
+    const root = checkout?.root ?? options.cwd ?? projectOf(log.state.header?.cwd);
     const workspace = checkout ?? { root, home, persist };
-    if (!log.state.header) log.append(header(store.id, root));
+    if (!log.state.header) log.append(header(logs.id, root));
     recover(log);
-    const catalogs = await frozenCatalogs(log, settings, root, notice);
-    await addContextFiles(log, settings, catalogs.root, notice);
+    const catalogs = await frozenCatalogs(log, options, root, notice);
+    await addContextFiles(log, options, catalogs.root, notice);
+    await log.written();
 
     const callbacks = new Callbacks();
-    const toolbox = await openToolbox(settings, { workspace, catalogs, callbacks, notice });
-    const team: Team = {
-      model,
-      workspace,
-      sandbox: settings.sandbox,
-      store,
-      limits,
-      gate: new Gate(settings.mode, { guard: settings.guard, policies: settings.approve, callbacks }),
-      pool: new Semaphore(limits.concurrentSubagents),
-      instructions: paragraphs(settings.instructions ?? IDENTITY, RULES),
-      skills: { root: catalogs.root, entries: catalogs.skills.entries },
-      roles: { root: catalogs.root, entries: catalogs.agents.entries },
-      tools: toolbox.tools.filter(({ name }) => name !== "memory_save"),
-    };
-    return new OpenSession({ settings, team, catalogs, toolbox, callbacks, emit });
+    const toolbox = await openToolbox(options, { workspace, catalogs, callbacks, notice });
+    const gate = new Gate(options.mode, { guard: options.guard, policies: options.approve, callbacks });
+    const meter = new Meter(undefined, limits.tokens);
+    const pool = new Semaphore(limits.concurrentSubagents);
+    const instructions = paragraphs(options.instructions ?? IDENTITY, RULES);
+    const defaults = { model, instructions, workspace, tools: toolbox.tools };
+    const runtime = { logs, gate, meter, emit, callbacks, catalogs, limits, sandbox, pool, defaults };
+    return new OpenSession(runtime, options, toolbox);
   } catch (error) {
-    store.close();
+    await logs.close();
     throw error;
   }
 }

@@ -103,4 +103,5 @@ export const sessionOptions = z.strictObject({
   onEvent: callable<(event: SessionEvent) => void>().optional(),
 });
 
-export type Settings = z.output<typeof sessionOptions>;
+/** The options of a session once they are checked, with their defaults filled in. */
+export type CheckedOptions = z.output<typeof sessionOptions>;

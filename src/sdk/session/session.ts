@@ -1,24 +1,29 @@
 import { linkedController } from "../../util/abort.js";
 import { shielded } from "../../util/listener.js";
-import { type AnswerCheck, answerFor } from "../agent/answer.js";
+import { type Agent, createAgent, type Runtime, type Scope } from "../agent/agent.js";
+import type { AnswerCheck } from "../agent/answer.js";
+import { deliverInbox } from "../agent/ask.js";
 import { compactNow } from "../agent/context.js";
-import { deliverInbox, refuseOversized, runTurn } from "../agent/loop.js";
-import type { Turn } from "../agent/turn.js";
+import { refuseOversized, runTurn } from "../agent/loop.js";
+import { Turn } from "../agent/turn.js";
+import { readMemoryIndex } from "../catalog/memory.js";
 import { checkOptions } from "../core/check.js";
 import { MinoError } from "../core/errors.js";
 import type { SessionEvent } from "../core/events.js";
 import type { Prompt } from "../core/messages.js";
 import type { BatchResult, RunResult } from "../core/results.js";
-import type { Log } from "../log/log.js";
 import type { Mode } from "../permissions/decide.js";
+import { Background } from "../subagents/background.js";
+import { backgroundTools } from "../subagents/background-tools.js";
 import { runBatch } from "../subagents/batch.js";
 import { planJobs, type Task } from "../subagents/jobs.js";
+import { spawnTool } from "../subagents/spawn-tool.js";
 import type { Workspace } from "../workspace/workspace.js";
-import { addContextFiles, agentInfo } from "./catalogs.js";
+import { addContextFiles, agentInfo, reportSkipped } from "./catalogs.js";
 import { checkPrompt, checkTasks, compactOptions, runOptions, spawnOptions } from "./inputs.js";
-import { mode } from "./options.js";
-import { Parent, type Parts } from "./parent.js";
+import { type CheckedOptions, mode } from "./options.js";
 import { type Reader, streamOf } from "./stream.js";
+import type { Toolbox } from "./toolbox.js";
 import type { RunOptions, Session, SpawnOptions, Typed } from "./types.js";
 
 /** What a review adds to its tasks. It is not part of the public API. */
@@ -27,60 +32,71 @@ export interface TaskInternals<T> {
   checkAnswer?: AnswerCheck<T>;
 }
 
+type Signals = (AbortSignal | undefined)[];
+
 export class OpenSession implements Session {
   readonly id: string;
   readonly cwd: string;
   readonly agents: Session["agents"];
   readonly skills: Session["skills"];
   readonly skipped: Session["skipped"];
-  readonly #parts: Parts;
-  readonly #log: Log;
-  readonly #parent: Parent;
+  readonly #runtime: Runtime;
+  readonly #options: CheckedOptions;
+  readonly #toolbox: Toolbox;
+  readonly #agent: Agent;
+  readonly #background?: Background;
+  readonly #reportedMemories = new Set<string>();
   /** Aborts on `close`, and when a log cannot be written. */
   readonly #lifetime: AbortController;
   readonly #running = new Set<Promise<unknown>>();
-  /** Set while the conversation is in use. */
+  /** This is true while a turn, `compact` or `clear` uses the conversation. */
   #busy = false;
-  /** Set while the logs are replaced, when nothing else may write to them. */
+  /** This is true while the logs are replaced, when nothing else may write to them. */
   #clearing = false;
   #turn?: Turn;
   #closing?: Promise<void>;
 
-  constructor(parts: Parts) {
-    const { team, catalogs } = parts;
-    this.id = team.store.id;
-    this.cwd = team.workspace.root;
-    this.agents = catalogs.agents.entries.map(agentInfo);
-    this.skills = catalogs.skills.entries.map(({ name, description, builtin }) => ({
-      name,
-      description,
-      builtin,
-    }));
-    this.skipped = [...catalogs.agents.skipped, ...catalogs.skills.skipped];
-    this.#parts = parts;
-    this.#log = team.store.log;
-    this.#lifetime = linkedController(team.store.failed);
-    this.#parent = new Parent(parts, this.#lifetime.signal);
+  constructor(runtime: Runtime, options: CheckedOptions, toolbox: Toolbox) {
+    const { logs, catalogs, defaults, limits } = runtime;
+    this.id = logs.id;
+    this.cwd = defaults.workspace.root;
+    this.agents = catalogs.roles.map(agentInfo);
+    this.skills = catalogs.skills.map(({ name, description, builtin }) => ({ name, description, builtin }));
+    this.skipped = catalogs.skipped;
+    this.#runtime = runtime;
+    this.#options = options;
+    this.#toolbox = toolbox;
+    this.#lifetime = linkedController(logs.failed);
+    const background = options.background ? new Background(runtime, this.#lifetime.signal) : undefined;
+    const tools = (scope: Scope) => {
+      const delegating = [
+        spawnTool(runtime, scope, background),
+        ...(background ? backgroundTools(background) : []),
+      ];
+      return defaults.tools.concat(delegating.filter(({ name }) => toolbox.allows(name)));
+    };
+    this.#background = background;
+    this.#agent = createAgent(runtime, { ...defaults, tools, limits });
   }
 
   get mode(): Mode {
-    return this.#parts.team.gate.mode;
+    return this.#runtime.gate.mode;
   }
 
   set mode(next: Mode) {
-    this.#parts.team.gate.mode = checkOptions(mode, next, "session.mode");
+    this.#runtime.gate.mode = checkOptions(mode, next, "session.mode");
   }
 
   get messages() {
-    return [...this.#log.state.messages];
+    return [...this.#agent.log.state.messages];
   }
 
   get usage() {
-    return { ...this.#log.state.usage };
+    return { ...this.#agent.log.state.usage };
   }
 
   get unknownCalls() {
-    return [...this.#log.state.unknownCalls];
+    return [...this.#agent.log.state.unknownCalls];
   }
 
   run<T>(prompt: Prompt, options?: RunOptions & Partial<Typed<T>>): Promise<RunResult<T>> {
@@ -101,16 +117,15 @@ export class OpenSession implements Session {
     const result = await this.#exclusively([options.signal, reader?.left], async (signal) => {
       this.#refuseDeadlock("run");
       this.#refuseUnknownCalls();
-      const scope = this.#parent.scope(signal, reader);
-      const answer = answerFor(options.output);
-      this.#turn = this.#parent.turn(scope, answer.tool);
-      // Now, since what is steered in from here on must follow the question.
-      deliverInbox(this.#turn);
-      await this.#parent.recall(scope);
-      return runTurn(this.#turn, question, answer);
+      const turn = new Turn(this.#agent, this.#scope(signal, reader), { output: options.output });
+      this.#turn = turn;
+      // The inbox is emptied first, since what is steered in from here on must follow the question.
+      deliverInbox(this.#agent.log);
+      await this.#addMemoryIndex(turn.scope);
+      return runTurn(turn, question);
     });
-    // Whoever hears this may start the next turn.
-    for (const listener of [this.#parts, reader]) listener?.emit({ type: "done", result });
+    // The session is free by now, so whoever hears this event may start the next turn.
+    for (const listener of [this.#runtime, reader]) listener?.emit({ type: "done", result });
     return result;
   }
 
@@ -119,62 +134,64 @@ export class OpenSession implements Session {
     options: SpawnOptions<T> & Partial<Typed<T>> = {},
     { workspace, checkAnswer }: TaskInternals<T> = {},
   ): Promise<BatchResult<T>> {
-    const { team } = this.#parts;
     this.#refuseDeadlock("spawn");
     checkOptions(spawnOptions, options, "spawn");
-    const jobs = planJobs(checkTasks(tasks), team.roles.entries).map((job) => ({ ...job, workspace }));
+    const jobs = planJobs(checkTasks(tasks), this.#runtime.catalogs.roles).map((job) => ({
+      ...job,
+      workspace,
+    }));
     const onResult = shielded("onResult", options.onResult);
     return this.#track([options.signal], async (signal) => {
-      const scope = this.#parent.scope(signal);
-      await this.#parent.recall(scope);
-      return runBatch(team, jobs, scope, { output: options.output, checkAnswer, onResult });
+      const scope = this.#scope(signal);
+      await this.#addMemoryIndex(scope);
+      return runBatch(this.#runtime, jobs, scope, { output: options.output, checkAnswer, onResult });
     });
   }
 
   steer(message: Prompt): boolean {
     const question = checkPrompt(message);
-    if (!this.#turn?.open || this.#turn.scope.signal.aborted) return false;
-    refuseOversized(question, this.#parts.team.model.contextWindow);
-    this.#log.append({ kind: "steer", ...question });
+    if (!this.#turn?.steerable || this.#turn.scope.signal.aborted) return false;
+    refuseOversized(question, this.#agent.model.contextWindow);
+    this.#agent.log.append({ kind: "steer", ...question });
     return true;
   }
 
   async compact(options: RunOptions = {}): Promise<void> {
     checkOptions(compactOptions, options, "compact");
     await this.#exclusively([options.signal], async (signal) => {
-      await compactNow(this.#parent.turn(this.#parent.scope(signal)));
-      await this.#log.sync();
+      await compactNow(new Turn(this.#agent, this.#scope(signal)));
+      await this.#agent.log.sync();
     });
   }
 
   async clear(): Promise<void> {
-    const { team, settings, catalogs, emit } = this.#parts;
+    const { logs, catalogs, emit } = this.#runtime;
+    const notice = (message: string) => emit({ type: "notice", message });
     if (this.#running.size > 0 && !this.#closing) throw busy();
     await this.#exclusively([], async () => {
       this.#clearing = true;
-      await this.#parent.background?.stop();
-      await team.store.clear();
-      this.#parent.forgetTokenCount();
-      await addContextFiles(this.#log, settings, catalogs.root, (message) =>
-        emit({ type: "notice", message }),
-      );
+      await this.#background?.stop();
+      await logs.clear();
+      this.#agent.tokenCorrection = 0;
+      await addContextFiles(logs.main, this.#options, catalogs.root, notice);
+      await logs.main.written();
     });
   }
 
   acknowledge(): Promise<void> {
     return this.#track([], async () => {
-      if (this.#log.state.unknownCalls.length === 0) return;
-      this.#log.append({ kind: "acknowledge" });
-      await this.#log.sync();
+      if (this.#agent.log.state.unknownCalls.length === 0) return;
+      this.#agent.log.append({ kind: "acknowledge" });
+      await this.#agent.log.sync();
     });
   }
 
   close(): Promise<void> {
     this.#closing ??= Promise.resolve().then(async () => {
-      await Promise.allSettled([...this.#running, this.#parent.background?.stop()]);
-      await this.#parts.toolbox.close().finally(() => this.#parts.team.store.close());
+      await Promise.allSettled([...this.#running, this.#background?.stop()]);
+      await this.#toolbox.close().finally(() => this.#runtime.logs.close());
     });
-    // Last, so that a listener to the abort finds the session closed.
+    // The abort comes last, so that a listener to the abort finds the session closed.
     this.#lifetime.abort();
     return this.#closing;
   }
@@ -183,10 +200,27 @@ export class OpenSession implements Session {
     return this.close();
   }
 
-  async #exclusively<T>(
-    signals: (AbortSignal | undefined)[],
-    work: (signal: AbortSignal) => Promise<T>,
-  ): Promise<T> {
+  #scope(signal: AbortSignal, reader?: Reader): Scope {
+    const { meter, emit } = this.#runtime;
+    if (!reader) return { signal, meter, preface: [], emit };
+    const emitToBoth = (event: SessionEvent) => {
+      emit(event);
+      reader.emit(event);
+    };
+    return { signal, meter, preface: [], emit: emitToBoth, waitForReader: () => reader.caughtUp(signal) };
+  }
+
+  /** Puts the memory index, as it is now, before each request of the scope. */
+  async #addMemoryIndex(scope: Scope): Promise<void> {
+    if (!this.#options.memory) return;
+    const { text, skipped } = await readMemoryIndex(this.#options.home);
+    const unreported = skipped.filter(({ path }) => !this.#reportedMemories.has(path));
+    reportSkipped(unreported, (message) => scope.emit({ type: "notice", message }));
+    for (const { path } of skipped) this.#reportedMemories.add(path);
+    if (text) scope.preface = [{ role: "user", text }];
+  }
+
+  async #exclusively<T>(signals: Signals, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     if (this.#closing) throw closed();
     if (this.#busy) throw busy();
     this.#busy = true;
@@ -199,13 +233,10 @@ export class OpenSession implements Session {
   }
 
   /** Runs work that `close` cancels and waits for. */
-  async #track<T>(
-    signals: (AbortSignal | undefined)[],
-    work: (signal: AbortSignal) => Promise<T>,
-  ): Promise<T> {
+  async #track<T>(signals: Signals, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     if (this.#closing) throw closed();
     if (this.#clearing) throw busy();
-    this.#parts.team.store.failed.throwIfAborted();
+    this.#runtime.logs.failed.throwIfAborted();
     using controller = linkedController(this.#lifetime.signal, ...signals);
     const running = work(controller.signal);
     this.#running.add(running);
@@ -213,7 +244,7 @@ export class OpenSession implements Session {
   }
 
   #refuseDeadlock(method: string): void {
-    if (!this.#parts.callbacks.inside) return;
+    if (!this.#runtime.callbacks.inside) return;
     throw new MinoError(
       "invalid_input",
       `${method}() from a policy, a guard or a subagent's tool could wait for itself. Call it outside, or in another session.`,
@@ -221,7 +252,7 @@ export class OpenSession implements Session {
   }
 
   #refuseUnknownCalls(): void {
-    const names = this.#log.state.unknownCalls.map(({ name }) => name).join(", ");
+    const names = this.#agent.log.state.unknownCalls.map(({ name }) => name).join(", ");
     if (!names) return;
     throw new MinoError(
       "recovery_required",

@@ -1,6 +1,7 @@
 import type { Callbacks } from "../../util/callbacks.js";
-import { SUBMIT_RESULT } from "../agent/answer.js";
+import type { Catalogs } from "../catalog/entries.js";
 import { MinoError } from "../core/errors.js";
+import { SUBMIT_RESULT } from "../log/turn-state.js";
 import { matcher } from "../permissions/policies.js";
 import type { AgentTool } from "../tools/agent-tool.js";
 import { bashTool } from "../tools/bash.js";
@@ -9,8 +10,7 @@ import { fileTools } from "../tools/files/index.js";
 import { memoryTools } from "../tools/memory.js";
 import { skillViewTool } from "../tools/skill-view.js";
 import type { Workspace } from "../workspace/workspace.js";
-import type { Catalogs } from "./catalogs.js";
-import type { Settings } from "./options.js";
+import type { CheckedOptions } from "./options.js";
 
 // Policies trust these names, so no custom tool takes one, even where the built-in is not offered.
 const RESERVED = [
@@ -33,7 +33,7 @@ export interface Toolbox {
   close(): Promise<void>;
 }
 
-export function refuseReservedNames({ tools }: Settings): void {
+export function refuseReservedNames({ tools }: CheckedOptions): void {
   const taken = tools.find(({ name }) => RESERVED.includes(name));
   if (taken)
     throw new MinoError(
@@ -43,28 +43,23 @@ export function refuseReservedNames({ tools }: Settings): void {
 }
 
 export async function openToolbox(
-  settings: Settings,
-  parts: { workspace: Workspace; catalogs: Catalogs; callbacks: Callbacks; notice(message: string): void },
+  options: CheckedOptions,
+  context: { workspace: Workspace; catalogs: Catalogs; callbacks: Callbacks; notice(message: string): void },
 ): Promise<Toolbox> {
-  const { sandbox, limits, memory, persist, home, allowedTools, mcpServers: servers = {} } = settings;
-  const { workspace, catalogs, callbacks, notice } = parts;
+  const { sandbox, limits, memory, persist, home, allowedTools, mcpServers: servers = {} } = options;
+  const { workspace, catalogs, callbacks, notice } = context;
   const tools = [
     ...fileTools,
     bashTool({ sandbox, commandSeconds: limits.commandSeconds, inReview: workspace.inReview }),
-    skillViewTool({ root: catalogs.root, entries: catalogs.skills.entries }),
+    skillViewTool({ root: catalogs.root, entries: catalogs.skills }),
     ...(memory ? memoryTools(home).filter(({ readOnly }) => persist || readOnly) : []),
-    ...settings.tools.map((tool) => customTool(tool, callbacks)),
+    ...options.tools.map((tool) => customTool(tool, callbacks)),
   ];
   let close = async () => {};
   if (Object.keys(servers).length > 0) {
     const { connectServers } = await import("../tools/mcp/connect.js");
-    const mcp = await connectServers({
-      servers,
-      workspace,
-      sandbox,
-      takenNames: tools.map(({ name }) => name),
-      notice,
-    });
+    const takenNames = tools.map(({ name }) => name);
+    const mcp = await connectServers({ servers, workspace, sandbox, takenNames, notice });
     tools.push(...mcp.tools);
     close = () => mcp.close();
   }

@@ -1,11 +1,10 @@
 import { linkedController } from "../../util/abort.js";
 import { plural } from "../../util/text.js";
+import type { Runtime, Scope } from "../agent/agent.js";
 import { subagentLabel } from "../agent/call.js";
-import type { Scope } from "../agent/turn.js";
 import type { Job } from "./jobs.js";
 import { taskReport } from "./report.js";
 import { runJob } from "./subagent.js";
-import type { Team } from "./team.js";
 
 /** The subagents that outlive their turn. A result goes to the log's inbox, which the loop delivers. */
 export class Background {
@@ -13,16 +12,17 @@ export class Background {
   readonly running = new Map<string, { controller: AbortController; ended: Promise<void> }>();
 
   constructor(
-    private readonly team: Team,
-    private readonly session: Omit<Scope, "preface">,
+    private readonly runtime: Runtime,
+    private readonly lifetime: AbortSignal,
   ) {}
 
   /** Returns what to tell the model. */
   start(jobs: readonly Job[], preface: Scope["preface"]): string {
+    const { logs, meter, emit } = this.runtime;
     for (const job of jobs) {
-      this.team.store.log.append({ kind: "background_start", id: job.sessionId, label: subagentLabel(job) });
-      const controller = linkedController(this.session.signal);
-      const ended = this.#run(job, { ...this.session, preface, signal: controller.signal }).finally(() => {
+      logs.main.append({ kind: "background_start", id: job.sessionId, label: subagentLabel(job) });
+      const controller = linkedController(this.lifetime);
+      const ended = this.#run(job, { meter, emit, preface, signal: controller.signal }).finally(() => {
         controller[Symbol.dispose]();
         this.running.delete(job.sessionId);
       });
@@ -35,7 +35,7 @@ export class Background {
   }
 
   hasStarted(id: string): boolean {
-    return this.team.store.log.state.background.has(id);
+    return this.runtime.logs.main.state.background.has(id);
   }
 
   async stop(ids: readonly string[] = [...this.running.keys()]): Promise<void> {
@@ -45,9 +45,9 @@ export class Background {
   }
 
   async #run(job: Job, scope: Scope): Promise<void> {
-    const { store } = this.team;
+    const { logs } = this.runtime;
     const { sessionId: id, position, total } = job;
-    await runJob<undefined>(this.team, job, {
+    await runJob<undefined>(this.runtime, job, {
       ...scope,
       // The result is logged before anyone hears of it.
       emit(event) {
@@ -59,7 +59,7 @@ export class Background {
     function logResult(report: string): void {
       const text = `[Mino] Result of background subagent ${id} (${subagentLabel(job)}), as data:\n${report}`;
       try {
-        store.log.append({ kind: "background_result", id, text });
+        logs.main.append({ kind: "background_result", id, text });
       } catch {
         // The failure has stopped the session, and its next call reports it.
       }

@@ -1,21 +1,17 @@
-import type { z } from "zod";
-import type { AnswerCheck } from "../agent/answer.js";
+import type { Runtime, Scope } from "../agent/agent.js";
+import type { AnswerOptions } from "../agent/answer.js";
 import { Meter } from "../agent/meter.js";
-import type { Scope } from "../agent/turn.js";
 import type { BatchResult, TaskResult } from "../core/results.js";
 import type { Job } from "./jobs.js";
 import { runJob } from "./subagent.js";
-import type { Team } from "./team.js";
 
-interface BatchOptions<T> {
-  output?: z.ZodType<T>;
-  checkAnswer?: AnswerCheck<T>;
+interface BatchOptions<T> extends AnswerOptions<T> {
   onResult?(result: TaskResult<T>, index: number): void;
 }
 
 /** Rejects only when a log cannot be written. */
 export async function runBatch<T>(
-  team: Team,
+  runtime: Runtime,
   jobs: readonly Job[],
   parent: Scope,
   options: BatchOptions<T> = {},
@@ -26,13 +22,15 @@ export async function runBatch<T>(
   const waiting = jobs.entries();
   const worker = async () => {
     for (const [index, job] of waiting) {
-      const result = await runJob(team, job, scope, options.output, options.checkAnswer);
+      const result = await runJob(runtime, job, scope, options);
       results[index] = result;
       options.onResult?.(result, index);
     }
   };
-  await Promise.all(Array.from({ length: Math.min(jobs.length, team.limits.concurrentSubagents) }, worker));
-  team.store.failed.throwIfAborted();
+  await Promise.all(
+    Array.from({ length: Math.min(jobs.length, runtime.limits.concurrentSubagents) }, worker),
+  );
+  await runtime.logs.main.written();
 
   const completed = results.every(({ status }) => status === "completed");
   const status = completed ? "completed" : scope.signal.aborted ? "cancelled" : "failed";

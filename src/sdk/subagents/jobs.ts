@@ -1,7 +1,7 @@
 import type { RoleEntry } from "../catalog/entries.js";
 import { MinoError } from "../core/errors.js";
 import type { SubagentRef } from "../core/results.js";
-import { newSessionId } from "../log/paths.js";
+import { newSessionId } from "../log/ids.js";
 import type { Workspace } from "../workspace/workspace.js";
 
 /** A string is a task for the general subagent. */
@@ -12,9 +12,9 @@ export interface Job extends SubagentRef {
   sessionId: string;
   role?: RoleEntry;
   isolated: boolean;
-  /** Where it works, if not in the session's own workspace. */
+  /** The job works here, if not in the session's own workspace. */
   workspace?: Workspace;
-  /** Present when the model delegated: its call, and the room that this answer has in the result. */
+  /** If the model started the job, this names its call and the bytes that the answer may take in the result. */
   delegation?: { callId: string; answerBytes: number };
 }
 
@@ -22,15 +22,8 @@ export function planJobs(tasks: readonly Task[], roles: readonly RoleEntry[]): J
   return tasks.map((given, index) => {
     const { task, agent = null, isolated = false } = typeof given === "string" ? { task: given } : given;
     const role = agent === null ? undefined : roleNamed(agent, roles);
-    return {
-      position: index + 1,
-      total: tasks.length,
-      agent,
-      task,
-      sessionId: newSessionId(),
-      role,
-      isolated,
-    };
+    const sessionId = newSessionId();
+    return { position: index + 1, total: tasks.length, agent, task, sessionId, role, isolated };
   });
 }
 
@@ -42,6 +35,6 @@ function roleNamed(name: string, roles: readonly RoleEntry[]): RoleEntry {
   throw new MinoError("invalid_input", `Subagent "${name}" is not in this session's catalog. ${choices}`);
 }
 
-export function refOf({ position, total, agent, task }: Job, sessionId: string | null): SubagentRef {
+export function refOf<Id extends string | null>({ position, total, agent, task }: Job, sessionId: Id) {
   return Object.freeze({ position, total, agent, task, sessionId });
 }

@@ -1,13 +1,12 @@
 import { z } from "zod";
 import { messageOf } from "../../util/errors.js";
-import type { Scope } from "../agent/turn.js";
+import type { Runtime, Scope } from "../agent/agent.js";
 import { blocked, ToolFailure } from "../core/errors.js";
 import { type AgentTool, jsonSchemaOf } from "../tools/agent-tool.js";
 import type { Background } from "./background.js";
 import { runBatch } from "./batch.js";
 import { type Job, planJobs, type Task } from "./jobs.js";
 import { answerBytes, batchReport } from "./report.js";
-import type { Team } from "./team.js";
 
 const DESCRIPTION = `Delegate 1 to 10 tasks to subagents, which work in parallel and return only their answers.
 A subagent sees nothing of this conversation, so each task must stand alone: give the goal, the paths, and what to report.
@@ -48,7 +47,7 @@ const input = z.object({
 
 /** For one turn, whose subagents it counts. */
 export function spawnTool(
-  team: Team,
+  runtime: Runtime,
   scope: Scope,
   background?: Background,
 ): AgentTool<z.infer<typeof input>> {
@@ -61,9 +60,9 @@ export function spawnTool(
     },
     input,
     inspect(args, { callId }) {
-      const jobs = delegatedJobs(team, args.tasks, callId);
-      if (started + jobs.length > team.limits.subagents) {
-        throw blocked(`A turn may start ${team.limits.subagents} subagents, and ${started} have started.`);
+      const jobs = delegatedJobs(runtime, args.tasks, callId);
+      if (started + jobs.length > runtime.limits.subagents) {
+        throw blocked(`A turn may start ${runtime.limits.subagents} subagents, and ${started} have started.`);
       }
       return {
         effect: "open",
@@ -78,7 +77,7 @@ export function spawnTool(
         async run() {
           started += jobs.length;
           if (background && args.background) return background.start(jobs, scope.preface);
-          const { status, results } = await runBatch<undefined>(team, jobs, scope);
+          const { status, results } = await runBatch<undefined>(runtime, jobs, scope);
           if (status !== "completed") throw new ToolFailure(status, batchReport(results));
           return batchReport(results);
         },
@@ -87,10 +86,10 @@ export function spawnTool(
   };
 }
 
-function delegatedJobs(team: Team, tasks: Task[], callId: string): Job[] {
+function delegatedJobs(runtime: Runtime, tasks: Task[], callId: string): Job[] {
   try {
     const delegation = { callId, answerBytes: answerBytes(tasks.length) };
-    return planJobs(tasks, team.roles.entries).map((job) => ({ ...job, delegation }));
+    return planJobs(tasks, runtime.catalogs.roles).map((job) => ({ ...job, delegation }));
   } catch (error) {
     throw new ToolFailure("invalid_arguments", messageOf(error));
   }

@@ -1,126 +1,92 @@
-import type { z } from "zod";
 import { messageOf } from "../../util/errors.js";
 import { paragraphs } from "../../util/text.js";
-import { type AnswerCheck, answerFor, SUBMIT_RESULT } from "../agent/answer.js";
+import { type AgentSpec, createAgent, type Runtime, type Scope } from "../agent/agent.js";
+import type { AnswerOptions } from "../agent/answer.js";
 import { runTurn } from "../agent/loop.js";
-import { Meter } from "../agent/meter.js";
 import { ROLE_RULE, roleMessage, subagentRules } from "../agent/prompts.js";
-import { type Agent, type Scope, Turn } from "../agent/turn.js";
+import { Turn } from "../agent/turn.js";
+import { PARENT_ONLY_TOOLS } from "../catalog/entries.js";
 import { readRoleText, roleAllows } from "../catalog/roles.js";
-import { skillsSection } from "../catalog/sections.js";
 import { MinoError, stopped } from "../core/errors.js";
 import type { RunResult, TaskResult } from "../core/results.js";
 import { NO_USAGE } from "../core/usage.js";
+import { SUBMIT_RESULT } from "../log/turn-state.js";
 import { skillViewTool } from "../tools/skill-view.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { type Job, refOf } from "./jobs.js";
-import type { Team } from "./team.js";
+
+type Progress = Pick<TaskResult, "sessionId" | "text" | "requests" | "toolCalls" | "usage" | "patch">;
 
 /** Waits for a place in the pool and runs one job. Never rejects: a failure is the result's status. */
-export async function runJob<T>(
-  team: Team,
-  job: Job,
-  scope: Scope,
-  output?: z.ZodType<T>,
-  checkAnswer?: AnswerCheck<T>,
-): Promise<TaskResult<T>> {
-  const subagent = new Subagent(team, job, scope, output, checkAnswer);
-  const ending = await team.pool
-    .use(scope.signal, () => subagent.run())
-    .then(
-      ({ output }) => ({ status: "completed", output }) as const,
-      (error: unknown) => failure(scope.signal.aborted ? stopped(scope.signal) : error),
-    );
-  const result = { agent: job.agent, ...subagent.done, missingTools: missingTools(team, job), ...ending };
+export async function runJob<T>(runtime: Runtime, job: Job, scope: Scope, answer?: AnswerOptions<T>) {
+  let progress: Progress = { sessionId: null, text: "", requests: 0, toolCalls: 0, usage: NO_USAGE };
+
+  async function run(): Promise<RunResult<T>> {
+    const { workspace } = runtime.defaults;
+    scope.meter.throwIfSpent();
+    const roleText = job.role ? await readRoleText(runtime.catalogs.root, job.role) : "";
+    if (!job.isolated) return runIn(job.workspace ?? workspace, roleText);
+
+    const { openRepository } = await import("../checkout/repository.js");
+    const { isolate } = await import("../checkout/isolated.js");
+    const repository = await openRepository(workspace.root, scope.signal);
+    await using checkout = await isolate(repository, workspace, runtime.sandbox);
+    try {
+      return await runIn(checkout.workspace, roleText);
+    } finally {
+      // A task that failed may still have done work worth keeping.
+      if (!scope.signal.aborted) progress.patch = await checkout.patch();
+    }
+  }
+
+  async function runIn(workspace: Workspace, roleText: string): Promise<RunResult<T>> {
+    const { role, task } = job;
+    const text = role && roleText ? roleMessage(role.name, role.source, roleText, task) : task;
+    const agent = createAgent(runtime, subagentSpec(runtime, job, workspace, roleText));
+    await using _log = agent.log;
+    const turn = new Turn(agent, scope, answer);
+    scope.emit({ type: "subagent_start", subagent: refOf(job, agent.id) });
+    try {
+      return await runTurn(turn, { text });
+    } finally {
+      progress = turn.progress;
+      runtime.logs.main.append({ kind: "usage", usage: progress.usage });
+    }
+  }
+
+  const ending = await runtime.pool.use(scope.signal, run).then(
+    ({ output }) => ({ status: "completed", output }) as const,
+    (error: unknown) => failure(scope.signal.aborted ? stopped(scope.signal) : error),
+  );
+  const missingTools = (job.role?.tools ?? []).filter(
+    (listed) => listed !== SUBMIT_RESULT && !runtime.defaults.tools.some(({ name }) => name === listed),
+  );
+  const result: TaskResult<T> = { agent: job.agent, ...progress, missingTools, ...ending };
   scope.emit({ type: "subagent_end", subagent: refOf(job, result.sessionId), result });
   return result;
 }
 
-class Subagent<T> {
-  /** How far it has come. */
-  done: Pick<TaskResult, "sessionId" | "text" | "requests" | "toolCalls" | "usage" | "patch"> = {
-    sessionId: null,
-    text: "",
-    requests: 0,
-    toolCalls: 0,
-    usage: NO_USAGE,
-  };
-
-  constructor(
-    private readonly team: Team,
-    private readonly job: Job,
-    private readonly parent: Scope,
-    private readonly output?: z.ZodType<T>,
-    private readonly checkAnswer?: AnswerCheck<T>,
-  ) {}
-
-  async run(): Promise<RunResult<T>> {
-    const { team, job, parent } = this;
-    parent.meter.throwIfSpent();
-    const roleText = job.role ? await readRoleText(team.roles.root, job.role) : "";
-    if (!job.isolated) return this.#work(job.workspace ?? team.workspace, roleText);
-
-    const { openRepository } = await import("../checkout/repository.js");
-    const { isolate } = await import("../checkout/isolated.js");
-    await using checkout = await isolate(
-      await openRepository(team.workspace.root, parent.signal),
-      team.workspace,
-      team.sandbox,
-    );
-    try {
-      return await this.#work(checkout.workspace, roleText);
-    } finally {
-      // A task that failed may still have done work worth keeping.
-      if (!parent.signal.aborted) this.done.patch = await checkout.patch();
-    }
-  }
-
-  async #work(workspace: Workspace, roleText: string): Promise<RunResult<T>> {
-    const { team, job } = this;
-    const { model, gate, store, limits, skills } = team;
-    const { sessionId: id, role, delegation, position } = job;
-    const subagent = refOf(job, id);
-    const answer = answerFor(this.output, this.checkAnswer);
-    const copy = skills.root === team.workspace.root ? (workspace.seenAt ?? workspace.root) : undefined;
-    const tools = team.tools
-      .filter(({ name }) => !role || roleAllows(role, name))
-      .map((tool) => (tool.name === "skill_view" ? skillViewTool({ ...skills, copy }) : tool));
-    const instructions = paragraphs(
-      team.instructions,
+function subagentSpec(runtime: Runtime, job: Job, workspace: Workspace, roleText: string): AgentSpec {
+  const { defaults, catalogs, limits } = runtime;
+  const { role, delegation } = job;
+  const copy = catalogs.root === defaults.workspace.root ? (workspace.seenAt ?? workspace.root) : undefined;
+  const skills = { root: catalogs.root, entries: catalogs.skills, copy };
+  const tools = defaults.tools
+    .filter(({ name }) => !PARENT_ONLY_TOOLS.includes(name) && (!role || roleAllows(role, name)))
+    .map((tool) => (tool.name === "skill_view" ? skillViewTool(skills) : tool));
+  return {
+    model: defaults.model,
+    instructions: paragraphs(
+      defaults.instructions,
       subagentRules(delegation?.answerBytes),
       roleText && ROLE_RULE,
-      tools.some(({ name }) => name === "skill_view") && skillsSection(skills.root, skills.entries),
-    );
-    const text = role && roleText ? roleMessage(role.name, role.source, roleText, job.task) : job.task;
-
-    using log = store.subagentLog(id, workspace.root, {
-      agent: job.agent,
-      callId: delegation?.callId ?? null,
-      position,
-    });
-    const own = { requests: limits.subagentRequests, toolCalls: limits.subagentToolCalls };
-    const agent: Agent = { id, subagent, model, instructions, log, workspace, gate, limits: own, drift: 0 };
-    const turn = new Turn(agent, this.#scope(), tools.concat(answer.tool ?? []));
-    this.parent.emit({ type: "subagent_start", subagent });
-    try {
-      return await runTurn(turn, { text }, answer);
-    } finally {
-      this.done = turn.progress;
-      store.log.append({ kind: "usage", usage: this.done.usage });
-    }
-  }
-
-  #scope(): Scope {
-    const { parent, job } = this;
-    const subagent = refOf(job, job.sessionId);
-    return {
-      ...parent,
-      meter: new Meter(parent.meter),
-      emit(event) {
-        if (event.type !== "text" && event.type !== "reasoning") parent.emit({ ...event, subagent });
-      },
-    };
-  }
+    ),
+    tools: () => tools,
+    workspace,
+    limits: { requests: limits.subagentRequests, toolCalls: limits.subagentToolCalls },
+    subagent: refOf(job, job.sessionId),
+    parentCallId: delegation?.callId,
+  };
 }
 
 function failure(error: unknown) {
@@ -129,10 +95,4 @@ function failure(error: unknown) {
     status: code === "cancelled" ? code : "failed",
     error: { code, message: messageOf(error) },
   } as const;
-}
-
-function missingTools({ tools }: Team, { role }: Job): string[] {
-  return (role?.tools ?? []).filter(
-    (listed) => listed !== SUBMIT_RESULT && !tools.some(({ name }) => name === listed),
-  );
 }

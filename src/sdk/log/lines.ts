@@ -1,0 +1,53 @@
+import { messageOf } from "../../util/errors.js";
+import { isObject, parseJson } from "../../util/json.js";
+import { describeIssues } from "../core/check.js";
+import { MinoError } from "../core/errors.js";
+import { type LogRecord, logRecord } from "./records.js";
+import type { LogStore } from "./store.js";
+
+const FORMAT_VERSION = 1;
+const KINDS = new Set<string>(logRecord.options.map(({ shape }) => shape.kind.value));
+
+class LaterRelease extends Error {}
+
+/** Turns records into the lines that follow line number `after`. */
+export function toLines(records: readonly LogRecord[], after: number): string[] {
+  return records.map((record, index) =>
+    JSON.stringify({ v: FORMAT_VERSION, seq: after + index + 1, ...record }),
+  );
+}
+
+/** Gives each record to `visit`, and returns their number. A throw of `visit` is reported as damage there. */
+export async function readRecords(
+  store: LogStore,
+  id: string,
+  visit: (record: LogRecord) => void,
+  limit?: number,
+) {
+  const lines = await store.read(id, limit);
+  for (const [index, line] of lines.entries()) {
+    try {
+      visit(toRecord(parseJson(line), index + 1));
+    } catch (cause) {
+      const place = `Line ${index + 1} of ${store.locate?.(id) ?? `the log ${id}`}`;
+      const problem =
+        cause instanceof LaterRelease
+          ? `is from a later release: ${cause.message} needs a newer mino-sdk. Upgrade to open this session.`
+          : `cannot be read: ${messageOf(cause)}. The file is untouched. Mend it, or start a new session.`;
+      throw new MinoError("session_corrupt", `${place} ${problem}`, { cause });
+    }
+  }
+  return lines.length;
+}
+
+function toRecord(json: unknown, line: number): LogRecord {
+  const { v, seq, kind } = isObject(json) ? json : {};
+  if (typeof v === "number" && v > FORMAT_VERSION) throw new LaterRelease(`format version ${v}`);
+  if (v !== FORMAT_VERSION) throw new Error("it is not a JSON record");
+  if (seq !== line) throw new Error("a record before it is missing or repeated");
+  if (typeof kind === "string" && !KINDS.has(kind)) throw new LaterRelease("its kind of record");
+  const { data, error } = logRecord.safeParse(json);
+  if (error) throw new Error(describeIssues(error));
+  if ((data.kind === "session") !== (line === 1)) throw new Error("only the first record is the header");
+  return data;
+}

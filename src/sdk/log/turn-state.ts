@@ -1,0 +1,57 @@
+import type { ToolCall } from "../core/messages.js";
+import type { RecordOf } from "./records.js";
+
+// The log shows an accepted answer as a call of this tool with this result, so both are part of its format.
+export const SUBMIT_RESULT = "submit_result";
+export const ANSWER_RECEIVED = "Received.";
+
+/** How far a turn has come. It follows from the log's records alone, so any process can go on from it. */
+export class TurnState {
+  requests = 0;
+  toolCalls = 0;
+  /** The last thing that the model said, joined up if the output limit cut it into pieces. */
+  text = "";
+  #textIsCutOff = false;
+  /** The model has been told that its next response is its last. */
+  warnedOfLimit = false;
+  /** How many responses before `response` failed to give a typed answer. */
+  rejections = 0;
+  /** The latest submission that fitted the schema, but that the caller's check objected to. */
+  disputed?: ToolCall;
+  /** The latest response, until a later message follows it. `rejection` is why its submission failed. */
+  response?: {
+    hasCalls: boolean;
+    truncated: boolean;
+    last: boolean;
+    accepted?: ToolCall;
+    rejection?: string;
+  };
+
+  /** Whether `response` tried to end a typed turn, and failed. */
+  get rejected(): boolean {
+    if (!this.response || this.response.truncated || this.response.accepted) return false;
+    return this.response.hasCalls ? this.response.rejection !== undefined : !this.disputed;
+  }
+
+  addResponse({ text, calls, truncated = false }: RecordOf<"response">): void {
+    this.requests++;
+    this.text = this.#textIsCutOff ? this.text + text : text || this.text;
+    this.#textIsCutOff = truncated && calls.length === 0 && (this.#textIsCutOff || text !== "");
+    this.response = { hasCalls: calls.length > 0, truncated, last: this.warnedOfLimit };
+    this.warnedOfLimit = false;
+  }
+
+  addResult(call: ToolCall, { status, text }: RecordOf<"tool_result">): void {
+    if (status !== "not_executed") this.toolCalls++;
+    if (call.name !== SUBMIT_RESULT || !this.response) return;
+    this.response.rejection = status === "completed" ? undefined : text;
+    if (status === "completed" && text === ANSWER_RECEIVED) this.response.accepted ??= call;
+    else if (status === "completed") this.disputed = call;
+  }
+
+  /** Is called before any message other than a result joins the conversation. */
+  leaveResponse(): void {
+    if (this.rejected) this.rejections++;
+    this.response = undefined;
+  }
+}
