@@ -13,8 +13,8 @@ export function abortable<T>(work: T | PromiseLike<T>, signal: AbortSignal): Pro
 }
 
 /**
- * A controller that also aborts with any of `parents`, until it is disposed. `AbortSignal.any`
- * leaves a trace of every child on a long-lived parent.
+ * Makes a controller that also aborts with any of `parents`, until it is disposed. `AbortSignal.any`
+ * would leak memory for every child of a long-lived parent.
  */
 export function linkedController(...parents: (AbortSignal | undefined)[]): AbortController & Disposable {
   const controller = new AbortController();

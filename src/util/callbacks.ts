@@ -3,9 +3,9 @@ import { abortable } from "./abort.js";
 
 const current = new AsyncLocalStorage<{ owner: Callbacks | undefined }>();
 
-/** Runs the user's code that holds one of a session's queues, so that a call back into them is noticed. */
+/** Runs callbacks that others wait behind, and can tell when a call comes from one, which could deadlock. */
 export class Callbacks {
-  /** Whether the caller is such code, and is still being waited for. */
+  /** True if the caller runs inside a callback that `run` is still waiting for. */
   get inside(): boolean {
     return current.getStore()?.owner === this;
   }

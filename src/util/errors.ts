@@ -1,4 +1,4 @@
-/** Users' code can throw anything, and this must not throw in turn. */
+/** Returns a message for any thrown value, and never throws itself. */
 export function messageOf(error: unknown): string {
   try {
     const { message } = Object(error);
@@ -9,7 +9,7 @@ export function messageOf(error: unknown): string {
   }
 }
 
-/** Whether a system error, or one of Mino's, has one of these codes. */
+/** Tells whether a system error, or one of Mino's, has one of these codes. */
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && "code" in error && codes.includes(String(error.code));
 }

@@ -1,15 +1,15 @@
-// Markdown in which text from a model or a repository shows as written and does nothing.
-// The SDK's report and the Action's comments share it, so that there is one escaper to get right.
+// These functions write Markdown in which untrusted text shows as written and has no effect.
+// A review's report and a pull request's comments share them, so that there is one escaper to get right.
 
 const BREAK = "\u200b";
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", "`": "&#96;" };
 const INVISIBLE = /[^\P{Cc}\n\t]|\p{Bidi_Control}/gu;
-/** Neither `**` nor the underscores of snake_case. */
+/** Matches the marks to escape, which leaves out `**` and the underscores of snake_case. */
 const MARKUP = /[\\[\]#|~$]|(?<!\*)\*(?!\*)|(?<![a-z\d])_|_(?![a-z\d])/gi;
 /** GitHub draws or applies a block in these languages. */
 const ACTIVE_LANGUAGES = /^(suggestion|mermaid|math|geojson|topojson|stl)/i;
 
-/** Not even code may hold the start of a comment, in which programs look for their markers. */
+/** Breaks `<!--` even in code, since programs look for their own markers in HTML comments. */
 function clean(text: string): string {
   return text
     .replace(/\r\n?|[\u2028\u2029]/g, "\n")
@@ -36,7 +36,7 @@ export function codeSpan(text: string): string {
   return content.includes("`") ? `${ticks} ${content} ${ticks}` : ticks + content + ticks;
 }
 
-/** The text exactly as it is, in a block that it cannot close. */
+/** Puts the text, exactly as it is, in a block that it cannot close. */
 export function fenced(text: string, language: string): string {
   const fence = backticksAround(text, 3);
   return `${fence}${language}\n${text && `${text}\n`}${fence}`;
@@ -46,7 +46,7 @@ export function codeBlock(text: string, language = ""): string {
   return fenced(clean(text), ACTIVE_LANGUAGES.test(language) ? "" : language);
 }
 
-/** One line, in which only bold and code spans keep their meaning. */
+/** Makes one line, in which only bold and code spans keep their meaning. */
 export function inline(text: string): string {
   const pieces = clean(text)
     .replaceAll("\n", " ")
@@ -55,7 +55,7 @@ export function inline(text: string): string {
   return pieces.map((piece, index) => (index % 2 === 1 ? codeSpan(piece) : escapeProse(piece))).join("");
 }
 
-/** Paragraphs, in which only lists, bold, code spans and fenced code keep their meaning. */
+/** Makes paragraphs, in which only lists, bold, code spans and fenced code keep their meaning. */
 export function prose(text: string): string {
   const output: string[] = [];
   const lines = clean(text).split("\n").values();

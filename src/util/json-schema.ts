@@ -1,5 +1,5 @@
-// A user's JSON Schema for an answer. zod passes over a keyword that it cannot apply, and a wrong answer
-// would then fit, so those are refused here, by place.
+// This file checks a user's JSON Schema for an answer. zod ignores a keyword that it cannot apply, and a
+// wrong answer would then fit, so such a keyword is refused here with its place in the schema.
 import { z } from "zod";
 
 const EXPECTED = 'Expected a JSON Schema, such as {"type": "object", …} or what z.toJSONSchema() returns';

@@ -1,6 +1,6 @@
 import { messageOf } from "./errors.js";
 
-/** A user's listener must not break the work that it watches: its first error becomes a process warning. */
+/** Wraps a listener so that it cannot break the work it watches. Its first error becomes a process warning. */
 export function shielded<Args extends unknown[]>(
   name: string,
   listener: ((...args: Args) => unknown) | undefined,

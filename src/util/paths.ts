@@ -1,18 +1,18 @@
 import { realpathSync } from "node:fs";
 import { dirname, sep } from "node:path";
 
-/** Whether `path` is `folder` or lies in it. Both are absolute and normalised. */
+/** Tells whether `path` is `folder` or lies in it. Both are absolute and normalised. */
 export function isWithin(folder: string, path: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
 
-/** The folders above a path, nearest first. The last is the root, or "." for a relative path. */
+/** Lists the folders above a path, nearest first. The last is the root, or "." for a relative path. */
 export function parentsOf(path: string): string[] {
   const parent = dirname(path);
   return parent === path ? [] : [parent, ...parentsOf(parent)];
 }
 
-/** Undefined if `read` throws. The cause is dropped, since it could name files that the caller may not see. */
+/** Returns undefined if `read` throws. The error is dropped, since it could name files that are private. */
 export function attempt<T>(read: () => T): T | undefined {
   try {
     return read();

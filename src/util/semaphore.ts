@@ -1,6 +1,6 @@
 import { abortable } from "./abort.js";
 
-/** Lets a fixed number work at once, first come first served. An abort leaves the queue at once. */
+/** Lets a fixed number of callers work at once, in order of arrival. One that aborts leaves the queue. */
 export class Semaphore {
   #free: number;
   readonly #waiting = new Set<() => void>();
@@ -27,7 +27,7 @@ export class Semaphore {
     });
     this.#waiting.add(admit);
     await abortable(admitted, signal).catch((reason: unknown) => {
-      // One who was admitted just before the abort has a place to give back.
+      // A caller that was admitted just before its abort goes on, so that `use` gives its place back.
       if (this.#waiting.delete(admit)) throw reason;
     });
   }

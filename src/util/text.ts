@@ -1,9 +1,9 @@
-/** The longest start of `text` that fits `bytes`, in whole characters. */
+/** Returns the longest start of `text` that fits `bytes`, in whole characters. */
 export function headOf(text: string, bytes: number): string {
   return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(Math.max(0, bytes))).read);
 }
 
-/** The longest end of `text` that fits `bytes`, in whole characters. */
+/** Returns the longest end of `text` that fits `bytes`, in whole characters. */
 export function tailOf(text: string, bytes: number): string {
   const encoded = Buffer.from(text.slice(-bytes - 1));
   let start = Math.max(0, encoded.length - bytes);
@@ -33,7 +33,7 @@ export function truncateMiddle(text: string, bytes: number, dropped = 0): string
   return `${head}\n${marker(size - Buffer.byteLength(head + tail))}\n${tail}`;
 }
 
-/** At most `length` characters, the last of them `…` when some were cut. */
+/** Keeps at most `length` characters, of which the last is `…` if some were cut. */
 export function ellipsize(text: string, length: number): string {
   const characters = [...text.slice(0, 2 * length + 1)];
   return characters.length <= length ? text : `${characters.slice(0, length - 1).join("")}…`;
@@ -47,7 +47,7 @@ export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** A string as it is, anything else as JSON. */
+/** Returns a string as it is, and anything else as JSON. */
 export function asText(value: unknown): string {
   if (typeof value === "string") return value;
   return JSON.stringify(value, (_, item) => (typeof item === "bigint" ? String(item) : item)) ?? "";

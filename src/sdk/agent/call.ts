@@ -34,26 +34,21 @@ export async function runCalls(turn: Turn, calls: readonly PlannedCall[]): Promi
 
 /** Never rejects: whatever goes wrong is the call's result. */
 function outcomeOf(turn: Turn, call: ToolCall, tool: AgentTool | undefined): Promise<Outcome> {
-  // A name that was not offered is the model's own text, so it stays out of traces.
+  const { signal } = turn.scope;
+  // A name that was not offered is text from the model, and traces must hold no such text.
   const name = tool?.name ?? "unknown";
-  return traced<Outcome>(
-    () => ({
-      operation: "execute_tool",
-      subject: name,
-      attributes: {
-        "gen_ai.tool.name": name,
-        "gen_ai.tool.call.id": call.id,
-        "gen_ai.tool.type": "function",
-      },
-      closing: (outcome) => ({ "error.type": outcome?.status === "completed" ? undefined : outcome?.status }),
-    }),
-    async () => {
-      const { status, text } = await runCall(turn, call, tool).catch((error) =>
-        failure(error, turn.scope.signal),
-      );
-      return { status, text: truncateMiddle(text, MAX_RESULT_BYTES).toWellFormed() };
-    },
-  );
+  const attributes = {
+    "gen_ai.tool.name": name,
+    "gen_ai.tool.call.id": call.id,
+    "gen_ai.tool.type": "function",
+  };
+  const closing = ({ status }: Partial<Outcome> = {}) => ({
+    "error.type": status === "completed" ? undefined : status,
+  });
+  return traced<Outcome>({ operation: "execute_tool", subject: name, attributes, closing }, async () => {
+    const { status, text } = await runCall(turn, call, tool).catch((error) => failure(error, signal));
+    return { status, text: truncateMiddle(text, MAX_RESULT_BYTES).toWellFormed() };
+  });
 }
 
 /** Every call takes these steps: parse, inspect, decide and ask, log the start, run. */
@@ -67,14 +62,8 @@ async function runCall(turn: Turn, call: ToolCall, tool: AgentTool | undefined):
   const { effect, run, ...shown } = await tool.inspect(input, { ...context, workspace });
   const validated = frozenCopy(isObject(input) ? input : json);
   const fields = frozenCopy([...subagentField(subagent), ...(shown.fields ?? argumentFields(validated))]);
-  const request: CallRequest = {
-    ...context,
-    ...shown,
-    tool: tool.name,
-    input: validated,
-    fields,
-    sandboxed: shown.sandboxed ?? false,
-  };
+  const sandboxed = shown.sandboxed ?? false;
+  const request: CallRequest = { ...context, ...shown, tool: tool.name, input: validated, fields, sandboxed };
   const asked = await runtime.gate.admit(Object.freeze(request), effect, turn.notice);
 
   signal.throwIfAborted();
@@ -108,7 +97,7 @@ function argumentFields(input: Record<string, unknown>): Fields {
   return Object.entries(input).map(([label, value]) => ({ label, value: asText(value) }));
 }
 
-/** Those who judge or watch a call cannot change it, and the tool's own input stays writable. */
+/** Policies and listeners get a frozen copy, so that they cannot change the input that the tool runs with. */
 function frozenCopy<T>(value: T): T {
   if (Array.isArray(value)) return Object.freeze(value.map(frozenCopy)) as T;
   if (!isObject(value) || Object.getPrototypeOf(value) !== Object.prototype) return value;

@@ -6,7 +6,7 @@ import { RESULT_STUB } from "./prompts.js";
 import { type Range, summarise } from "./summary.js";
 import type { Turn } from "./turn.js";
 
-// Shares of the input budget. Shrinking aims well below FULL, since each round costs the prompt cache.
+// These are shares of the input budget. Shrinking aims well below FULL, since it empties the prompt cache.
 const FULL = 0.8;
 const CROWDED = 0.7;
 const ROOMY = 0.5;
@@ -19,24 +19,22 @@ export async function fitContext(turn: Turn): Promise<void> {
     await compacting(turn, (scale) => shrink(turn, budget / scale));
 }
 
-/** The service's real window is unknown, except that the last request did not fit. */
+/** Shrinks by at least a quarter, since all that is known of the real window is that the request did not fit. */
 export function recoverFromOverflow(turn: Turn): Promise<void> {
   const budget = inputBudget(turn.agent.model.contextWindow);
   return compacting(turn, (scale) => shrink(turn, Math.min(budget / scale, 0.75 * turn.estimate)));
 }
 
-/** On request: all but the last two turns, or a shorter conversation whole. */
+/** Summarises all but the last two turns, or the whole of a shorter conversation. */
 export function compactNow(turn: Turn): Promise<void> {
   const { log, model } = turn.agent;
   const whole = { from: log.state.pinned, to: log.state.messages.length };
-  const range = [oldTurns(log.state), whole].find((range) => holdsNews(log.state, range));
-  return compacting(
-    turn,
-    async (scale) => range && summarise(turn, range, inputBudget(model.contextWindow) / scale),
-  );
+  const range = [oldTurns(log.state), whole].find((range) => hasUnsummarised(log.state, range));
+  const budget = inputBudget(model.contextWindow);
+  return compacting(turn, async (scale) => range && summarise(turn, range, budget / scale));
 }
 
-/** `change` learns how many of the service's tokens one of our estimate is worth. */
+/** Runs `change` and reports the saving. `scale` is the service's count of tokens divided by our estimate. */
 async function compacting(turn: Turn, change: (scale: number) => Promise<void>): Promise<void> {
   const { agent, estimate } = turn;
   const tokensBefore = estimate + agent.tokenCorrection;
@@ -48,7 +46,7 @@ async function compacting(turn: Turn, change: (scale: number) => Promise<void>):
   turn.scope.emit({ type: "compaction", tokensBefore, tokensAfter });
 }
 
-/** From the least loss to the most. The turn's question always stays. */
+/** Tries each way to shrink, starting with the one that loses least. The turn's question always stays. */
 async function shrink(turn: Turn, budget: number): Promise<void> {
   const { state } = turn.agent.log;
   const excess = (share: number) => turn.estimate - share * budget;
@@ -62,7 +60,7 @@ async function shrink(turn: Turn, budget: number): Promise<void> {
       summariesWork = await trySummary(turn, range, budget);
   }
   if (excess(FULL) > 0) cutNewResults(turn, excess(FULL));
-  // What came through the inbox cannot be cut as results can.
+  // Steered messages and background results cannot be cut as tool results can, so they are summarised.
   const steps = { from: earlierSteps(state).from, to: state.messages.length };
   if (summariesWork && excess(1) > 0 && sizeOf(state, steps) > excess(FULL))
     await trySummary(turn, steps, budget);
@@ -70,28 +68,24 @@ async function shrink(turn: Turn, budget: number): Promise<void> {
 
 const oldTurns = ({ pinned, questions }: State): Range => ({ from: pinned, to: questions.at(-2) ?? pinned });
 
-const earlierTurns = ({ pinned, questions }: State): Range => ({
-  from: pinned,
-  to: questions.at(-1) ?? pinned,
-});
+function earlierTurns({ pinned, questions }: State): Range {
+  return { from: pinned, to: questions.at(-1) ?? pinned };
+}
 
-const earlierSteps = (state: State): Range => ({
-  from: (state.questions.at(-1) ?? 0) + 1,
-  to: newestStep(state),
-});
+function earlierSteps(state: State): Range {
+  return { from: (state.questions.at(-1) ?? 0) + 1, to: newestStep(state) };
+}
 
-/** Where the messages begin that the model has yet to act on. */
+/** Returns the index of the first message that the model has yet to act on. */
 function newestStep({ messages, questions }: State): number {
-  return Math.max(
-    questions.at(-1) ?? 0,
-    messages.findLastIndex(({ role }) => role === "assistant"),
-  );
+  const lastResponse = messages.findLastIndex(({ role }) => role === "assistant");
+  return Math.max(questions.at(-1) ?? 0, lastResponse);
 }
 
 const sizeOf = ({ messages }: State, { from, to }: Range) => messageTokens(messages.slice(from, to));
 
-/** A range that is only an earlier summary has nothing to give. */
-function holdsNews({ messages, questions }: State, { from, to }: Range): boolean {
+/** A range that holds only an earlier summary is not worth summarising again. */
+function hasUnsummarised({ messages, questions }: State, { from, to }: Range): boolean {
   return (
     questions.some((index) => index >= from && index < to) ||
     messages.slice(from, to).some(({ role }) => role === "assistant")
@@ -99,7 +93,7 @@ function holdsNews({ messages, questions }: State, { from, to }: Range): boolean
 }
 
 async function trySummary(turn: Turn, range: Range, budget: number): Promise<boolean> {
-  if (!holdsNews(turn.agent.log.state, range)) return true;
+  if (!hasUnsummarised(turn.agent.log.state, range)) return true;
   try {
     await summarise(turn, range, budget);
     return true;

@@ -41,28 +41,22 @@ async function loop<T>(turn: Turn<T>): Promise<T | undefined> {
 /** Rejects with a `MinoError` that says how far the turn got. However it ends, the history stays valid. */
 export function runTurn<T>(turn: Turn<T>, question: Question): Promise<RunResult<T>> {
   const { agent, scope } = turn;
-  const name = agent.subagent ? (agent.subagent.agent ?? "subagent") : "mino";
-  return traced<RunResult<T>>(
-    () => ({
-      operation: "invoke_agent",
-      subject: name,
-      attributes: {
-        "gen_ai.agent.name": name,
-        "gen_ai.conversation.id": agent.id,
-        "gen_ai.request.model": agent.model.name,
-      },
-      closing: () => usageAttributes(scope.meter.usage),
-    }),
-    async () => {
-      try {
-        // Without a schema, `T` is `undefined`.
-        const output = (await answerQuestion(turn, question)) as T;
-        return { ...turn.progress, output };
-      } catch (error) {
-        throw withProgress(turn, scope.signal.aborted ? stopped(scope.signal) : error);
-      }
-    },
-  );
+  const subject = agent.subagent ? (agent.subagent.agent ?? "subagent") : "mino";
+  const attributes = {
+    "gen_ai.agent.name": subject,
+    "gen_ai.conversation.id": agent.id,
+    "gen_ai.request.model": agent.model.name,
+  };
+  const closing = () => usageAttributes(scope.meter.usage);
+  return traced({ operation: "invoke_agent", subject, attributes, closing }, async () => {
+    try {
+      // Without a schema, `T` is `undefined`.
+      const output = (await answerQuestion(turn, question)) as T;
+      return { ...turn.progress, output };
+    } catch (error) {
+      throw withProgress(turn, scope.signal.aborted ? stopped(scope.signal) : error);
+    }
+  });
 }
 
 async function answerQuestion<T>(turn: Turn<T>, question: Question): Promise<T | undefined> {

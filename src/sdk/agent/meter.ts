@@ -1,7 +1,7 @@
 import { MinoError } from "../core/errors.js";
 import { addUsage, NO_USAGE, type Usage } from "../core/usage.js";
 
-/** Counts tokens, for itself and for every meter above it: subagent, batch, turn, session. */
+/** Counts tokens, and passes them up: from a subagent to its batch, its turn and the session. */
 export class Meter {
   usage = NO_USAGE;
 

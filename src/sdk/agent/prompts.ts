@@ -1,4 +1,4 @@
-// What the loop says to a model. The catalogs' and the tools' own words stand beside their code.
+// These are the texts that the loop sends to a model. Catalogs and tools keep theirs in their own files.
 
 export const IDENTITY = `You are Mino, a careful software engineer who works in the user's project through tools.
 Read before you change anything, make the smallest change that does the job, and check your work when you can.

@@ -9,16 +9,16 @@ import type { Usage } from "../core/usage.js";
 import { traced, usageAttributes } from "./trace.js";
 import type { Turn } from "./turn.js";
 
-// A count that makes no sense is estimated instead.
+// A token count that makes no sense is dropped here, and estimated later.
 const tokens = z.int().min(0).optional().catch(undefined);
 
-// A model is the user's code, and what it returns goes into the log.
+// A response is checked because a model may be the user's code, and what it returns goes into the log.
 const modelResponse = z.object({
   text: z.string(),
   calls: z.array(z.object({ id: z.string(), name: z.string(), arguments: z.string() })),
   usage: z.object({ inputTokens: tokens, cachedTokens: tokens, outputTokens: tokens }).optional(),
   truncated: z.boolean().default(false),
-  // As the log will give it back, so that a resumed session sends what a live one does.
+  // The data goes through JSON as it will in the log, so that a resumed session sends what a live one does.
   providerData: z
     .unknown()
     .transform((data): unknown => JSON.parse(JSON.stringify({ data })).data)
@@ -29,25 +29,20 @@ export type CheckedResponse = Omit<z.infer<typeof modelResponse>, "usage"> & { u
 
 type Content = Pick<ModelRequest, "instructions" | "messages" | "tools" | "emit">;
 
-/** Every request to a model: budgeted, cancellable, checked, counted and traced. */
+/** Every request to a model goes through here, which checks the budget, counts the tokens and traces it. */
 export async function request(turn: Turn, content: Content, estimate: number): Promise<CheckedResponse> {
   const { agent, scope } = turn;
   if (scope.signal.aborted) throw stopped(scope.signal);
   scope.meter.throwIfSpent();
-  const response = await traced<CheckedResponse>(
-    () => ({
-      operation: "chat",
-      subject: agent.model.name,
-      attributes: { "gen_ai.request.model": agent.model.name, "gen_ai.conversation.id": agent.id },
-      closing: (response) => usageAttributes(response?.usage),
-    }),
-    async () => {
-      const { usage, ...response } = await respond(turn, content);
-      const inputTokens = usage?.inputTokens ?? estimate;
-      const outputTokens = usage?.outputTokens ?? messageTokens([{ role: "assistant", ...response }]);
-      return { ...response, usage: { inputTokens, cachedTokens: usage?.cachedTokens ?? 0, outputTokens } };
-    },
-  );
+  const subject = agent.model.name;
+  const attributes = { "gen_ai.request.model": subject, "gen_ai.conversation.id": agent.id };
+  const closing = (response?: CheckedResponse) => usageAttributes(response?.usage);
+  const response = await traced({ operation: "chat", subject, attributes, closing }, async () => {
+    const { usage, ...response } = await respond(turn, content);
+    const inputTokens = usage?.inputTokens ?? estimate;
+    const outputTokens = usage?.outputTokens ?? messageTokens([{ role: "assistant", ...response }]);
+    return { ...response, usage: { inputTokens, cachedTokens: usage?.cachedTokens ?? 0, outputTokens } };
+  });
   scope.meter.add(response.usage);
   scope.emit({ type: "usage", usage: { ...response.usage } });
   return response;

@@ -6,7 +6,7 @@ import { SUMMARY_INSTRUCTIONS, summaryMessage, summaryRequest } from "./prompts.
 import { request } from "./request.js";
 import type { Turn } from "./turn.js";
 
-/** Messages `from` up to, and not including, `to`. */
+/** A range holds the messages from index `from` up to, and not including, `to`. */
 export interface Range {
   from: number;
   to: number;
@@ -29,12 +29,8 @@ export async function summarise(turn: Turn, { from, to }: Range, budget: number)
 }
 
 async function summaryOf(turn: Turn, text: string): Promise<string> {
-  const content = {
-    instructions: SUMMARY_INSTRUCTIONS,
-    messages: [{ role: "user", text } as const],
-    tools: [],
-    emit() {},
-  };
+  const messages = [{ role: "user", text } as const];
+  const content = { instructions: SUMMARY_INSTRUCTIONS, messages, tools: [], emit() {} };
   const response = await request(turn, content, estimateTokens(SUMMARY_INSTRUCTIONS + text));
   turn.agent.log.append({ kind: "usage", usage: response.usage });
   if (response.text.trim()) return response.text;

@@ -3,33 +3,33 @@ import type { Usage } from "../core/usage.js";
 
 type Attributes = Record<string, string | number | undefined>;
 
-/** One step, in the terms of OpenTelemetry's GenAI conventions. It never holds a prompt or a file's text. */
-interface Step<T> {
+/** Describes a span in OpenTelemetry's GenAI conventions. It never holds a prompt or a file's text. */
+interface SpanDescription<T> {
   operation: "invoke_agent" | "chat" | "execute_tool";
   subject: string;
   attributes: Attributes;
-  /** Added when the step ends, with its result if it has one. An `error.type` marks it as failed. */
+  /** Gives the attributes to add when the span ends. An `error.type` among them marks it as failed. */
   closing(result: T | undefined): Attributes;
 }
 
-// Where every copy of @opentelemetry/api keeps the provider that the user registered.
+// Every copy of @opentelemetry/api keeps the provider that the user registered under this global key.
 const REGISTRY = Symbol.for("opentelemetry.js.api.1");
 
-/** Runs `work` in a span. Without a registered tracer, nothing is loaded or described. */
-export function traced<T>(describe: () => Step<T>, work: () => Promise<T>): Promise<T> {
-  return Reflect.get(globalThis, REGISTRY)?.trace ? inSpan(describe(), work) : work();
+/** Runs `work` in a span. Without a registered tracer, nothing is loaded. */
+export function traced<T>(described: SpanDescription<T>, work: () => Promise<T>): Promise<T> {
+  return Reflect.get(globalThis, REGISTRY)?.trace ? inSpan(described, work) : work();
 }
 
-async function inSpan<T>(step: Step<T>, work: () => Promise<T>): Promise<T> {
-  // A monitoring agent can register a tracer through its own copy, which is out of our reach.
+async function inSpan<T>(described: SpanDescription<T>, work: () => Promise<T>): Promise<T> {
+  // A monitoring agent can register a tracer through its own copy of the package, which we cannot import.
   const api = await import("@opentelemetry/api").catch(() => undefined);
   if (!api) return work();
   const { trace, SpanKind, SpanStatusCode } = api;
   const options = {
-    kind: step.operation === "chat" ? SpanKind.CLIENT : SpanKind.INTERNAL,
-    attributes: { "gen_ai.operation.name": step.operation, ...step.attributes },
+    kind: described.operation === "chat" ? SpanKind.CLIENT : SpanKind.INTERNAL,
+    attributes: { "gen_ai.operation.name": described.operation, ...described.attributes },
   };
-  const name = `${step.operation} ${step.subject}`;
+  const name = `${described.operation} ${described.subject}`;
   return trace.getTracer("mino-sdk").startActiveSpan(name, options, async (span) => {
     const end = (attributes: Attributes) => {
       if (attributes["error.type"]) span.setStatus({ code: SpanStatusCode.ERROR });
@@ -37,10 +37,13 @@ async function inSpan<T>(step: Step<T>, work: () => Promise<T>): Promise<T> {
     };
     try {
       const result = await work();
-      end(step.closing(result));
+      end(described.closing(result));
       return result;
     } catch (error) {
-      end({ ...step.closing(undefined), "error.type": error instanceof MinoError ? error.code : "_OTHER" });
+      end({
+        ...described.closing(undefined),
+        "error.type": error instanceof MinoError ? error.code : "_OTHER",
+      });
       throw error;
     }
   });

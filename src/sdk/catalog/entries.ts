@@ -11,7 +11,7 @@ export interface AgentDefinition {
 }
 
 export interface AgentInfo extends Omit<AgentDefinition, "prompt"> {
-  /** Project-relative file; absent for a role defined in code. */
+  /** The role's file, relative to the project. A role defined in code has none. */
   source?: string;
 }
 
@@ -44,11 +44,11 @@ export const roleEntry = z.object({
   name: z.string(),
   description: z.string(),
   tools: strings,
-  /** Names or `*` patterns. Present only without `tools`, from which they are already taken. */
+  /** These are names or `*` patterns. A role with `tools` has none, since they are taken out of that list. */
   disallowedTools: strings,
   paths: strings,
   source: z.string().optional(),
-  /** Only for a role defined in code; a file's text is read when it is needed. */
+  /** Only a role defined in code has its text here. A file's text is read when it is needed. */
   prompt: z.string().optional(),
 });
 

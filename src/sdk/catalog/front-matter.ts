@@ -1,10 +1,10 @@
-// Loads `yaml`: import this module, and those that import it, only once there is a file to parse.
+// This module loads `yaml`, which is slow. Import it only once there is a file to parse.
 import { type Document, isMap, isNode, parseDocument, visit } from "yaml";
 import { ellipsize, firstLine } from "../../util/text.js";
 import { MAX_DESCRIPTION_LENGTH, normalizeName } from "./entries.js";
 
 export interface FrontMatter {
-  /** By `normalizeKey`. Every scalar is a string. */
+  /** The keys are as `normalizeKey` gives them, and every scalar is a string. */
   fields: Map<string, unknown>;
   header: string;
   body: string;
@@ -25,7 +25,7 @@ export function parseFrontMatter(text: string): FrontMatter {
   return { fields: fieldsOf(parseYaml(header)), header, body: body.trim() };
 }
 
-/** Pasted from a terminal or a page, these turn a key into another, which would be ignored. */
+/** An invisible character, pasted from a terminal or a page, would turn a key into one that is ignored. */
 function refuseInvisibles(header: string): void {
   const index = header.split("\n").findIndex((line) => /[^\P{Cc}\t]|^[\w-]*:?\u00a0/u.test(line));
   if (index >= 0)
@@ -37,7 +37,7 @@ export function normalizeKey(key: string): string {
   return key.toLowerCase().replace(/[\s_-]/g, "");
 }
 
-/** A one-line value that is meant as prose, though a colon or a leading mark makes it bad YAML. */
+/** Matches a one-line value that is meant as prose, though a colon or a leading mark makes it bad YAML. */
 const PROSE = /^((?:description|summary|argument-hint):) +([^\s"'|>].*)$(?!\n+[ \t]+\S)/gim;
 
 function parseYaml(header: string): Document {
@@ -70,7 +70,7 @@ function fieldsOf(document: Document): Map<string, unknown> {
   return fields;
 }
 
-/** The trimmed value of a key that holds text; "" if the key is absent. */
+/** Returns the trimmed value of a key that holds text, or "" if the key is absent. */
 export function textField({ fields }: FrontMatter, key: string): string {
   const value = fields.get(key) ?? "";
   if (typeof value !== "string") throw new Error(`"${key}" is not text. Put its value in quotes.`);
@@ -83,7 +83,7 @@ export function checkName(matter: FrontMatter, name: string): void {
   throw new Error(`The name "${ellipsize(declared, 80)}" differs from the file's, "${name}". Change one.`);
 }
 
-/** What a model chooses a role or a skill by. `source` is the project-relative file. */
+/** Returns the description by which a model chooses a role or a skill. `source` is its file in the project. */
 export function describe(matter: FrontMatter, name: string, source: string): string {
   // In another tool's folder, names follow that tool's rules, and the file's name wins.
   if (source.startsWith(".agents/")) checkName(matter, name);

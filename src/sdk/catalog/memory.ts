@@ -51,7 +51,7 @@ export async function readMemory(folder: string, { name, path }: Found): Promise
   return parsed.data;
 }
 
-/** A labelled message with one line per memory. Skipped paths are absolute, as they are in no project. */
+/** Builds a message with one line per memory. Skipped paths are absolute, since they are in no project. */
 export async function readMemoryIndex(home: string): Promise<{ text: string; skipped: Skipped[] }> {
   const folder = memoryFolder(home);
   const { entries, skipped } = await load(await findMemories(folder), async (file) => {
@@ -74,7 +74,7 @@ export function formatMemory({ name, type, summary, details }: Memory): string {
   return `---\nname: ${name}\ntype: ${type}\nsummary: ${JSON.stringify(summary)}\n---\n${details}\n`;
 }
 
-/** Atomic. `create` fails if another session made the file meanwhile. */
+/** Writes the whole file or nothing. `create` fails if another session made the file meanwhile. */
 export async function writeMemory(file: string, content: Memory, mode: "create" | "update"): Promise<void> {
   const draft = join(dirname(file), `.${randomUUID()}`);
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });

@@ -15,13 +15,13 @@ const REASONS = {
   ERR_ENCODING_INVALID_ENCODED_DATA: "It is not UTF-8 text. Save it as UTF-8.",
 };
 
-/** A folder to stay in, and a Mino home inside it to stay out of. */
+/** A read must stay inside `root`, and outside the Mino home if that lies in `root`. */
 export interface Bounds {
   root: string;
   home?: string;
 }
 
-/** The real path of `path`. Throws if that is out of bounds or protected. */
+/** Returns the real path of `path`. Throws if that is out of bounds or protected. */
 export function realPathWithin(bounds: Bounds, path: string): string {
   const real = realpathSync.native(resolve(bounds.root, path));
   const root = realpathSync.native(bounds.root);
@@ -33,7 +33,7 @@ export function realPathWithin(bounds: Bounds, path: string): string {
   return real;
 }
 
-/** The text of a small regular file, with LF line ends and no byte-order mark. */
+/** Returns the text of a small regular file, with LF line ends and no byte-order mark. */
 export function readText(bounds: Bounds, path: string): string {
   using file = openChecked(realPathWithin(bounds, path));
   if (!file.stats.isFile()) throw new Error("It is not a regular file.");
@@ -41,7 +41,7 @@ export function readText(bounds: Bounds, path: string): string {
   return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file.fd)).replace(/\r\n?/g, "\n");
 }
 
-/** Why a file cannot be used, as a sentence. */
+/** Says in a sentence why a file cannot be used. */
 export function reasonOf(error: unknown): string {
   return Object.entries(REASONS).find(([code]) => hasCode(error, code))?.[1] ?? messageOf(error);
 }

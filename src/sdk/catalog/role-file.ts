@@ -11,7 +11,7 @@ interface ParsedRole extends AgentDefinition {
 
 const MAX_TOOLS = 500;
 const TOOL_KEYS = ["tools", "allowedtools", "disallowedtools"];
-/** Such as `tool`, `toosl`, `toolz`, `blockedTools` and `disallowed`. */
+/** Matches near misses such as `tool`, `toosl`, `toolz`, `blockedTools` and `disallowed`. */
 const LIKE_A_TOOL_KEY = /t[ols]{3,5}$|^.?.ools$|^tool.$|^disallow/;
 const NESTED_KEY = /(?:^[ \t]+|^- +|\{ *)["']?(\w[\w-]*)["']? *:/gm;
 
@@ -37,7 +37,7 @@ function toolsOf(matter: FrontMatter): Pick<ParsedRole, "tools" | "disallowedToo
   return { tools: [...new Set(listed)].filter((tool) => !isDenied(denied, tool)) };
 }
 
-/** To ignore a key that was meant to narrow the tools would grant them all. */
+/** Refuses a misspelt or misplaced key for tools, since ignoring it would give the role every tool. */
 function refuseDoubtfulKeys({ fields, header }: FrontMatter): void {
   if (fields.has("tools") && fields.has("allowedtools")) {
     throw new Error('It has both "tools" and "allowed-tools". Keep one.');
@@ -54,7 +54,7 @@ function refuseDoubtfulKeys({ fields, header }: FrontMatter): void {
   }
 }
 
-/** A YAML list, or text with commas. */
+/** Reads a field that is a YAML list, or text with commas. */
 function listField({ fields }: FrontMatter, key: string): string[] | undefined {
   const value = fields.get(normalizeKey(key));
   if (value === undefined) return undefined;

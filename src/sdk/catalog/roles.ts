@@ -32,7 +32,7 @@ async function readRole(root: string, path: string) {
   return parseRole(path, text);
 }
 
-/** The text as it is now; "" if the role has none. */
+/** Returns the role's text as its file has it now, or "" if it has none. */
 export async function readRoleText(root: string, { source, prompt = "" }: RoleEntry): Promise<string> {
   if (source === undefined) return prompt.trim();
   try {

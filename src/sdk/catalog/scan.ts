@@ -18,7 +18,7 @@ export interface Found {
   path: string;
 }
 
-/** Items of these folders that `isEntry` accepts, in name order. An absent folder costs one system call. */
+/** Lists what `isEntry` accepts in these folders, by name. An absent folder costs one system call. */
 export async function find(
   root: string,
   dirs: readonly string[],
@@ -44,7 +44,7 @@ export async function find(
   return scan;
 }
 
-/** A Markdown file, unless it is the folder's README. */
+/** Any Markdown file is a definition, except the folder's README. */
 export function isDefinition({ name }: Dirent): boolean {
   return /(?<!^readme)\.md$/i.test(name);
 }
@@ -93,7 +93,7 @@ export function fit<Entry extends { name: string; source?: string }>(
   return kept;
 }
 
-/** By code unit, so that the order is the same in every locale. */
+/** Compares by code unit, so that the order is the same in every locale. */
 function byName(a: { name: string }, b: { name: string }): number {
   return Number(a.name > b.name) - Number(a.name < b.name);
 }

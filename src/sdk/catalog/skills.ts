@@ -35,7 +35,7 @@ async function readSkill(root: string, { name, path }: Found): Promise<SkillEntr
   return { name, description: describe(parseFrontMatter(text), name, source), builtin: false, source };
 }
 
-/** The skill's whole file, as it is now. */
+/** Returns the skill's whole file, as it is now. */
 export function readSkillText(bounds: Bounds, { source }: SkillEntry): string {
   if (source !== undefined) return readText(bounds, source);
   return `---\nname: ${CREATE_SUBAGENT.name}\ndescription: ${CREATE_SUBAGENT.description}\n---\n${createSubagent}`;

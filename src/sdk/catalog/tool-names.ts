@@ -1,4 +1,4 @@
-/** What other agent products call our tools, in lower case. */
+/** Maps the names that other agent products give our tools, in lower case, to our own. */
 const ALIASES = new Map([
   ["read", "read_file"],
   ["write", "write_file"],
@@ -11,7 +11,7 @@ const ALIASES = new Map([
   ["skill", "skill_view"],
 ]);
 
-/** `mcp__docs` or `mcp_docs`. */
+/** Matches a name for all of a server's tools, such as `mcp__docs` or `mcp_docs`. */
 const WHOLE_SERVER = /^mcp_(_(?!.*__)|[^_]+$)/i;
 /** An MCP name that was too long, or taken, ends in a hash. Only its start can be compared. */
 const HASHED = /^(mcp_.+)_[0-9a-f]{8}$/;
@@ -25,19 +25,19 @@ function ourName(name: string): string {
   return builtinName(name) ?? name.replace(/^mcp__(.+?)__/i, "mcp_$1_");
 }
 
-/** What an item of `tools` grants. `Bash(git diff:*)` stays as it is, and so names no tool. */
+/** Lists the tools that an item of `tools` grants. `Bash(git diff:*)` stays as it is, and so names no tool. */
 export function grantedBy(item: string): string[] {
   const words = item.split(/\s+/);
   return words.every(builtinName) ? words.map(ourName) : [ourName(item)];
 }
 
-/** What an item of `disallowedTools` takes away. `Bash(rm:*)` cannot be enforced, so it takes all of bash. */
+/** Lists what an item of `disallowedTools` denies. `Bash(rm:*)` cannot be enforced, so it denies all of bash. */
 export function deniedBy(item: string): string[] {
   const words = item.replace(/\([^)]*\)?/g, " ").match(/[\w*.-]+/g) ?? [];
   return words.map((word) => ourName(WHOLE_SERVER.test(word) ? `${word}__*` : word));
 }
 
-/** Errs towards a match: it ignores case, punctuation, and whatever stands between two stars. */
+/** When in doubt this denies: it ignores case, punctuation, and whatever stands between two stars. */
 export function isDenied(patterns: readonly string[], toolName: string): boolean {
   const loose = (name: string) => name.toLowerCase().replace(/[^a-z0-9*]/g, "");
   const name = loose(ourName(toolName));

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { ellipsize } from "../../util/text.js";
 import { MinoError } from "./errors.js";
 
-/** One clause per problem, each naming its place: `limits.requests: Too small…`. */
+/** Describes each problem in a clause that names its place, such as `limits.requests: Too small…`. */
 export function describeIssues({ issues }: { issues: readonly z.core.$ZodIssue[] }): string {
   const clauses = issues.slice(0, 10).map((issue) => {
     return issue.path.length > 0 ? `${z.core.toDotPath(issue.path)}: ${problem(issue)}` : problem(issue);
@@ -10,7 +10,7 @@ export function describeIssues({ issues }: { issues: readonly z.core.$ZodIssue[]
   return clauses.join("; ");
 }
 
-/** Of a union, zod says only "Invalid input", from which nobody can mend a value. */
+/** For a union, zod says only "Invalid input", so this says why each of its forms does not fit. */
 function problem(issue: z.core.$ZodIssue): string {
   if (issue.code !== "invalid_union" || issue.message !== "Invalid input" || issue.errors.length === 0)
     return issue.message;
@@ -19,7 +19,7 @@ function problem(issue: z.core.$ZodIssue): string {
 }
 
 function check<T>(schema: z.ZodType<T>, value: unknown, code: MinoError["code"], what: string): T {
-  // Compiling a parser costs more than these few uses of it save.
+  // Options are parsed only a few times, so compiling a parser for them would cost more than it saves.
   const result = schema.safeParse(value, { jitless: true });
   if (result.success) return result.data;
   throw new MinoError(code, `Invalid ${what}. ${describeIssues(result.error)}`);

@@ -1,4 +1,4 @@
-/** An open set: later versions may add codes. */
+/** Later versions may add codes. */
 export type ErrorCode =
   | "invalid_options"
   | "invalid_input"

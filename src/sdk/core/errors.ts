@@ -5,7 +5,7 @@ import type { RunResult } from "./results.js";
 export class MinoError extends Error {
   override readonly name: string = "MinoError";
   readonly code: ErrorCode;
-  /** What an unfinished turn had done. */
+  /** Says what the turn had done, if the error ended one. */
   declare readonly partial?: Omit<RunResult, "output">;
 
   constructor(code: ErrorCode, message: string, options?: { cause?: unknown }) {
@@ -24,7 +24,7 @@ export class ToolFailure extends Error {
   }
 }
 
-/** A refusal that no mode and no approval lifts. */
+/** Refuses a call in a way that no mode and no approval can lift. */
 export function blocked(reason: string): ToolFailure {
   return new ToolFailure("denied", `Blocked by policy: ${reason}`);
 }

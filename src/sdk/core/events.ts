@@ -6,7 +6,10 @@ import type { Usage } from "./usage.js";
 /** What to show a person about a call, in order. */
 export type Fields = readonly { label: string; value: string }[];
 
-/** Plain JSON. An open set: later versions may add types. */
+/** Tells the user something, as a `notice` event. */
+export type Notice = (message: string) => void;
+
+/** Every event is plain JSON. Later versions may add types. */
 export type SessionEvent<T = unknown> = { subagent?: SubagentRef } & (
   | ModelEvent
   | { type: "tool_start"; callId: string; tool: string; input: unknown; fields: Fields; asked: boolean }

@@ -29,7 +29,7 @@ export interface ModelResponse {
   /** The agent replaces an id that is empty or already used. */
   calls: readonly ToolCall[];
   usage?: Partial<Usage>;
-  /** The output limit cut it short. */
+  /** True if the output limit cut the response short. */
   truncated?: boolean;
   /** JSON that the service wants back with this message, such as encrypted reasoning. */
   providerData?: unknown;

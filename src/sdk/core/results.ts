@@ -9,7 +9,7 @@ export interface RunResult<T = undefined> {
   requests: number;
   /** This agent's own calls. */
   toolCalls: number;
-  /** Subagents included. */
+  /** The tokens of this agent and its subagents. */
   usage: Usage;
 }
 
@@ -32,7 +32,7 @@ export type TaskResult<T = undefined> = {
 
 export interface BatchResult<T = undefined> {
   status: "completed" | "failed" | "cancelled";
-  /** In task order, with whole texts. */
+  /** The results are in the order of the tasks, and their texts are whole. */
   results: TaskResult<T>[];
   usage: Usage;
 }

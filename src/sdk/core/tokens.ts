@@ -19,7 +19,7 @@ export function messageTokens(messages: readonly Message[]): number {
   return tokens;
 }
 
-/** What a request may hold, with room left for the answer. */
+/** Returns how many tokens a request may hold, which leaves room for the response. */
 export function inputBudget(contextWindow: number): number {
   return Math.floor(contextWindow - Math.min(8192, contextWindow / 8));
 }

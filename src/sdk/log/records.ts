@@ -1,4 +1,4 @@
-// These schemas define the log's format. What a release has written must open for ever.
+// These schemas define the log's format. Whatever a release has written must always open.
 import { z } from "zod";
 import { roleEntry, skillEntry, skipped } from "../catalog/entries.js";
 import { TOOL_STATUSES } from "../core/messages.js";

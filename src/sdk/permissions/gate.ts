@@ -2,12 +2,11 @@ import type { Callbacks } from "../../util/callbacks.js";
 import { messageOf } from "../../util/errors.js";
 import { Semaphore } from "../../util/semaphore.js";
 import { blocked, ToolFailure } from "../core/errors.js";
+import type { Notice } from "../core/events.js";
 import { decide, type Effect, type Mode } from "./decide.js";
 import type { CallRequest, Guard, Policy } from "./request.js";
 
-type Notice = (message: string) => void;
-
-/** Every call of a session and its subagents passes here. */
+/** Decides whether each call of a session or its subagents may run. It asks one question at a time. */
 export class Gate {
   readonly #questions = new Semaphore(1);
 
@@ -34,7 +33,7 @@ export class Gate {
     for (const policy of this.rules.policies) {
       const answer = await this.#consult(policy, request, notice, false);
       if (answer === undefined) continue;
-      // Read loosely, since a JavaScript policy can return anything.
+      // The answer is read loosely, since a JavaScript policy can return anything.
       const { approved, reason } =
         answer instanceof Object ? answer : { approved: answer, reason: undefined };
       if (approved === true) return;

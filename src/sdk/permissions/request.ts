@@ -6,13 +6,13 @@ export interface CallRequest {
   sessionId: string;
   callId: string;
   tool: string;
-  /** Validated and frozen: exactly what will run. */
+  /** The input is validated and frozen, and is exactly what will run. */
   input: Readonly<Record<string, unknown>>;
   /** What to show a person, in order. */
   fields: Fields;
   /** One sentence on what a yes covers. */
   warning?: string;
-  /** For a file tool: the normalised project-relative path. */
+  /** A file tool gives the normalised path, relative to the project. */
   path?: string;
   sandboxed: boolean;
   subagent?: SubagentRef;

@@ -3,10 +3,9 @@ import { readContextFiles } from "../catalog/context-files.js";
 import type { AgentInfo, Catalogs, RoleEntry, Skipped } from "../catalog/entries.js";
 import { scanRoles } from "../catalog/roles.js";
 import { scanSkills } from "../catalog/skills.js";
+import type { Notice } from "../core/events.js";
 import type { Log } from "../log/log.js";
 import type { CheckedOptions } from "./options.js";
-
-type Notice = (message: string) => void;
 
 /** Returns the catalogs that the log holds. If it holds none, they are read from the project and logged. */
 export async function frozenCatalogs(
@@ -41,12 +40,7 @@ export async function frozenCatalogs(
 }
 
 /** Opens an empty conversation with the project's context files. */
-export async function addContextFiles(
-  log: Log,
-  options: CheckedOptions,
-  root: string,
-  notice: Notice,
-): Promise<void> {
+export async function addContextFiles(log: Log, options: CheckedOptions, root: string, notice: Notice) {
   if (log.state.messages.length > 0) return;
   const { text, skipped } = await readContextFiles({ root, home: options.home }, options.contextFiles);
   if (text) log.append({ kind: "context", text });

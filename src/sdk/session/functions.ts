@@ -26,7 +26,7 @@ export async function spawn(
   tasks: readonly Task[],
   options: SessionOptions & SpawnOptions & Partial<Typed<unknown>> = {},
 ): Promise<BatchResult<unknown>> {
-  // Checked first, so that a mistake leaves no empty session behind.
+  // These are checked first, so that a mistake leaves no empty session behind.
   checkTasks(tasks);
   checkOptions(spawnOptions.loose(), options, "spawn");
   const { signal, onResult, output, ...rest } = options;
@@ -37,20 +37,20 @@ export async function spawn(
 
 const homeOption = sessionOptions.pick({ home: true });
 
-/** Saved top-level sessions, newest first. `cwd` keeps those of one project. */
+/** Lists the saved sessions, newest first. With `cwd`, it lists only those of that project. */
 export async function listSessions(options: { home?: string; cwd?: string } = {}): Promise<SessionInfo[]> {
   const schema = homeOption.extend({ cwd: z.string().optional() });
   const { home, cwd } = checkOptions(schema, options, "listSessions");
   return savedSessions(fileStore(home), cwd).catch(rethrowAsStorage);
 }
 
-/** A saved session's whole history, with its subagents'. Takes no lock and changes nothing. */
+/** Reads a saved session's whole history, and its subagents'. It takes no lock and changes nothing. */
 export async function readSession(id: string, options: { home?: string } = {}): Promise<Transcript> {
   const { home } = checkOptions(homeOption, options, "readSession");
   return transcriptOf(fileStore(home), checkInput(z.string(), id, "session id")).catch(rethrowAsStorage);
 }
 
-/** The roles that a new session would get. Needs no model. */
+/** Lists the roles that a new session would get. It needs no model. */
 export async function listAgents(
   options: Pick<SessionOptions, "cwd" | "agentDirs"> = {},
 ): Promise<Pick<Session, "agents" | "skipped">> {

@@ -1,4 +1,4 @@
-// What a session's methods take.
+// These schemas check the arguments of a session's methods.
 import { z } from "zod";
 import type { Question } from "../agent/loop.js";
 import { callable, checkInput } from "../core/check.js";
@@ -21,7 +21,7 @@ const image = z.object({
     .string()
     .toLowerCase()
     .regex(/^image\/[\w.+-]+$/, "Expected a type such as image/png"),
-  // Not z.base64(), whose pattern overflows the stack on a large picture.
+  // The pattern of z.base64() would overflow the stack on a large picture.
   base64: z.string().regex(/^[A-Za-z0-9+/]+={0,2}$/, "Expected base64, with no data: prefix or line breaks"),
 });
 

@@ -59,8 +59,6 @@ export async function openSession(given: SessionOptions, checkout?: Workspace): 
 function projectOf(saved: string | undefined): string {
   const { data } = folder.safeParse(saved ?? process.cwd());
   if (data) return data;
-  throw new MinoError(
-    "invalid_options",
-    `The session's project, ${saved}, is gone. Pass its new place as cwd.`,
-  );
+  const message = `The session's project, ${saved}, is gone. Pass its new place as cwd.`;
+  throw new MinoError("invalid_options", message);
 }

@@ -26,7 +26,7 @@ import { type Reader, streamOf } from "./stream.js";
 import type { Toolbox } from "./toolbox.js";
 import type { RunOptions, Session, SpawnOptions, Typed } from "./types.js";
 
-/** What a review adds to its tasks. It is not part of the public API. */
+/** A review gives its tasks these options, which are not part of the public API. */
 export interface TaskInternals<T> {
   workspace?: Workspace;
   checkAnswer?: AnswerCheck<T>;

@@ -1,7 +1,7 @@
 import { abortable } from "../../util/abort.js";
 import type { SessionEvent } from "../core/events.js";
 
-/** The turn's side of a stream. */
+/** Is how a turn reaches the code that reads its stream of events. */
 export interface Reader {
   emit(event: SessionEvent): void;
   /** Resolves when the reader wants more than has been emitted, or `signal` aborts. */
@@ -10,7 +10,7 @@ export interface Reader {
   left: AbortSignal;
 }
 
-/** A promise that can be resolved from outside. */
+/** Makes a promise that can be resolved from outside. */
 function latch() {
   let open = () => {};
   const opened = new Promise<void>((resolve) => {

@@ -35,11 +35,9 @@ export interface Toolbox {
 
 export function refuseReservedNames({ tools }: CheckedOptions): void {
   const taken = tools.find(({ name }) => RESERVED.includes(name));
-  if (taken)
-    throw new MinoError(
-      "invalid_options",
-      `Invalid options. tools: "${taken.name}" is a built-in tool's name. Choose another.`,
-    );
+  if (!taken) return;
+  const message = `Invalid options. tools: "${taken.name}" is a built-in tool's name. Choose another.`;
+  throw new MinoError("invalid_options", message);
 }
 
 export async function openToolbox(

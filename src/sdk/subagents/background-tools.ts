@@ -13,7 +13,7 @@ const waitInput = z.object({
 
 const stopInput = z.object({ ids });
 
-/** Neither asks, since they reach only what the session itself started. */
+/** Neither tool asks for approval, since both reach only subagents that the session itself started. */
 export function backgroundTools(background: Background): AgentTool[] {
   const { running } = background;
   const statusOf = (ids: readonly string[]) =>

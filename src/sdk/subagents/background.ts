@@ -2,13 +2,14 @@ import { linkedController } from "../../util/abort.js";
 import { plural } from "../../util/text.js";
 import type { Runtime, Scope } from "../agent/agent.js";
 import { subagentLabel } from "../agent/call.js";
+import type { SessionEvent } from "../core/events.js";
 import type { Job } from "./jobs.js";
 import { taskReport } from "./report.js";
 import { runJob } from "./subagent.js";
 
-/** The subagents that outlive their turn. A result goes to the log's inbox, which the loop delivers. */
+/** Runs the subagents that outlive their turn. A result waits in the log's inbox until the next request. */
 export class Background {
-  /** Those not yet finished, by id. `ended` never rejects. */
+  /** Holds the subagents that have not finished, by id. `ended` never rejects. */
   readonly running = new Map<string, { controller: AbortController; ended: Promise<void> }>();
 
   constructor(
@@ -16,7 +17,7 @@ export class Background {
     private readonly lifetime: AbortSignal,
   ) {}
 
-  /** Returns what to tell the model. */
+  /** Starts the jobs, and returns what to tell the model. */
   start(jobs: readonly Job[], preface: Scope["preface"]): string {
     const { logs, meter, emit } = this.runtime;
     for (const job of jobs) {
@@ -45,24 +46,16 @@ export class Background {
   }
 
   async #run(job: Job, scope: Scope): Promise<void> {
-    const { logs } = this.runtime;
     const { sessionId: id, position, total } = job;
-    await runJob<undefined>(this.runtime, job, {
-      ...scope,
-      // The result is logged before anyone hears of it.
-      emit(event) {
-        if (event.type === "subagent_end") logResult(taskReport(event.result, position, total));
-        scope.emit(event);
-      },
-    });
-
-    function logResult(report: string): void {
-      const text = `[Mino] Result of background subagent ${id} (${subagentLabel(job)}), as data:\n${report}`;
-      try {
-        logs.main.append({ kind: "background_result", id, text });
-      } catch {
-        // The failure has stopped the session, and its next call reports it.
+    // The result is logged before any listener gets the event. A failed log has already stopped the session.
+    const emit = (event: SessionEvent) => {
+      if (event.type === "subagent_end" && !this.runtime.logs.failed.aborted) {
+        const report = taskReport(event.result, position, total);
+        const text = `[Mino] Result of background subagent ${id} (${subagentLabel(job)}), as data:\n${report}`;
+        this.runtime.logs.main.append({ kind: "background_result", id, text });
       }
-    }
+      scope.emit(event);
+    };
+    await runJob(this.runtime, job, { ...scope, emit });
   }
 }

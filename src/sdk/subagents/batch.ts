@@ -9,7 +9,7 @@ interface BatchOptions<T> extends AnswerOptions<T> {
   onResult?(result: TaskResult<T>, index: number): void;
 }
 
-/** Rejects only when a log cannot be written. */
+/** Runs the jobs as subagents. A failed job is a status: this rejects only if a log cannot be written. */
 export async function runBatch<T>(
   runtime: Runtime,
   jobs: readonly Job[],

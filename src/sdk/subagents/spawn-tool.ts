@@ -28,7 +28,7 @@ const task = z
   .refine((text) => Buffer.byteLength(text) <= TASK_BYTES, "A task takes at most 8 KiB");
 const listOf = <T extends z.ZodType>(item: T) => z.array(item).min(1).max(10);
 
-// The model is shown one form, and forgiven a bare string or a missing role.
+// The model is shown one form of a task, but a bare string or a missing role is accepted too.
 const shown = z.strictObject({ tasks: listOf(z.strictObject({ agent, task })) });
 const shownWithBackground = shown.extend({
   background: z.boolean().optional().describe("Return at once. Each result arrives later, as a message"),
@@ -45,7 +45,7 @@ const input = z.object({
   background: z.boolean().optional(),
 });
 
-/** For one turn, whose subagents it counts. */
+/** Makes `spawn_agent` for one turn. The tool counts the subagents that this turn starts. */
 export function spawnTool(
   runtime: Runtime,
   scope: Scope,

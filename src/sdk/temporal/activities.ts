@@ -21,13 +21,13 @@ const activityOptions = sessionOptions
   .omit({ cwd: true, resume: true, fork: true, background: true })
   .extend({ repositories: globs.optional() });
 
-/** What a later attempt, or another machine, may not meet. */
+/** A task is tried again after these errors, since a later attempt or another machine may not meet them. */
 const TRANSIENT: readonly ErrorCode[] = ["model_error", "git_failed", "storage_failed", "agent_unavailable"];
 
-/** Temporal sends only as many as the batch's time-out needs. */
+/** Frequent heartbeats cost little, since Temporal sends on only as many as the batch's time-out needs. */
 const HEARTBEAT_MS = 500;
 
-/** The `activities` of a Temporal worker. Each task gets a session with these options. */
+/** Makes the `activities` of a Temporal worker. Each task gets a session with these options. */
 export function createActivities(options: ActivityOptions = {}): object {
   const { model, home, persist, sandbox } = checkOptions(activityOptions, options, "createActivities");
   const { repositories, mcpServers, ...given } = options;

@@ -2,10 +2,10 @@ import { z } from "zod";
 
 const USER = String.raw`\w[\w.-]*@`;
 const HOST = String.raw`(\w[\w.-]*|\[[\da-f:]+\])`;
-/** No `@`, bracket or encoded punctuation, with which a path could name another host or folder. */
+/** A path may hold no `@`, bracket or encoded punctuation, which could name another host or folder. */
 const PATH = String.raw`([\p{L}\d_./~+-]|%20|%[89a-fA-F][\da-fA-F])+`;
 
-/** Git takes much else for an address: an option, a command (`ext::`), the name of a helper program. */
+/** Only these forms pass, since git would also take an option, a command (`ext::`) or a helper's name. */
 const FORMS = [
   String.raw`((https?|git)://|ssh://(${USER})?)${HOST}(:\d+)?/${PATH}`,
   `${USER}${HOST}:(?!-)${PATH}`,
@@ -14,10 +14,10 @@ const FORMS = [
 ];
 const ADDRESS = new RegExp(`^(${FORMS.join("|")})$`, "u");
 
-/** A password, a token in the place of a user's name, or a query. */
+/** Matches a password, a token in the place of a user's name, or a query. */
 const CREDENTIALS = /^https?:\/\/([^/]*@|.*\?)|^\w+:\/\/[^/:@]*:[^/@]*@/i;
 
-/** It would lead out of what a worker's glob allows. */
+/** A `.` or `..` segment could lead out of the repositories that a worker's globs allow. */
 const DOT_SEGMENT = /[/:]\.\.?(\/|$)/;
 
 /** No message quotes the address, since a bad one may hold a secret. */
@@ -34,5 +34,5 @@ export const address = z
     "Expected a git URL such as https://host/path or git@host:path, or an absolute path, with no .. in it",
   );
 
-/** Over https or ssh, as opposed to unencrypted or on the worker's own disk. */
+/** True for an address over https or ssh, and false for one that is unencrypted or on the worker's disk. */
 export const isSecureRemote = (text: string) => !/^(\/|(file|http|git):)/.test(text);

@@ -1,4 +1,4 @@
-// What a batch is. The client, the workflow and the worker each check what reaches them.
+// This file defines a batch. The client, the workflow and the worker each check what reaches them.
 import { z } from "zod";
 import { jsonSchema } from "../../util/json-schema.js";
 import { checkInput } from "../core/check.js";
@@ -22,7 +22,7 @@ export interface BatchOptions {
   attempts?: number;
   /** The longest that one attempt may take. Default 3,600. */
   timeoutSeconds?: number;
-  /** Silence after which a worker counts as dead. Default 30. */
+  /** A worker that is silent for this long counts as dead. Default 30. */
   heartbeatSeconds?: number;
 }
 
@@ -52,7 +52,7 @@ export const batchOptions = z.strictObject({
   heartbeatSeconds: z.int().min(2).max(YEAR_SECONDS).default(30),
 });
 
-/** The activity's argument. `total` counts the batch's tasks. */
+/** This is the argument of one task's activity. `total` counts the batch's tasks. */
 export const assignment = task.extend({ output: jsonSchema.optional(), total: z.int().min(1) });
 export type Assignment = z.output<typeof assignment>;
 

@@ -1,4 +1,4 @@
-// Keeps keys out of Temporal's history, which many can read and nobody can edit.
+// This file keeps API keys out of Temporal's history, which many can read and nobody can edit.
 import { failure, type Result } from "./results.js";
 
 const KEY_NAME = /(key|token|secret|password)$/i;
@@ -6,7 +6,7 @@ const KEY_NAME = /(key|token|secret|password)$/i;
 /** A shorter value may be an ordinary word, and hiding it would garble results. */
 const KEY_LENGTH = 16;
 
-/** The variables that are named like a key, each with its value as JSON spells it, longest first. */
+/** Lists the variables that are named like a key, with their values as JSON spells them, longest first. */
 function keysOf(environments: NodeJS.ProcessEnv[]) {
   return environments
     .flatMap((environment) => Object.entries(environment))
@@ -15,13 +15,13 @@ function keysOf(environments: NodeJS.ProcessEnv[]) {
     .sort((a, b) => b.spelling.length - a.spelling.length);
 }
 
-/** The name of a key that `data` holds. */
+/** Returns the name of a variable whose secret value occurs in `data`, if there is one. */
 export function keyIn(data: unknown, environments: NodeJS.ProcessEnv[]): string | undefined {
   const json = JSON.stringify(data ?? null);
   return keysOf(environments).find(({ spelling }) => json.includes(spelling))?.name;
 }
 
-/** A tool can show a key to the model, which may then repeat it. */
+/** Takes keys out of a result, since a tool can show one to the model, which may then repeat it. */
 export function withoutKeys(result: Result, environments: NodeJS.ProcessEnv[]): Result {
   const name = keyIn(result.patch, environments);
   if (name) {

@@ -1,17 +1,17 @@
-// Temporal's default limits, less some room for its own records and for a codec.
+// These are Temporal's default limits, less some room for its own records and for a codec.
 
-/** One argument, return value or answer to a query. */
+/** No argument, return value or answer to a query may be larger. */
 export const PAYLOAD_BYTES = 2_000_000;
 export const PAYLOAD_LIMIT = "Temporal's payload limit of 2 MB";
 
-/** All of a batch's results. The rest of its history takes under 10 MB, and some 12,000 of 51,200 events. */
+/** A batch's results share this. The rest of its history takes under 10 MB, and 12,000 of 51,200 events. */
 const RESULTS_BYTES = 40_000_000;
 export const HISTORY_LIMIT = "Temporal's history limit of 50 MB";
 
 export const MAX_TASKS = 2000;
 export const TASKS_LIMIT = "Temporal's limit of 2,000 pending activities";
 
-/** What one result may take. Equal shares need no bookkeeping, and no task can crowd out another. */
+/** Each result gets an equal share of the bytes, so that no task can crowd out another. */
 export const resultBytes = (tasks: number) => Math.min(PAYLOAD_BYTES, Math.floor(RESULTS_BYTES / tasks));
 
 export const bytesOf = (value: unknown) => new TextEncoder().encode(JSON.stringify(value)).length;

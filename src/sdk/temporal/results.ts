@@ -7,7 +7,7 @@ export type Result = TaskResult<unknown>;
 
 export const CANCELLED = "Cancelled before it finished.";
 
-/** A result that holds nothing but an error, and the counts of what was `done`. */
+/** Makes a result that holds only an error and the counts of what was `done`. */
 export function failure(done: Partial<Result>, code: ErrorCode, message: string): Result {
   const { agent = null, sessionId = null, requests = 0, toolCalls = 0, usage = NO_USAGE } = done;
   const status = code === "cancelled" ? code : "failed";
@@ -15,7 +15,7 @@ export function failure(done: Partial<Result>, code: ErrorCode, message: string)
   return { agent, sessionId, text: "", requests, toolCalls, usage, missingTools: [], status, error };
 }
 
-/** What a worker may hand to Temporal for one of `total` tasks. */
+/** Replaces a result by a failure if it is larger than the share of one task among `total`. */
 export function withinShare(result: Result, total: number): Result {
   const [bytes, share] = [bytesOf(result), resultBytes(total)];
   if (bytes <= share) return result;
@@ -28,7 +28,7 @@ export function withinShare(result: Result, total: number): Result {
 
 const LEFT_OUT = `Together the results pass ${PAYLOAD_LIMIT}, so this one is left out here. readBatch() returns it whole.`;
 
-/** What the workflow may return. The results that it leaves out stay in its history. */
+/** Leaves out the large results if together they exceed one payload. They stay in the workflow's history. */
 export function withinPayload(results: Result[]): Result[] {
   if (bytesOf(results) <= PAYLOAD_BYTES) return results;
   const fits = (result: Result) => bytesOf(result) <= PAYLOAD_BYTES / results.length;
@@ -37,10 +37,10 @@ export function withinPayload(results: Result[]): Result[] {
 
 export const isLeftOut = (result: Result) => result.status === "failed" && result.error.message === LEFT_OUT;
 
-/** Answers with a `page`. Fetching the history instead would pass a client's limit of 4 MB a message. */
+/** This query returns a `page` of results. Fetching the history would exceed a client's 4 MB a message. */
 export const RESULTS_QUERY = "results";
 
-/** As many results from `start` on as fit one payload, and at least one. */
+/** Returns as many results from `start` on as fit one payload, and at least one. */
 export function page(results: Result[], start: number): Result[] {
   let bytes = 0;
   const rest = results.slice(start);

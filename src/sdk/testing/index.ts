@@ -5,7 +5,7 @@ import { MinoError } from "../core/errors.js";
 import type { Model, ModelRequest } from "../core/model.js";
 import type { Usage } from "../core/usage.js";
 
-/** One response: its text, its text and calls, or an error to throw. */
+/** A step is one response: its text, its text and calls, or an error to throw. */
 export type Step =
   | string
   | { text?: string; calls?: readonly { tool: string; input: unknown }[]; usage?: Partial<Usage> }

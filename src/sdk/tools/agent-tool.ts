@@ -5,7 +5,7 @@ import type { SubagentRef } from "../core/results.js";
 import type { Effect } from "../permissions/decide.js";
 import type { Workspace } from "../workspace/workspace.js";
 
-/** What every tool is to the loop, whether built in, custom or from an MCP server. */
+/** The loop sees every tool in this form, whether built in, custom or from an MCP server. */
 export interface AgentTool<Input = unknown> {
   name: string;
   description: string;
@@ -28,10 +28,10 @@ export interface CallContext {
   subagent?: SubagentRef;
 }
 
-/** One call, ready to be decided on. */
+/** An action is one call that has been inspected, and now needs a decision. */
 export interface Action {
   effect: Effect;
-  /** Default: one field per argument. */
+  /** By default there is one field for each argument. */
   fields?: Fields;
   warning?: string;
   path?: string;

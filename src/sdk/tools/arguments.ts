@@ -34,11 +34,8 @@ function tidy(value: unknown, schemas: unknown[], root: Schema): void {
   if (forms.some(isAnything)) return;
   if (Array.isArray(value)) {
     for (const [index, item] of value.entries()) {
-      tidy(
-        item,
-        forms.map((form) => form.prefixItems?.[index] ?? form.items),
-        root,
-      );
+      const itemSchemas = forms.map((form) => form.prefixItems?.[index] ?? form.items);
+      tidy(item, itemSchemas, root);
     }
   } else if (isObject(value)) {
     const objects = forms.filter((form) => form.properties || allows(form, "object"));

@@ -65,7 +65,7 @@ export function customTool(custom: Tool, callbacks: Callbacks): AgentTool {
       effect: readOnly ? "read" : "open",
       async run() {
         const execute = () => custom.execute(args, { cwd: workspace.root, ...context });
-        // A subagent's tool holds a place in the pool.
+        // A subagent holds a place in the pool, so its tool could deadlock by starting more work in the session.
         const { subagent, signal } = context;
         return asText(await (subagent ? callbacks.run(execute, signal) : abortable(execute(), signal)));
       },

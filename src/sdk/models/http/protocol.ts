@@ -1,7 +1,7 @@
 import { isObject, parseJson } from "../../../util/json.js";
 import type { Message, ToolCall } from "../../core/messages.js";
 import type { ModelRequest, ModelResponse } from "../../core/model.js";
-import type { Answer } from "./answer.js";
+import type { ResponseText } from "./response-text.js";
 
 /** One wire protocol. `State` is what a service wants back with a message, and is stored in the log. */
 export interface Protocol<State> {
@@ -13,10 +13,10 @@ export interface Protocol<State> {
   opening(request: ModelRequest): object[];
   tool(tool: ModelRequest["tools"][number]): object;
   items(message: Message, state: State | undefined, model: string): object[];
-  reader(answer: Answer): Reader<State>;
+  reader(output: ResponseText): Reader<State>;
 }
 
-/** Gathers one response. Its text and reasoning go to the `Answer` as they come. */
+/** Gathers one response. Its text and reasoning go to the `ResponseText` as they come. */
 export interface Reader<State> {
   /** Takes one streamed event, and says whether it was the last. */
   event(event: object): boolean;

@@ -1,7 +1,7 @@
 import { parseJson } from "../../../util/json.js";
-import type { Answer } from "../http/answer.js";
 import { Failure } from "../http/failure.js";
 import type { Reader } from "../http/protocol.js";
+import type { ResponseText } from "../http/response-text.js";
 import { CallDrafts, type CallPiece } from "./chat-calls.js";
 
 /** A piece of OpenRouter's reasoning. */
@@ -47,7 +47,7 @@ export class ChatReader implements Reader<ChatState> {
   #finishReason = "";
   #streamed = true;
 
-  constructor(private readonly answer: Answer) {}
+  constructor(private readonly output: ResponseText) {}
 
   event({ choices, usage }: Chunk): boolean {
     const choice = choices?.[0];
@@ -91,9 +91,9 @@ export class ChatReader implements Reader<ChatState> {
       kept.reasoning_content = (kept.reasoning_content ?? "") + reasoning_content;
     if (reasoning) kept.reasoning = (kept.reasoning ?? "") + reasoning;
     if (delta.reasoning_details) for (const piece of delta.reasoning_details) this.#addDetail(piece);
-    this.answer.reason(reasoning_content || reasoning || "");
+    this.output.reason(reasoning_content || reasoning || "");
     const text = delta.content || delta.refusal;
-    if (typeof text === "string") this.answer.write(text);
+    if (typeof text === "string") this.output.write(text);
     if (delta.tool_calls) for (const piece of delta.tool_calls) this.#drafts.add(piece);
   }
 

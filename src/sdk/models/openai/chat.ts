@@ -22,7 +22,7 @@ export const chat: Protocol<ChatState> = {
     const content = images.length > 0 ? [{ type: "text", text: message.text }, ...images] : message.text;
     return [{ role: "user", content }];
   },
-  reader: (answer) => new ChatReader(answer),
+  reader: (output) => new ChatReader(output),
 };
 
 function assistantItems(

@@ -3,11 +3,11 @@ import { abortable } from "../../../util/abort.js";
 import { stopped } from "../../core/errors.js";
 import type { Message } from "../../core/messages.js";
 import type { Model, ModelRequest, ModelResponse } from "../../core/model.js";
-import { Answer } from "../http/answer.js";
 import { Encoder } from "../http/encoder.js";
 import { exchange } from "../http/exchange.js";
 import { Failure } from "../http/failure.js";
 import type { Protocol } from "../http/protocol.js";
+import { ResponseText } from "../http/response-text.js";
 import { describe, finalError, retryDelay } from "../http/retry.js";
 import { credentials, type OpenAIModelOptions, resolveService, type Service } from "../http/service.js";
 import { type Transport, transportFor } from "../http/transport.js";
@@ -70,13 +70,13 @@ class Client<State> {
   }
 
   async #attempt(request: ModelRequest, stream: boolean, secrets: object): Promise<ModelResponse> {
-    const answer = new Answer(request.emit);
-    const reader = this.protocol.reader(answer);
+    const output = new ResponseText(request.emit);
+    const reader = this.protocol.reader(output);
     const body = this.#encoder.body(request, stream);
     const post = { headers: { ...HEADERS, ...secrets }, body, signal: request.signal };
     const closed = await exchange(this.#transport, post, reader, this.service.idleTimeoutMs);
     const { calls, usage, state, ...ending } = reader.finish(closed);
-    const text = answer.end();
+    const text = output.end();
     const truncated = ending.truncated || usedUpLimit(this.service, usage?.outputTokens ?? 0);
     if (!text && calls.length === 0 && !truncated) throw new Failure("empty", "the response was empty");
     return {

@@ -1,6 +1,6 @@
-import type { Answer } from "../http/answer.js";
 import { Failure, streamFailure } from "../http/failure.js";
 import { argumentText, type Reader } from "../http/protocol.js";
+import type { ResponseText } from "../http/response-text.js";
 
 export interface OutputItem {
   type: string;
@@ -39,21 +39,21 @@ export class ResponsesReader implements Reader<OutputItem[]> {
   #response: ResponseBody | undefined;
   #streamedText = false;
 
-  constructor(private readonly answer: Answer) {}
+  constructor(private readonly output: ResponseText) {}
 
   event(event: ResponseEvent): boolean {
     switch (event.type) {
       case "response.output_text.delta":
       case "response.refusal.delta":
         this.#streamedText = true;
-        this.answer.write(event.delta ?? "");
+        this.output.write(event.delta ?? "");
         break;
       case "response.reasoning_text.delta":
       case "response.reasoning_summary_text.delta":
-        this.answer.reason(event.delta ?? "");
+        this.output.reason(event.delta ?? "");
         break;
       case "response.output_item.added":
-        if (this.#streamedText && event.item?.type === "message") this.answer.write(BETWEEN_MESSAGES);
+        if (this.#streamedText && event.item?.type === "message") this.output.write(BETWEEN_MESSAGES);
         break;
       case "response.output_item.done":
         if (event.item) this.#items.push(event.item);
@@ -106,7 +106,7 @@ export class ResponsesReader implements Reader<OutputItem[]> {
     if (this.#streamedText) return;
     const messages = this.#items.filter((item) => item.type === "message");
     const texts = messages.map(({ content }) => content?.map((part) => part.text ?? part.refusal).join(""));
-    this.answer.write(texts.join(BETWEEN_MESSAGES));
+    this.output.write(texts.join(BETWEEN_MESSAGES));
   }
 }
 

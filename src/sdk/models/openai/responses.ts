@@ -33,7 +33,7 @@ export const responses: Protocol<OutputItem[]> = {
       { type: "message", role: "user", content: [{ type: "input_text", text: message.text }, ...images] },
     ];
   },
-  reader: (answer) => new ResponsesReader(answer),
+  reader: (output) => new ResponsesReader(output),
 };
 
 function assistantItems(

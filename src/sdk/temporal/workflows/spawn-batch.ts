@@ -43,7 +43,7 @@ export interface Progress {
 
 export const progress = defineQuery<Progress>("progress");
 
-/** The workflow: one activity a task. A failed task is a status, and so is a cancelled batch. */
+/** This workflow runs each task as one activity. A failed task is a status, and so is a cancelled batch. */
 export async function spawnBatch(
   tasks: readonly RepositoryTask[],
   options: BatchOptions = {},
@@ -91,7 +91,7 @@ function runTask(assignment: Assignment, index: number, timing: Timing): Promise
   }).catch((error) => unanswered(assignment, error instanceof ActivityFailure ? error.cause : error, timing));
 }
 
-/** The result of a task for which no worker gave one. */
+/** Makes the result of a task for which no worker gave one. */
 function unanswered({ agent }: Assignment, cause: unknown, timing: Timing): Result {
   if (isCancelled()) return failure({ agent }, "cancelled", CANCELLED);
   const timeout = cause instanceof TimeoutFailure ? cause.timeoutType : undefined;

@@ -6,7 +6,7 @@ const CLOSE = "</think>";
 const BARE_CLOSE = /(?<![`"'])<\/think>/;
 
 /** The text of one response. Local models put reasoning in it, between tags that chunks may split. */
-export class Answer {
+export class ResponseText {
   #place: "start" | "thinking" | "gap" | "text" = "start";
   #held = "";
   #text = "";
