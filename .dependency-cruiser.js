@@ -1,6 +1,7 @@
 // The import rules of docs/architecture.md.
 const SDK = [
   "core/",
+  "check.ts",
   "workspace/",
   "models/",
   "catalog/",

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { checkInput, checkOptions } from "../sdk/core/check.js";
+import { checkInput, checkOptions } from "../sdk/check.js";
 import type { RunResult } from "../sdk/core/results.js";
 import { packParts, partBytes } from "./diff/parts.js";
 import { withOpenChange } from "./open.js";

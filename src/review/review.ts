@@ -1,5 +1,5 @@
 import { readContextFiles } from "../sdk/catalog/context-files.js";
-import { checkOptions } from "../sdk/core/check.js";
+import { checkOptions } from "../sdk/check.js";
 import { MinoError, stopped } from "../sdk/core/errors.js";
 import { addUsage, NO_USAGE } from "../sdk/core/usage.js";
 import { Semaphore } from "../util/semaphore.js";

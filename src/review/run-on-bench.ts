@@ -1,7 +1,7 @@
 import { lineOrNone } from "../git/output.js";
+import { checkOptions } from "../sdk/check.js";
 import { checkOut } from "../sdk/checkout/checkout.js";
 import { fetchFiles, openRepository } from "../sdk/checkout/repository.js";
-import { checkOptions } from "../sdk/core/check.js";
 import { checkSandbox } from "../sdk/sandbox/check.js";
 import { findBase } from "./diff/change.js";
 import { type BenchOptions, benchOptions } from "./options.js";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { BYTES_PER_TOKEN, inputBudget } from "../../sdk/core/tokens.js";
+import { BYTES_PER_TOKEN, inputBudget } from "../../sdk/models/tokens.js";
 import { headOf } from "../../util/text.js";
 import type { ChangedFile, DiffLine, Hunk } from "./read.js";
 

@@ -1,9 +1,9 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { fieldsOf } from "../../git/output.js";
+import { checkOptions } from "../../sdk/check.js";
 import { checkOut } from "../../sdk/checkout/checkout.js";
 import { openRepository, type Repository } from "../../sdk/checkout/repository.js";
-import { checkOptions } from "../../sdk/core/check.js";
 import { resolvePath } from "../../sdk/workspace/paths.js";
 import type { Workspace } from "../../sdk/workspace/workspace.js";
 import { messageOf } from "../../util/errors.js";

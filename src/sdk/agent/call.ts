@@ -61,7 +61,8 @@ async function runCall(turn: Turn, call: ToolCall, tool: AgentTool | undefined):
   const { json, input } = await abortable(parseArguments(tool, call.arguments), signal);
   const { effect, run, ...shown } = await tool.inspect(input, { ...context, workspace });
   const validated = frozenCopy(isObject(input) ? input : json);
-  const fields = frozenCopy([...subagentField(subagent), ...(shown.fields ?? argumentFields(validated))]);
+  const caller = subagent ? [{ label: "Subagent", value: subagentLabel(subagent) }] : [];
+  const fields = frozenCopy([...caller, ...(shown.fields ?? argumentFields(validated))]);
   const sandboxed = shown.sandboxed ?? false;
   const request: CallRequest = { ...context, ...shown, tool: tool.name, input: validated, fields, sandboxed };
   const asked = await runtime.gate.admit(Object.freeze(request), effect, turn.notice);
@@ -83,10 +84,6 @@ function failure(error: unknown, signal: AbortSignal): Outcome {
 function unknownTool(name: string, offered: readonly AgentTool[]): ToolFailure {
   const names = offered.map((tool) => tool.name).join(", ") || "none";
   return new ToolFailure("unknown_tool", `Unknown tool "${ellipsize(name, 80)}". The tools are: ${names}.`);
-}
-
-function subagentField(subagent: SubagentRef | undefined): Fields {
-  return subagent ? [{ label: "Subagent", value: subagentLabel(subagent) }] : [];
 }
 
 export function subagentLabel({ position, total, agent, task }: SubagentRef): string {

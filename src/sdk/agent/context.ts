@@ -1,7 +1,7 @@
 import { hasCode, messageOf } from "../../util/errors.js";
 import { truncateMiddle } from "../../util/text.js";
-import { BYTES_PER_TOKEN, estimateTokens, inputBudget, messageTokens } from "../core/tokens.js";
 import type { State } from "../log/state.js";
+import { BYTES_PER_TOKEN, estimateTokens, inputBudget, messageTokens } from "../models/tokens.js";
 import { RESULT_STUB } from "./prompts.js";
 import { type Range, summarise } from "./summary.js";
 import type { Turn } from "./turn.js";

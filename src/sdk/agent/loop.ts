@@ -1,9 +1,9 @@
 import { MinoError, stopped } from "../core/errors.js";
 import type { RunResult } from "../core/results.js";
-import { inputBudget, messageTokens } from "../core/tokens.js";
 import type { RecordOf } from "../log/records.js";
 import { endTurn } from "../log/recover.js";
 import { userMessage } from "../log/state.js";
+import { inputBudget, messageTokens } from "../models/tokens.js";
 import { askModel } from "./ask.js";
 import { runCalls } from "./call.js";
 import { nextStep } from "./next-step.js";

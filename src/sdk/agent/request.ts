@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { abortable } from "../../util/abort.js";
 import { messageOf } from "../../util/errors.js";
-import { describeIssues } from "../core/check.js";
+import { describeIssues } from "../check.js";
 import { MinoError, stopped } from "../core/errors.js";
 import type { ModelEvent, ModelRequest } from "../core/model.js";
-import { messageTokens } from "../core/tokens.js";
 import type { Usage } from "../core/usage.js";
+import { messageTokens } from "../models/tokens.js";
 import { traced, usageAttributes } from "./trace.js";
 import type { Turn } from "./turn.js";
 

@@ -1,7 +1,7 @@
 import { headOf, truncateMiddle } from "../../util/text.js";
 import { MinoError } from "../core/errors.js";
 import type { Message } from "../core/messages.js";
-import { BYTES_PER_TOKEN, estimateTokens } from "../core/tokens.js";
+import { BYTES_PER_TOKEN, estimateTokens } from "../models/tokens.js";
 import { SUMMARY_INSTRUCTIONS, summaryMessage, summaryRequest } from "./prompts.js";
 import { request } from "./request.js";
 import type { Turn } from "./turn.js";

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { link, mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { z } from "zod";
-import { describeIssues } from "../core/check.js";
+import { describeIssues } from "../check.js";
 import { entryName, type Skipped } from "./entries.js";
 import { readText } from "./read.js";
 import { type Found, find, load, type Scan } from "./scan.js";

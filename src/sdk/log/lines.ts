@@ -1,6 +1,6 @@
 import { messageOf } from "../../util/errors.js";
 import { isObject, parseJson } from "../../util/json.js";
-import { describeIssues } from "../core/check.js";
+import { describeIssues } from "../check.js";
 import { MinoError } from "../core/errors.js";
 import { type LogRecord, logRecord } from "./records.js";
 import type { LogStore } from "./store.js";

@@ -1,6 +1,6 @@
 import type { Message, ToolCall } from "../core/messages.js";
-import { messageTokens } from "../core/tokens.js";
 import { addUsage, NO_USAGE } from "../core/usage.js";
+import { messageTokens } from "../models/tokens.js";
 import type { LogRecord, RecordOf } from "./records.js";
 import { TurnState } from "./turn-state.js";
 

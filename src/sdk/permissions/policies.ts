@@ -1,6 +1,6 @@
 import picomatch from "picomatch";
 import { z } from "zod";
-import { checkOptions } from "../core/check.js";
+import { checkOptions } from "../check.js";
 import type { Policy } from "./request.js";
 
 export const globs = z.array(z.string().min(1));

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { scanRoles } from "../catalog/roles.js";
-import { checkInput, checkOptions } from "../core/check.js";
+import { checkInput, checkOptions } from "../check.js";
 import type { BatchResult } from "../core/results.js";
 import { fileStore } from "../log/file-store.js";
 import { type SessionInfo, savedSessions, type Transcript, transcriptOf } from "../log/saved.js";

@@ -1,7 +1,7 @@
 // These schemas check the arguments of a session's methods.
 import { z } from "zod";
 import type { Question } from "../agent/loop.js";
-import { callable, checkInput } from "../core/check.js";
+import { callable, checkInput } from "../check.js";
 import type { TaskResult } from "../core/results.js";
 import { describableSchema } from "../tools/custom.js";
 

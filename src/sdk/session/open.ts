@@ -4,7 +4,7 @@ import { Semaphore } from "../../util/semaphore.js";
 import { paragraphs } from "../../util/text.js";
 import { Meter } from "../agent/meter.js";
 import { IDENTITY, RULES } from "../agent/prompts.js";
-import { checkOptions } from "../core/check.js";
+import { checkOptions } from "../check.js";
 import { MinoError } from "../core/errors.js";
 import { fileStore } from "../log/file-store.js";
 import { recover } from "../log/recover.js";

@@ -1,7 +1,8 @@
 import { realpathSync, statSync } from "node:fs";
 import { z } from "zod";
+import { attempt } from "../../util/paths.js";
 import { agentDefinition } from "../catalog/entries.js";
-import { callable } from "../core/check.js";
+import { callable } from "../check.js";
 import type { SessionEvent } from "../core/events.js";
 import type { Model } from "../core/model.js";
 import { openaiModel } from "../models/openai/openai-model.js";
@@ -22,18 +23,12 @@ function intact<T>(schema: z.ZodType): z.ZodType<T> {
   });
 }
 
+const isFolder = (path: string) => attempt(() => statSync(path).isDirectory());
+
 export const folder = z
   .string()
   .refine(isFolder, { error: ({ input }) => `${JSON.stringify(input)} is not a folder` })
   .transform((path) => realpathSync.native(path));
-
-function isFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
-  }
-}
 
 const modelObject = z.object(
   { name: z.string().min(1), contextWindow: z.number().positive(), respond: callable() },

@@ -7,7 +7,7 @@ import { compactNow } from "../agent/context.js";
 import { refuseOversized, runTurn } from "../agent/loop.js";
 import { Turn } from "../agent/turn.js";
 import { readMemoryIndex } from "../catalog/memory.js";
-import { checkOptions } from "../core/check.js";
+import { checkOptions } from "../check.js";
 import { MinoError } from "../core/errors.js";
 import type { SessionEvent } from "../core/events.js";
 import type { Prompt } from "../core/messages.js";
@@ -68,11 +68,9 @@ export class OpenSession implements Session {
     this.#toolbox = toolbox;
     this.#lifetime = linkedController(logs.failed);
     const background = options.background ? new Background(runtime, this.#lifetime.signal) : undefined;
+    const managing = background ? backgroundTools(background) : [];
     const tools = (scope: Scope) => {
-      const delegating = [
-        spawnTool(runtime, scope, background),
-        ...(background ? backgroundTools(background) : []),
-      ];
+      const delegating = [spawnTool(runtime, scope, background), ...managing];
       return defaults.tools.concat(delegating.filter(({ name }) => toolbox.allows(name)));
     };
     this.#background = background;
@@ -136,10 +134,7 @@ export class OpenSession implements Session {
   ): Promise<BatchResult<T>> {
     this.#refuseDeadlock("spawn");
     checkOptions(spawnOptions, options, "spawn");
-    const jobs = planJobs(checkTasks(tasks), this.#runtime.catalogs.roles).map((job) => ({
-      ...job,
-      workspace,
-    }));
+    const jobs = planJobs(checkTasks(tasks), this.#runtime.catalogs.roles, { workspace });
     const onResult = shielded("onResult", options.onResult);
     return this.#track([options.signal], async (signal) => {
       const scope = this.#scope(signal);

@@ -18,12 +18,12 @@ export interface Job extends SubagentRef {
   delegation?: { callId: string; answerBytes: number };
 }
 
-export function planJobs(tasks: readonly Task[], roles: readonly RoleEntry[]): Job[] {
+export function planJobs(tasks: readonly Task[], roles: readonly RoleEntry[], common: Partial<Job>): Job[] {
   return tasks.map((given, index) => {
     const { task, agent = null, isolated = false } = typeof given === "string" ? { task: given } : given;
     const role = agent === null ? undefined : roleNamed(agent, roles);
     const sessionId = newSessionId();
-    return { position: index + 1, total: tasks.length, agent, task, sessionId, role, isolated };
+    return { position: index + 1, total: tasks.length, agent, task, sessionId, role, isolated, ...common };
   });
 }
 

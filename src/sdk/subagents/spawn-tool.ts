@@ -89,7 +89,7 @@ export function spawnTool(
 function delegatedJobs(runtime: Runtime, tasks: Task[], callId: string): Job[] {
   try {
     const delegation = { callId, answerBytes: answerBytes(tasks.length) };
-    return planJobs(tasks, runtime.catalogs.roles).map((job) => ({ ...job, delegation }));
+    return planJobs(tasks, runtime.catalogs.roles, { delegation });
   } catch (error) {
     throw new ToolFailure("invalid_arguments", messageOf(error));
   }

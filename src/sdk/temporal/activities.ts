@@ -1,6 +1,6 @@
 import { ApplicationFailure, Context } from "@temporalio/activity";
 import { ellipsize } from "../../util/text.js";
-import { checkOptions, describeIssues } from "../core/check.js";
+import { checkOptions, describeIssues } from "../check.js";
 import type { ErrorCode } from "../core/codes.js";
 import { globs, matcher } from "../permissions/policies.js";
 import { sessionOptions } from "../session/options.js";

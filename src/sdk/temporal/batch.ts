@@ -1,7 +1,7 @@
 // This file defines a batch. The client, the workflow and the worker each check what reaches them.
 import { z } from "zod";
 import { jsonSchema } from "../../util/json-schema.js";
-import { checkInput } from "../core/check.js";
+import { checkInput } from "../check.js";
 import { MinoError } from "../core/errors.js";
 import { address } from "./address.js";
 import { bytesOf, MAX_TASKS, PAYLOAD_BYTES, PAYLOAD_LIMIT, TASKS_LIMIT } from "./limits.js";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Client, WorkflowHandle } from "@temporalio/client";
 import { z } from "zod";
-import { checkOptions } from "../core/check.js";
+import { checkOptions } from "../check.js";
 import { MinoError } from "../core/errors.js";
 import type { BatchResult } from "../core/results.js";
 import { type BatchOptions, batchOptions, checkTasks, type RepositoryTask } from "./batch.js";

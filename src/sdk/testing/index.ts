@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { plural } from "../../util/text.js";
-import { callable, checkOptions } from "../core/check.js";
+import { callable, checkOptions } from "../check.js";
 import { MinoError } from "../core/errors.js";
 import type { Model, ModelRequest } from "../core/model.js";
 import type { Usage } from "../core/usage.js";

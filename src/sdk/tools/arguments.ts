@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { messageOf } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
 import { repeatedKey } from "../../util/repeated-key.js";
-import { describeIssues } from "../core/check.js";
+import { describeIssues } from "../check.js";
 import { ToolFailure } from "../core/errors.js";
 import { type AgentTool, referent } from "./agent-tool.js";
 

@@ -3,7 +3,7 @@ import { abortable } from "../../util/abort.js";
 import type { Callbacks } from "../../util/callbacks.js";
 import { messageOf } from "../../util/errors.js";
 import { asText } from "../../util/text.js";
-import { callable, checkOptions } from "../core/check.js";
+import { callable, checkOptions } from "../check.js";
 import type { SubagentRef } from "../core/results.js";
 import { type AgentTool, defineTool, jsonSchemaOf } from "./agent-tool.js";
 

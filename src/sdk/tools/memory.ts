@@ -12,7 +12,7 @@ import {
 } from "../catalog/memory.js";
 import { reasonOf } from "../catalog/read.js";
 import type { Found } from "../catalog/scan.js";
-import { describeIssues } from "../core/check.js";
+import { describeIssues } from "../check.js";
 import { ToolFailure } from "../core/errors.js";
 import { type Action, type AgentTool, defineTool } from "./agent-tool.js";
 

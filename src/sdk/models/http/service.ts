@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { callable, checkOptions } from "../../core/check.js";
+import { callable, checkOptions } from "../../check.js";
 import { MinoError } from "../../core/errors.js";
 
 export interface OpenAIModelOptions {

@@ -10,7 +10,7 @@ import {
 } from "@temporalio/workflow";
 import { messageOf } from "../../../util/errors.js";
 import { ellipsize } from "../../../util/text.js";
-import { checkOptions } from "../../core/check.js";
+import { checkOptions } from "../../check.js";
 import { MinoError } from "../../core/errors.js";
 import type { BatchResult } from "../../core/results.js";
 import { addUsage, NO_USAGE, type Usage } from "../../core/usage.js";

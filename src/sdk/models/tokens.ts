@@ -1,4 +1,4 @@
-import type { Message } from "./messages.js";
+import type { Message } from "../core/messages.js";
 
 export const BYTES_PER_TOKEN = 4;
 const TOKENS_PER_MESSAGE = 4;

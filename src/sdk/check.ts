@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { ellipsize } from "../../util/text.js";
-import { MinoError } from "./errors.js";
+import { ellipsize } from "../util/text.js";
+import { MinoError } from "./core/errors.js";
 
 /** Describes each problem in a clause that names its place, such as `limits.requests: Too small…`. */
 export function describeIssues({ issues }: { issues: readonly z.core.$ZodIssue[] }): string {
