@@ -264,6 +264,14 @@ describe("reasoning", () => {
     ["<thin", "", "<thin"],
     ["The tag `</think>` ends it.", "", "The tag `</think>` ends it."],
     ["Models write <think>so</think>.", "", "Models write <think>so</think>."],
+    ["So it is 4\n</think>\n\n4", "So it is 4\n", "4"],
+    ...[
+      "Strip all before </think> from the reply.",
+      "The closing tag is </think>\nand it ends the block.",
+      "Use text.split(/</think>/) here.",
+      "It ends with:\n</think>\nNothing follows.",
+      "See\n```\nHmm.\n</think>\n```\nabove.",
+    ].map((mention) => [mention, "", mention]),
     ["<think>Cut at </thi", "Cut at </thi", ""],
   ])("in the text %j is set apart, wherever the chunks end", async (content, reasoning, text) => {
     const splits = fc.sample(fc.subarray([...content].map((_, position) => position)), {

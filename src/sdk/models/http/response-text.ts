@@ -2,8 +2,9 @@ import type { ModelEvent } from "../../core/model.js";
 
 const OPEN = "<think>";
 const CLOSE = "</think>";
-/** A closing tag that is not being quoted. */
-const BARE_CLOSE = /(?<![`"'])<\/think>/;
+/** Reasoning ends with the tag right after a sentence, or alone on a line that no colon introduces. */
+const REASONING_END =
+  /<\/think>(?:(?<=[.!?。！？]<\/think>)(?![ "'])|(?<=(?:^\s*|[^:\s]\s*\n)<\/think>)(?=\r?\n|$))/;
 
 /** The text of one response. Local models put reasoning in it, between tags that chunks may split. */
 export class ResponseText {
@@ -75,8 +76,10 @@ export class ResponseText {
   /** Some templates put the opening tag in the prompt, so only the closing one reveals the reasoning. */
   #takeBackReasoning(): void {
     const text = this.#text;
-    const close = text.search(BARE_CLOSE);
+    const close = text.search(REASONING_END);
     if (close < 0 || text.lastIndexOf(OPEN, close) >= 0) return;
+    // After an odd number of backticks, the tag is quoted in code.
+    if (text.slice(0, close).split("`").length % 2 === 0) return;
     this.emit({ type: "retry", attempt: 0, delayMs: 0, reason: "The text so far began with reasoning." });
     this.#text = "";
     this.reason(text.slice(0, close));
