@@ -79,6 +79,17 @@ test("a call whose connection breaks fails at once, and the next one works", asy
   expect((await use("mcp_all_echo", { message: "hi" })).output).toBe("Echo: hi");
 });
 
+test("only a setting that is named like a secret is struck from results", async () => {
+  const plain = ["GIT_AUTHOR_NAME", "KEYBOARD", "PROXY_BYPASS", "TOKENIZER", "AUTH_METHOD", "KEY_FILE"];
+  const secret = ["AUTHORIZATION", "AUTHOR_TOKEN", "OAUTH", "PGPASSWORD", "commonKey"];
+  const env = Object.fromEntries([...plain, ...secret].map((name, index) => [name, `made-up-${index}.`]));
+  const { use } = await connect({ all: { ...official("everything"), env } });
+
+  const shown = JSON.parse((await use("mcp_all_get-env")).output);
+  expect(plain.map((name) => shown[name])).toEqual(plain.map((name) => env[name]));
+  expect(secret.map((name) => shown[name])).toEqual(secret.map(() => "[redacted]"));
+});
+
 test("a stdio server gets a minimal environment and its own, whose credentials reach no event or log", async () => {
   setEnv("MINO_API_KEY", "made-up-model-key");
   const env = {

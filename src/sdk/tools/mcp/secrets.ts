@@ -3,17 +3,25 @@ import type { McpServer } from "./config.js";
 type Setting = [name: string, value: string];
 
 const CREDENTIAL_NAME = /key|token|secret|pass|auth|credential|cookie/i;
+/** These words hold one of the above by chance. */
+const ORDINARY_WORD =
+  /author(?!i[sz])|tokeni[sz]er|(?<![a-z])(key(board|word)|monkey|(by|com)pass|passthrough)/gi;
+/** A name with such an ending says where or how a credential is kept, and its value is not one. */
+const ABOUT_A_CREDENTIAL = /[_-](file|path|dir|sock|type|mode|method)$/i;
+
+const namesCredential = (name: string) =>
+  CREDENTIAL_NAME.test(name.replace(ORDINARY_WORD, " ")) && !ABOUT_A_CREDENTIAL.test(name);
 
 /** A shorter value is a word such as "true", and hiding it would only garble the text. */
 const MIN_LENGTH = 6;
 
-/** For a result: hides what is named like a credential, and leaves a setting such as a path readable. */
+/** Hides, in a result, what is named like a credential, and leaves a setting such as a path readable. */
 export function hideCredentials(text: string, server: McpServer): string {
-  const credentials = settingsOf(server).filter(([name]) => CREDENTIAL_NAME.test(name));
+  const credentials = settingsOf(server).filter(([name]) => namesCredential(name));
   return hide(text, credentials);
 }
 
-/** For an error: also hides every other header, variable and long part of the URL. */
+/** Hides the same in an error, and also every other header, variable and long part of the URL. */
 export function hideSettings(text: string, server: McpServer): string {
   const others =
     "url" in server ? [...urlSettings(server.url), ...entries(server.headers)] : entries(server.env);
