@@ -137,7 +137,7 @@ test("a service that counts far fewer tokens than were sent is suspected of cutt
 
 test("compact rids a session of a prompt that the service refuses", async () => {
   const { session } = await start(({ messages }) =>
-    messages.some((message) => "images" in message) ? new Error("Images are not supported.") : "Fine.",
+    messages.some((message) => "images" in message) ? new Error("That is not supported.") : "Fine.",
   );
   const images = [{ mediaType: "image/png", base64: "AAAA" }];
   await expect(session.run({ text: "Look.", images })).rejects.toThrow("not supported");

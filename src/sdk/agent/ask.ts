@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { hasCode } from "../../util/errors.js";
+import { hasCode, messageOf } from "../../util/errors.js";
+import { RequestRefused } from "../core/errors.js";
 import type { ToolCall } from "../core/messages.js";
 import type { Log } from "../log/log.js";
 import { fitContext, recoverFromOverflow } from "./context.js";
@@ -17,11 +18,16 @@ export async function askModel(turn: Turn, limitWarning?: string): Promise<void>
   if (limitWarning) log.append({ kind: "note", text: limitWarning, limitWarning: true });
   await log.written();
   await fitContext(turn);
-  const response = await send(turn).catch(async (error: unknown) => {
-    if (!hasCode(error, "context_overflow")) throw error;
-    await recoverFromOverflow(turn);
-    return send(turn);
-  });
+  const response = await send(turn)
+    .catch(async (error: unknown) => {
+      if (!hasCode(error, "context_overflow")) throw error;
+      await recoverFromOverflow(turn);
+      return send(turn);
+    })
+    .catch((error: unknown) => {
+      dropRefusedImages(turn, error);
+      throw error;
+    });
   const { text, providerData, usage } = response;
   const calls = withUniqueIds(response.calls, log.state.callIds);
   const truncated = response.truncated || undefined;
@@ -38,6 +44,17 @@ function send(turn: Turn): Promise<CheckedResponse> {
   const { agent, scope, instructions, definitions: tools } = turn;
   const messages = scope.preface.concat(agent.log.state.messages);
   return request(turn, { instructions, messages, tools, emit: scope.emit }, turn.estimate);
+}
+
+/** A refused image would fail every later turn too. Images that the model has answered before go last. */
+function dropRefusedImages({ agent: { log }, notice }: Turn, error: unknown): void {
+  // Some local servers, and models that users write, show the cause only in their words.
+  const blamesImages = hasCode(error, "model_error") && /\bimage/i.test(messageOf(error));
+  const lastImage = log.state.messages.findLastIndex((message) => "images" in message);
+  if (lastImage < 0 || !(error instanceof RequestRefused || blamesImages)) return;
+  const lastResponse = log.state.messages.findLastIndex(({ role }) => role === "assistant");
+  log.append({ kind: "shorten", results: [], imagesFrom: lastImage > lastResponse ? lastResponse + 1 : 0 });
+  notice("The service refused a request with images, so the next turn goes on without them.");
 }
 
 /** Replaces the id of a call if need be, since some services send no ids and some reuse them. */

@@ -14,6 +14,9 @@ export class MinoError extends Error {
   }
 }
 
+/** The service turned a request down for what it held, so it would turn the same request down again. */
+export class RequestRefused extends MinoError {}
+
 /** Ends one tool call with this status. The model reads the message, and the turn goes on. */
 export class ToolFailure extends Error {
   constructor(

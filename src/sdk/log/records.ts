@@ -37,7 +37,7 @@ export const logRecord = z.discriminatedUnion("kind", [
   record("turn_end", {}),
   record("usage", { usage }),
   record("summary", { from: count, to: count, text }),
-  record("shorten", { results: z.array(z.object({ callId: text, text })) }),
+  record("shorten", { results: z.array(z.object({ callId: text, text })), imagesFrom: count.optional() }),
   record("acknowledge", {}),
   record("steer", { text, images }),
   record("background_start", { id: text, label: text }),

@@ -1,8 +1,11 @@
+import { paragraphs } from "../../util/text.js";
 import type { Message, ToolCall } from "../core/messages.js";
 import { addUsage, NO_USAGE } from "../core/usage.js";
 import { messageTokens } from "../models/tokens.js";
 import type { LogRecord, RecordOf } from "./records.js";
 import { TurnState } from "./turn-state.js";
+
+const IMAGES_REMOVED = "[Mino] The images of this message were removed, since the service refused them.";
 
 /** All that an agent knows, as the sum of its log's records. Live or resumed, it changes only by `apply`. */
 export class State {
@@ -137,9 +140,11 @@ export class State {
     this.tokens = messageTokens(this.messages);
   }
 
-  #shorten({ results }: RecordOf<"shorten">): void {
+  #shorten({ results, imagesFrom = Infinity }: RecordOf<"shorten">): void {
     const texts = new Map(results.map(({ callId, text }) => [callId, text]));
-    this.messages = this.messages.map((message) => {
+    this.messages = this.messages.map((message, index) => {
+      if (index >= imagesFrom && "images" in message)
+        return Object.freeze(userMessage({ text: paragraphs(message.text, IMAGES_REMOVED) }));
       const text = message.role === "tool" ? texts.get(message.callId) : undefined;
       return text === undefined ? message : Object.freeze({ ...message, text });
     });

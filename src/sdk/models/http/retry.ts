@@ -1,5 +1,5 @@
 import { ellipsize, plural } from "../../../util/text.js";
-import { MinoError } from "../../core/errors.js";
+import { MinoError, RequestRefused } from "../../core/errors.js";
 import type { Failure } from "./failure.js";
 import { addressOf, type Service } from "./service.js";
 
@@ -38,8 +38,7 @@ export function finalError(failure: Failure, reason: string, service: Service, a
   const times = attempts > 1 ? ` after ${plural(attempts, "attempt")}` : "";
   const wait = failure.waitMs ? ` It asks for a wait of ${Math.ceil(failure.waitMs / 1000)} s.` : "";
   const cause = reason.replace(/\.$/, "");
-  return new MinoError(
-    code,
-    `The request to ${addressOf(service)} failed${times}: ${cause}.${wait} ${advice}`,
-  );
+  const message = `The request to ${addressOf(service)} failed${times}: ${cause}.${wait} ${advice}`;
+  const refused = failure.kind === "refused" || failure.kind === "filtered";
+  return refused ? new RequestRefused(code, message) : new MinoError(code, message);
 }
