@@ -1,14 +1,21 @@
 import { setMaxListeners } from "node:events";
 
-/** Settles as `work` does, or rejects as soon as `signal` aborts, whether or not the work stops. */
-export function abortable<T>(work: T | PromiseLike<T>, signal: AbortSignal): Promise<T> {
+/** Settles as `work` does, or rejects `graceMs` after `signal` aborts, whether or not the work stops. */
+export function abortable<T>(work: T | PromiseLike<T>, signal: AbortSignal, graceMs = 0): Promise<T> {
   return new Promise((resolve, reject) => {
-    const stop = () => reject(signal.reason);
+    let timer: NodeJS.Timeout | undefined;
+    const stop = () => {
+      if (graceMs > 0) timer = setTimeout(reject, graceMs, signal.reason);
+      else reject(signal.reason);
+    };
     if (signal.aborted) stop();
     else signal.addEventListener("abort", stop);
     Promise.resolve(work)
       .then(resolve, reject)
-      .finally(() => signal.removeEventListener("abort", stop));
+      .finally(() => {
+        clearTimeout(timer);
+        signal.removeEventListener("abort", stop);
+      });
   });
 }
 

@@ -10,10 +10,10 @@ export class Callbacks {
     return current.getStore()?.owner === this;
   }
 
-  async run<T>(callback: () => T | PromiseLike<T>, signal: AbortSignal): Promise<T> {
+  async run<T>(callback: () => T | PromiseLike<T>, signal: AbortSignal, graceMs = 0): Promise<T> {
     const frame: { owner: Callbacks | undefined } = { owner: this };
     try {
-      return await abortable(current.run(frame, callback), signal);
+      return await abortable(current.run(frame, callback), signal, graceMs);
     } finally {
       frame.owner = undefined;
     }

@@ -49,6 +49,10 @@ async function play(cwd, actions, limits) {
     controller.abort();
     return forever();
   };
+  const abortInTool = () => {
+    controller.abort();
+    throw new Error("Stopped.");
+  };
   const subagents = { answer: () => "Answer.", fail: () => new Error("Down."), hang: forever };
   const responses = {
     error: subagents.fail,
@@ -68,8 +72,8 @@ async function play(cwd, actions, limits) {
   );
   const tools = [
     simpleTool("read", () => "r".repeat(4000), true),
-    ...Object.entries({ act: () => "Acted.", denied: () => "Never.", abort, steer }).map(([name, run]) =>
-      simpleTool(name, run),
+    ...Object.entries({ act: () => "Acted.", denied: () => "Never.", abort: abortInTool, steer }).map(
+      ([name, run]) => simpleTool(name, run),
     ),
   ];
   const approve = ({ tool }) => tool !== "denied";

@@ -170,9 +170,31 @@ test.each(["model", "guard", "approve", "tool"])(
 
     expect(error).toBeInstanceOf(MinoError);
     expect(error.code).toBe("cancelled");
-    expect(statusesOf(session)).toEqual(stuck === "model" ? [] : ["cancelled", "not_executed"]);
+    const first = stuck === "tool" ? "unknown" : "cancelled";
+    expect(statusesOf(session)).toEqual(stuck === "model" ? [] : [first, "not_executed"]);
   },
 );
+
+test.each([
+  ["finishes soon", "completed", () => setImmediate("Sent."), false],
+  ["stops", "cancelled", (signal) => signal.throwIfAborted(), false],
+  ["goes on", "unknown", forever, false],
+  ["only reads", "cancelled", forever, true],
+])("after an abort, a tool that %s is %s, and the next turn runs", async (_, status, work, readOnly) => {
+  const controller = new AbortController();
+  const abortThenWork = (_, { signal }) => {
+    controller.abort();
+    return work(signal);
+  };
+  const tools = [simpleTool("send", abortThenWork, readOnly)];
+  const { session } = await start([call("send"), "Done."], { tools, mode: "bypass" });
+
+  await expect(session.run("Go.", { signal: controller.signal })).rejects.toMatchObject({
+    code: "cancelled",
+  });
+  expect(statusesOf(session)).toEqual([status]);
+  expect((await session.run("Again.")).text).toBe("Done.");
+});
 
 test("a second turn is refused while one runs, and close cancels the first", async () => {
   const { session } = await start(forever);

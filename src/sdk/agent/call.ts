@@ -27,7 +27,9 @@ export async function runCalls(turn: Turn, calls: readonly PlannedCall[]): Promi
   });
   for (const { call, outcome } of running) {
     const { status, text } = await outcome;
-    agent.log.append({ kind: "tool_result", callId: call.id, status, text });
+    // Only a crash makes the next turn wait for `acknowledge`. Here the caller itself stopped the call.
+    const acknowledged = status === "unknown" || undefined;
+    agent.log.append({ kind: "tool_result", callId: call.id, status, text, acknowledged });
     scope.emit({ type: "tool_result", callId: call.id, tool: call.name, status, output: text });
   }
 }

@@ -33,7 +33,12 @@ export const logRecord = z.discriminatedUnion("kind", [
     usage,
   }),
   record("tool_start", { callId: text, readOnly: z.boolean() }),
-  record("tool_result", { callId: text, status: z.enum(TOOL_STATUSES), text }),
+  record("tool_result", {
+    callId: text,
+    status: z.enum(TOOL_STATUSES),
+    text,
+    acknowledged: z.boolean().optional(),
+  }),
   record("turn_end", {}),
   record("usage", { usage }),
   record("summary", { from: count, to: count, text }),

@@ -121,7 +121,7 @@ export class State {
     const { call } = this.#openCall(callId);
     this.openCalls.delete(callId);
     this.turn.addResult(call, record);
-    if (status === "unknown") this.unknownCalls.push(call);
+    if (status === "unknown" && !record.acknowledged) this.unknownCalls.push(call);
     this.#add({ role: "tool", callId, status, text });
   }
 

@@ -4,6 +4,7 @@ import type { Callbacks } from "../../util/callbacks.js";
 import { messageOf } from "../../util/errors.js";
 import { asText } from "../../util/text.js";
 import { callable, checkOptions } from "../check.js";
+import { ToolFailure } from "../core/errors.js";
 import type { SubagentRef } from "../core/results.js";
 import { type AgentTool, defineTool, jsonSchemaOf } from "./agent-tool.js";
 
@@ -54,6 +55,11 @@ export function tool<Input>(definition: Tool<Input>): Tool<Input> {
   return definition;
 }
 
+/** After an abort, a tool with effects has this long to say whether it took effect. */
+const ABORT_GRACE_MS = 1000;
+const STILL_RUNNING =
+  "The turn was cancelled, but this call did not stop. It may take effect: check before you repeat it.";
+
 export function customTool(custom: Tool, callbacks: Callbacks): AgentTool {
   const { name, description, input, readOnly } = custom;
   return defineTool({
@@ -64,10 +70,23 @@ export function customTool(custom: Tool, callbacks: Callbacks): AgentTool {
     inspect: (args, { workspace, ...context }) => ({
       effect: readOnly ? "read" : "open",
       async run() {
-        const execute = () => custom.execute(args, { cwd: workspace.root, ...context });
-        // A subagent holds a place in the pool, so its tool could deadlock by starting more work in the session.
         const { subagent, signal } = context;
-        return asText(await (subagent ? callbacks.run(execute, signal) : abortable(execute(), signal)));
+        const graceMs = readOnly ? 0 : ABORT_GRACE_MS;
+        let ended = false;
+        const execute = async () => {
+          try {
+            return await custom.execute(args, { cwd: workspace.root, ...context });
+          } finally {
+            ended = true;
+          }
+        };
+        // A subagent holds a place in the pool, so its tool could deadlock by starting more work in the session.
+        const running = subagent
+          ? callbacks.run(execute, signal, graceMs)
+          : abortable(execute(), signal, graceMs);
+        return running.then(asText, (error: unknown) => {
+          throw ended || readOnly ? error : new ToolFailure("unknown", STILL_RUNNING);
+        });
       },
     }),
   });
