@@ -147,6 +147,12 @@ test("--agent runs the prompt as a role of --agent-dir, with its tools and no pa
   expect(lastText(requests[0])).toMatch(/You count\..*Count\./s);
 });
 
+test("--agent with an unknown role leaves no session", async () => {
+  const { code } = await scripted([], ["run", "--agent=nosuch", "Go."]);
+
+  expect([code, await listSessions()]).toEqual([2, []]);
+});
+
 test("a built-in role needs no file, and --json ends with its result", async () => {
   const { stdout } = await scripted(["Here."], ["run", "--agent=explorer", "--json", "Where?"]);
 

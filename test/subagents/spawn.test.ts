@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { spawn } from "mino-sdk";
+import { listSessions, spawn } from "mino-sdk";
 import { scriptedModel } from "mino-sdk/testing";
 import { expect, test } from "vitest";
 import { z } from "zod";
@@ -156,4 +156,19 @@ test("an isolated task is sent to its own copy of a skill's files", async () => 
   const { session } = await start(script, { cwd });
 
   expect((await session.spawn([{ task: "Release.", isolated: true }])).results[0].text).toContain("Tag it.");
+});
+
+test("an unknown role leaves no new session behind, and removes none that has a past", async () => {
+  const tasks = [{ agent: "nosuch", task: "Go." }];
+  const options = { cwd: project(), model: scriptedModel([]) };
+  await expect(spawn(tasks, options)).rejects.toMatchObject({ code: "invalid_input" });
+  expect(await listSessions()).toEqual([]);
+
+  const { session } = await start(["Done."]);
+  await session.run("Go.");
+  await expect(session.spawn(tasks)).rejects.toThrow("nosuch");
+  await session.close();
+  await expect(spawn(tasks, { ...options, resume: session.id })).rejects.toThrow("nosuch");
+  await expect(spawn(tasks, { ...options, fork: session.id })).rejects.toThrow("nosuch");
+  expect(await listSessions()).toMatchObject([{ id: session.id }]);
 });

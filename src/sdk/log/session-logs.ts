@@ -69,9 +69,13 @@ export class SessionLogs {
     for (const { id } of subagents) await store.remove(id).catch(rethrowAsStorage);
   }
 
-  async close(): Promise<void> {
+  /** With `discard`, a session that this opening created is removed again. A resumed one always stays. */
+  async close({ discard = false } = {}): Promise<void> {
+    const { store, persist, resume } = this.options;
     await using _lock = this.#lock;
     await this.main[Symbol.asyncDispose]();
+    // The caller has an error of its own to report, which matters more than a log that stays.
+    if (discard && persist && resume === undefined) await store.remove(this.id).catch(() => {});
   }
 
   #openLog(id: string, state: State, lines = 0): Log {

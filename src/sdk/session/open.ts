@@ -51,7 +51,7 @@ export async function openSession(given: SessionOptions, checkout?: Workspace): 
     const runtime = { logs, gate, meter, emit, callbacks, catalogs, limits, sandbox, pool, defaults };
     return new OpenSession(runtime, options, toolbox);
   } catch (error) {
-    await logs.close();
+    await logs.close({ discard: true });
     throw error;
   }
 }

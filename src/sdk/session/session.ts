@@ -53,6 +53,8 @@ export class OpenSession implements Session {
   #busy = false;
   /** This is true while the logs are replaced, when nothing else may write to them. */
   #clearing = false;
+  /** A new session that was asked for a batch, and never began any work, is not worth keeping. */
+  #history: "none" | "refused" | "used" = "none";
   #turn?: Turn;
   #closing?: Promise<void>;
 
@@ -132,6 +134,8 @@ export class OpenSession implements Session {
     options: SpawnOptions<T> & Partial<Typed<T>> = {},
     { workspace, checkAnswer }: TaskInternals<T> = {},
   ): Promise<BatchResult<T>> {
+    // This stands only if the checks below throw, since work that begins marks the session as used.
+    if (this.#history === "none") this.#history = "refused";
     this.#refuseDeadlock("spawn");
     checkOptions(spawnOptions, options, "spawn");
     const jobs = planJobs(checkTasks(tasks), this.#runtime.catalogs.roles, { workspace });
@@ -184,7 +188,8 @@ export class OpenSession implements Session {
   close(): Promise<void> {
     this.#closing ??= Promise.resolve().then(async () => {
       await Promise.allSettled([...this.#running, this.#background?.stop()]);
-      await this.#toolbox.close().finally(() => this.#runtime.logs.close());
+      const discard = this.#history === "refused";
+      await this.#toolbox.close().finally(() => this.#runtime.logs.close({ discard }));
     });
     // The abort comes last, so that a listener to the abort finds the session closed.
     this.#lifetime.abort();
@@ -232,6 +237,7 @@ export class OpenSession implements Session {
     if (this.#closing) throw closed();
     if (this.#clearing) throw busy();
     this.#runtime.logs.failed.throwIfAborted();
+    this.#history = "used";
     using controller = linkedController(this.#lifetime.signal, ...signals);
     const running = work(controller.signal);
     this.#running.add(running);
