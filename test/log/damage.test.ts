@@ -94,6 +94,18 @@ test.each([
   expect(readFileSync(path, "latin1")).toBe(damaged);
 });
 
+test.each([
+  ["a later version", '"v":1', '"v":2'],
+  ["an unknown kind of record", '"turn_end"', '"surprise"'],
+])("a log with %s is refused as from a later release, and not as damaged", async (_, ours, later) => {
+  const { session, path, bytes } = await savedLog();
+  writeFileSync(path, bytes.toString().replace(ours, later));
+
+  const { message } = await start([], { resume: session.id }).catch((error) => error);
+  expect(message).toMatch(/is from a later release.*Upgrade/);
+  expect(message).not.toMatch(/cannot be read|Mend/);
+});
+
 test("a log that an editor saved with a byte-order mark and CRLF opens whole", async () => {
   const { session, path, bytes } = await savedLog();
   writeFileSync(path, `\uFEFF${bytes.toString().trimEnd().replaceAll("\n", "\r\n")}`);

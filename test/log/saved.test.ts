@@ -154,6 +154,14 @@ test("sessions are listed newest first, by project, without their subagents, and
   expect(await listSessions({ home: project() })).toEqual([]);
 });
 
+test("a session is listed with its first question, however many records come before it", async () => {
+  const { session } = await start(() => "Done.");
+  await session.spawn(Array(6).fill("Task."));
+  await session.run("At last.");
+
+  expect(await listSessions()).toMatchObject([{ id: session.id, title: "At last." }]);
+});
+
 test("a session whose project has moved asks for its new place", async () => {
   const { session } = await start([], { cwd: project(role("old")) });
   await session.close();
