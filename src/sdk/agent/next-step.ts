@@ -12,7 +12,7 @@ const MAX_REJECTIONS = 2;
 /** `tool` is absent if the model made the name up. `skipped` says why the call must not run. */
 export type PlannedCall = { call: ToolCall; tool?: AgentTool; skipped?: string };
 
-export type NextStep =
+type NextStep =
   | { type: "ask_model"; limitWarning?: string }
   | { type: "run_calls"; calls: PlannedCall[] }
   | { type: "tell_model"; text: string }
@@ -20,7 +20,7 @@ export type NextStep =
   | { type: "fail"; code: ErrorCode; message: string };
 
 /** What stays the same through a turn. A `typed` turn ends only with a call of `submit_result`. */
-export type TurnRules = { limits: AgentSpec["limits"]; tools: readonly AgentTool[]; typed: boolean };
+type TurnRules = { limits: AgentSpec["limits"]; tools: readonly AgentTool[]; typed: boolean };
 
 /** Says what a turn does next. It changes nothing, and knows the turn only from the log's state. */
 export function nextStep(state: State, rules: TurnRules): NextStep {

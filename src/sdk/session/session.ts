@@ -27,7 +27,7 @@ import type { Toolbox } from "./toolbox.js";
 import type { RunOptions, Session, SpawnOptions, Typed } from "./types.js";
 
 /** A review gives its tasks these options, which are not part of the public API. */
-export interface TaskInternals<T> {
+interface TaskInternals<T> {
   workspace?: Workspace;
   checkAnswer?: AnswerCheck<T>;
 }

@@ -11,7 +11,7 @@ import { MinoError, stopped } from "../core/errors.js";
 import type { RunResult, TaskResult } from "../core/results.js";
 import { NO_USAGE } from "../core/usage.js";
 import { SUBMIT_RESULT } from "../log/turn-state.js";
-import { skillViewTool } from "../tools/skill-view.js";
+import { type SkillCatalog, skillViewTool } from "../tools/skill-view.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { type Job, refOf } from "./jobs.js";
 
@@ -70,7 +70,7 @@ function subagentSpec(runtime: Runtime, job: Job, workspace: Workspace, roleText
   const { defaults, catalogs, limits } = runtime;
   const { role, delegation } = job;
   const copy = catalogs.root === defaults.workspace.root ? (workspace.seenAt ?? workspace.root) : undefined;
-  const skills = { root: catalogs.root, entries: catalogs.skills, copy };
+  const skills: SkillCatalog = { root: catalogs.root, entries: catalogs.skills, copy };
   const tools = defaults.tools
     .filter(({ name }) => !PARENT_ONLY_TOOLS.includes(name) && (!role || roleAllows(role, name)))
     .map((tool) => (tool.name === "skill_view" ? skillViewTool(skills) : tool));
