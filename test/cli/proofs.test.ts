@@ -102,6 +102,12 @@ describe.runIf(hasSandbox)("with a sandbox", () => {
   });
 });
 
+test("in a subfolder, the model gets each AGENTS.md from the repository's top down", async () => {
+  const top = repository({ "AGENTS.md": "Top rule.", "a/b/AGENTS.md": "Own rule.", "c/AGENTS.md": "Other." });
+  const { requests } = await scripted(["Done."], ["run", "Go."], { cwd: join(top, "a/b") });
+  expect(requests[0].messages[0].text).toMatch(/"..\/..\/AGENTS.md".*Top rule.*"AGENTS.md".*Own rule\.$/s);
+});
+
 test("a question is shown, and passes --fail-on", async () => {
   const { code, stdout } = await review(["--fail-on=minor"], { verdict: { verdict: "question" } });
 

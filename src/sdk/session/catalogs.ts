@@ -42,7 +42,11 @@ export async function frozenCatalogs(
 /** Opens an empty conversation with the project's context files. */
 export async function addContextFiles(log: Log, options: CheckedOptions, root: string, notice: Notice) {
   if (log.state.messages.length > 0) return;
-  const { text, skipped } = await readContextFiles({ root, home: options.home }, options.contextFiles);
+  const { text, skipped } = await readContextFiles(
+    { root, home: options.home },
+    options.contextFiles,
+    options.sandbox.readable,
+  );
   if (text) log.append({ kind: "context", text });
   reportSkipped(skipped, notice);
 }
