@@ -1,9 +1,11 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
+import { homedir, userInfo } from "node:os";
 import { dirname } from "node:path";
+import { attempt } from "../../util/paths.js";
 import { userHome } from "./folders.js";
+import type { SandboxSettings } from "./options.js";
 import { expand } from "./toolchains/expand.js";
-import { column } from "./toolchains/table.js";
+import { column, TOOLCHAINS } from "./toolchains/table.js";
 
 type Variables = Readonly<Record<string, string>>;
 
@@ -31,14 +33,29 @@ function toolchainVariables(home: string): Variables {
     const path = expand(`$${name}`, realHome, process.env);
     return path && path !== expand(`$${name}`, home, {}) && existsSync(path) ? [[name, path]] : [];
   });
-  return Object.fromEntries(entries);
+  return { ...Object.fromEntries(entries), ...javaVariables(home) };
 }
 
-export function variableNames(added: Variables, confined: boolean): string[] {
+/** Java takes the home from the user's account, which in a container or on macOS is not the command's. */
+function javaVariables(home: string): Variables {
+  if (attempt(() => userInfo())?.homedir === home) return {};
+  // Maven splits its options at spaces.
+  const maven: Variables = /\s/.test(home) ? {} : { MAVEN_OPTS: `-Duser.home=${home}` };
+  return { ...maven, GRADLE_USER_HOME: `${home}/.gradle` };
+}
+
+export function offlineVariables({ network, hosts }: SandboxSettings): Variables {
+  if (network || hosts.length > 0) return {};
+  return Object.assign({}, ...Object.values(TOOLCHAINS).map(({ offline }) => offline));
+}
+
+export function variableNames(sandbox: SandboxSettings, confined: boolean): string[] {
   // On macOS, a command's home is a temporary folder.
   const home = process.platform === "darwin" ? "" : userHome();
   return Object.keys({
-    ...(confined ? confinedEnvironment(home, "", "") : minimalEnvironment()),
-    ...added,
+    ...(confined
+      ? { ...confinedEnvironment(home, "", ""), ...offlineVariables(sandbox) }
+      : minimalEnvironment()),
+    ...sandbox.env,
   }).sort();
 }

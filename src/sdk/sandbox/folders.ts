@@ -9,7 +9,9 @@ import { realHome } from "../workspace/paths.js";
 import { isProtectedPath } from "../workspace/protected.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { SandboxSettings } from "./options.js";
-import { expandAll, wantedFolders } from "./toolchains/find.js";
+import { SYSTEM_FOLDERS } from "./system-settings.js";
+import { expandAll } from "./toolchains/expand.js";
+import { wantedFolders } from "./toolchains/find.js";
 import { leadsThrough } from "./toolchains/links.js";
 
 /** A host folder that commands may see. */
@@ -29,13 +31,10 @@ export interface OpenFolder {
 
 /** They hold the files of many programs, so no toolchain opens one of them, or a folder above it. */
 const SHARED_FOLDERS = [
-  ...["~/.local/share", "~/.local/state", "~/.config", "~/.cache", "~/Library"],
+  ...["~/.local", "~/.local/share", "~/.local/state", "~/.config", "~/.cache", "~/Library"],
   ...["$XDG_DATA_HOME", "$XDG_STATE_HOME", "$XDG_CONFIG_HOME", "$XDG_CACHE_HOME", "$XDG_RUNTIME_DIR"],
   ...["/usr", "/etc", "/opt", "/run", "/tmp", "/var/lib", "/var/tmp"],
 ];
-
-/** Every command sees these. */
-export const SYSTEM_FOLDERS = /^\/(usr|s?bin|lib(32|64|x32)?|etc\/alternatives)(\/|$)/;
 
 const KERNEL_FOLDERS = /^\/((proc|sys|dev)(\/|$)|$)/;
 
@@ -94,10 +93,8 @@ export function toolchainFolders(workspace: Workspace, further: OpenFolder[] = [
   const home = userHome();
   const top = repositoryTop(workspace.root) ?? workspace.root;
   const writable = further.filter((folder) => folder.writable).map(({ path }) => path);
-  const tooWide = [
-    top,
-    ...[home, ...expandAll(SHARED_FOLDERS, home)].map((path) => realPathOf(path) ?? path),
-  ];
+  const shared = [...new Set(expandAll(SHARED_FOLDERS, home))].filter(existsSync);
+  const tooWide = [top, home, ...shared.flatMap((path) => realPathOf(path) ?? [])];
   const folders = wantedFolders(workspace.root, top, home)
     // Only a folder can take an overlay.
     .filter(({ name, privateWrites }) => existsSync(privateWrites ? `${name}/.` : name))

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Workspace } from "../workspace/workspace.js";
 import { closeInputs, inBubblewrap } from "./bubblewrap.js";
-import { minimalEnvironment } from "./environment.js";
+import { minimalEnvironment, offlineVariables } from "./environment.js";
 import { checkRoot } from "./folders.js";
 import { holdGitStandIn } from "./git-stand-in.js";
 import { layOut } from "./layout.js";
@@ -42,7 +42,9 @@ export async function launch(options: Launch): Promise<Running> {
   const sandboxer = sandboxProgram();
   if (!sandboxer) throw new Error("This machine has no sandbox. Run `mino doctor` to see how to get one.");
   checkRoot(options.workspace);
-  return sandboxer === SANDBOX_EXEC ? launchInSeatbelt(options) : launchInBubblewrap(sandboxer, options);
+  const env = { ...offlineVariables(options.sandbox), ...program.env };
+  const ready = { ...options, program: { ...program, env } };
+  return sandboxer === SANDBOX_EXEC ? launchInSeatbelt(ready) : launchInBubblewrap(sandboxer, ready);
 }
 
 async function launchInBubblewrap(bwrap: string, options: Launch): Promise<Running> {

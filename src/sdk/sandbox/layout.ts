@@ -17,6 +17,7 @@ import { gitView } from "./git-view.js";
 import type { SandboxSettings } from "./options.js";
 import { overlayableFolders } from "./overlays.js";
 import { type Found, scan } from "./scan.js";
+import { SYSTEM_FOLDERS } from "./system-settings.js";
 
 // The time that bubblewrap takes grows with the square of the number of mounts.
 const MANY_MASKS = 200;
@@ -32,9 +33,13 @@ export async function layOut(
   // A bench brings all that lies in its repository. The user's own files are at the same paths, and stay out.
   const isOnBench = (path: string) => mounts !== undefined && isWithin(mounts.top, path);
   const further = furtherFolders(workspace, sandbox).filter(({ path }) => !isOnBench(path));
-  const toolchains = toolchainFolders(workspace, further).filter(
-    ({ path, isPackageCache }) => !isOnBench(path) && !(isPackageCache && mounts?.withoutCaches),
+  const wanted = toolchainFolders(workspace, further).filter(({ path }) => !isOnBench(path));
+  const overlaid = await overlayableFolders(
+    wanted.flatMap((folder) => (folder.privateWrites ? folder.path : [])),
   );
+  const isLeftOut = ({ path, isPackageCache, needsWrites }: OpenFolder) =>
+    (isPackageCache && mounts?.withoutCaches) || (needsWrites && !overlaid.has(path));
+  const toolchains = wanted.filter((folder) => !isLeftOut(folder));
   const open = [...toolchains, ...(mounts ? [] : [projectFolder(workspace, sandbox)]), ...further];
   const trees = further.map(({ path }) => path).filter((path) => !isWithin(root, path));
   const tops = toolchains.map(({ path }) => path);
@@ -42,17 +47,15 @@ export async function layOut(
   const found = await scan(root, checkout ? trees : [root, ...trees], tops, signal);
   maskHome(found, workspace, open);
   const guards = guardLayers(found, mounts?.files ?? root).filter(({ target }) => !isOnBench(target));
-  const overlaid = await overlayableFolders(
-    open.flatMap((folder) => (folder.privateWrites ? folder.path : [])),
-  );
 
   const own = privateLayers(workspace, sandbox).filter(({ target }) => !innermost(open, target));
   const layers = [
     ...own,
     ...open.flatMap((folder) => [
-      overlaid.has(folder.path) ? overlayOn(folder.path, mounts) : bindOf(folder),
+      folder.privateWrites && overlaid.has(folder.path) ? overlayOn(folder.path, mounts) : bindOf(folder),
       ...aliasOf(folder, open).filter(({ target }) => !isOnBench(target)),
     ]),
+    ...wanted.filter(isLeftOut).flatMap((cache) => coverOf(cache, toolchains)),
     ...pins(guards, open),
     ...guards,
     ...(mounts?.project ?? []),
@@ -84,6 +87,11 @@ function bindOf({ path, writable }: OpenFolder): Layer {
 
 function overlayOn(folder: string, bench: BenchMounts | undefined): Layer {
   return bench?.over(folder) ?? { kind: "overlay", lower: [folder], target: folder };
+}
+
+/** A cache that is left out would still show through a folder around it, as pnpm's does. */
+function coverOf({ path }: OpenFolder, toolchains: OpenFolder[]): Layer[] {
+  return SYSTEM_FOLDERS.test(path) || innermost(toolchains, path) ? [{ kind: "scratch", target: path }] : [];
 }
 
 function aliasOf({ path, alias }: OpenFolder, open: OpenFolder[]): Layer[] {

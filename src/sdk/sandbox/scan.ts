@@ -1,12 +1,12 @@
-import { type Dirent, existsSync, readdirSync, statSync } from "node:fs";
+import { type Dirent, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { hasCode } from "../../util/errors.js";
 import { attempt, isWithin, realPathOf } from "../../util/paths.js";
 import { isProtectedName } from "../workspace/protected.js";
-import { SYSTEM_FOLDERS, userHome } from "./folders.js";
-import { systemSettings } from "./system-settings.js";
-import { credentialPaths } from "./toolchains/find.js";
+import { userHome } from "./folders.js";
+import { SYSTEM_FOLDERS, systemSettings } from "./system-settings.js";
+import { findCredentials } from "./toolchains/credentials.js";
 
 export interface Found {
   /** What commands must not reach, by real path. */
@@ -48,13 +48,14 @@ export async function scan(
     }
   }
   maskLinkTargets(found, root, links, [...trees, ...toolchains]);
-  maskCredentials(found, [...toolchains, ...systemSettings()], trees);
+  maskCredentials(found, toolchains, trees);
   return found;
 }
 
 /** Most lie beside what is opened, and need no mask. Those in `trees` are open by the caller's choice. */
-function maskCredentials({ masks }: Found, open: string[], trees: string[]): void {
-  for (const name of credentialPaths(open, userHome()).filter(existsSync)) {
+function maskCredentials({ masks }: Found, toolchains: string[], trees: string[]): void {
+  const open = [...toolchains, ...systemSettings()];
+  for (const name of findCredentials(toolchains, userHome())) {
     const path = realPathOf(name);
     if (!path || trees.some((tree) => isWithin(tree, path))) continue;
     const visible = SYSTEM_FOLDERS.test(path) || open.some((folder) => isWithin(folder, path));

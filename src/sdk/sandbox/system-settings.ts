@@ -2,6 +2,9 @@ import { existsSync, readdirSync } from "node:fs";
 import { attempt } from "../../util/paths.js";
 import { column } from "./toolchains/table.js";
 
+/** Every command sees these. */
+export const SYSTEM_FOLDERS = /^\/(usr|s?bin|lib(32|64|x32)?|etc\/alternatives)(\/|$)/;
+
 let found: string[] | undefined;
 
 /** What programs need of `/etc`, as far as this machine has it. It is looked up once per process. */

@@ -80,7 +80,7 @@ export function bashTool(options: {
         fields: [
           { label: "Command", value: input.command },
           { label: "Working directory", value: workspace.root },
-          { label: "Environment", value: [...variableNames(sandbox.env, confined), ...proxied].join(", ") },
+          { label: "Environment", value: [...variableNames(sandbox, confined), ...proxied].join(", ") },
           { label: "Limits", value: `${seconds} s, ${MAX_RESULT_BYTES / 1024} KiB of output` },
           { label: "Sandbox", value: confined ? `on: ${describe(sandbox)}` : `off: ${whyNot}` },
         ],

@@ -1,4 +1,4 @@
-import { delimiter } from "node:path";
+import { delimiter, isAbsolute, resolve } from "node:path";
 import { TOOLCHAINS } from "./table.js";
 
 const DEFAULTS: Record<string, string> = Object.assign(
@@ -14,4 +14,10 @@ export function expand(path: string, home: string, env: NodeJS.ProcessEnv): stri
   // GOPATH is a list, and Go downloads into its first folder.
   const start = env[name]?.split(delimiter)[0] || (DEFAULTS[name] && expand(DEFAULTS[name], home, env));
   return start ? start + rest : undefined;
+}
+
+/** Those of `paths` that come out absolute. */
+export function expandAll(paths: string[], home: string, env = process.env): string[] {
+  const expanded = paths.flatMap((path) => expand(path, home, env) ?? []);
+  return expanded.filter(isAbsolute).map((path) => resolve(path));
 }

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { hostFolders } from "../../../git/search-path.js";
 import { isWithin, realPathOf } from "../../../util/paths.js";
-import { expand } from "./expand.js";
+import { SYSTEM_FOLDERS } from "../system-settings.js";
+import { expand, expandAll } from "./expand.js";
 import { holdsPython, pythonsOf } from "./python.js";
 import { column } from "./table.js";
 
@@ -24,8 +25,9 @@ const WINDOWS_DRIVE = /^\/mnt\/[a-z]\//;
 export function wantedFolders(root: string, top: string, home: string): Wanted[] {
   const onPath = hostFolders(top)
     .filter((entry) => !WINDOWS_DRIVE.test(entry))
-    .map((entry) => resolve(entry));
-  const prefixes = onPath.filter((entry) => /^(conda)?bin$/.test(basename(entry))).map(dirname);
+    .map((entry) => resolve(entry))
+    .filter((entry) => existsSync(entry) && !isSystem(entry));
+  const prefixes = [...new Set(onPath.filter((entry) => /^(conda)?bin$/.test(basename(entry))).map(dirname))];
   const environments = [...expandAll(["$VIRTUAL_ENV"], home), join(root, ".venv"), join(root, "venv")];
   const pythons = [...new Set([...prefixes, ...[...environments, ...prefixes].flatMap(pythonsOf)])];
   const readOnly = [
@@ -40,7 +42,8 @@ export function wantedFolders(root: string, top: string, home: string): Wanted[]
   ];
   // `pip install --user` and many installers write to these.
   const userInstalls = expandAll(["~/.local/bin", "~/.local/lib"], home);
-  const hasUserInstalls = prefixes.some((prefix) => realPathOf(prefix) === realPathOf(join(home, ".local")));
+  const local = realPathOf(join(home, ".local"));
+  const hasUserInstalls = prefixes.some((prefix) => realPathOf(prefix) === local);
   const installedInto = [
     ...expandAll(column("environments"), home),
     ...(hasUserInstalls ? userInstalls : []),
@@ -51,20 +54,6 @@ export function wantedFolders(root: string, top: string, home: string): Wanted[]
     ...column("packages").flatMap((path) => packageCache(path, home, false)),
     ...column("writtenPackages").flatMap((path) => packageCache(path, home, true)),
   ];
-}
-
-/** The table's credentials, at their usual places, where variables have moved them, and in each of `folders`. */
-export function credentialPaths(folders: string[], home: string): string[] {
-  return column("credentials").flatMap((path) =>
-    /^[$~]/.test(path)
-      ? [...expandAll([path], home), ...expandAll([path], home, {})]
-      : folders.map((folder) => `${folder}/${path}`),
-  );
-}
-
-export function expandAll(paths: string[], home: string, env = process.env): string[] {
-  const expanded = paths.flatMap((path) => expand(path, home, env) ?? []);
-  return expanded.filter(isAbsolute).map((path) => resolve(path));
 }
 
 function packageCache(path: string, home: string, needsWrites: boolean): Wanted[] {
@@ -89,4 +78,8 @@ function partsOf(prefixes: string[], parts: string[], home: string): string[] {
     const plain = parts.filter((part) => realPathOf(join(real, part)) === join(real, part));
     return plain.map((part) => join(prefix, part));
   });
+}
+
+function isSystem(folder: string): boolean {
+  return SYSTEM_FOLDERS.test(folder) && SYSTEM_FOLDERS.test(realPathOf(folder) ?? folder);
 }

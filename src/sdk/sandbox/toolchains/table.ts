@@ -16,6 +16,8 @@ export interface Toolchain {
   credentials?: string[];
   /** Passed on to commands. None of them may be one that holds a secret or a URL. */
   variables?: string[];
+  /** Set for commands that can reach no host, so that a tool uses its cache without asking a registry first. */
+  offline?: Record<string, string>;
   /** Paths in /etc. A name at its top may end in "*". */
   etc?: string[];
 }
@@ -57,7 +59,15 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
       PNPM_HOME: "$XDG_DATA_HOME/pnpm",
       COREPACK_HOME: "$XDG_CACHE_HOME/node/corepack",
     },
-    installed: ["$NVM_DIR", "$FNM_DIR/node-versions", "$VOLTA_HOME", "$BUN_INSTALL/install/global"],
+    // The last is where pnpm's GitHub Action installs it.
+    installed: [
+      "$NVM_DIR",
+      "$FNM_DIR/node-versions",
+      "$VOLTA_HOME",
+      "$BUN_INSTALL/install/global",
+      "~/setup-pnpm",
+    ],
+    environments: ["$PNPM_HOME"],
     writtenPackages: ["$PNPM_HOME/store", "$COREPACK_HOME", "~/.yarn/berry/cache"],
     credentials: ["$VOLTA_HOME/hooks.json", "etc/npmrc"],
     variables: ["NVM_DIR", "VOLTA_HOME"],
@@ -85,6 +95,7 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
     writtenPackages: ["$UV_CACHE_DIR"],
     credentials: ["$XDG_DATA_HOME/uv/credentials"],
     variables: ["UV_PYTHON_INSTALL_DIR", "UV_PROJECT_ENVIRONMENT"],
+    offline: { UV_OFFLINE: "1" },
   },
   conda: {
     environments: ["$CONDA_PREFIX"],
@@ -147,5 +158,5 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
 };
 
 /** One column of the table, from all its rows. */
-export const column = (name: Exclude<keyof Toolchain, "defaults">): string[] =>
+export const column = (name: Exclude<keyof Toolchain, "defaults" | "offline">): string[] =>
   Object.values(TOOLCHAINS).flatMap((row) => row[name] ?? []);
