@@ -1,5 +1,5 @@
 # A check to require before merging: red while a major or critical finding is open, or the review is
-# incomplete. The dependencies are installed first, so that the verifier can run the project's tests.
+# incomplete. Its set-up installs the dependencies, so that findings can be proved with the project's tests.
 name: Mino gate
 
 on: pull_request
@@ -19,8 +19,6 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      # Install scripts would run outside the sandbox, in the job that holds the key.
-      - run: npm ci --ignore-scripts
       # YOUR-ORG is a placeholder: name the account that holds your copy of Mino.
       - uses: YOUR-ORG/mino@main
         id: mino
@@ -28,6 +26,8 @@ jobs:
           model: ${{ vars.MINO_MODEL }}
           api_key: ${{ secrets.MINO_API_KEY }}
           base_url: ${{ vars.MINO_BASE_URL }}
+          # It runs in the sandbox, so install scripts never see the key.
+          setup: npm ci
           fail_on: major
           max_tokens: 3000000
           exclude: |

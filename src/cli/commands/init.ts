@@ -3,10 +3,10 @@ import { dirname, join } from "node:path";
 import { type AgentDefinition, listAgents } from "mino-sdk";
 import { builtinAgents } from "mino-sdk/review";
 import { stringify } from "yaml";
-import workflow from "../../../examples/workflows/review.yml?raw";
 import type { Flags } from "../flags.js";
 import { projectOf } from "../settings.js";
 import { paint, print, safe } from "../terminal.js";
+import { workflowFor } from "./init-workflow.js";
 
 const WORKFLOW = ".github/workflows/mino.yml";
 
@@ -18,22 +18,26 @@ export async function init(flags: Flags): Promise<void> {
     const existing = agents.find(({ name }) => name === role.name)?.source;
     create(cwd, existing ?? `.agents/agents/${role.name}.md`, roleFile(role));
   }
-  create(cwd, WORKFLOW, workflow);
+  const { text, setup } = workflowFor(cwd);
+  const isNew = create(cwd, WORKFLOW, text);
   print("\nEdit the roles to suit the project, and try them with mino review.");
   print("For pull requests, set the model and the key's secret in the workflow.");
+  if (isNew && setup) print(`It installs the dependencies in the sandbox with: ${setup}`);
 }
 
 function roleFile({ prompt = "", ...frontMatter }: AgentDefinition): string {
   return `---\n${stringify(frontMatter, { lineWidth: 0 })}---\n${prompt.trim()}\n`;
 }
 
-function create(cwd: string, name: string, text: string): void {
+/** False if the file is there already. */
+function create(cwd: string, name: string, text: string): boolean {
   const path = join(cwd, name);
   if (lstatSync(path, { throwIfNoEntry: false })) {
     print(`${paint("dim", "Kept ")} ${safe(name)}`);
-    return;
+    return false;
   }
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, text, { flag: "wx" });
   print(`${paint("green", "Wrote")} ${name}`);
+  return true;
 }
