@@ -24,7 +24,7 @@ export default defineConfig({
         test: {
           name: "default",
           include: ["test/**/*.test.ts", "examples/**/*.test.ts"],
-          exclude: ["test/live", "test/temporal"],
+          exclude: ["test/live", "test/temporal", "test/toolchains"],
         },
       },
       {
@@ -36,6 +36,10 @@ export default defineConfig({
           testTimeout: 1_800_000,
           fileParallelism: false,
         },
+      },
+      {
+        extends: true,
+        test: { name: "toolchains", include: ["test/toolchains/*.test.ts"], testTimeout: 600_000 },
       },
       {
         extends: true,
