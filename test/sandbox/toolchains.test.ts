@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { branch, reviewed, trying } from "../review/support.js";
 import { project, repository, writeFiles } from "../support/project.js";
 import { hasSandbox, link, newHome, outputOf, runHost, SECRET, setEnv, thoseThatWork } from "./support.js";
 
@@ -101,6 +102,21 @@ describe.runIf(hasSandbox)("toolchains", () => {
       ]);
     }
   });
+
+  test.each([
+    [false, "package"],
+    [true, "none"],
+  ])(
+    "with untrusted: %s, a set-up finds %s in a store that lies in a folder on PATH",
+    async (untrusted, seen) => {
+      const pnpm = join(newHome({ "pnpm/store/a": "package" }), "pnpm");
+      addToPath(setEnv("PNPM_HOME", pnpm));
+      const { reviewer, results } = trying(["bash", { command: "cat seen" }]);
+      const setup = `{ cat ${pnpm}/store/a || echo none; } > seen`;
+      await reviewed(branch({ a: "1" }, { a: "2" }), { reviewer }, { commands: true, setup, untrusted });
+      expect(results[0].text).toContain(seen);
+    },
+  );
 
   test("a cache inside a writable folder takes writes", async () => {
     const home = newHome({ ".m2/repository/a": "" });
