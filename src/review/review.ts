@@ -13,7 +13,7 @@ import { readEarlier } from "./steps/previous.js";
 import { promptsFor } from "./steps/prompts.js";
 import { recheck } from "./steps/recheck.js";
 import { reviewPart } from "./steps/review-part.js";
-import { TaskRunner } from "./steps/tasks.js";
+import { describeFailures, TaskRunner } from "./steps/tasks.js";
 import type { Finding, Review } from "./types.js";
 
 const FULL_REVIEW = "The earlier review's commit is not in this history, so the whole change was reviewed.";
@@ -76,7 +76,11 @@ async function runReview(open: OpenChange): Promise<Review> {
     : [];
   const unseen = outcomes.flatMap(({ unseen }) => unseen.map((path) => [path, "its review failed"] as const));
   const left = new Map([...unseen, ...plan.left]);
-  const problems = [...plan.problems, ...tasks.problems, ...(requireProof ? whyNothingIsProved(open) : [])];
+  const problems = [
+    ...plan.problems,
+    ...describeFailures(tasks.failures),
+    ...(requireProof ? whyNothingIsProved(open) : []),
+  ];
   const unusable = [...session.skipped, ...contextFiles.skipped];
   return {
     status: problems.length > 0 ? "partial" : "completed",
@@ -94,6 +98,7 @@ async function runReview(open: OpenChange): Promise<Review> {
       ...new Set([
         ...open.notes,
         ...revisions.notes,
+        ...describeFailures(tasks.optionalFailures),
         ...unusable.map(({ path, reason }) => `${path} was not used: ${reason}`),
         ...doubtful.map(({ path }) => `A finding in ${JSON.stringify(path)} ${NOT_GROUNDED}`),
         ...(previous?.head && !previous.reviewAll && !earlier?.isAncestor ? [FULL_REVIEW] : []),

@@ -7,7 +7,7 @@ import { describe, expect, test, vi } from "vitest";
 import { fingerprint } from "../checkout/support.js";
 import { hasSandbox, newHome, processesWith, SECRET, setEnv, uniqueSeconds } from "../sandbox/support.js";
 import { needs } from "../support/needs.js";
-import { git, project, writeFiles } from "../support/project.js";
+import { commit, git, project, writeFiles } from "../support/project.js";
 import { call } from "../support/session.js";
 import { branch, claim, confirm, reasonsOf, reviewed, trying } from "./support.js";
 
@@ -105,6 +105,26 @@ describe.runIf(hasSandbox).each(["with overlays", "without overlays"])("a bench 
       setup: "cp src/a.txt generated; echo tool > ~/tool",
     });
     expect(seen).toEqual(Array(2).fill(expect.stringMatching(/^head\ntool\nls: cannot access/)));
+  });
+
+  test("has what `readable` names deep in an ignored folder, with a set-up or without", async () => {
+    const cwd = prepared();
+    writeFiles(cwd, { "data/open/a.csv": "open\n" });
+    for (const setup of [undefined, "true"]) {
+      const options = { setup, sandbox: { readable: ["data/open"] } };
+      expect((await onBench(cwd, [bash("cat data/*/*; ls data")], options)).texts).toEqual(["open\nopen"]);
+    }
+  });
+
+  test("does not take a folder of sources for build output because of its name", async () => {
+    const cwd = prepared();
+    commit(cwd, { "tools/build/run.sh": "1\n", "build/.gitignore": "*\n!.gitignore\n" });
+    writeFiles(cwd, { "tools/build/signing.local": SECRET, "build/out.js": "built\n" });
+    const { texts } = await onBench(cwd, [bash("cat build/out.js; ls tools/build")], {
+      head: "main",
+      base: "main~1",
+    });
+    expect(texts).toEqual(["built\nrun.sh"]);
   });
 
   test("has an ignored folder that `readable` names", async () => {

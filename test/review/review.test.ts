@@ -291,10 +291,18 @@ describe("a failure is never a clean review", () => {
     expect(toMarkdown(result)).not.toMatch(/no findings/i);
   });
 
-  test.each(["explorer", "verifier", "other-reviewer"])("a failed %s loses no finding", async (agent) => {
+  test.each(["verifier", "other-reviewer"])("a failed %s loses no finding", async (agent) => {
     const roles = { reviewer: [bad], [agent]: new Error("Down.") };
     const result = await reviewed(oneDefect(), roles, { agents: [role("other-reviewer")] });
     expect(result).toMatchObject({ status: "partial", findings: [{ verified: agent !== "verifier" }] });
+  });
+
+  test("a failed explorer is only a note", async () => {
+    expect(await reviewed(oneDefect(), { reviewer: [bad], explorer: new Error("Down.") })).toMatchObject({
+      status: "completed",
+      findings: [{ verified: true }],
+      notes: [expect.stringMatching(/^explorer failed on .*Down/)],
+    });
   });
 
   test("a spent budget makes it partial", async () => {

@@ -18,7 +18,12 @@ interface Recheck {
 export async function reviewPart(context: StepContext, plan: Plan, part: Part, rechecks: readonly Recheck[]) {
   const { settings, tasks, prompts, change, checkout, repository } = context;
   const report = settings.explore
-    ? await tasks.run({ agent: "explorer", task: prompts.explore(part), subject: nameOf(part) })
+    ? await tasks.run({
+        agent: "explorer",
+        task: prompts.explore(part),
+        subject: nameOf(part),
+        optional: true,
+      })
     : undefined;
   const open = rechecks.map(({ finding }) => finding);
   const seen = new Set<Part[number]>();
@@ -46,18 +51,22 @@ export async function reviewPart(context: StepContext, plan: Plan, part: Part, r
     return findings.filter(({ severity }) => compareSeverity(severity, settings.minSeverity) <= 0);
   });
 
-  const judged = withoutRepeats((await Promise.all(byRole)).flat()).map(
-    async (finding): Promise<Judged[]> => {
-      if (await isAlreadyOpen(finding, rechecks)) return [];
-      if (!settings.verify) return [{ finding, outcome: "open" }];
-      return [await verify(context, finding, prompts.verify(finding, checks.get(finding) ?? ""))];
-    },
-  );
+  const judged = withoutRepeats((await allEnded(byRole)).flat()).map(async (finding): Promise<Judged[]> => {
+    if (await isAlreadyOpen(finding, rechecks)) return [];
+    if (!settings.verify) return [{ finding, outcome: "open" }];
+    return [await verify(context, finding, prompts.verify(finding, checks.get(finding) ?? ""))];
+  });
   return {
-    judged: (await Promise.all(judged)).flat(),
+    judged: (await allEnded(judged)).flat(),
     seen: seen.size > 0,
     unseen: part.filter((piece) => !seen.has(piece)).map(({ file }) => file.path),
   };
+}
+
+/** Like `Promise.all`, but it rejects only when all have ended, since the checkout must outlast every bench. */
+async function allEnded<T>(steps: Promise<T>[]): Promise<T[]> {
+  await Promise.allSettled(steps);
+  return Promise.all(steps);
 }
 
 /** A repeat that is more severe than the open finding is news, since a gate may depend on it. */

@@ -10,19 +10,24 @@ interface ReviewTask<T> {
   task: string;
   /** What the task is about, for the report of its failure. */
   subject: string;
+  /** The review is whole without it, so its failure is only a note. */
+  optional?: boolean;
   output?: z.ZodType<T>;
   checkAnswer?: AnswerCheck<T>;
 }
 
+type Failure = { agent: string; subject: string; error: MinoError };
+
 /** Runs a review's tasks, and keeps account of their tokens and their failures. */
 export class TaskRunner {
   readonly usage = new Map<string, Usage>();
-  readonly failures: { agent: string; subject: string; error: MinoError }[] = [];
+  readonly failures: Failure[] = [];
+  readonly optionalFailures: Failure[] = [];
 
   constructor(private readonly review: OpenChange) {}
 
   /** Runs a task on a bench of its own. Nothing if it fails. */
-  async run<T = undefined>({ agent, task, subject, output, checkAnswer }: ReviewTask<T>) {
+  async run<T = undefined>({ agent, task, subject, optional, output, checkAnswer }: ReviewTask<T>) {
     const { session, revisions, settings } = this.review;
     const { signal } = settings;
     await using bench = await revisions.open(revisions.head);
@@ -35,21 +40,22 @@ export class TaskRunner {
     this.usage.set(agent, addUsage(this.usage.get(agent) ?? NO_USAGE, batch.usage));
     const [result] = batch.results;
     if (!result || result.status === "completed") return result;
-    this.failures.push({ agent, subject, error: new MinoError(result.error.code, result.error.message) });
+    const failures = optional ? this.optionalFailures : this.failures;
+    failures.push({ agent, subject, error: new MinoError(result.error.code, result.error.message) });
     return undefined;
   }
+}
 
-  /** One sentence for all the tasks of a role that failed alike. */
-  get problems(): string[] {
-    const groups = new Map<string, { agent: string; message: string; subjects: string[] }>();
-    for (const { agent, subject, error } of this.failures) {
-      const key = `${agent} ${error.message}`;
-      const group = groups.get(key) ?? { agent, message: error.message, subjects: [] };
-      group.subjects.push(subject);
-      groups.set(key, group);
-    }
-    return [...groups.values()].map(({ agent, message, subjects }) => {
-      return `${agent} failed on ${ellipsize(subjects.sort().join("; "), 300)}: ${message}`;
-    });
+/** One sentence for all the tasks of a role that failed alike. */
+export function describeFailures(failures: readonly Failure[]): string[] {
+  const groups = new Map<string, { agent: string; message: string; subjects: string[] }>();
+  for (const { agent, subject, error } of failures) {
+    const key = `${agent} ${error.message}`;
+    const group = groups.get(key) ?? { agent, message: error.message, subjects: [] };
+    group.subjects.push(subject);
+    groups.set(key, group);
   }
+  return [...groups.values()].map(({ agent, message, subjects }) => {
+    return `${agent} failed on ${ellipsize(subjects.sort().join("; "), 300)}: ${message}`;
+  });
 }

@@ -102,12 +102,13 @@ function overlaid(
 }
 
 async function copied({ site, folder, source, objects }: Shared, setUp?: BenchFiles): Promise<BenchFiles> {
-  const { files, inPlace, onlyWritable, installs } = source;
+  const { files, inPlace, onlyWritable, installs, bare } = source;
   const written = inPlace ? files : join(folder, "project");
   if (!inPlace) await runSystemProgram("cp", ["-a", setUp?.written ?? files, written]);
   if (setUp) await runSystemProgram("cp", ["-a", made(join(setUp.folder, "slots")), folder]);
   const seenAt = site.atOwnPath && !source.atHostPath ? site.repository.top : written;
-  const kept = installs ? [] : [...(await site.dependencies()).kept];
+  const all = bare ? [] : [...(await site.dependencies()).kept];
+  const kept = all.filter(([, kind]) => !installs || kind === "readable");
   const packages = await placeDependencies({
     top: site.repository.top,
     files: written,

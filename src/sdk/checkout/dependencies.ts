@@ -1,14 +1,15 @@
 // Which of a project's ignored files a bench gets. Any other may be a secret.
 import { existsSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { fieldsOf } from "../../git/output.js";
+import { fieldsOf, lineOrNone } from "../../git/output.js";
+import type { Git } from "../../git/run.js";
 import { isWithin, parentsOf, realPathOf } from "../../util/paths.js";
 import { scan } from "../sandbox/scan.js";
 import { isProtectedPath } from "../workspace/protected.js";
 import type { Repository } from "./repository.js";
 
-/** Without overlays, "packages" are read-only, "output" is copied, and a "cache" is left to be rebuilt. */
-export type DependencyKind = "packages" | "output" | "cache";
+/** Without overlays, "packages" and "readable" are read-only, "output" is copied, and a "cache" is left to be rebuilt. */
+export type DependencyKind = "packages" | "readable" | "output" | "cache";
 
 export interface Dependencies {
   /** By path from the repository's top. None lies inside another. */
@@ -16,11 +17,11 @@ export interface Dependencies {
   leftOut: string[];
 }
 
-/** A path, or a folder on it, with such a name. */
+/** A path with such a name. Packages also count inside a folder of that name, such as `vendor/bundle`. */
 const BY_NAME: [RegExp, DependencyKind][] = [
   [/(^|\/)(node_modules|vendor|\.yarn\/(cache|unplugged))(\/|$)/, "packages"],
-  [/(^|\/)target(\/|$)/, "cache"],
-  [/(^|\/)(build|dist|[^/]+\.egg-info)(\/|$)/, "output"],
+  [/(^|\/)target$/, "cache"],
+  [/(^|\/)(build|dist|[^/]+\.egg-info)$/, "output"],
   // Compiled modules, and the files that installers generate among the sources.
   [/\.(so(\.\d+)*|dylib|node)$|(^|\/)(_version\.py|\.pnp\.(cjs|loader\.mjs))$/, "output"],
 ];
@@ -56,18 +57,19 @@ export async function findDependencies(
 
   const found = new Map<string, DependencyKind>();
   const isAllowed = (path: string) => named.some((name) => isWithin(join(top, name), join(top, path)));
+  const outputFolders = await ignoredOutputFolders(git, ignored);
   for (const path of ignored) {
-    const kind = (dependencies && kindOf(top, path)) || (isAllowed(path) && "packages");
+    const folder = parentsOf(path).find((above) => outputFolders.has(above));
+    const kind = (dependencies && kindOf(top, folder ?? path)) || (isAllowed(path) && "readable");
     if (kind) found.set(path, kind);
   }
   const isIgnored = (path: string) => ignored.some((folder) => isWithin(folder, path));
-  for (const path of new Set([
-    ...(dependencies ? [...environments, ...active] : []),
-    ...named.filter(isIgnored),
-  ])) {
+  const installed = dependencies ? [...environments, ...active] : [];
+  for (const path of new Set([...installed, ...named.filter(isIgnored)])) {
     // Tracked files must come from the revision, so a folder that has any is not taken whole.
     const tracked = found.has(path) ? "" : await git(["ls-files", "--", `:(literal)${path}`]);
-    if (path !== "." && tracked.length === 0) found.set(path, "packages");
+    if (path !== "." && tracked.length === 0)
+      found.set(path, installed.includes(path) ? "packages" : "readable");
   }
 
   const isOutermost = (path: string) => !parentsOf(path).some((folder) => found.has(folder));
@@ -77,6 +79,21 @@ export async function findDependencies(
     kept,
     leftOut: ignored.filter((path) => !kept.has(path) && !around.has(path) && isOutermost(path)),
   };
+}
+
+/**
+ * The folders above these paths that are named like build output, and in which git ignores any new file.
+ * One that fails this test holds sources, as `tools/build` may, and an ignored file there may be a secret.
+ */
+async function ignoredOutputFolders(git: Git, paths: string[]): Promise<Set<string>> {
+  const folders = [...new Set(paths.flatMap(parentsOf))].filter((folder) =>
+    BY_NAME.some(([name, kind]) => kind !== "packages" && name.test(folder)),
+  );
+  if (folders.length === 0) return new Set();
+  const input = folders.map((folder) => `./${folder}/any-new-file\0`).join("");
+  const answer = await lineOrNone(git(["check-ignore", "--no-index", "-z", "--stdin"], { input }));
+  const matches = new Set(answer?.split("\0"));
+  return new Set(folders.filter((folder) => matches.has(`./${folder}/any-new-file`)));
 }
 
 function kindOf(top: string, path: string): DependencyKind | undefined {

@@ -31,13 +31,15 @@ export async function isolate(
   const site = new BenchSite(repository, store, project, { readable, dependencies: true });
   const root = resolve(files.root, repository.prefix);
   const onlyWritable = sandbox.project === "read" ? { root, names: sandbox.writable } : undefined;
+  const bench = new Bench(site, { files: files.root, inPlace: true, onlyWritable });
   return {
-    workspace: new Bench(site, { files: files.root, inPlace: true, onlyWritable }).workspace,
+    workspace: bench.workspace,
     async patch() {
       // What a command changed among the dependencies has been copied up into the folder.
       const { kept } = await site.dependencies();
       return patchSince(commit, files, (path) => [path, ...parentsOf(path)].some((place) => kept.has(place)));
     },
-    [Symbol.asyncDispose]: checkout[Symbol.asyncDispose],
+    // A cancelled command leaves its bench still copying into the checkout.
+    [Symbol.asyncDispose]: () => bench[Symbol.asyncDispose]().finally(checkout[Symbol.asyncDispose]),
   };
 }

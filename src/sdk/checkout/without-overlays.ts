@@ -1,7 +1,7 @@
 // A bench's dependencies on a machine that has no overlays.
-import { lstat, mkdir, readdir, readlink, realpath, symlink } from "node:fs/promises";
+import { lstat, mkdir, readdir, readlink, symlink } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
-import { isWithin } from "../../util/paths.js";
+import { isWithin, parentsOf } from "../../util/paths.js";
 import { removeScratch, runSystemProgram } from "../workspace/scratch.js";
 import type { Layer } from "../workspace/workspace.js";
 import type { DependencyKind } from "./dependencies.js";
@@ -26,7 +26,7 @@ export async function placeDependencies(placing: Placing): Promise<Layer[]> {
   const layers: Layer[] = [];
   for (const [path, kind] of kept) {
     const [source, copy, target] = [join(top, path), join(files, path), join(seenAt, path)];
-    if (kind === "cache" || !(await isFree(copy))) continue;
+    if (kind === "cache" || !(await makeRoom(files, path))) continue;
     const inside = secrets.filter((secret) => isWithin(path, secret));
     if (kind === "output" || !(await lstat(source)).isDirectory()) {
       await runSystemProgram("cp", ["-a", source, dirname(copy)]);
@@ -48,10 +48,15 @@ export async function placeDependencies(placing: Placing): Promise<Layer[]> {
   return layers;
 }
 
-/** The revision may lack the folder above, or have a link there or at the place itself. */
-async function isFree(path: string): Promise<boolean> {
-  const above = await realpath(`${dirname(path)}/.`).catch(() => undefined);
-  if (above !== dirname(path)) return false;
+/** Makes the folders above `name`. False if the revision has a file or link there, or anything at the place itself. */
+async function makeRoom(files: string, name: string): Promise<boolean> {
+  for (const above of parentsOf(name).reverse()) {
+    const folder = join(files, above);
+    const stats = await lstat(folder).catch(() => undefined);
+    if (!stats) await mkdir(folder, { recursive: true });
+    else if (!stats.isDirectory()) return false;
+  }
+  const path = join(files, name);
   const stats = await lstat(path).catch(() => undefined);
   // An empty folder is the mount point of another bench's packages.
   return !stats || (stats.isDirectory() && (await readdir(path)).length === 0);
