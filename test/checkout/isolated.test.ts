@@ -156,3 +156,14 @@ test.runIf(sandbox)(
     expect([patch.match(/^\+\+\+ .*/gm), fingerprint(cwd)]).toEqual([["+++ b/out/b.txt"], before]);
   },
 );
+
+test.runIf(sandbox)("a file tool can write where a command has removed a package or its output", async () => {
+  const cwd = repository({ "a/old.js": "1\n", ".gitignore": "dist\n" });
+  writeFiles(cwd, { "a/dist/old.js": "1\n", "dist/old.js": "1\n" });
+  const write = (path) => call("write_file", { path, content: "2\n", mode: "create" });
+  const bash = (command) => call("bash", { command });
+  const steps = [bash("rm -r a dist"), write("a/new.js"), write("dist/new.js"), bash("echo a/* dist/*")];
+  const model = scriptedModel([...steps, "Done."]);
+  await spawn([{ task: "Work.", isolated: true }], { cwd, model, mode: "bypass", persist: false });
+  expect(model.requests.at(-1).messages.at(-1).text).toBe("a/new.js dist/new.js\nExit code: 0");
+});

@@ -60,14 +60,17 @@ export class Bench implements BenchAccess, AsyncDisposable {
   enter<T>({ script, signal = NEVER }: { script: string; signal?: AbortSignal }, work: Work<T>): Promise<T> {
     return this.#turn.use(signal, async () => {
       const further = (await this.options.layersFor?.(script)) ?? [];
-      const mounts = (await abortable(this.prepare(), signal)).mounts();
+      const files = await abortable(this.prepare(), signal);
+      const mounts = files.mounts();
       mounts.project.push(...further);
-      return work({
-        ...this.site.project,
-        root: resolve(mounts.top, this.site.repository.prefix),
-        checkout: true,
-        mounts,
-      });
+      const root = resolve(mounts.top, this.site.repository.prefix);
+      try {
+        return await work({ ...this.site.project, root, checkout: true, mounts });
+      } finally {
+        // A bench that writes in place has its site, and so the mask, to itself.
+        if (this.options.inPlace && files.stack)
+          (await this.site.overlays())?.mask?.takeRemovals(files.written);
+      }
     });
   }
 

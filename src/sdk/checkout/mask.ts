@@ -1,6 +1,6 @@
-import { linkSync, mkdirSync, readdirSync } from "node:fs";
-import { join } from "node:path";
-import { attempt, parentsOf } from "../../util/paths.js";
+import { linkSync, lstatSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { attempt, isWithin, parentsOf, realPathOf } from "../../util/paths.js";
 import { runSystemProgram } from "../workspace/scratch.js";
 
 /**
@@ -48,6 +48,21 @@ export class Mask {
         linkSync(this.#whiteout, Buffer.concat([Buffer.from(`${join(this.folder, folder)}/`), name]));
         this.#hidden.add(key);
       }
+    }
+  }
+
+  /**
+   * A command that removes a dependency, or a folder above one, leaves a device in the overlay's `upper` folder.
+   * This moves it into the mask, where it hides as much and is in no file tool's way.
+   */
+  takeRemovals(upper: string): void {
+    for (const path of [...this.#above, ...this.kept]) {
+      const mark = join(upper, path);
+      if (realPathOf(mark) !== mark || !lstatSync(mark).isCharacterDevice()) continue;
+      rmSync(join(this.folder, path), { recursive: true, force: true });
+      renameSync(mark, join(this.folder, path));
+      for (const folder of this.#above) if (isWithin(path, folder)) this.#above.delete(folder);
+      this.#hidden.add(`${dirname(path)}/${Buffer.from(basename(path)).toString("latin1")}`);
     }
   }
 }

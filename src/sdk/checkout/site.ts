@@ -36,7 +36,7 @@ export class BenchSite {
   );
 
   /** Undefined where there are no overlays. `beneath` gives the layers under a revision's files, lowest first. */
-  readonly overlays = once(async (): Promise<{ beneath(): string[] } | undefined> => {
+  readonly overlays = once(async (): Promise<{ beneath(): string[]; mask?: Mask } | undefined> => {
     const { top } = this.repository;
     const { kept } = await this.dependencies();
     const reason = this.atOwnPath
@@ -59,6 +59,7 @@ export class BenchSite {
         `These belong to another user, so commands could not change them: ${foreign.slice(0, 10).join(", ")}.`,
       );
     return {
+      mask,
       beneath() {
         mask.update();
         return [top, mask.folder];

@@ -26,7 +26,8 @@ async function removeIfOwn(folder: string): Promise<void> {
 
 export async function removeScratch(folder: string): Promise<void> {
   const remove = () => rm(folder, { recursive: true, force: true, maxRetries: 2 });
-  await remove().catch(() => openFolders(folder).then(remove));
+  // A failed `rm` goes on with the other entries, so `find` may complain of one that has just gone.
+  await remove().catch(() => openFolders(folder).then(remove, remove));
 }
 
 /**
