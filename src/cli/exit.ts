@@ -1,38 +1,37 @@
 import { constants } from "node:os";
-import { MinoError } from "mino-sdk";
+import { type ErrorCode, MinoError } from "mino-sdk";
+import { messageOf } from "../util/errors.js";
 import { note } from "./progress.js";
 
-/** The library's messages name its options. These are the command's ways to the same ends. */
-const OWN_WORDS: [RegExp, string][] = [
-  [/\blimits\.(requests|subagentRequests)\b/, "--max-requests"],
-  [/\blimits\.(toolCalls|subagentToolCalls)\b/, "--max-tool-calls"],
-  [/\blimits\.tokens\b/, "--max-tokens"],
-  [/^Invalid options for \w+\. sandbox\.hosts\[\d+\]/, "--allow-host, or sandbox.hosts in config.json"],
-  [/\bcontextWindow\b/, "context_window in config.json"],
-  [/\bor (pass )?apiKey\b/, "or api_key in config.json"],
-  [/^Invalid options for openaiModel in (\w+)\./, "$1:"],
-];
+/** The SDK's errors name its options, so these sentences add the flag or setting that a user knows. */
+const HINTS: Partial<Record<ErrorCode, string>> = {
+  model_auth: "The command takes the key from MINO_API_KEY or api_key in config.json.",
+  context_overflow: "The command takes the window from context_window in config.json.",
+  limit_reached: "The flags for these are --max-requests and --max-tool-calls.",
+};
 
 let interrupted = false;
 
-/** A mistake in what the user typed or saved. The command exits with 2. */
+/** Makes the error for a mistake in what the user typed or saved. The command then exits with 2. */
 export function usageError(message: string): MinoError {
   return new MinoError("invalid_input", message);
 }
 
-/** The cause and the next step, with no stack. */
+/** Returns the cause of an error and the next step, with no stack. */
 export function explain(error: unknown): string {
-  if (!(error instanceof MinoError)) return error instanceof Error ? error.message : String(error);
-  return OWN_WORDS.reduce((message, [theirs, ours]) => message.replace(theirs, ours), error.message);
+  if (!(error instanceof MinoError)) return messageOf(error);
+  if (error.code === "budget_spent") return "The budget of tokens is spent. Raise --max-tokens.";
+  return `${error.message} ${HINTS[error.code] ?? ""}`.trimEnd();
 }
 
 /** Reports the error that ended a command, and sets the exit code. */
-export function fail(error: unknown): void {
+export function fail(error: unknown, hasHostFlag = false): void {
   if (interrupted) return;
   const code = error instanceof MinoError ? error.code : undefined;
   process.exitCode =
     code === "invalid_options" || code === "invalid_input" ? 2 : code === "cancelled" ? 130 : 1;
   note(`mino: ${explain(error)}`, "red");
+  if (code === "invalid_options" && hasHostFlag) note("The flag for sandbox.hosts is --allow-host.");
 }
 
 /**

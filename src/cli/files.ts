@@ -1,13 +1,15 @@
-// The files that a user writes for the command. They may hold secrets, so no error quotes them.
+// Reads and saves the files that a user writes. They may hold secrets, so no error quotes them.
 import { isUtf8 } from "node:buffer";
 import { createReadStream, existsSync } from "node:fs";
-import { mkdir, realpath, rename, writeFile } from "node:fs/promises";
+import { realpath, rename, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { getNodeValue, type JSONVisitor, parseTree, stripComments, visit } from "jsonc-parser";
 import { z } from "zod";
-import { repeatedKey } from "../util/repeated-key.js";
+import { makeFolder } from "../util/paths.js";
 import { explain, usageError } from "./exit.js";
+import { note } from "./progress.js";
 
 export const MIB = 2 ** 20;
 
@@ -25,28 +27,36 @@ export async function readBytes(path: string, limit: number): Promise<Buffer> {
 
 export async function readText(path: string): Promise<string> {
   const bytes = await readBytes(path, MIB);
-  // UTF-16 can pass for UTF-8, but for its zeros.
+  // UTF-16 text can be valid UTF-8 too, and only its zero bytes tell it apart.
   if (!isUtf8(bytes) || bytes.includes(0)) throw usageError(`${path} is not UTF-8 text. Save it as UTF-8.`);
   return new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
 }
 
-/** Empty when the file does not exist. */
+/** Returns an empty text when the file does not exist. */
 export async function readOptional(path: string): Promise<string> {
   return existsSync(path) ? (await readText(path)).trimEnd() : "";
 }
 
+/** Reads JSON as editors do, with comments and trailing commas. An error names the line and column. */
 export function parseJson<T>(path: string, text: string, schema: z.ZodType<T>): T {
-  const refuseAt = (offset: number, problem: string) => {
-    const lines = text.slice(0, offset).split("\n");
-    return usageError(`${path}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}: ${problem}`);
+  const refuse = (line: number, column: number, problem: string) => {
+    throw usageError(`${path}:${line + 1}:${column + 1}: ${problem}`);
   };
-  if (syntaxError(text)) {
-    const advice = 'Look there for a comment, a stray comma, a lone \\, or a missing " or bracket.';
-    throw refuseAt(validLength(text), `not valid JSON. ${advice}`);
-  }
-  const repeated = repeatedKey(text);
-  if (repeated !== undefined) throw refuseAt(repeated, "this key is set twice. Keep one.");
-  return checkFile(path, JSON.parse(text), schema);
+  const keysOfOpenObjects: Set<string>[] = [];
+  const visitor: JSONVisitor = {
+    onObjectBegin: () => void keysOfOpenObjects.push(new Set()),
+    onObjectEnd: () => void keysOfOpenObjects.pop(),
+    onObjectProperty(key, _offset, _length, line, column) {
+      if (keysOfOpenObjects.at(-1)?.has(key)) refuse(line, column, "this key is set twice. Keep one.");
+      keysOfOpenObjects.at(-1)?.add(key);
+    },
+    onError: (_code, _offset, _length, line, column) =>
+      refuse(line, column, 'not valid JSON. Look there for a lone \\, or a missing comma, " or bracket.'),
+  };
+  visit(text, visitor, { allowTrailingComma: true });
+  // Unlike the library's `parse`, its tree keeps a key named __proto__ as an ordinary one.
+  const tree = parseTree(text);
+  return checkFile(path, tree && structuredClone(getNodeValue(tree)), schema);
 }
 
 export function checkFile<T>(path: string, value: unknown, schema: z.ZodType<T>): T {
@@ -58,10 +68,10 @@ export function checkFile<T>(path: string, value: unknown, schema: z.ZodType<T>)
   throw usageError(`${path}: ${problems.join("; ")}.`);
 }
 
-/** A key without its letter case and separators. */
+/** Returns a key without its letter case and separators. */
 export const bare = (key: string) => key.toLowerCase().replace(/[-_ ]/g, "");
 
-/** An object with these keys alone, in any spelling: `baseURL` and `Base-Url` both mean `base_url`. */
+/** Accepts an object with these keys alone, in any spelling: `baseURL` and `Base-Url` both mean `base_url`. */
 export function fields<Shape extends z.ZodRawShape>(shape: Shape) {
   const names = Object.keys(shape);
   const respell = (value: Record<string, unknown>, context: z.RefinementCtx): unknown => {
@@ -80,31 +90,15 @@ export function fields<Shape extends z.ZodRawShape>(shape: Shape) {
 
 /** Replaces the file in one step, readable by its owner alone. A link to it stays a link. */
 export async function saveJson(path: string, value: unknown): Promise<void> {
-  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+  makeFolder(dirname(path), 0o700);
+  const before = await readOptional(path);
+  if (stripComments(before) !== before) {
+    const copy = `${path}.${Date.now()}.bak`;
+    await writeFile(copy, `${before}\n`, { mode: 0o600, flag: "wx" });
+    note(`Saving drops comments, so the file as it was is kept in ${copy}`, "yellow");
+  }
   const target = existsSync(path) ? await realpath(path) : path;
   const draft = `${target}.${process.pid}.tmp`;
   await writeFile(draft, `${JSON.stringify(value, null, 2)}\n`, { mode: 0o600 });
   await rename(draft, target);
-}
-
-function syntaxError(text: string): string | undefined {
-  try {
-    JSON.parse(text);
-    return undefined;
-  } catch (error) {
-    return explain(error);
-  }
-}
-
-/** Where the JSON goes wrong. For an unexpected token, V8 gives no position, so bisect for it. */
-function validLength(text: string): number {
-  const position = /at position (\d+)/.exec(syntaxError(text) ?? "")?.[1];
-  if (position) return Number(position);
-  let [good, bad] = [0, text.length + 1];
-  while (bad - good > 1) {
-    const middle = (good + bad) >> 1;
-    if (syntaxError(text.slice(0, middle))?.startsWith("Unexpected token")) bad = middle;
-    else good = middle;
-  }
-  return good;
 }

@@ -1,4 +1,4 @@
-// The flags that several commands share. Help loads this file, so it imports only commander.
+// Several commands share these flags. Help loads this file, so it imports only commander.
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Mode, SandboxUse } from "mino-sdk";
 

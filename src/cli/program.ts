@@ -1,5 +1,5 @@
 // Only commander loads here. Each command loads its own code when it runs.
-import { Command, CommanderError, Option } from "commander";
+import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import {
   addBenchFlags,
@@ -14,16 +14,17 @@ import {
   handDownFlags,
 } from "./flags.js";
 
-const mino = new Command("mino")
+export const mino = new Command("mino")
   .description(
     "An agent for your project, with subagents and a kernel sandbox.\nWith no command, it starts a chat.",
   )
   .version(manifest.version)
   .enablePositionalOptions()
   .showHelpAfterError("Add --help to see what is accepted.")
-  // One line, in the form of the command's other errors.
+  // Commander's errors are printed on one line, with the same prefix as the command's own.
   .configureOutput({
-    outputError: (text, write) => write(text.replace(/^error/, "mino").replace("\n(", " (")),
+    outputError: (text, write) =>
+      write(`mino: ${text.slice("error: ".length).trim().split("\n").join(" ")}\n`),
   })
   .exitOverride();
 
@@ -189,19 +190,3 @@ addModelFlags(addProjectFlags(mino.command("doctor")))
     examples("mino doctor", "mino doctor --base-url http://localhost:11434/v1 --model qwen3"),
   )
   .action(async (flags) => (await import("./commands/doctor.js")).doctor(flags));
-
-// A reader that has left, as in `mino sessions | head`, is no reason to crash.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code === "EPIPE") return;
-    process.exitCode = 1;
-    if (stream === process.stdout) console.error(`mino: Cannot write the output. ${error.message}`);
-  });
-}
-
-try {
-  await mino.parseAsync();
-} catch (error) {
-  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
-  else (await import("./exit.js")).fail(error);
-}

@@ -1,4 +1,4 @@
-// What commands may reach: the flags, added to `sandbox` in config.json.
+// Works out what commands may reach, by adding the flags to `sandbox` in config.json.
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
@@ -10,7 +10,7 @@ import { usageError } from "./exit.js";
 import type { Flags } from "./flags.js";
 import { shortPath } from "./words.js";
 
-/** For chat and `mino run`. */
+/** Returns the sandbox settings for chat and `mino run`. */
 export async function sessionSandbox(flags: Flags, cwd: string) {
   const { sandbox: saved = {} } = await readConfig();
   const access = accessOf(flags, saved, cwd);
@@ -23,7 +23,7 @@ export async function sessionSandbox(flags: Flags, cwd: string) {
   };
 }
 
-/** For work on a bench, from which no write may reach the user's folders. */
+/** Returns the options for work on a private copy of the project, which may write to no other folder. */
 export async function benchOptions(flags: Flags, cwd: string) {
   const { sandbox: saved = {} } = await readConfig();
   return { cwd, sandbox: accessOf(flags, saved, cwd), setup: flags.setup };

@@ -2,7 +2,7 @@ import { listSessions, MinoError, readSession, type SessionInfo } from "mino-sdk
 import { usageError } from "./exit.js";
 import { columns, oneLine, paint } from "./terminal.js";
 
-/** The saved session whose id starts like this. */
+/** Finds the saved session whose id starts with this text. */
 export async function findSession(start: string): Promise<SessionInfo> {
   const prefix = start.trim().toLowerCase();
   const [match, ...others] = (await listSessions()).filter(({ id }) => prefix && id.startsWith(prefix));
@@ -16,7 +16,7 @@ export async function findSession(start: string): Promise<SessionInfo> {
   return match;
 }
 
-/** One that was opened and left without a word has nothing to continue. */
+/** Finds the project's latest session that has a prompt, since an empty one has nothing to continue. */
 export async function latestSession(cwd: string): Promise<SessionInfo> {
   const latest = (await listSessions({ cwd })).find(({ title }) => title);
   if (latest) return latest;

@@ -1,6 +1,8 @@
-// Which model, where, and with which key: flags beat the environment, which beats config.json.
+// Chooses the model, its URL and its key. Flags override the environment, which overrides config.json.
+
 import { type Model, openaiModel } from "mino-sdk";
-import { type Config, serviceUrl } from "./config.js";
+import { isServiceUrl } from "../util/url.js";
+import type { Config } from "./config.js";
 import { usageError } from "./exit.js";
 import type { Flags } from "./flags.js";
 
@@ -13,14 +15,14 @@ export function sameUrl(a: string, b: string | undefined): boolean {
   return b !== undefined && normal(a) === normal(b);
 }
 
-interface Service {
+interface ServiceChoice {
   model?: string;
-  /** Absent when nothing names one, which means OpenAI's. */
+  /** Is absent when nothing names a URL, which means OpenAI's. */
   url?: string;
   key?: string;
 }
 
-export function chooseService(flags: Flags, config: Config): Service {
+export function chooseService(flags: Flags, config: Config): ServiceChoice {
   const url = flags.baseUrl || (env("MINO_BASE_URL") ?? env("OPENAI_BASE_URL") ?? config.base_url);
   const isAt = (other: string | undefined) => sameUrl(url ?? OPENAI_URL, other);
   // A key goes only to the service that it was given for.
@@ -37,9 +39,11 @@ export function connect(flags: Flags, config: Config): Model {
   const { model, url, key } = chooseService(flags, config);
   if (!model)
     throw usageError("No model is set. Run mino to set one up, or pass --model, or set MINO_MODEL.");
-  if (url && !serviceUrl.safeParse(url).success) {
-    const source = flags.baseUrl ? "--base-url" : env("MINO_BASE_URL") ? "MINO_BASE_URL" : "OPENAI_BASE_URL";
-    throw usageError(`${source} needs a whole URL, such as http://localhost:11434/v1`);
+  if (url && !isServiceUrl(url)) {
+    const source = flags.baseUrl
+      ? "--base-url"
+      : (["MINO_BASE_URL", "OPENAI_BASE_URL"].find(env) ?? "base_url");
+    throw usageError(`${source} needs a whole URL with no password in it, such as http://localhost:11434/v1`);
   }
   return openaiModel({
     model,

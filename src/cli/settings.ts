@@ -1,4 +1,4 @@
-// From flags, the environment and the files in the Mino home to the library's options.
+// Turns flags, the environment and the files in the Mino home into the library's options.
 import { existsSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { listAgents, type SessionInfo, type SessionOptions } from "mino-sdk";
@@ -30,7 +30,7 @@ function isFolder(path: string): boolean {
   return existsSync(path) && statSync(path).isDirectory();
 }
 
-/** The model and the limits. A limit of 0 means the default. */
+/** Returns the model and the limits. A limit of 0 means the default. */
 export async function modelOptions(flags: Flags) {
   const config = await readConfig();
   return {
@@ -64,7 +64,7 @@ export async function sessionOptions(flags: Flags) {
   const { model, limits } = await modelOptions(flags);
   return {
     model,
-    // The library's defaults, spelled out for `run --agent` and for chat's offer to go on.
+    // The library's defaults are repeated here, because `run --agent` and the error at a limit need them.
     limits: { ...limits, requests: limits.requests ?? 50, toolCalls: limits.toolCalls ?? 200 },
     ...project,
     resume: saved?.id,

@@ -1,18 +1,20 @@
-// How the commands word counts and events. Callers make the text safe.
+// These functions put counts and events into words. Callers make the text safe to print.
+
 import { homedir } from "node:os";
 import { sep } from "node:path";
 import type { CallRequest, SessionEvent, SubagentRef, TaskResult, Usage } from "mino-sdk";
+import { plural } from "../util/text.js";
 import { oneLine } from "./terminal.js";
+
+export { plural };
 
 const number = (value: number) => value.toLocaleString("en-US");
 
-export function plural(count: number, noun: string): string {
-  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-}
+const tokenCount = (count: number) => `${number(count)} token${count === 1 ? "" : "s"}`;
 
 export function tokens({ inputTokens, cachedTokens, outputTokens }: Usage): string {
   const cached = cachedTokens > 0 ? ` (${number(cachedTokens)} cached)` : "";
-  return `${plural(inputTokens, "token")} in${cached}, ${number(outputTokens)} out`;
+  return `${tokenCount(inputTokens)} in${cached}, ${number(outputTokens)} out`;
 }
 
 /** `start` is a reading of `performance.now()`. */
@@ -20,18 +22,18 @@ export function secondsSince(start: number, digits = 1): string {
   return `${((performance.now() - start) / 1000).toFixed(digits)} s`;
 }
 
-/** With `~` for the home folder. */
+/** Shortens a path with `~` for the home folder. */
 export function shortPath(path: string): string {
   return (path + sep).startsWith(homedir() + sep) ? `~${path.slice(homedir().length)}` : path;
 }
 
-/** What each line about a subagent starts with. */
+/** Returns the start of each line about a subagent. */
 export function prefix(subagent: SubagentRef | undefined): string {
   if (!subagent) return "";
   return `[subagent ${subagent.position}/${subagent.total}${subagent.agent ? ` ${subagent.agent}` : ""}] `;
 }
 
-/** A call in a few words: its tool and its first field. */
+/** Describes a call by its tool and its first field. */
 export function callSummary({ tool, fields }: Pick<CallRequest, "tool" | "fields">): string {
   const main = fields.find(({ label }) => label !== "Subagent");
   return main ? `${tool} ${oneLine(main.value, 100)}` : tool;
@@ -43,7 +45,7 @@ export function outcome(result: TaskResult<unknown>): string {
   return `${status} · ${plural(result.requests, "request")}, ${plural(result.toolCalls, "tool call")}`;
 }
 
-/** The events that every command reports in the same words. */
+/** Describes the events that every command reports in the same words. */
 export function remark(event: SessionEvent): string | undefined {
   switch (event.type) {
     case "notice":
@@ -51,7 +53,7 @@ export function remark(event: SessionEvent): string | undefined {
     case "retry":
       return `Trying again in ${(event.delayMs / 1000).toFixed(1)} s: ${oneLine(event.reason)}`;
     case "compaction":
-      return `Compacted the conversation: ${plural(event.tokensBefore, "token")} before, ${number(event.tokensAfter)} now.`;
+      return `Compacted the conversation: ${tokenCount(event.tokensBefore)} before, ${number(event.tokensAfter)} now.`;
     default:
       return undefined;
   }

@@ -1,4 +1,4 @@
-import { realpathSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { dirname, sep } from "node:path";
 
 /** Tells whether `path` is `folder` or lies in it. Both are absolute and normalised. */
@@ -10,6 +10,17 @@ export function isWithin(folder: string, path: string): boolean {
 export function parentsOf(path: string): string[] {
   const parent = dirname(path);
   return parent === path ? [] : [parent, ...parentsOf(parent)];
+}
+
+/** Makes a folder and its parents. Node's own recursive mkdir never returns for a path under /proc. */
+export function makeFolder(path: string, mode?: number): void {
+  for (const folder of [path, ...parentsOf(path)].reverse()) {
+    try {
+      mkdirSync(folder, mode);
+    } catch (error) {
+      if (!existsSync(folder)) throw error;
+    }
+  }
 }
 
 /** Returns undefined if `read` throws. The error is dropped, since it could name files that are private. */

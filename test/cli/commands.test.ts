@@ -58,6 +58,12 @@ test("init writes roles that load as the built-in ones, and a workflow", async (
   expect(textOf(cwd, ".github/workflows/mino.yml")).toContain("pull_request");
 });
 
+test.runIf(process.platform === "linux")("init fails where no folder can be made", async () => {
+  const { code, stderr } = await mino(["init", "--cwd", "/proc"]);
+
+  expect([code, stderr]).toEqual([2, expect.stringContaining("Cannot write /proc/.agents")]);
+});
+
 test("init overwrites nothing, and adds no twin of a role", async () => {
   const files = {
     ".agents/agents/Explorer.agent.md": roleFile(),

@@ -58,7 +58,7 @@ test.each([
 });
 
 test.each([
-  ['{"mcpServers": {"a": {"command": "x"},}}', ":1:39: not valid JSON"],
+  ['{"mcpServers": {"a": {"command": "x"},,}}', ":1:39: not valid JSON"],
   ['{"servers": {}}', ': Unknown key "servers"'],
   ['{"mcpServers": {"a": {"command": "x", "args": "-y"}}}', ": mcpServers.a.args: "],
   ['{"mcpServers": {"a": {}}}', ': mcpServers.a: Give either "url"'],

@@ -200,7 +200,7 @@ test("a schema may be a list, and have definitions", async () => {
 
 test.each([
   ['{"n": 3}', "s.json: Expected a JSON Schema"],
-  ['{\n  "type": "object",\n}', "s.json:3:1: not valid JSON"],
+  ['{\n  "type": "object",\n]', "s.json:3:1: not valid JSON"],
   ['{"type": "thing"}', "s.json: type: Expected one of object, "],
   ['{"type": "object", "properties": {"n": {"type": "integer", "minimum": "1"}}}', "properties.n.minimum: "],
   [

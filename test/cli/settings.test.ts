@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { mino } from "../support/cli.js";
 import { modelServer } from "../support/model-server.js";
@@ -111,7 +112,8 @@ test("config.json is read as editors and people save it", async () => {
     "\ufeff{",
     `"Model": " m ", "baseURL": "${server.url}",`,
     '"API": "Responses", "api-key": null,',
-    '"max_requests": "5"',
+    "// A comment, and a trailing comma.",
+    '"max_requests": "5",',
     "}",
   ];
   save("config.json", lines.join("\r\n"));
@@ -122,8 +124,8 @@ test("config.json is read as editors and people save it", async () => {
 });
 
 test.each([
-  ['{\n  "api_key": "hush",\n}', ":3:1: not valid JSON"],
-  ['{\n  // mine\n  "api_key": "hush"\n}', ":2:3: not valid JSON"],
+  ['{\n  "api_key": "hush"\n  "model": "m"}', ":3:3: not valid JSON"],
+  ['{\n  # mine\n  "api_key": "hush"\n}', ":2:3: not valid JSON"],
   ['{\n  "api_key": hush\n}', ":2:14: not valid JSON"],
   ['{"key": "hush"}', ': Unknown key "key"'],
   ['{"api_key": "hush", "apiKey": "hush"}', ': "api_key" is set twice'],
@@ -154,4 +156,13 @@ test("SOUL.md replaces the identity, and memory is on", async () => {
   expect(request.instructions).toMatch(/^You are terse\.\nVery\.\n/);
   expect(request.instructions).not.toContain(usual.instructions.split("\n")[0]);
   expect(request.tools).toContainEqual(expect.stringMatching(/^memory/));
+});
+
+test("saving a file that has comments keeps a copy of it", async () => {
+  const text = '{\n  // mine\n  "mcpServers": {},\n}\n';
+  save("mcp.json", text);
+
+  const { stderr } = await mino(["mcp", "add", "docs", "http://127.0.0.1:9/mcp"]);
+
+  expect(readFileSync(/\S+\.bak/.exec(stderr)[0], "utf8")).toBe(text);
 });

@@ -7,7 +7,7 @@ test("--version prints the package's", async () => {
   expect(await mino(["--version"])).toEqual({ code: 0, stdout: `${manifest.version}\n`, stderr: "" });
 });
 
-test("the text that --help prints at once is the one that the commands declare", async () => {
+test("--help and help print the same", async () => {
   expect(await mino(["--help"])).toEqual(await mino(["help"]));
 });
 
@@ -32,6 +32,8 @@ test.each([
   ["run --agent explorer --image a.png hi", "cannot be used with"],
   ["run --cwd nowhere hi", "nowhere is not a folder"],
   ["run --base-url localhost:9 hi", "--base-url needs a whole URL"],
+  ["run --base-url http://me:hush@127.0.0.1:9 hi", "--base-url needs a whole URL with no password"],
+  ["run --allow-host a:b:c/d hi", "--allow-host"],
   ["run --agent nobody hi", "explorer, reviewer, verifier"],
   ["run", "There is no prompt"],
   ["--continue --resume 5d0e", "cannot be used with"],

@@ -33,6 +33,7 @@ const SAVED = {
   "quoted-number": CLEAN.replace(": 2", ': "2"'),
   backslashes: CLEAN.replace("docs/VERSION: |", ".\\docs\\VERSION: |"),
   "empty-values": `description:\nruns:\nmemory: ~\nlive: No # replay only\n${CLEAN}`,
+  "memory-without-details": `memory: [{name: a, type: user, summary: b}]\n${CLEAN}`,
   anchor: CLEAN.replace("path: docs", "path: &file docs").replace("path: docs/VERSION,", "path: *file ,"),
   "with-name": `name: With_Name\n${CLEAN}`,
 };

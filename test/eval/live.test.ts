@@ -124,8 +124,10 @@ function reviewServer(answer) {
     const task = messages[0].text;
     const role = /^Subagent role "(\w+)"/.exec(task)?.[1] ?? "baseline";
     const [path] = /\w+\.js/.exec(task);
-    if (role === "baseline")
+    if (role === "baseline") {
       expect([tools, task]).toEqual([["submit_result"], expect.stringContaining(`diff --git ${path}`)]);
+      expect(messages).toHaveLength(1);
+    }
     if (role !== "verifier") return answer(role, path) ?? say("Nothing calls it.");
     return call("submit_result", {
       verdict: task.includes("Imagined") ? "refuted" : "confirmed",

@@ -1,9 +1,10 @@
-import { columns, paint, safe, wrap } from "../terminal.js";
+import { columns, paint, safe } from "../terminal.js";
+import { wrap } from "../wrap.js";
 
 const LABEL = "Assistant>";
 
-/** A streaming answer. A terminal gets prose wrapped between words, and code as it came, fit to copy. */
-export class Answer {
+/** Prints an answer as it streams. On a terminal, prose is wrapped, and code is left as it came. */
+export class StreamingAnswer {
   #print: (line: string) => void;
   #pending = "";
   #started = false;
@@ -14,7 +15,7 @@ export class Answer {
     this.#print = print;
   }
 
-  /** The row that is still growing, if any. */
+  /** Returns the row that is still growing, if there is one. */
   get unfinished(): string[] {
     return this.#pending ? [this.#format(this.#pending.slice(0, 8 * columns()))] : [];
   }

@@ -1,13 +1,14 @@
 import type { Policy } from "mino-sdk";
-import { indent, paint } from "../terminal.js";
+import { paint } from "../terminal.js";
+import { indent } from "../wrap.js";
 import { describeCall } from "./calls.js";
 import type { Dialogue } from "./dialogue.js";
-import type { View } from "./view.js";
+import type { EventView } from "./view.js";
 
 const PROMPT = `${paint("bold", "Approve this operation?")} [y/N] `;
 
 /** Asks the person. Anything but a plain yes is a no, and its words go to the model as the reason. */
-export function askPerson(dialogue: Dialogue, view: View): Policy {
+export function askPerson(dialogue: Dialogue, view: EventView): Policy {
   const always = new Set<string>();
   return async (request) => {
     const { tool, sandboxed, warning, signal } = request;

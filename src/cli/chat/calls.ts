@@ -1,23 +1,25 @@
-// How chat shows a tool call and its result.
+// Formats a tool call and its result for the chat.
 import { stripVTControlCharacters } from "node:util";
 import type { CallRequest, SessionEvent } from "mino-sdk";
-import { clip, columns, indent, oneLine, paint, safe, textWidth, toJson, wrap } from "../terminal.js";
-import { plural, prefix } from "../words.js";
+import { plural } from "../../util/text.js";
+import { clip, columns, oneLine, paint, safe, toJson } from "../terminal.js";
+import { prefix } from "../words.js";
+import { indent, textWidth, wrap } from "../wrap.js";
 
 const RESULT_LINES = 5;
 
-/** A command's fields that seldom change. */
+/** These fields of a command seldom change. */
 const ROUTINE = ["Working directory", "Environment", "Limits"];
 
 export type Call = Pick<CallRequest, "tool" | "fields" | "subagent">;
 type Field = Call["fields"][number];
 
-/** Every field whole: what a person approves is what they were shown. */
+/** Shows every field in full, so that a person approves only what they have seen. */
 export function describeCall({ tool, fields }: Call): string {
   return [paint("bold", `[Tool: ${oneLine(tool)}]`), ...fields.map(describeField)].join("\n");
 }
 
-/** Without what would repeat at every command. Subagents run side by side, so theirs keep to one line. */
+/** Leaves out what would repeat at every command. A subagent's call takes one line, as several run at once. */
 export function describeUnaskedCall({ tool, fields, subagent }: Call): string {
   const brief = fields.flatMap(({ label, value }) => {
     if (tool === "bash" && ROUTINE.includes(label)) return [];

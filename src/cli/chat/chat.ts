@@ -66,7 +66,7 @@ async function start(dialogue: Dialogue, flags: Flags): Promise<Chat> {
   return chat;
 }
 
-/** An error ends this line's work, not the chat. */
+/** Handles one typed line. An error is reported, and the chat goes on. */
 async function handle(chat: Chat, line: string): Promise<void> {
   const { dialogue, conversation } = chat;
   const [, name, argument = ""] = /^(\/\w+)(?: +(.*))?$/.exec(line.trim()) ?? [];

@@ -1,10 +1,12 @@
 import { type Mode, readSession, type SessionOptions } from "mino-sdk";
+import { plural } from "../../util/text.js";
 import { describeRoles } from "../commands/agents.js";
 import { usageError } from "../exit.js";
 import { type Flags, MODES } from "../flags.js";
 import { findSession, sessionLine, usedSessions } from "../saved.js";
-import { indent, paint } from "../terminal.js";
-import { plural, tokens } from "../words.js";
+import { paint } from "../terminal.js";
+import { tokens } from "../words.js";
+import { indent } from "../wrap.js";
 import type { Conversation } from "./conversation.js";
 import type { Dialogue } from "./dialogue.js";
 

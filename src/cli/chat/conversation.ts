@@ -9,22 +9,23 @@ import {
 import type { Flags } from "../flags.js";
 import { topNotice } from "../sandbox-access.js";
 import { sessionOptions } from "../settings.js";
-import { indent, oneLine, paint } from "../terminal.js";
+import { oneLine, paint } from "../terminal.js";
 import { secondsSince, shortPath, tokens } from "../words.js";
+import { indent } from "../wrap.js";
 import { askPerson } from "./approve.js";
 import type { Dialogue } from "./dialogue.js";
-import { View } from "./view.js";
+import { EventView } from "./view.js";
 
 const GO_ON = "Continue where you stopped.";
 
-/** One open session, as chat drives it. */
+/** Drives one open session for the chat. */
 export class Conversation {
   #running?: AbortController;
 
   private constructor(
     readonly session: Session,
     private readonly dialogue: Dialogue,
-    private readonly view: View,
+    private readonly view: EventView,
     private readonly limits: Pick<Limits, "requests" | "toolCalls">,
   ) {}
 
@@ -33,7 +34,7 @@ export class Conversation {
     flags: Flags,
     extra: Pick<SessionOptions, "fork"> = {},
   ): Promise<Conversation> {
-    const view = new View(dialogue);
+    const view = new EventView(dialogue);
     const options = await sessionOptions(flags);
     const session = await createSession({
       ...options,
@@ -54,7 +55,7 @@ export class Conversation {
     return conversation;
   }
 
-  /** One turn, and as many more as the person allows when it reaches a limit. */
+  /** Runs one turn, and offers another each time that one ends at a limit. */
   async send(prompt: string): Promise<void> {
     const { session, dialogue, limits } = this;
     const [start, before] = [performance.now(), session.usage];
@@ -97,7 +98,7 @@ export class Conversation {
     try {
       return !/^\/\w+( |$)/.test(line.trim()) && this.session.steer(line);
     } catch {
-      // It becomes the next message, whose turn reports the cause.
+      // The line then becomes the next message, and that turn reports the cause.
       return false;
     }
   }

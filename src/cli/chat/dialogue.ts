@@ -1,11 +1,12 @@
 import { EventEmitter, once } from "node:events";
 import { explain } from "../exit.js";
-import { indent, paint, safe } from "../terminal.js";
+import { paint, safe } from "../terminal.js";
+import { indent } from "../wrap.js";
 import type { Screen } from "./screen.js";
 
 const YOU = `${paint("cyan", "You>")} `;
 
-interface Question {
+interface OpenQuestion {
   prompt: string;
   answer(line: string | undefined): void;
 }
@@ -14,14 +15,14 @@ interface Question {
 export class Dialogue {
   /** Piped input is not a person, and answers no question. */
   readonly interactive = process.stdin.isTTY === true;
-  /** Set during a turn. Returns whether the turn took the line. */
+  /** Is set while a turn runs, and returns whether the turn took the line. */
   steer?: (line: string) => boolean;
   #screen: Screen;
   #changes = new EventEmitter();
   #messages: string[] = [];
   #status: string[] = [];
   #held: (() => void)[] = [];
-  #question?: Question;
+  #question?: OpenQuestion;
   #waitingQuestions = 0;
   #idle = false;
   #closed = false;
@@ -42,7 +43,7 @@ export class Dialogue {
     else this.#screen.print(text);
   }
 
-  /** An empty line, unless there is one already. */
+  /** Prints an empty line, unless the last line is empty already. */
   gap(): void {
     if (this.#question) this.#held.push(() => this.gap());
     else if (!this.#screen.afterGap) this.#screen.print("");
@@ -59,7 +60,7 @@ export class Dialogue {
     if (!this.#question) this.#update();
   }
 
-  /** The next message, or undefined when the input has ended. */
+  /** Returns the next message, or undefined when the input has ended. */
   async next(): Promise<string | undefined> {
     this.#idle = true;
     this.#update();

@@ -22,18 +22,18 @@ const MORE = paint("dim", "...> ");
  * does all the editing and measuring. Emits "line", "edit", "interrupt" and "close".
  */
 export class Screen extends EventEmitter {
-  /** Whether the bottom of the screen can be redrawn. */
+  /** Tells whether the bottom of the screen can be redrawn. */
   live = stdin.isTTY === true && isLive(stdout);
-  /** Whether the last finished line is empty. */
+  /** Tells whether the last finished line is empty. */
   afterGap = false;
   #editor: Interface;
-  /** The editor's own list, newest first. */
+  /** This is the line editor's own history, with the newest line first. */
   #history: string[] = [];
   #rows: string[] = [];
   #prompt = "";
-  /** The paste that is still arriving. */
+  /** Holds a paste that is still arriving. */
   #paste?: string;
-  /** Pasted lines that will be sent together with the one being edited. */
+  /** Holds pasted lines, which will be sent together with the one being edited. */
   #earlierLines: string[] = [];
 
   constructor(commands: string[]) {
@@ -45,7 +45,7 @@ export class Screen extends EventEmitter {
     this.#editor.on("close", () => this.#onClose());
   }
 
-  /** Whether the person has begun a message and not sent it. */
+  /** Tells whether the person has begun a message and not sent it. */
   get typing(): boolean {
     return this.#paste !== undefined || this.#earlierLines.length > 0 || this.#editor.line !== "";
   }
@@ -92,7 +92,7 @@ export class Screen extends EventEmitter {
     editor.on("history", (history) => {
       this.#history = history;
     });
-    // After Ctrl+Z, the shell has turned the marks off.
+    // After Ctrl+Z, the shell has told the terminal to stop marking pastes.
     editor.on("SIGCONT", () => {
       stdout.write(PASTE_MARKS.on);
       editor.prompt(true);

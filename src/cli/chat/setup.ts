@@ -1,4 +1,4 @@
-// The first start: asks for whatever the flags, the environment and config.json leave open.
+// On the first start, this asks for whatever the flags, the environment and config.json leave open.
 import { createInterface } from "node:readline";
 import { MinoError } from "mino-sdk";
 import { configPath, readConfig, saveConfig, serviceUrl } from "../config.js";

@@ -1,24 +1,25 @@
 import type { SessionEvent, SubagentRef } from "mino-sdk";
 import { FRAME_MS, spinner } from "../progress.js";
-import { columns, indent, oneLine, paint } from "../terminal.js";
+import { columns, oneLine, paint } from "../terminal.js";
 import { callSummary, outcome, prefix, remark, secondsSince } from "../words.js";
-import { Answer } from "./answer.js";
+import { indent } from "../wrap.js";
+import { StreamingAnswer } from "./answer.js";
 import { type Call, describeResult, describeUnaskedCall } from "./calls.js";
 import type { Dialogue } from "./dialogue.js";
 
 const SUBAGENT_ROWS = 5;
 
 /** Turns a session's events into finished lines, and into live rows for whatever is still running. */
-export class View {
+export class EventView {
   #dialogue: Dialogue;
-  #answer: Answer;
+  #answer: StreamingAnswer;
   #subagents = new Map<string | null, string>();
   #work?: { label: string; start: number };
   #timer?: NodeJS.Timeout;
 
   constructor(dialogue: Dialogue) {
     this.#dialogue = dialogue;
-    this.#answer = new Answer((line) => dialogue.print(line));
+    this.#answer = new StreamingAnswer((line) => dialogue.print(line));
   }
 
   /** Shows that `work` runs, until it ends. */

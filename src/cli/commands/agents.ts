@@ -2,7 +2,8 @@ import { type AgentInfo, listAgents, type Session } from "mino-sdk";
 import { offeredBuiltins } from "../../review/roles/offered.js";
 import type { Flags } from "../flags.js";
 import { projectOptions } from "../settings.js";
-import { indent, oneLine, paint, print, toJson } from "../terminal.js";
+import { oneLine, paint, print, toJson } from "../terminal.js";
+import { indent } from "../wrap.js";
 
 export async function agents(flags: Flags & { json?: boolean }): Promise<void> {
   const found = await listAgents(projectOptions(flags));

@@ -1,20 +1,22 @@
 import { checkSandbox, createSession, listAgents, MinoError, type Model, tool } from "mino-sdk";
 import { z } from "zod";
 import { git } from "../../git/run.js";
+import { plural } from "../../util/text.js";
 import { readConfig } from "../config.js";
 import { explain, interruption } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { withStatus } from "../progress.js";
 import { chooseService, OPENAI_URL } from "../service.js";
 import { modelOptions, projectOf, projectOptions, sessionOptions } from "../settings.js";
-import { indent, paint, print } from "../terminal.js";
-import { plural, secondsSince } from "../words.js";
+import { paint, print } from "../terminal.js";
+import { secondsSince } from "../words.js";
+import { indent } from "../wrap.js";
 
 const PROBE_PROMPT = 'Call the tool "ping" once, with the word "mino". Then say "done".';
 
 const MARKS = { passed: ["green", "✓"], warned: ["yellow", "!"], failed: ["red", "✗"] } as const;
 
-/** A check that passes, with something to mend. */
+/** A check returns this when it passes but has found something to mend. */
 type Warning = { warning: string };
 
 export async function doctor(flags: Flags): Promise<void> {
@@ -66,7 +68,7 @@ async function roles(flags: Flags): Promise<string> {
   return `${plural(agents.length, "role")} in this project`;
 }
 
-/** A whole round trip: the model calls a tool, and the service takes the result back. */
+/** Checks a whole round trip: the model calls a tool, and the service accepts the result. */
 async function toolCall(model: Model, signal: AbortSignal): Promise<string> {
   let called = false;
   const ping = tool({

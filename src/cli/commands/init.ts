@@ -1,8 +1,10 @@
-import { lstatSync, mkdirSync, writeFileSync } from "node:fs";
+import { lstatSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type AgentDefinition, listAgents } from "mino-sdk";
 import { builtinAgents } from "mino-sdk/review";
 import { stringify } from "yaml";
+import { makeFolder } from "../../util/paths.js";
+import { explain, usageError } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { projectOf } from "../settings.js";
 import { paint, print, safe } from "../terminal.js";
@@ -36,8 +38,14 @@ function create(cwd: string, name: string, text: string): boolean {
     print(`${paint("dim", "Kept ")} ${safe(name)}`);
     return false;
   }
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, text, { flag: "wx" });
+  try {
+    makeFolder(dirname(path));
+    writeFileSync(path, text, { flag: "wx" });
+  } catch (error) {
+    throw usageError(
+      `Cannot write ${path}. Name a folder that you can write to with --cwd. ${explain(error)}`,
+    );
+  }
   print(`${paint("green", "Wrote")} ${name}`);
   return true;
 }

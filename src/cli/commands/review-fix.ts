@@ -1,4 +1,4 @@
-// `mino review --fix`
+// This file carries out `mino review --fix`.
 import type { Finding } from "mino-sdk/review";
 import type { BenchOptions } from "../../review/options.js";
 import { applyFixes } from "../../review/proof/apply-fixes.js";
@@ -7,7 +7,7 @@ import { withStatus } from "../progress.js";
 import { oneLine, paint } from "../terminal.js";
 import { codeLines } from "./review-text.js";
 
-type Outcome = Awaited<ReturnType<typeof applyFixes>>[number];
+type FixOutcome = Awaited<ReturnType<typeof applyFixes>>[number];
 
 /** Applies the proved fixes, and shows each whole on `stream`. */
 export async function fixFindings(
@@ -25,7 +25,7 @@ export async function fixFindings(
   return { fixedIds: fixed.map(({ finding }) => finding.id), failures: outcomes.length - fixed.length };
 }
 
-function describe(outcome: Outcome, stream: NodeJS.WriteStream): string {
+function describe(outcome: FixOutcome, stream: NodeJS.WriteStream): string {
   const title = oneLine(outcome.finding.title);
   const patch = codeLines(outcome.patch, "  ");
   if (!outcome.applied) {

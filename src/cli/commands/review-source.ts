@@ -1,4 +1,4 @@
-// What the text report needs from the repository.
+// Reads what the text report of a review needs from the repository.
 import { lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Review } from "mino-sdk/review";
@@ -6,9 +6,9 @@ import { lineOf, lineOrNone } from "../../git/output.js";
 import { git } from "../../git/run.js";
 
 export interface Source {
-  /** The merge base, as the user would name it. */
+  /** Names the merge base as the user would. */
   base: string;
-  /** Each file with a finding, as it was reviewed. */
+  /** Holds the lines of each file with a finding, as they were reviewed. */
   lines: Map<string, string[]>;
 }
 

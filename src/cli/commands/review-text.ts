@@ -6,14 +6,16 @@ import {
   QUESTIONS_TITLE,
   UNPROVED_TITLE,
 } from "../../review/report/proof-wording.js";
-import { clip, indent, oneLine, paint, safe } from "../terminal.js";
-import { plural, tokens } from "../words.js";
+import { plural } from "../../util/text.js";
+import { clip, oneLine, paint, safe } from "../terminal.js";
+import { tokens } from "../words.js";
+import { indent } from "../wrap.js";
 import type { Source } from "./review-source.js";
 
 const COLOURS = { critical: "red", major: "yellow", minor: "cyan" } as const;
 const CONTEXT_LINES = 2;
 
-/** Each finding under its source lines, then what the review covered. */
+/** Prints each finding under its source lines, and then what the review covered. */
 export function toText(review: Review, source: Source): string {
   const { findings, questions = [], unproved = [] } = review;
   const section = (title: string, blocks: string[]) =>
@@ -75,7 +77,7 @@ function excerpt(lines: string[], first: number, last: number): string {
   return rows.join("\n");
 }
 
-/** Indented but never wrapped, so that it can be copied and run. */
+/** Code is indented but never wrapped, so that it can be copied and run. */
 export function codeLines(text: string, margin: string): string {
   return safe(text)
     .replace(/\n$/, "")

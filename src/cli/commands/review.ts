@@ -1,17 +1,17 @@
 import type { SessionEvent } from "mino-sdk";
 import { type Review, review, type Severity, toMarkdown, toSarif } from "mino-sdk/review";
+import { SEVERITIES } from "../../review/types.js";
+import { plural } from "../../util/text.js";
 import { interruption } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { note, withStatus } from "../progress.js";
 import { benchOptions } from "../sandbox-access.js";
 import { projectOptions, reviewOptions } from "../settings.js";
 import { print, safe, toJson } from "../terminal.js";
-import { outcome, plural, remark, secondsSince } from "../words.js";
+import { outcome, remark, secondsSince } from "../words.js";
 import { fixFindings } from "./review-fix.js";
 import { readSource } from "./review-source.js";
 import { toText } from "./review-text.js";
-
-const SEVERITIES: Severity[] = ["critical", "major", "minor"];
 
 const FORMATS = {
   text: async (result: Review, where: { cwd: string; staged?: boolean }) =>

@@ -8,7 +8,7 @@ import { note } from "../progress.js";
 const IDLE_SECONDS = 2;
 const PIPE_MIB = 8;
 
-/** The words, then whatever is piped in. */
+/** Joins the typed words and whatever is piped in. */
 export async function readPrompt(words: string[]): Promise<string> {
   const typed = words.filter((word) => word !== "-").join(" ");
   const dash = words.includes("-");
@@ -19,7 +19,7 @@ export async function readPrompt(words: string[]): Promise<string> {
   return prompt;
 }
 
-/** A parent process may leave the pipe open and never write, so only a patient reader waits for ever. */
+/** A parent process may leave the pipe open and never write, so the wait is short unless `-` was typed. */
 async function readPipe({ patient }: { patient: boolean }): Promise<string> {
   const giveUp = () => {
     note(

@@ -9,6 +9,7 @@ import {
   type SessionOptions,
 } from "mino-sdk";
 import type { ZodType } from "zod";
+import { hasCode } from "../../util/errors.js";
 import { interruption } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { note, withStatus } from "../progress.js";
@@ -26,7 +27,7 @@ interface RunFlags extends Flags {
   json?: boolean;
 }
 
-interface Turn {
+interface TurnOptions {
   signal: AbortSignal;
   output?: ZodType;
 }
@@ -53,10 +54,13 @@ export async function run(words: string[], flags: RunFlags): Promise<void> {
       `A crash left calls of this session without a result.\n${nextStep}`,
     );
   }
-  const answer = () => {
-    if (flags.agent) return runAsRole(session, flags.agent, text, turn);
-    return session.run(images.length > 0 ? { text, images } : text, turn);
-  };
+  const prompt = images.length > 0 ? { text, images } : text;
+  const answer = () =>
+    (flags.agent ? runAsRole(session, flags.agent, text, turn) : session.run(prompt, turn)).catch((error) => {
+      if (!hasCode(error, "limit_reached")) throw error;
+      const now = `${options.limits.requests} and ${options.limits.toolCalls}`;
+      throw new Error(`Tool limit reached. Raise --max-requests and --max-tool-calls (now ${now}).`);
+    });
 
   if (flags.json) {
     const result = await answer();
@@ -77,7 +81,7 @@ async function runAsRole(
   session: Session,
   agent: string,
   task: string,
-  turn: Turn,
+  turn: TurnOptions,
 ): Promise<RunResult<unknown>> {
   const [result] = (await session.spawn([{ agent, task }], turn)).results;
   if (result?.status !== "completed") {

@@ -7,7 +7,7 @@ import { projectOf } from "../settings.js";
 import { safe } from "../terminal.js";
 import { secondsSince } from "../words.js";
 
-/** As with `timeout`, the program. */
+/** The program `timeout` exits with the same code. */
 const TIMED_OUT = 124;
 
 interface SandboxFlags extends Flags {

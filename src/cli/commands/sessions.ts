@@ -1,10 +1,11 @@
 import { type Message, readSession, type SessionInfo, type Transcript } from "mino-sdk";
+import { plural } from "../../util/text.js";
 import type { Flags } from "../flags.js";
 import { note } from "../progress.js";
 import { findSession, sessionLine, usedSessions } from "../saved.js";
 import { projectOf } from "../settings.js";
-import { indent, oneLine, paint, print, safe } from "../terminal.js";
-import { plural } from "../words.js";
+import { oneLine, paint, print, safe } from "../terminal.js";
+import { indent } from "../wrap.js";
 
 export async function sessions(id: string | undefined, flags: Flags): Promise<void> {
   if (id !== undefined) return print(describeTranscript(await readSession((await findSession(id)).id)));

@@ -1,4 +1,4 @@
-// The format of a case that gives an agent a prompt and grades its turn.
+// This is the format of a case that gives an agent a prompt and grades its turn.
 import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
@@ -25,7 +25,7 @@ const memory = fields({
   name: word.regex(/^[a-z0-9][\w-]*$/, "Use letters, digits and hyphens"),
   type: word.pipe(z.enum(["user", "feedback", "project", "reference"])),
   summary: text,
-  details: text,
+  details: text.default(""),
 });
 
 const memories = z
@@ -60,4 +60,4 @@ export function agentCase(file: string) {
 }
 
 export type AgentCase = z.output<ReturnType<typeof agentCase>>;
-export type Step = z.output<typeof step>;
+export type ScriptStep = z.output<typeof step>;

@@ -1,11 +1,11 @@
-// What a review has to beat: the same model, shown the diff once, with no way to look around.
+// A review has to beat this baseline: the same model sees the diff once, and has no tools.
 import { posix } from "node:path";
-import { createSession, type SessionEvent } from "mino-sdk";
+import { createSession, MinoError, type Model, type SessionEvent } from "mino-sdk";
 import { z } from "zod";
-import type { Claim } from "./results.js";
+import type { ReportedFinding } from "./results.js";
 import type { ReviewCase } from "./review-case.js";
-import type { Service } from "./run-agent.js";
-import type { Reviewed } from "./score.js";
+import type { LiveModelOptions } from "./run-agent.js";
+import type { UnscoredReview } from "./score.js";
 import { type Scratch, whyEnded } from "./scratch.js";
 
 const INSTRUCTIONS = `You review a code change. Report each defect that it introduces, once, at the line that should change.
@@ -24,19 +24,18 @@ export async function baseline(
   diff: string,
   { head }: ReviewCase,
   { cwd, home, deadline }: Scratch,
-  { model }: Service,
-): Promise<Reviewed> {
+  { model }: LiveModelOptions,
+): Promise<UnscoredReview> {
   const signal = deadline();
   const events: SessionEvent[] = [];
   try {
     await using session = await createSession({
       cwd,
       home,
-      model,
+      model: answeringOnce(model),
       instructions: INSTRUCTIONS,
       allowedTools: [],
       contextFiles: [],
-      limits: { requests: 1 },
       onEvent: (event) => events.push(event),
     });
     const { output } = await session.run(diff, { output: z.object({ findings: z.array(finding) }), signal });
@@ -47,8 +46,24 @@ export async function baseline(
   }
 }
 
+/** Refuses a second request. A limit of one request would instead tell the model that it is at its limit. */
+function answeringOnce(model: Model): Model {
+  let asked = false;
+  return {
+    ...model,
+    async respond(request) {
+      if (asked) throw new MinoError("invalid_output", "The model gave no answer that fits the schema.");
+      asked = true;
+      return model.respond(request);
+    },
+  };
+}
+
 /** A review corrects a miscounted line by its quote, so a fair baseline does too. */
-function place({ line, quote, title, ...found }: z.infer<typeof finding>, head: ReviewCase["head"]): Claim {
+function place(
+  { line, quote, title, ...found }: z.infer<typeof finding>,
+  head: ReviewCase["head"],
+): ReportedFinding {
   const path = posix.normalize(found.path);
   const matches = (head.get(path) ?? "")
     .split("\n")

@@ -8,7 +8,7 @@ import { readYaml } from "./yaml.js";
 const EXTENSION = /\.ya?ml$/i;
 
 export interface Case {
-  /** Its path within the folder, without the extension. */
+  /** The name is the file's path within the folder, without the extension. */
   name: string;
   file: string;
   content: AgentCase | ReviewCase;
@@ -33,7 +33,7 @@ export async function loadCases(path: string, filter = ""): Promise<Case[]> {
   return cases;
 }
 
-/** Files by the name of their case. */
+/** Maps the name of each case to its file. */
 function findCases(path: string): Map<string, string> {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) throw usageError(`${path} does not exist. Name a YAML case, or a folder of them.`);

@@ -1,6 +1,7 @@
-import { mkdir, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { checkSandbox } from "mino-sdk";
+import { makeFolder } from "../../util/paths.js";
 import { explain, interruption, usageError } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { note } from "../progress.js";
@@ -9,10 +10,10 @@ import { print, toJson } from "../terminal.js";
 import { type Case, loadCases } from "./cases.js";
 import { toJunit } from "./junit.js";
 import { type CaseResult, type Method, type Report, totalUsage } from "./results.js";
-import { runLive, runReplay, type Service } from "./run-agent.js";
+import { type LiveModelOptions, runLive, runReplay } from "./run-agent.js";
 import { runReview } from "./run-review.js";
 import { score } from "./score.js";
-import { type Job, runSuite } from "./suite.js";
+import { type CaseJob, runSuite } from "./suite.js";
 import { toText } from "./table.js";
 
 const DEFAULT_SECONDS = 600;
@@ -37,7 +38,7 @@ export async function evaluate(path: string, flags: EvalFlags): Promise<void> {
   }));
   if (jobs.every(({ work }) => typeof work === "string"))
     throw usageError(`No case in ${path} can run: ${[...new Set(jobs.map(({ work }) => work))].join("; ")}.`);
-  if (out) await makeFolder(out);
+  if (out) makeOutFolder(out);
   const sandbox = await checkSandbox();
   if (!sandbox.available)
     note(`Commands ${live ? "are refused" : "run unconfined"}. ${sandbox.reason}`, "yellow");
@@ -52,21 +53,24 @@ export async function evaluate(path: string, flags: EvalFlags): Promise<void> {
   if (report.cases.some(({ status }) => status === "failed")) process.exitCode ??= 1;
 }
 
-/** Nothing for a replay. */
+/** Returns the model to ask, or nothing for a replay. */
 async function servicesOf(flags: EvalFlags) {
   if (flags.live) return { agent: await modelOptions(flags), review: await reviewOptions(flags) };
-  // Or a script's passes might be taken for that model's.
+  // Without this error, a replay's passes might be credited to the model that a flag names.
   if (flags.model || flags.baseUrl)
     throw usageError("A replay asks no model. Add --live, or leave out --model and --base-url.");
   return undefined;
 }
 
-function liveWork({ content }: Case, live: { agent: Service; review: Service }): Job["work"] {
+function liveWork(
+  { content }: Case,
+  live: { agent: LiveModelOptions; review: LiveModelOptions },
+): CaseJob["work"] {
   if ("defects" in content) return (scratch) => runReview(content, scratch, live.review);
   return content.live ? (scratch) => runLive(content, scratch, live.agent) : "replay only";
 }
 
-function replayWork({ content }: Case, flags: Flags): Job["work"] {
+function replayWork({ content }: Case, flags: Flags): CaseJob["work"] {
   if ("defects" in content) return "reviews need --live";
   return content.model ? (scratch) => runReplay(content, scratch, flags) : "no script, so --live is needed";
 }
@@ -104,8 +108,10 @@ function secondsOf({ timeout }: EvalFlags): number {
   throw usageError(`--timeout is "${timeout}". Give a number of seconds above 0, up to ${MAX_SECONDS}.`);
 }
 
-async function makeFolder(out: string): Promise<void> {
-  await mkdir(join(out, "logs"), { recursive: true }).catch((error) => {
+function makeOutFolder(out: string): void {
+  try {
+    makeFolder(join(out, "logs"));
+  } catch (error) {
     throw usageError(`Cannot write to --out ${out}. ${explain(error)}`);
-  });
+  }
 }

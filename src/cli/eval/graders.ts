@@ -7,8 +7,8 @@ import { fields } from "../files.js";
 import { oneLine } from "../terminal.js";
 import { commaList, filePath, realTool, text, toolName, whole, word } from "./values.js";
 
-/** The parent's turn, with its refused calls and without its subagents'. */
-interface Turn {
+/** Graders see the parent's turn, with its refused calls and without its subagents' calls. */
+interface GradedTurn {
   cwd: string;
   text: string;
   requests: number;
@@ -16,7 +16,7 @@ interface Turn {
 }
 
 /** Returns why the turn fails, or nothing. */
-type Grader = (turn: Turn) => string | undefined;
+type Grader = (turn: GradedTurn) => string | undefined;
 
 const STATUSES = [
   "completed",
@@ -40,12 +40,12 @@ const pattern = text.transform((source, context) => {
 });
 
 export const quote = (value: string) => `"${oneLine(value, 120)}"`;
-const called = ({ calls }: Turn) => calls.map(({ tool }) => tool.toLowerCase());
-const theCalls = (turn: Turn) => `the calls were ${oneLine(called(turn).join(", "), 200) || "none"}`;
+const called = ({ calls }: GradedTurn) => calls.map(({ tool }) => tool.toLowerCase());
+const theCalls = (turn: GradedTurn) => `the calls were ${oneLine(called(turn).join(", "), 200) || "none"}`;
 
 /** `fault` says what is wrong, and is false when nothing is. */
-function rule<T>(expected: z.ZodType<T>, fault: (expected: T, turn: Turn) => string | false) {
-  return expected.transform((value) => (turn: Turn) => fault(value, turn)).optional();
+function rule<T>(expected: z.ZodType<T>, fault: (expected: T, turn: GradedTurn) => string | false) {
+  return expected.transform((value) => (turn: GradedTurn) => fault(value, turn)).optional();
 }
 
 const rules = fields({

@@ -1,7 +1,7 @@
 import { safe } from "../terminal.js";
 import { type CaseResult, type Report, sum } from "./results.js";
 
-/** One test for each run, and one for each skipped case. */
+/** Writes one test for each run, and one for each skipped case. */
 export function toJunit({ cases, mode }: Report): string {
   const runs = cases.flatMap((result) => result.runs);
   const skipped = cases.filter(({ status }) => status === "skipped").length;

@@ -1,11 +1,11 @@
 import type { Model, ModelRequest } from "mino-sdk";
 import { scriptedModel } from "mino-sdk/testing";
-import { plural } from "../words.js";
-import type { Step } from "./agent-case.js";
+import { plural } from "../../util/text.js";
+import type { ScriptStep } from "./agent-case.js";
 import { quote } from "./graders.js";
 
-/** A scripted model that answers with these steps. `failures` says where the turn strayed from them. */
-export function replay(steps: readonly Step[]): { model: Model; failures(): string[] } {
+/** Makes a scripted model that answers with these steps. `failures` says where the turn left them. */
+export function replay(steps: readonly ScriptStep[]): { model: Model; failures(): string[] } {
   const model = scriptedModel(
     steps.map(({ text, call }) => ({
       text,
@@ -27,7 +27,7 @@ export function replay(steps: readonly Step[]): { model: Model; failures(): stri
   };
 }
 
-function missesOf(step: Step | undefined, request: string): string[] {
+function missesOf(step: ScriptStep | undefined, request: string): string[] {
   // A subagent that runs out of script fails alone, and its parent's turn may still end well.
   if (!step) return ["the script has no such step"];
   const absent = step.expect_input_contains.filter((part) => !request.includes(part));

@@ -1,7 +1,7 @@
-// The shapes in report.json.
+// These types describe report.json.
 import type { SessionEvent, Usage } from "mino-sdk";
 import type { Finding } from "mino-sdk/review";
-import { plural } from "../words.js";
+import { plural } from "../../util/text.js";
 
 export interface Report {
   version: 1;
@@ -17,41 +17,41 @@ export interface CaseResult {
   name: string;
   file: string;
   status: "passed" | "failed" | "skipped";
-  /** Why it was skipped. */
+  /** Says why the case was skipped. */
   reason?: string;
-  runs: Run[];
+  runs: CaseRun[];
 }
 
-/** What a run of either kind of case comes to. */
-export interface Outcome {
+/** A run of either kind of case ends with this. */
+export interface RunOutcome {
   failures: string[];
   usage: Usage;
-  /** The agent's answer. */
+  /** Holds the agent's answer. */
   text?: string;
-  /** What the session warned of, such as a role file that it skipped. */
+  /** Lists what the session warned of, such as a role file that it skipped. */
   notices?: string[];
   review?: Record<Method, Attempt>;
 }
 
-export interface Run extends Outcome {
+export interface CaseRun extends RunOutcome {
   passed: boolean;
   seconds: number;
-  /** A folder, relative to the report. */
+  /** Names a folder, relative to the report. */
   logs?: string;
 }
 
 export const METHODS = ["baseline", "unverified", "verified"] as const;
 export type Method = (typeof METHODS)[number];
 
-export type Claim = Pick<Finding, "path" | "line" | "startLine" | "title">;
+export type ReportedFinding = Pick<Finding, "path" | "line" | "startLine" | "title">;
 
-/** One method's review of one change. */
+/** Describes one method's review of one change. */
 export interface Attempt {
-  /** Why it failed or is partial; empty when it is complete. */
+  /** Says why the review failed or is partial, and is empty when it is complete. */
   problems: string[];
-  /** `correct`: it is the first finding on one of the defects. */
-  findings: (Claim & { correct: boolean })[];
-  /** The defects that no finding is on, as `path:line`. */
+  /** A finding is `correct` if it is the first on one of the defects. */
+  findings: (ReportedFinding & { correct: boolean })[];
+  /** Lists the defects that no finding is on, as `path:line`. */
   missed: string[];
   cleanChange: boolean;
   usage: Usage;

@@ -1,4 +1,4 @@
-// The format of a case that gives the reviewer a change whose defects are known.
+// This is the format of a case that gives the reviewer a change whose defects are known.
 import { z } from "zod";
 import { fields } from "../files.js";
 import { commonKeys, filePath, text, tree } from "./values.js";

@@ -1,35 +1,45 @@
 import { cp } from "node:fs/promises";
 import { join } from "node:path";
-import { type CallRequest, createSession, type SessionEvent, type SessionOptions } from "mino-sdk";
+import {
+  type CallRequest,
+  createSession,
+  type Model,
+  type SessionEvent,
+  type SessionOptions,
+} from "mino-sdk";
 import type { Flags } from "../flags.js";
 import type { AgentCase } from "./agent-case.js";
 import { replay } from "./replay.js";
-import { noticesOf, type Outcome, spent } from "./results.js";
+import { noticesOf, type RunOutcome, spent } from "./results.js";
 import { type Scratch, whyEnded, writeTree } from "./scratch.js";
 
-export type Service = Pick<SessionOptions, "model" | "limits">;
+export type LiveModelOptions = Pick<SessionOptions, "limits"> & { model: Model };
 
-export async function runLive(test: AgentCase, scratch: Scratch, service: Service): Promise<Outcome> {
+export async function runLive(
+  test: AgentCase,
+  scratch: Scratch,
+  service: LiveModelOptions,
+): Promise<RunOutcome> {
   // A script's commands are its author's, but nobody has read a model's.
   const guard = ({ tool, sandboxed }: CallRequest) =>
     tool === "bash" && !sandboxed ? "a live eval runs commands only in the sandbox." : undefined;
   return runTurn(test, scratch, { ...service, guard });
 }
 
-export async function runReplay(test: AgentCase, scratch: Scratch, flags: Flags): Promise<Outcome> {
+export async function runReplay(test: AgentCase, scratch: Scratch, flags: Flags): Promise<RunOutcome> {
   const { model, failures } = replay(test.model ?? []);
   const limits = {
     requests: flags.maxRequests || undefined,
     toolCalls: flags.maxToolCalls || undefined,
     tokens: flags.maxTokens || undefined,
-    // One at a time, so that the script's order holds.
+    // Subagents run one at a time, so that they take the script's steps in order.
     concurrentSubagents: 1,
   };
   const outcome = await runTurn(test, scratch, { model, limits });
   return { ...outcome, failures: [...outcome.failures, ...failures()] };
 }
 
-async function runTurn(test: AgentCase, scratch: Scratch, options: SessionOptions): Promise<Outcome> {
+async function runTurn(test: AgentCase, scratch: Scratch, options: SessionOptions): Promise<RunOutcome> {
   const { cwd, home } = scratch;
   const signal = scratch.deadline();
   const events: SessionEvent[] = [];

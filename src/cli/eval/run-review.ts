@@ -3,9 +3,9 @@ import type { SessionEvent } from "mino-sdk";
 import { review } from "mino-sdk/review";
 import { git } from "../../git/run.js";
 import { baseline } from "./baseline.js";
-import { type Attempt, noticesOf, type Outcome, spent } from "./results.js";
+import { type Attempt, noticesOf, type RunOutcome, spent } from "./results.js";
 import type { ReviewCase } from "./review-case.js";
-import type { Service } from "./run-agent.js";
+import type { LiveModelOptions } from "./run-agent.js";
 import { judge } from "./score.js";
 import { type Scratch, whyEnded, writeTree } from "./scratch.js";
 
@@ -13,12 +13,16 @@ import { type Scratch, whyEnded, writeTree } from "./scratch.js";
  * The run passes when the full review is complete, and finds the defects and nothing else.
  * The baseline has a clock of its own, so that a slow one costs the review nothing.
  */
-export async function runReview(test: ReviewCase, scratch: Scratch, service: Service): Promise<Outcome> {
+export async function runReview(
+  test: ReviewCase,
+  scratch: Scratch,
+  service: LiveModelOptions,
+): Promise<RunOutcome> {
   const diff = await commitChange(test, scratch.cwd);
   const single = await baseline(diff, test, scratch, service);
   const { findings, refuted, problems, notes, events } = await reviewOnce(scratch, service);
   const verified = judge({ claims: findings, problems, events }, test.defects);
-  // What the verifier refuted, a review without it would have reported.
+  // A review with no verifier would also have reported the findings that the verifier refuted.
   const beforeVerifier = events.filter(({ subagent }) => subagent?.agent !== "verifier");
   const unverified = judge(
     { claims: [...findings, ...refuted], problems, events: beforeVerifier },
@@ -37,7 +41,7 @@ export async function runReview(test: ReviewCase, scratch: Scratch, service: Ser
   };
 }
 
-async function reviewOnce({ cwd, home, deadline }: Scratch, service: Service) {
+async function reviewOnce({ cwd, home, deadline }: Scratch, service: LiveModelOptions) {
   const signal = deadline();
   const events: SessionEvent[] = [];
   const onEvent = (event: SessionEvent) => events.push(event);

@@ -1,16 +1,16 @@
 import type { SessionEvent } from "mino-sdk";
-import { type Attempt, type Claim, type Score, spent, sum, totalUsage } from "./results.js";
+import { type Attempt, type ReportedFinding, type Score, spent, sum, totalUsage } from "./results.js";
 import type { Defect } from "./review-case.js";
 
-/** A review before it is compared with the labels. */
-export interface Reviewed {
-  claims: readonly Claim[];
+/** Holds a review before it is compared with the known defects. */
+export interface UnscoredReview {
+  claims: readonly ReportedFinding[];
   problems: string[];
   events: readonly SessionEvent[];
 }
 
 /** A defect is found once: a second finding on it is noise, and counts as false. */
-export function judge({ claims, problems, events }: Reviewed, defects: readonly Defect[]): Attempt {
+export function judge({ claims, problems, events }: UnscoredReview, defects: readonly Defect[]): Attempt {
   const missed = [...defects];
   const findings = claims.map((claim) => {
     const index = missed.findIndex((defect) => isOn(claim, defect));
@@ -27,7 +27,7 @@ export function judge({ claims, problems, events }: Reviewed, defects: readonly 
   };
 }
 
-function isOn({ path, line, startLine }: Claim, defect: Defect): boolean {
+function isOn({ path, line, startLine }: ReportedFinding, defect: Defect): boolean {
   if (line === null) return false;
   return [defect, ...defect.also].some(
     (place) => place.path === path && (startLine ?? line) <= place.lines.last && line >= place.lines.first,

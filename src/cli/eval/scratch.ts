@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { explain } from "../exit.js";
 import { note } from "../progress.js";
 
-/** Where one run takes place, and what ends it early. */
+/** Says where one run takes place, and what ends it early. */
 export interface Scratch {
   cwd: string;
   home: string;
@@ -48,7 +48,7 @@ async function keepLogs(sessions: string, target: string): Promise<void> {
   if (existsSync(sessions)) await cp(sessions, target, { recursive: true });
 }
 
-/** Null removes a file. */
+/** Writes the files into a folder. A content of null removes the file. */
 export async function writeTree(root: string, files: Iterable<[string, string | null]>): Promise<void> {
   for (const [name, content] of files) {
     const path = join(root, name);

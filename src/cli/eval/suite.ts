@@ -4,18 +4,18 @@ import { note, withStatus } from "../progress.js";
 import { isLive, oneLine } from "../terminal.js";
 import { secondsSince } from "../words.js";
 import type { Case } from "./cases.js";
-import { type CaseResult, type Outcome, type Run, spent } from "./results.js";
+import { type CaseResult, type CaseRun, type RunOutcome, spent } from "./results.js";
 import { inScratch, type Scratch } from "./scratch.js";
 
-type Work = (scratch: Scratch) => Promise<Outcome>;
+type RunCase = (scratch: Scratch) => Promise<RunOutcome>;
 
-export interface Job extends Case {
-  /** What one run of this case does, or why there is none. */
-  work: Work | string;
+export interface CaseJob extends Case {
+  /** Holds the function that runs this case once, or the reason why the case is skipped. */
+  work: RunCase | string;
 }
 
-interface Plan {
-  /** Beats a case's own `runs`, which beats `usualRuns`. */
+interface SuitePlan {
+  /** Overrides a case's own `runs`, which overrides `usualRuns`. */
   runs?: number;
   usualRuns: number;
   seconds: number;
@@ -23,8 +23,8 @@ interface Plan {
   signal: AbortSignal;
 }
 
-/** One run at a time. An interruption keeps the runs that had ended. */
-export async function runSuite(jobs: readonly Job[], plan: Plan): Promise<CaseResult[]> {
+/** Runs the cases one at a time. After an interruption, the runs that had ended are kept. */
+export async function runSuite(jobs: readonly CaseJob[], plan: SuitePlan): Promise<CaseResult[]> {
   const results: CaseResult[] = [];
   const total = jobs.filter(({ work }) => typeof work !== "string").length;
   let position = 0;
@@ -39,7 +39,7 @@ function skipped({ name, file }: Case, reason: string): CaseResult {
   return { name, file, status: "skipped", reason, runs: [] };
 }
 
-function resultOf(test: Case, runs: Run[]): CaseResult {
+function resultOf(test: Case, runs: CaseRun[]): CaseResult {
   if (runs.length === 0) return skipped(test, "interrupted");
   return {
     name: test.name,
@@ -49,14 +49,19 @@ function resultOf(test: Case, runs: Run[]): CaseResult {
   };
 }
 
-async function repeat({ name, content }: Case, work: Work, plan: Plan, position: string): Promise<Run[]> {
+async function repeat(
+  { name, content }: Case,
+  work: RunCase,
+  plan: SuitePlan,
+  position: string,
+): Promise<CaseRun[]> {
   const times = plan.runs ?? content.runs ?? plan.usualRuns;
-  const runs: Run[] = [];
+  const runs: CaseRun[] = [];
   for (let number = 1; number <= times && !plan.signal.aborted; number++) {
     const label = `[${position}] ${oneLine(name)}${times > 1 ? `, run ${number}/${times}` : ""}`;
     const run = await runOnce(work, plan, label, `logs/${name}/run-${number}`);
     if (plan.signal.aborted) break;
-    // A terminal has had the status line; a CI log needs its own sign of life.
+    // A CI log has no status line, so it gets a line for each run.
     if (!isLive(process.stderr)) note(`${label}: ${run.passed ? "passed" : "failed"}`);
     runs.push(run);
   }
@@ -64,16 +69,16 @@ async function repeat({ name, content }: Case, work: Work, plan: Plan, position:
 }
 
 async function runOnce(
-  work: Work,
-  { seconds, signal, out }: Plan,
+  work: RunCase,
+  { seconds, signal, out }: SuitePlan,
   label: string,
   logs: string,
-): Promise<Run> {
+): Promise<CaseRun> {
   const start = performance.now();
   const outcome = await withStatus(
     () => `${label} · ${secondsSince(start, 0)}`,
     () => inScratch({ seconds, signal, logs: out && join(out, logs) }, work),
-  ).catch((error): Outcome => ({ failures: [explain(error)], usage: spent([]) }));
+  ).catch((error): RunOutcome => ({ failures: [explain(error)], usage: spent([]) }));
   return {
     passed: outcome.failures.length === 0,
     seconds: Math.round(performance.now() - start) / 1000,

@@ -1,7 +1,9 @@
-// The report as a person reads it.
+// Formats an eval's report for a person to read.
 import type { Usage } from "mino-sdk";
-import { columns, indent, oneLine, paint, type Style } from "../terminal.js";
-import { plural, tokens } from "../words.js";
+import { plural } from "../../util/text.js";
+import { columns, oneLine, paint, type Style } from "../terminal.js";
+import { tokens } from "../words.js";
+import { indent } from "../wrap.js";
 import {
   type CaseResult,
   METHODS,
@@ -12,7 +14,7 @@ import {
   totalUsage,
 } from "./results.js";
 
-/** What the columns after a case's name may need. */
+/** The columns after a case's name need at most this width. */
 const FIGURES_WIDTH = 38;
 
 const STYLES: Record<CaseResult["status"], Style> = { passed: "green", failed: "red", skipped: "dim" };
@@ -94,7 +96,7 @@ function summary({ cases, mode, model, usage }: Report): string {
   return [...skips, ...end].join("\n");
 }
 
-/** The first column to the left, the others to the right. */
+/** Aligns the first column to the left, and the others to the right. */
 function align(rows: string[][]): string[] {
   const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
   const pad = (cell: string, column: number) =>

@@ -1,4 +1,4 @@
-// The kinds of value in a case file, each parsed from the text that was typed.
+// These schemas parse the values in a case file from the text that was typed.
 import { parse, posix, win32 } from "node:path";
 import { z } from "zod";
 import { bare } from "../files.js";
@@ -16,14 +16,14 @@ export function whole(least: number) {
     .transform(Number);
 }
 
-/** A list, or its only item. */
+/** Accepts a list, or its only item. */
 export function oneOrMore<T>(item: z.ZodType<T>) {
   return z.preprocess((given) => [given].flat(), z.array(item).min(1, "Empty. Add an item"));
 }
 
 export const toolName = word.regex(/^[\w-]+$/, "Expected one tool's name, such as read_file");
 
-/** Every case has these, and no others. */
+/** Every case's agent has these tools, and no others. */
 const TOOLS = [
   "read_file",
   "list_files",
@@ -37,13 +37,13 @@ const TOOLS = [
   "spawn_agent",
 ];
 
-/** For where a misspelt name would go unnoticed, since no call matches it. */
+/** Refuses a misspelt tool name, which would go unnoticed because no call matches it. */
 export function realTool(...alternatives: string[]) {
   const names = [...alternatives, ...TOOLS];
   return toolName.pipe(z.enum(names, `There is no such tool. Use one of ${names.join(", ")}`));
 }
 
-/** A list, or one line with commas. */
+/** Accepts a list, or one line with commas. */
 export function commaList<T>(item: z.ZodType<T>) {
   return z.preprocess((given) => (typeof given === "string" ? given.split(",") : given), z.array(item));
 }
@@ -58,7 +58,7 @@ export const filePath = z
   )
   .refine((path) => !/^\.$|\/$|\0/.test(path), "Expected the path of a file");
 
-/** Contents by path. */
+/** Accepts the contents of files, by their paths. */
 export function tree<T>(content: z.ZodType<T>) {
   return z.record(z.string(), content).transform((given, context) => {
     const files = new Map<string, T>();
@@ -82,7 +82,7 @@ function foldersOf(path: string): string[] {
   return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }
 
-/** What both kinds of case have. */
+/** Both kinds of case have these keys. */
 export function commonKeys(file: string) {
   const { name } = parse(file);
   const error = `This differs from the file's name, "${name}". Change one, or leave the key out`;

@@ -64,7 +64,7 @@ function syntaxProblem({ code, message, pos }: YAMLError, text: string): string 
   return `Not valid YAML: ${message}. Check the indentation and the quotes`;
 }
 
-/** What is valid YAML, but hardly what its author meant. */
+/** Finds what is valid YAML, but is unlikely to be what its author meant. */
 function refuseMisreads(document: Document, text: string, refuse: Refuse): void {
   const anchors = new Set<string | undefined>();
   visit(document, {
@@ -103,7 +103,7 @@ function toValue(document: Document, refuse: Refuse): unknown {
   }
 }
 
-/** The key or item at this path, or the nearest one above it that the file has. */
+/** Finds the key or item at this path, or the nearest one above it that the file has. */
 function nodeAt(root: unknown, path: readonly PropertyKey[]): unknown {
   let [place, node] = [root, root];
   for (const step of path) {

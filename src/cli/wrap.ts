@@ -1,0 +1,24 @@
+import stringWidth from "string-width";
+import wrapAnsi from "wrap-ansi";
+import { columns, safe } from "./terminal.js";
+
+/** Breaks one line between words. The rows keep their spaces, so a streamed line can go on from the last. */
+export function wrap(line: string, width: number): string[] {
+  if (width === Number.POSITIVE_INFINITY || stringWidth(line) <= width) return [line];
+  // A long word such as a URL stays whole, so that it can be copied. Only an endless one is broken.
+  const hard = line.split(" ").some((word) => word.length > 500);
+  return wrapAnsi(line, width, { hard, trim: false }).replaceAll("\n ", " \n").split("\n").filter(Boolean);
+}
+
+/** Returns safe text with every line indented. On a terminal, the lines are also wrapped to fit. */
+export function indent(text: string, margin: string): string {
+  const rows = safe(text)
+    .split("\n")
+    .flatMap((line) => wrap(line, textWidth(margin.length)));
+  return rows.map((row) => `${margin}${row}`.trimEnd()).join("\n");
+}
+
+/** Says how long a row may be beside a margin. Only a terminal sets a bound. */
+export function textWidth(margin: number): number {
+  return process.stdout.isTTY ? Math.max(20, columns() - margin - 1) : Number.POSITIVE_INFINITY;
+}

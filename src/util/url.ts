@@ -1,0 +1,6 @@
+/** Tells whether text is an HTTP or HTTPS URL that holds no credentials. */
+export function isServiceUrl(text: string): boolean {
+  if (!URL.canParse(text)) return false;
+  const { protocol, username, password } = new URL(text);
+  return /^https?:$/.test(protocol) && !username && !password;
+}
