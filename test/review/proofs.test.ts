@@ -137,6 +137,13 @@ describe.runIf(sandbox)("a set-up", () => {
     expect(new Set([head.output, base.output, fix.output]).size).toBe(3);
   });
 
+  test("of a model's fix has no network that the head's did not use", async () => {
+    const setup = "cp add.sh ~/installed.sh; echo proxy: $HTTPS_PROXY > seen";
+    const verifier = submit('cat seen; test "$(bash ~/installed.sh 2 1)" = 3');
+    const { head, fix } = (await proving(broken(), verifier, { setup })).findings[0].proof;
+    expect([head.output, fix.output]).toEqual([expect.stringMatching(/^proxy: http/), "proxy:\n"]);
+  });
+
   test("that fails is a note, and its revision proves nothing", async () => {
     const cwd = broken({ "new.txt": "1\n" });
     const onHead = await proving(cwd, submit(SCRIPT), { setup: "echo no luck; test ! -e new.txt" });
@@ -235,6 +242,7 @@ describe.runIf(sandbox)("on a later push, a proved finding", () => {
       head: { passed: false, output: "got 2\n" },
       base: { passed: true, output: "got 3\n" },
     });
+    expect((await again(submit(null, { verdict: "question" }))).findings).toHaveLength(1);
     expect((await again(refute)).fixed).toHaveLength(1);
   });
 

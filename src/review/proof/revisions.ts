@@ -20,7 +20,7 @@ const NOTE_BYTES = 1500;
 export interface Revision {
   files(): Promise<string>;
   /** Runs the set-up, if there is one, at most once. */
-  setUp(): Promise<{ files: BenchFiles; failure?: string } | undefined>;
+  setUp(): Promise<{ files: BenchFiles; failure?: string; hostsReached?: string[] } | undefined>;
   /** Made on top of the set-up. */
   edits?: EditedFiles;
 }
@@ -113,8 +113,10 @@ export class Revisions {
         bare: untrusted,
         edit: (own) => edits && writeEdits(own, edits),
       });
-      const { exitCode, output } = await this.#runOn(bench, setup, this.#setUpSandbox());
-      if (exitCode === 0) return { files: await bench.prepare() };
+      // A model wrote the edits, so their set-up reaches no host that the head's did not.
+      const hosts = edits ? ((await this.head.setUp())?.hostsReached ?? []) : ["*"];
+      const { exitCode, output, hostsReached } = await this.#runOn(bench, setup, this.#setUpSandbox(hosts));
+      if (exitCode === 0) return { files: await bench.prepare(), hostsReached };
       const failure = `${exitCode === null ? "timed out" : `failed with exit code ${exitCode}`}. Its output ends:\n${tailOf(output, NOTE_BYTES).trim()}`;
       if (name)
         this.#failures.set(name, `Nothing can be proved or fixed on ${name}, because its set-up ${failure}`);
@@ -123,9 +125,9 @@ export class Revisions {
     return { files, setUp };
   }
 
-  #setUpSandbox(): SandboxSettings {
+  #setUpSandbox(furtherHosts: string[]): SandboxSettings {
     const { env, hosts } = this.settings.sandbox;
-    const open = { ...this.sandbox, env, hosts: [...hosts, "*"] };
+    const open = { ...this.sandbox, env, hosts: [...hosts, ...furtherHosts] };
     if (!this.settings.untrusted) return open;
     const notInherited = Object.entries(env).filter(([name, value]) => process.env[name] !== value);
     return { ...open, readable: [], env: Object.fromEntries(notInherited) };

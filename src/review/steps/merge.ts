@@ -70,7 +70,7 @@ export function settle(earlier: Judged[], fresh: Judged[]) {
   }
   return {
     findings: mostSevereFirst([...open.values()]),
-    questions: mostSevereFirst(merge(those([...earlier, ...fresh], "question"), canJoin)),
+    questions: mostSevereFirst(merge(those(fresh, "question"), canJoin)),
     refuted: mostSevereFirst(those(fresh, "refuted")),
     fixed: mostSevereFirst(those(earlier, "refuted").filter(({ id }) => !open.has(id))),
   };

@@ -29,11 +29,13 @@ export async function recheck(
   }
 
   const judged = await verify(context, finding, prompts.recheck(finding, output));
-  if (judged.outcome === "open" || fileAltered || namesAlteredFile([finding, judged.finding], altered))
-    return judged;
+  if (judged.outcome !== "refuted") return { ...judged, outcome: "open" };
+  const isAltered = fileAltered || namesAlteredFile([finding, judged.finding], altered);
+  if (isAltered && !revisions.headFailedSetUp) return judged;
   // A model that changes its mind must not turn a gate green.
+  const reason = isAltered ? "The set-up failed" : "Its code is as it was";
   context.notes.push(
-    `The verifier now doubts a finding in ${JSON.stringify(finding.path)}. Its code is as it was, so it stays open.`,
+    `The verifier now doubts a finding in ${JSON.stringify(finding.path)}. ${reason}, so it stays open.`,
   );
   return { finding, outcome: "open" };
 }

@@ -27,8 +27,8 @@ interface Launch {
 
 export interface Running {
   child: ChildProcess;
-  /** A line for each host that the proxy has refused, or could not reach. */
-  notes: Iterable<string>;
+  /** Present with `hosts`. It knows what was reached and what was refused. */
+  proxy?: Pick<HostProxy, "notes" | "reached">;
   /** Kills all that is left of the program, and tidies up. Call it exactly once. */
   stop(): void;
 }
@@ -93,7 +93,7 @@ async function loadProxy({ hosts }: SandboxSettings) {
 function running(child: ChildProcess, tidy?: () => void, proxy?: HostProxy): Running {
   return {
     child,
-    notes: proxy?.notes ?? [],
+    proxy,
     stop() {
       killGroup(child);
       proxy?.close();

@@ -21,7 +21,7 @@ interface Command {
 }
 
 /** `output` is both streams in the order written, with its middle cut if it is long. */
-export type CommandResult = { output: string } & (
+export type CommandResult = { output: string; hostsReached?: string[] } & (
   | { ended: "exited"; exitCode: number }
   | { ended: "timed_out" | "cancelled"; exitCode: null }
 );
@@ -46,12 +46,12 @@ async function runNow({ script, timeoutMs, signal, ...where }: Command): Promise
   try {
     const argv = ["bash", "--noprofile", "--norc", "-c", script];
     const program = { argv, cwd: where.workspace.root, env: where.sandbox.env };
-    const { child, stop, notes } = await launch({ ...where, program, kind: "command", signal: limit.signal });
+    const { child, stop, proxy } = await launch({ ...where, program, kind: "command", signal: limit.signal });
     const exitCode = await abortable(collect(child, output), limit.signal).finally(() => {
       stop();
-      for (const note of notes) output.addLine(note);
+      for (const note of proxy?.notes ?? []) output.addLine(note);
     });
-    return { output: output.text(), ended: "exited", exitCode };
+    return { output: output.text(), ended: "exited", exitCode, hostsReached: [...(proxy?.reached ?? [])] };
   } catch (error) {
     if (!limit.signal.aborted) throw error;
     return { output: output.text(), ended: signal?.aborted ? "cancelled" : "timed_out", exitCode: null };

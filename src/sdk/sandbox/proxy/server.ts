@@ -19,6 +19,8 @@ const NOT_A_PROXY_REQUEST = "This is Mino's proxy. It serves http:// URLs, and C
 export class HostProxy {
   /** What was refused or could not be reached. Most clients hide the proxy's own answer. */
   readonly notes = new Set<string>();
+  /** The hosts, with their ports, to which a connection was made. */
+  readonly reached = new Set<string>();
   #outgoing = 0;
   readonly #closing = new AbortController();
   readonly #http = createServer()
@@ -95,7 +97,9 @@ export class HostProxy {
     try {
       // One connection can hold any number of requests that do not wait for each other.
       if (this.#outgoing > MAX_CONNECTIONS) throw new Error(`over ${MAX_CONNECTIONS} connections are open`);
-      return this.#hold(await dial(this.entries, target, scheme, gone.signal));
+      const remote = await dial(this.entries, target, scheme, gone.signal);
+      if (this.reached.size < MAX_CONNECTIONS) this.reached.add(formatEndpoint(target));
+      return this.#hold(remote);
     } catch (error) {
       if (!gone.signal.aborted && this.notes.size < MAX_NOTES) this.notes.add(explain(target, error));
       throw error;
