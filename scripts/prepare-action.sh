@@ -22,8 +22,8 @@ if [ "$RUNNER_OS" = Linux ]; then
   fi
 fi
 
-# A release tag holds the bundle. Any other ref builds it.
+# A release tag holds the bundle. Any other ref builds it, with only the packages that it needs.
 if [ ! -f dist/action.js ]; then
-  npm ci --include=dev --ignore-scripts --no-audit --no-fund
+  npm ci --omit=dev --workspaces --workspace=dev/action --include-workspace-root --ignore-scripts --no-audit --no-fund
   npm run build -- --no-dts --silent
 fi

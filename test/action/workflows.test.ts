@@ -98,7 +98,7 @@ test("action.yml's own steps review a pull request from a release, which needs o
 const INSTALL = "apt-get install -qq -y --no-install-recommends bubblewrap";
 const ALLOW = "sysctl -q -w kernel.apparmor_restrict_unprivileged_userns=0";
 const BUILD = [
-  "npm ci --include=dev --ignore-scripts --no-audit --no-fund",
+  "npm ci --omit=dev --workspaces --workspace=dev/action --include-workspace-root --ignore-scripts --no-audit --no-fund",
   "npm run build -- --no-dts --silent",
 ];
 
