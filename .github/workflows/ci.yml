@@ -17,8 +17,6 @@ jobs:
     steps:
       - uses: actions/checkout@v6
         with:
-          # Some tests use the project's own history as their input.
-          fetch-depth: 0
           persist-credentials: false
       - uses: actions/setup-node@v6
         with:

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { hasHistory, ownHistory } from "../review/history.js";
+import { seededHistory } from "../review/history.js";
 import { CREDENTIALS } from "../support/github-server.js";
 import { commit, git } from "../support/project.js";
 import { checkout, lines, pullRequest, pullRequestOf } from "./harness.js";
@@ -125,38 +125,35 @@ test.each([
   },
 );
 
-test.runIf(hasHistory)(
-  "a commit of this project is reviewed on the right lines, from a depth-1 clone",
-  async () => {
-    const { cwd: origin, changes } = ownHistory();
-    /** The first line that a change adds to each source file, of those that stand there only once. */
-    const addedBy = ({ base, head }) =>
-      git(origin, "diff", "--find-renames", "--unified=0", base, head, "--", "*.ts")
-        .split(/^\+\+\+ b\//m)
-        .slice(1, 11)
-        .flatMap((section) => {
-          const path = section.slice(0, section.indexOf("\n"));
-          const source = git(origin, "show", `${head}:${path}`).split("\n");
-          const hunks = [...section.matchAll(/^@@ -\S+ \+(\d+).*\n(?:-.*\n)*\+(.{20,})/gm)];
-          const hunk = hunks.find(
-            ([, , text]) => source.filter((line) => line.trim() === text.trim()).length === 1,
-          );
-          return hunk ? [[path, Number(hunk[1]), hunk[2]]] : [];
-        });
-    const change = changes.find((each) => addedBy(each).length > 0);
-    git(origin, "checkout", "--quiet", "-B", "change", change.head);
-    git(origin, "branch", "--force", "main", change.base);
-    const added = addedBy(change);
-    const pr = await pullRequestOf(origin);
-    // The model miscounts, as models do.
-    pr.roles.reviewer = () =>
-      submit({ findings: added.map(([path, line, text]) => finding(path, line + 2, text)) });
+test("a commit to many files is reviewed on the right lines, from a depth-1 clone", async () => {
+  const { cwd: origin, changes } = seededHistory();
+  /** The first line that a change adds to each source file, of those that stand there only once. */
+  const addedBy = ({ base, head }) =>
+    git(origin, "diff", "--find-renames", "--unified=0", base, head, "--", "*.ts")
+      .split(/^\+\+\+ b\//m)
+      .slice(1, 11)
+      .flatMap((section) => {
+        const path = section.slice(0, section.indexOf("\n"));
+        const source = git(origin, "show", `${head}:${path}`).split("\n");
+        const hunks = [...section.matchAll(/^@@ -\S+ \+(\d+).*\n(?:-.*\n)*\+(.{20,})/gm)];
+        const hunk = hunks.find(
+          ([, , text]) => source.filter((line) => line.trim() === text.trim()).length === 1,
+        );
+        return hunk ? [[path, Number(hunk[1]), hunk[2]]] : [];
+      });
+  const change = changes.find((each) => addedBy(each).length > 0);
+  git(origin, "checkout", "--quiet", "-B", "change", change.head);
+  git(origin, "branch", "--force", "main", change.base);
+  const added = addedBy(change);
+  const pr = await pullRequestOf(origin);
+  // The model miscounts, as models do.
+  pr.roles.reviewer = () =>
+    submit({ findings: added.map(([path, line, text]) => finding(path, line + 2, text)) });
 
-    await pr.run({ verify: "false" }, { workspace: checkout(pr.hub, "change") });
+  await pr.run({ verify: "false" }, { workspace: checkout(pr.hub, "change") });
 
-    expect(pr.anchors().sort()).toEqual(added.sort());
-  },
-);
+  expect(pr.anchors().sort()).toEqual(added.sort());
+});
 
 test("each of 3,000 changed files is reviewed or listed as skipped", async () => {
   const names = Array.from({ length: 3000 }, (_, i) => `src/${i % 30}/${i}.${i % 3 ? "js" : "min.js"}`);

@@ -2,7 +2,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { git } from "../support/project.js";
-import { hasHistory, ownHistory } from "./history.js";
+import { seededHistory } from "./history.js";
 import { branch, claim, reviewed } from "./support.js";
 
 /** The first and last head line of each hunk, by path. */
@@ -78,30 +78,31 @@ test("a finding is in the diff exactly when its lines are in one of git's hunks"
   }
 });
 
-test.runIf(hasHistory)(
-  "in this project's own commits, each line shown is placed in one of git's hunks",
-  async () => {
-    const { cwd, changes } = ownHistory();
-    // Each commit costs a whole review, so only CI takes them all.
-    for (const { base, head } of process.env.CI ? changes : changes.slice(0, 8)) {
-      const claimed = [];
-      const reviewer = (request) => {
-        const claims = edgesShown(request);
-        claimed.push(...claims.map(({ path, line }) => `${path}:${line}`));
-        return claims;
-      };
-      const result = await reviewed(cwd, { reviewer }, { ...direct, base, head });
+test("in a history of code, each line shown is placed in one of git's hunks", async () => {
+  const { cwd, changes } = seededHistory();
+  const results = [];
+  for (const { base, head } of changes) {
+    const claimed = [];
+    const reviewer = (request) => {
+      const claims = edgesShown(request);
+      claimed.push(...claims.map(({ path, line }) => `${path}:${line}`));
+      return claims;
+    };
+    const result = await reviewed(cwd, { reviewer }, { ...direct, base, head });
 
-      const isInHunk = hunksByGit(cwd, base, head);
-      const placed = result.findings.filter((finding) => finding.inDiff && isInHunk(finding));
-      expect(placed.map(({ path, line }) => `${path}:${line}`).sort(), head).toEqual(claimed.sort());
-      const changed = git(cwd, "diff", "--name-only", "--find-renames", "-z", base, head)
-        .split("\0")
-        .filter(Boolean);
-      expect([...result.reviewed, ...result.skipped.map(({ path }) => path)].sort(), head).toEqual(
-        changed.sort(),
-      );
-    }
-  },
-  1_800_000,
-);
+    const isInHunk = hunksByGit(cwd, base, head);
+    const placed = result.findings.filter((finding) => finding.inDiff && isInHunk(finding));
+    expect(placed.map(({ path, line }) => `${path}:${line}`).sort(), head).toEqual(claimed.sort());
+    const changed = git(cwd, "diff", "--name-only", "--find-renames", "-z", base, head)
+      .split("\0")
+      .filter(Boolean);
+    expect([...result.reviewed, ...result.skipped.map(({ path }) => path)].sort(), head).toEqual(
+      changed.sort(),
+    );
+    results.push(result);
+  }
+  // The history is hard enough to tell something: it has many findings, skipped files and a split change.
+  expect(results.flatMap(({ findings }) => findings).length).toBeGreaterThan(300);
+  expect(results.flatMap(({ skipped }) => skipped).length).toBeGreaterThan(5);
+  expect(results.some(({ tasksOf }) => tasksOf("reviewer").length > 1)).toBe(true);
+});
