@@ -30,7 +30,13 @@ jobs:
       - uses: actions/setup-node@v6
         with:
           node-version: 24
-      - run: npm ci --ignore-scripts && npm run build
+      - name: Require this version's changelog and frozen API
+        run: |
+          version=$(node -p 'require("./package.json").version')
+          grep -qxF "## $version" CHANGELOG.md || { echo "::error::CHANGELOG.md has no section for $version."; exit 1; }
+          npm run api:freeze
+          [ -z "$(git status --porcelain test/package/released)" ] ||
+            { echo "::error::The API of $version is not frozen. Run npm run api:freeze, and commit the result."; exit 1; }
       - name: Tag a commit that holds the bundle
         run: |
           version=$(node -p 'require("./package.json").version')

@@ -1,37 +1,51 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
+import { resolve } from "node:path";
 import ts from "typescript";
 import { expect, test } from "vitest";
+import { findBreaks } from "../../scripts/api/breaks.js";
+import { compile, entryPoints } from "../../scripts/api/declarations.js";
+import { reference } from "../../scripts/api/reference.js";
+import { actionLines, commandLines, importsWorker } from "../../scripts/api/surface.js";
 
-const entries = Object.entries(JSON.parse(readFileSync("package.json", "utf8")).exports).filter(
-  ([, { types }]) => types,
-);
-const program = ts.createProgram(
-  entries.map(([, { types }]) => types),
-  { module: ts.ModuleKind.NodeNext, types: [] },
-);
-const checker = program.getTypeChecker();
-const printer = ts.createPrinter({ removeComments: true });
-const built = program.getSourceFiles().filter(({ fileName }) => !fileName.includes("node_modules"));
+const RELEASED = resolve("test/package/released");
+const read = (path) => readFileSync(path, "utf8");
+const linesOf = (path) => read(path).trim().split(/\r?\n/);
 
-// Programs written against a release must keep working, so this snapshot may only grow.
-test("the public declarations are those of the snapshot", async () => {
-  const exported = entries.map(([name, { types }]) => {
-    const symbols = checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(types)));
-    return `// mino-sdk${name.slice(1)}: ${symbols
-      .map(({ name }) => name)
-      .sort()
-      .join(", ")}`;
-  });
-  const declarations = built.flatMap((file) =>
-    file.statements
-      .filter((node) => !ts.isImportDeclaration(node) && !ts.isExportDeclaration(node))
-      .map((node) => printer.printNode(ts.EmitHint.Unspecified, node, file)),
+const [released, current] = [entryPoints(`${RELEASED}/package`), entryPoints()];
+const programs = readdirSync(`${RELEASED}/programs`)
+  .map((name) => `${RELEASED}/programs/${name}`)
+  .filter((path) => !importsWorker(read(path)));
+const compiled = compile([...released.values(), ...current.values(), ...programs]);
+
+test("the programs in the released manual compile against the built package", () => {
+  expect(programs.length).toBeGreaterThan(10);
+  expect(compiled.errors()).toBe("");
+});
+
+test("nothing in the released declarations is removed or narrowed", () => {
+  expect(findBreaks(compiled, released, current)).toEqual([]);
+});
+
+test("every released command, flag, choice, Action input and Action output is still there", () => {
+  const offered = [...commandLines("."), ...actionLines(".")];
+
+  expect(linesOf(`${RELEASED}/surface.txt`).filter((line) => !offered.includes(line))).toEqual([]);
+});
+
+test("the exported names are exactly those in exports.txt", () => {
+  const exported = [...current].flatMap(([entry, file]) =>
+    [...compiled.exportsOf(file).keys()].map((name) => `${entry} ${name}`),
   );
 
-  await expect(`${[...exported, ...declarations.sort()].join("\n\n")}\n`).toMatchFileSnapshot("api.txt");
+  expect(exported.sort()).toEqual(linesOf("test/package/exports.txt").sort());
+});
+
+test("docs/api.md is what `npm run api:docs` writes", () => {
+  expect(read("docs/api.md")).toBe(reference(compiled, current));
 });
 
 test("the public declarations need no package but zod, and Temporal's in its own entry points", () => {
+  const built = compiled.ownFiles.filter(({ fileName }) => fileName.startsWith(resolve("dist")));
   const isTemporal = ({ fileName }) => /\/temporal[^/]*$/.test(fileName);
   const packagesOf = (files) => {
     const imported = files.flatMap(({ text }) =>
