@@ -6,15 +6,17 @@ const inGroups = readdirSync("dev").flatMap((group) =>
 );
 
 export default {
-  entry: [
-    "bench/**/*.js",
-    "examples/**/*.js",
-    "scripts/*.js",
-    "test/**/*.{js,test.ts}",
-    "test/support/isolate.ts",
-  ],
-  ignore: ["test/package/released/**"],
+  workspaces: {
+    ".": {
+      entry: ["bench/**/*.js", "examples/**/*.js", "scripts/*.js", "test/**/*.js"],
+      ignore: ["test/package/released/**"],
+      // One pattern, since knip complains of each listed name that no file imports.
+      ignoreDependencies: [new RegExp(`^(${inGroups.join("|")})$`)],
+      ignoreBinaries: ["biome", "depcruise", "knip", "publint", "vitest"],
+      "dependency-cruiser": true,
+      vitest: true,
+    },
+  },
   ignoreWorkspaces: ["dev/*"],
   ignoreIssues: { "bench/compare/contenders/*": ["unlisted"] },
-  ignoreDependencies: inGroups,
 };
