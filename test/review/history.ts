@@ -43,7 +43,7 @@ export function seededHistory() {
   const files = new Map();
   const changes = [];
   let [base, fileCount] = [git(cwd, "rev-parse", "HEAD"), 0];
-  const newPath = () => `src/part-${++fileCount % 5}/file-${fileCount}.${fileCount % 7 ? "ts" : "md"}`;
+  const newPath = () => `src/part-${++fileCount % 5}/file-${fileCount}.ts`;
 
   const first = { added: sample(block(300), 60), touched: [] };
   for (const [number, { added, touched }] of [first, ...sample(change, COMMITS)].entries()) {
