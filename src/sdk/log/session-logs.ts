@@ -25,7 +25,7 @@ export class SessionLogs {
   id = newSessionId();
   readonly #failure = new AbortController();
   /** Aborts, with the error as its reason, when any of the logs cannot be written. */
-  readonly failed = this.#failure.signal;
+  readonly failed: AbortSignal = this.#failure.signal;
   main = new Log(new State(), this.#failure);
   #lock?: AsyncDisposable;
 
