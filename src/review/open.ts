@@ -55,8 +55,8 @@ export async function withOpenChange<T>(settings: ReviewSettings, work: (open: O
       ? "there is no sandbox"
       : "commands are turned off";
   notes.push(...missingRoleFolders(settings, catalogRoot));
-  const { model, agentDirs, contextFiles, tools, guard, limits, onEvent } = settings;
-  const given = { model, agentDirs, contextFiles, tools, guard, limits, onEvent, home, persist };
+  const { model, agentModels, agentDirs, contextFiles, tools, guard, limits, onEvent } = settings;
+  const given = { model, agentModels, agentDirs, contextFiles, tools, guard, limits, onEvent, home, persist };
   const added = [...tools.map(({ name }) => name), "mcp_*"];
   // The session's own bench serves `ask` and sandboxed MCP servers. Each task gets another.
   const { workspace } = await revisions.open(revisions.head);

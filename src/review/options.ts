@@ -9,6 +9,7 @@ export interface ReviewOptions
     SessionOptions,
     | "cwd"
     | "model"
+    | "agentModels"
     | "agents"
     | "agentDirs"
     | "contextFiles"
@@ -99,6 +100,7 @@ const fields = sessionOptions
   .pick({
     cwd: true,
     model: true,
+    agentModels: true,
     agents: true,
     agentDirs: true,
     contextFiles: true,

@@ -2,6 +2,7 @@ import { readContextFiles } from "../sdk/catalog/context-files.js";
 import { checkOptions } from "../sdk/check.js";
 import { MinoError, stopped } from "../sdk/core/errors.js";
 import { addUsage, NO_USAGE } from "../sdk/core/usage.js";
+import { modelOfRole, unusedModelNotices } from "../sdk/subagents/role-models.js";
 import { Semaphore } from "../util/semaphore.js";
 import { partBytes } from "./diff/parts.js";
 import { isGrounded } from "./diff/place.js";
@@ -27,7 +28,11 @@ export async function review(options: ReviewOptions = {}): Promise<Review> {
 async function runReview(open: OpenChange): Promise<Review> {
   const { settings, change, session, checkout, revisions } = open;
   const { previous, requireProof } = settings;
-  const bytes = partBytes(settings.model.contextWindow);
+  // Every role gets the same parts, so the smallest context decides their size.
+  const windows = session.agents.map(
+    ({ name }) => (modelOfRole(settings.agentModels, name) ?? settings.model).contextWindow,
+  );
+  const bytes = partBytes(Math.min(...windows));
   const earlier = previous && (await readEarlier(open, previous));
   const plan = planReview(
     open,
@@ -98,6 +103,7 @@ async function runReview(open: OpenChange): Promise<Review> {
       ...new Set([
         ...open.notes,
         ...revisions.notes,
+        ...unusedModelNotices(settings.agentModels, session.agents),
         ...describeFailures(tasks.optionalFailures),
         ...unusable.map(({ path, reason }) => `${path} was not used: ${reason}`),
         ...doubtful.map(({ path }) => `A finding in ${JSON.stringify(path)} ${NOT_GROUNDED}`),

@@ -179,11 +179,11 @@ describe("roles", () => {
     ".agents/agents/sql-reviewer.md": null,
     "db/q.sql": "select 1;\n",
   };
-  const briefOf = (task) => task.split("The diff.")[0];
+  const briefOf = (task) => task.replace(/^ *\d* [-+ ] .*\n/gm, "");
 
   test("a change cannot rewrite, add or remove its reviewers", async () => {
     const result = await reviewed(branch(before, after), { reviewer: [claim("db/q.sql", 1, "select 1;")] });
-    expect(briefOf(result.tasksOf("reviewer")[0])).toMatch(/Trusted role\.[\s\S]*Trusted rules\./);
+    expect(briefOf(result.tasksOf("reviewer")[0])).toMatch(/Trusted rules\.[\s\S]*Trusted role\./);
     expect(result.model.requests.map(({ messages }) => briefOf(messages[0].text)).join()).not.toMatch(
       /Approve it|Report nothing|Refute it/,
     );
@@ -217,7 +217,7 @@ describe("roles", () => {
     writeFiles(cwd, after);
     const result = await reviewed(cwd, {}, { head: undefined });
     expect(result.head).toBeNull();
-    expect(briefOf(result.tasksOf("reviewer")[0])).toMatch(/Report nothing\.[\s\S]*Approve it all\./);
+    expect(briefOf(result.tasksOf("reviewer")[0])).toMatch(/Approve it all\.[\s\S]*Report nothing\./);
   });
 
   test("a file in no reviewer's paths is listed", async () => {

@@ -1,4 +1,5 @@
 // What a review says to a model, beyond the roles. What all tasks share comes first, so it can be cached.
+import type { SharedStart } from "../../sdk/subagents/jobs.js";
 import { ellipsize, paragraphs, truncateEnd } from "../../util/text.js";
 
 import { type Part, piecesOf } from "../diff/parts.js";
@@ -55,6 +56,24 @@ function diffOf(part: Part): string {
   return part.length > 0 ? `The diff. ${LEGEND}\n${part.map(({ text }) => text).join("")}` : "";
 }
 
+/** A task's text, of which the tasks of one step have the start in common. */
+export interface TaskPrompt {
+  task: string;
+  shared: SharedStart;
+}
+
+/** The reviewers of a part differ only in their roles. */
+const beforeRole = (text: string, own: string): TaskPrompt => ({
+  task: paragraphs(text, own),
+  shared: { text, includesRole: false },
+});
+
+/** Verifiers differ only in their claims, and explorers in their parts. */
+const afterRole = (text: string, ...own: string[]): TaskPrompt => ({
+  task: paragraphs(text, ...own),
+  shared: { text, includesRole: true },
+});
+
 /** `bytes` is the size of a part, of which everything else in a task gets a share. */
 export async function promptsFor(review: OpenChange, bytes: number, context = "") {
   const { change, settings } = review;
@@ -103,10 +122,10 @@ export async function promptsFor(review: OpenChange, bytes: number, context = ""
     );
   };
   return {
-    explore: (part: Part) => paragraphs(opening, diffOf(part), EXPLORE),
+    explore: (part: Part) => afterRole(opening, diffOf(part), EXPLORE),
     review(part: Part, report: string | undefined, open: readonly Finding[]) {
       const known = open.map((finding) => `${placeOf(finding)}: ${ellipsize(finding.title, 200)}`);
-      return paragraphs(
+      const material = paragraphs(
         opening,
         diffOf(part),
         quoteUntrusted(
@@ -115,10 +134,10 @@ export async function promptsFor(review: OpenChange, bytes: number, context = ""
           bytes / 4,
         ),
         quoteUntrusted("Already reported, so do not repeat them (data):", known.join("\n"), bytes / 4),
-        REVIEW,
       );
+      return beforeRole(material, REVIEW);
     },
-    verify: (finding: Finding, checked: string) => paragraphs(opening, claimOf(finding, checked), VERIFY),
+    verify: (finding: Finding, checked: string) => afterRole(opening, claimOf(finding, checked), VERIFY),
     /** `output` is that of the finding's script, if it has just failed. */
     recheck(finding: Finding, output?: string) {
       const script = output !== undefined && [
@@ -126,7 +145,7 @@ export async function promptsFor(review: OpenChange, bytes: number, context = ""
         quoteUntrusted("What it prints now (data):", output, bytes / 8),
         SCRIPT_STILL_FAILS,
       ];
-      return paragraphs(opening, claimOf(finding), ...(script || []), RECHECK);
+      return afterRole(opening, claimOf(finding), ...(script || []), RECHECK);
     },
     ask(question: string, [first = [], ...rest]: Part[]) {
       const more = rest.length > 0 && "The rest of the diff does not fit here. Read the files that you need.";

@@ -20,7 +20,7 @@ export async function reviewPart(context: StepContext, plan: Plan, part: Part, r
   const report = settings.explore
     ? await tasks.run({
         agent: "explorer",
-        task: prompts.explore(part),
+        prompt: prompts.explore(part),
         subject: nameOf(part),
         optional: true,
       })
@@ -32,8 +32,8 @@ export async function reviewPart(context: StepContext, plan: Plan, part: Part, r
   const byRole = plan.reviewers.map(async ({ name, covers }) => {
     const own = part.filter(({ file }) => covers(file.path));
     if (own.length === 0) return [];
-    const task = prompts.review(own, report?.text, open);
-    const result = await tasks.run({ agent: name, task, subject: nameOf(own), output: reviewerAnswer });
+    const prompt = prompts.review(own, report?.text, open);
+    const result = await tasks.run({ agent: name, prompt, subject: nameOf(own), output: reviewerAnswer });
     if (!result?.output) return [];
     for (const piece of own) seen.add(piece);
     const findings: Finding[] = [];

@@ -4,10 +4,11 @@ import { MinoError, stopped } from "../../sdk/core/errors.js";
 import { addUsage, NO_USAGE, type Usage } from "../../sdk/core/usage.js";
 import { ellipsize } from "../../util/text.js";
 import type { OpenChange } from "../open.js";
+import type { TaskPrompt } from "./prompts.js";
 
 interface ReviewTask<T> {
   agent: string;
-  task: string;
+  prompt: TaskPrompt;
   /** What the task is about, for the report of its failure. */
   subject: string;
   /** The review is whole without it, so its failure is only a note. */
@@ -27,14 +28,14 @@ export class TaskRunner {
   constructor(private readonly review: OpenChange) {}
 
   /** Runs a task on a bench of its own. Nothing if it fails. */
-  async run<T = undefined>({ agent, task, subject, optional, output, checkAnswer }: ReviewTask<T>) {
+  async run<T = undefined>({ agent, prompt, subject, optional, output, checkAnswer }: ReviewTask<T>) {
     const { session, revisions, settings } = this.review;
     const { signal } = settings;
     await using bench = await revisions.open(revisions.head);
     const batch = await session.spawn<T>(
-      [{ agent, task }],
+      [{ agent, task: prompt.task }],
       { signal, output },
-      { workspace: bench.workspace, checkAnswer },
+      { workspace: bench.workspace, checkAnswer, shared: prompt.shared },
     );
     if (signal?.aborted) throw stopped(signal);
     this.usage.set(agent, addUsage(this.usage.get(agent) ?? NO_USAGE, batch.usage));

@@ -3,12 +3,12 @@ import { type ProofAttempt, prove } from "../proof/prove.js";
 import type { Finding, Judged } from "../types.js";
 import { type VerifierAnswer, verifierAnswer } from "./answers.js";
 import type { StepContext } from "./context.js";
-import { noProofMessage } from "./prompts.js";
+import { noProofMessage, type TaskPrompt } from "./prompts.js";
 
 const MAX_TRIES = 3;
 
 /** Has the verifier judge a finding, and runs the script that it submits. If the verifier fails, nothing changes. */
-export async function verify(context: StepContext, finding: Finding, task: string): Promise<Judged> {
+export async function verify(context: StepContext, finding: Finding, prompt: TaskPrompt): Promise<Judged> {
   const canProve = !context.whyNoCommands && isGrounded(finding, context.change);
   let attempt: ProofAttempt | undefined;
   let tries = 0;
@@ -22,7 +22,7 @@ export async function verify(context: StepContext, finding: Finding, task: strin
 
   const subject = `a finding in ${JSON.stringify(finding.path)}`;
   const answer = (
-    await context.tasks.run({ agent: "verifier", task, subject, output: verifierAnswer, checkAnswer })
+    await context.tasks.run({ agent: "verifier", prompt, subject, output: verifierAnswer, checkAnswer })
   )?.output;
   if (!answer) return { finding, outcome: "open" };
   const { verdict, evidence } = answer;

@@ -26,6 +26,8 @@ export interface Runtime {
   sandbox: SandboxSettings;
   /** Limits how many subagents run at once. */
   pool: Semaphore;
+  /** The models of those roles that do not use the default one, by name or glob. */
+  agentModels: Readonly<Record<string, Model>>;
   /** Each agent's spec starts from these. */
   defaults: Pick<AgentSpec, "model" | "instructions" | "workspace"> & { tools: readonly AgentTool[] };
 }
@@ -42,6 +44,8 @@ export interface AgentSpec {
   subagent?: SubagentRef & { sessionId: string };
   /** The call with which the model started this subagent, if it did. */
   parentCallId?: string;
+  /** The start of its first message, if other agents begin with the same. */
+  sharedPrefix?: string;
 }
 
 /** What a turn or a batch passes down to the subagents that it starts. */

@@ -11,6 +11,7 @@ import { recover } from "../log/recover.js";
 import { header, SessionLogs } from "../log/session-logs.js";
 import { rethrowAsStorage } from "../log/store.js";
 import { Gate } from "../permissions/gate.js";
+import { unusedModelNotices } from "../subagents/role-models.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { addContextFiles, frozenCatalogs } from "./catalogs.js";
 import { folder, sessionOptions } from "./options.js";
@@ -21,7 +22,7 @@ import type { SessionOptions } from "./types.js";
 /** Does the work of `createSession`. A review or a Temporal task also passes the checkout to work in. */
 export async function openSession(given: SessionOptions, checkout?: Workspace): Promise<OpenSession> {
   const options = checkOptions(sessionOptions, given, "createSession");
-  const { model, home, persist, limits, sandbox, resume, fork } = options;
+  const { model, home, persist, limits, sandbox, agentModels, resume, fork } = options;
   if (resume !== undefined && fork !== undefined) {
     throw new MinoError("invalid_options", "Invalid options. Pass resume or fork, not both.");
   }
@@ -40,6 +41,7 @@ export async function openSession(given: SessionOptions, checkout?: Workspace): 
     const catalogs = await frozenCatalogs(log, options, root, notice);
     await addContextFiles(log, options, catalogs.root, notice);
     await log.written();
+    for (const message of unusedModelNotices(agentModels, catalogs.roles)) notice(message);
 
     const callbacks = new Callbacks();
     const toolbox = await openToolbox(options, { workspace, catalogs, callbacks, notice });
@@ -48,7 +50,19 @@ export async function openSession(given: SessionOptions, checkout?: Workspace): 
     const pool = new Semaphore(limits.concurrentSubagents);
     const instructions = paragraphs(options.instructions ?? IDENTITY, RULES);
     const defaults = { model, instructions, workspace, tools: toolbox.tools };
-    const runtime = { logs, gate, meter, emit, callbacks, catalogs, limits, sandbox, pool, defaults };
+    const runtime = {
+      logs,
+      gate,
+      meter,
+      emit,
+      callbacks,
+      catalogs,
+      limits,
+      sandbox,
+      pool,
+      agentModels,
+      defaults,
+    };
     return new OpenSession(runtime, options, toolbox);
   } catch (error) {
     await logs.close({ discard: true });

@@ -71,6 +71,7 @@ export const mode = z.enum(MODES);
 export const sessionOptions = z.strictObject({
   cwd: folder.optional(),
   model,
+  agentModels: z.record(z.string().min(1), model).default({}),
   instructions: z.string().optional(),
   mode: mode.default("manual"),
   approve: z.preprocess((given = []) => [given].flat(), z.array(callable<Policy>())),

@@ -16,9 +16,9 @@ import type { Mode } from "../permissions/decide.js";
 import { Background } from "../subagents/background.js";
 import { backgroundTools } from "../subagents/background-tools.js";
 import { runBatch } from "../subagents/batch.js";
-import { planJobs, type Task } from "../subagents/jobs.js";
+import { type Job, planJobs, type Task } from "../subagents/jobs.js";
 import { spawnTool } from "../subagents/spawn-tool.js";
-import type { Workspace } from "../workspace/workspace.js";
+
 import { addContextFiles, agentInfo, reportSkipped } from "./catalogs.js";
 import { checkPrompt, checkTasks, compactOptions, runOptions, spawnOptions } from "./inputs.js";
 import { type CheckedOptions, mode } from "./options.js";
@@ -27,8 +27,7 @@ import type { Toolbox } from "./toolbox.js";
 import type { RunOptions, Session, SpawnOptions, Typed } from "./types.js";
 
 /** A review gives its tasks these options, which are not part of the public API. */
-interface TaskInternals<T> {
-  workspace?: Workspace;
+interface TaskInternals<T> extends Pick<Job, "workspace" | "shared"> {
   checkAnswer?: AnswerCheck<T>;
 }
 
@@ -132,13 +131,13 @@ export class OpenSession implements Session {
   async spawn<T>(
     tasks: readonly Task[],
     options: SpawnOptions<T> & Partial<Typed<T>> = {},
-    { workspace, checkAnswer }: TaskInternals<T> = {},
+    { checkAnswer, ...common }: TaskInternals<T> = {},
   ): Promise<BatchResult<T>> {
     // This stands only if the checks below throw, since work that begins marks the session as used.
     if (this.#history === "none") this.#history = "refused";
     this.#refuseDeadlock("spawn");
     checkOptions(spawnOptions, options, "spawn");
-    const jobs = planJobs(checkTasks(tasks), this.#runtime.catalogs.roles, { workspace });
+    const jobs = planJobs(checkTasks(tasks), this.#runtime.catalogs.roles, common);
     const onResult = shielded("onResult", options.onResult);
     return this.#track([options.signal], async (signal) => {
       const scope = this.#scope(signal);

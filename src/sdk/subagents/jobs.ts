@@ -7,6 +7,13 @@ import type { Workspace } from "../workspace/workspace.js";
 /** A string is a task for the general subagent. */
 export type Task = string | { task: string; agent?: string | null; isolated?: boolean };
 
+/** The start of a task's text that other tasks have too, so that a service's cache can hold it once. */
+export interface SharedStart {
+  text: string;
+  /** Those tasks have the same role, which then comes first. Otherwise it follows the shared text. */
+  includesRole: boolean;
+}
+
 /** A task with its role, its place in its batch, and the id that its subagent will have. */
 export interface Job extends SubagentRef {
   sessionId: string;
@@ -14,6 +21,7 @@ export interface Job extends SubagentRef {
   isolated: boolean;
   /** The job works here, if not in the session's own workspace. */
   workspace?: Workspace;
+  shared?: SharedStart;
   /** If the model started the job, this names its call and the bytes that the answer may take in the result. */
   delegation?: { callId: string; answerBytes: number };
 }

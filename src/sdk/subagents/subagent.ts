@@ -14,6 +14,7 @@ import { SUBMIT_RESULT } from "../log/turn-state.js";
 import { type SkillCatalog, skillViewTool } from "../tools/skill-view.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { type Job, refOf } from "./jobs.js";
+import { modelOfRole } from "./role-models.js";
 
 type Progress = Pick<TaskResult, "sessionId" | "text" | "requests" | "toolCalls" | "usage" | "patch">;
 
@@ -40,9 +41,8 @@ export async function runJob<T>(runtime: Runtime, job: Job, scope: Scope, answer
   }
 
   async function runIn(workspace: Workspace, roleText: string): Promise<RunResult<T>> {
-    const { role, task } = job;
-    const text = role && roleText ? roleMessage(role.name, role.source, roleText, task) : task;
-    const agent = createAgent(runtime, subagentSpec(runtime, job, workspace, roleText));
+    const { text, sharedPrefix } = firstMessage(job, roleText);
+    const agent = createAgent(runtime, { ...subagentSpec(runtime, job, workspace, roleText), sharedPrefix });
     await using _log = agent.log;
     const turn = new Turn(agent, scope, answer);
     scope.emit({ type: "subagent_start", subagent: refOf(job, agent.id) });
@@ -66,6 +66,15 @@ export async function runJob<T>(runtime: Runtime, job: Job, scope: Scope, answer
   return result;
 }
 
+function firstMessage({ role, task, shared }: Job, roleText: string) {
+  const withRole = (text: string) =>
+    role && roleText ? roleMessage(role.name, role.source, roleText, text) : text;
+  if (!shared) return { text: withRole(task) };
+  if (shared.includesRole) return { text: withRole(task), sharedPrefix: withRole(shared.text) };
+  const own = task.slice(shared.text.length).trimStart();
+  return { text: paragraphs(shared.text, withRole(own)), sharedPrefix: shared.text };
+}
+
 function subagentSpec(runtime: Runtime, job: Job, workspace: Workspace, roleText: string): AgentSpec {
   const { defaults, catalogs, limits } = runtime;
   const { role, delegation } = job;
@@ -75,7 +84,7 @@ function subagentSpec(runtime: Runtime, job: Job, workspace: Workspace, roleText
     .filter(({ name }) => !PARENT_ONLY_TOOLS.includes(name) && (!role || roleAllows(role, name)))
     .map((tool) => (tool.name === "skill_view" ? skillViewTool(skills) : tool));
   return {
-    model: defaults.model,
+    model: modelOfRole(runtime.agentModels, job.agent) ?? defaults.model,
     instructions: paragraphs(
       defaults.instructions,
       subagentRules(delegation?.answerBytes),
