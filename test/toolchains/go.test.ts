@@ -39,6 +39,6 @@ func TestAdd(t *testing.T) {
 `,
   };
   // Without -modcacherw, an ordinary user could not remove the temporary home.
-  const install = `export GOPROXY=${await proxy()} GOSUMDB=off GOFLAGS=-modcacherw; go mod tidy`;
+  const install = `export GOPROXY=${await proxy()} GOSUMDB=off GOFLAGS=-modcacherw; go mod tidy; go test -vet=off || true`;
   await expectProof(await withDefect("add.go", files, install), "go test -vet=off", /the sum is -1/);
 });

@@ -112,9 +112,11 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
     variables: ["RUSTUP_HOME", "RUSTUP_TOOLCHAIN"],
   },
   go: {
-    defaults: { GOPATH: "~/go", GOMODCACHE: "$GOPATH/pkg/mod" },
+    defaults: { GOPATH: "~/go", GOMODCACHE: "$GOPATH/pkg/mod", GOCACHE: "$XDG_CACHE_HOME/go-build" },
     installed: ["$GOROOT"],
     packages: ["$GOMODCACHE"],
+    // Without the build cache, each bench would compile the standard library. Its entries go by content.
+    writtenPackages: ["$GOCACHE"],
     markers: ["pkg/tool"],
     variables: ["GOROOT", "GOTOOLCHAIN", "CGO_ENABLED"],
   },
