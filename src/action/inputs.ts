@@ -1,12 +1,10 @@
 import { getInput } from "@actions/core";
-import type { Severity } from "mino-sdk/review";
+import { SEVERITIES } from "../review/types.js";
+import { isServiceUrl } from "../util/url.js";
 import { parseVariable } from "../util/variables.js";
 import { holdsSecret } from "./secrets.js";
 
-/** Most severe first. */
-export const SEVERITIES: readonly Severity[] = ["critical", "major", "minor"];
-
-/** The variables in which a job keeps the model's key, or a token for GitHub. */
+/** A job keeps the model's key, or a token for GitHub, in these variables. */
 const SECRET_VARIABLES = /^(INPUT_|ACTIONS_.*TOKEN$|(GH|GITHUB)_TOKEN$|(MINO|OPENAI)_API_KEY$)/i;
 const NO_SECRETS = "Commands never get the model's key or GitHub's token.";
 
@@ -14,6 +12,7 @@ export type Inputs = ReturnType<typeof readInputs>;
 
 /** What is left undefined gets the SDK's default. */
 export function readInputs() {
+  const commands = choice("commands", ["auto", "true", "false"]) ?? "auto";
   const inputs = {
     model: text("model") ?? process.env.MINO_MODEL,
     apiKey: text("api_key"),
@@ -21,17 +20,20 @@ export function readInputs() {
     api: choice("api", ["responses", "chat"]),
     contextWindow: count("context_window", 1),
     githubToken: text("github_token"),
-    reviewers: list("reviewers"),
     agentDirs: list("agent_dirs"),
-    exclude: list("exclude"),
     focus: text("focus"),
-    minSeverity: choice("min_severity", SEVERITIES),
-    explore: choice("explore", ["true", "false"]) !== "false",
-    verify: choice("verify", ["true", "false"]) !== "false",
-    commands: choice("commands", ["auto", "true", "false"]) ?? "auto",
+    review: {
+      reviewers: list("reviewers"),
+      exclude: list("exclude"),
+      minSeverity: choice("min_severity", SEVERITIES),
+      explore: choice("explore", ["true", "false"]) !== "false",
+      verify: choice("verify", ["true", "false"]) !== "false",
+      setup: text("setup"),
+      requireProof: choice("require_proof", ["true", "false"]) === "true",
+    },
+    // Undefined leaves it to the pull request: commands run unless it comes from a fork.
+    commands: commands === "auto" ? undefined : commands === "true",
     sandbox: { hosts: list("allow_hosts"), readable: list("readable"), env: variables(text("env")) },
-    setup: text("setup"),
-    requireProof: choice("require_proof", ["true", "false"]) === "true",
     maxComments: count("max_comments", 0) ?? 20,
     maxTokens: count("max_tokens", 1),
     concurrency: count("concurrency", 1) ?? 6,
@@ -41,21 +43,20 @@ export function readInputs() {
     prompt: text("prompt"),
     agent: text("agent"),
   };
-  if (inputs.agent && !inputs.prompt) {
+  const { baseURL, agent, prompt, review } = inputs;
+  if (baseURL && !isServiceUrl(baseURL))
+    throw new Error("The input base_url: Expected a URL such as http://127.0.0.1:8080/v1, with no password.");
+  if (agent && !prompt)
     throw new Error("The input agent needs a prompt. To choose who reviews, set reviewers.");
-  }
-  if (inputs.setup && inputs.prompt) {
+  if (review.setup && prompt)
     throw new Error("The input setup is for reviews. For a prompt, install in an earlier step.");
-  }
-  if (inputs.setup && holdsSecret(inputs.setup))
-    throw new Error(`The input setup holds a secret. ${NO_SECRETS}`);
-  if (inputs.requireProof && !inputs.verify) {
+  if (holdsSecret(review.setup ?? "")) throw new Error(`The input setup holds a secret. ${NO_SECRETS}`);
+  if (review.requireProof && !review.verify)
     throw new Error("The input require_proof needs the verifier, which writes the proofs. Leave out verify.");
-  }
   return inputs;
 }
 
-/** One `NAME` or `NAME=VALUE` a line. An error never quotes a line, which may hold a secret. */
+/** Reads one `NAME` or `NAME=VALUE` a line. An error never quotes a line, which may hold a secret. */
 function variables(lines = ""): Record<string, string> {
   const entries = lines.split(/\r?\n/).flatMap((line, index) => {
     if (!line.trim()) return [];
@@ -70,15 +71,6 @@ function variables(lines = ""): Record<string, string> {
     return [[name, value]];
   });
   return Object.fromEntries(entries);
-}
-
-/** The SDK's errors name its options, which a workflow spells otherwise. */
-export function withInputNames(message: string): string {
-  return message
-    .replace(/\bsandbox\.hosts\[\d+\]/g, "allow_hosts")
-    .replace(/\b(api|base|context)(Key|URL|Window)\b/g, (_, first, second) =>
-      `${first}_${second}`.toLowerCase(),
-    );
 }
 
 function text(name: string): string | undefined {

@@ -1,34 +1,49 @@
-import { answerQuestion, runPrompt } from "./answer.js";
+import { context } from "@actions/github";
+import { defaults } from "@actions/github/lib/utils";
+import { type ErrorCode, MinoError } from "mino-sdk";
+import type { Forge } from "../forge/forge.js";
+import { explainGitHubError } from "../forge/github/client.js";
+import { githubForge } from "../forge/github/github.js";
+import { inert } from "../forge/markdown.js";
 import { chooseJob } from "./events.js";
-import { connect, explain } from "./github.js";
-import { readInputs, withInputNames } from "./inputs.js";
-import { inert } from "./markdown.js";
-import { reviewPull } from "./review.js";
-import { addJobSummary, fail, skip } from "./runner.js";
+import { readInputs } from "./inputs.js";
+import { runPrompt, runQuestion, runReview } from "./jobs.js";
+import { addJobSummary, fail, log, skip } from "./runner.js";
 import { redact } from "./secrets.js";
+
+/** The SDK's errors name its options, so these sentences add the input that a workflow knows. */
+const HINTS: Partial<Record<ErrorCode, string>> = {
+  model_auth: "The Action takes the key from the input api_key.",
+  context_overflow: "The Action takes the window from the input context_window.",
+  budget_spent: "The Action takes the budget from the input max_tokens.",
+  invalid_options: "The inputs for apiKey and sandbox.hosts are api_key and allow_hosts.",
+};
+
+function connect(token: string | undefined, signal: AbortSignal): Forge {
+  if (!token) throw new Error("The input github_token is empty. Leave it out to use the job's token.");
+  const urls = { server: context.serverUrl, api: context.apiUrl, graphql: context.graphqlUrl };
+  // The toolkit's fetch goes through the runner's proxy.
+  return githubForge({ token, repo: context.repo, urls, fetch: defaults.request?.fetch, signal, log });
+}
 
 async function main(signal: AbortSignal): Promise<void> {
   const inputs = readInputs();
-  const github = () => connect(inputs.githubToken, signal);
-  const job = await chooseJob(inputs, github);
-  switch (job.kind) {
-    case "skip":
-      return skip(job.reason);
-    case "prompt":
-      return runPrompt(job, inputs, signal);
-    case "question":
-      return answerQuestion(job, inputs, github(), signal);
-    case "review":
-      return reviewPull(job, inputs, github(), signal);
-  }
+  const forge = () => connect(inputs.githubToken, signal);
+  const job = await chooseJob(inputs, forge);
+  if (job.kind === "skip") return skip(job.reason);
+  if (job.kind === "prompt") return runPrompt(job, inputs, signal);
+  return job.kind === "review"
+    ? runReview(job, inputs, forge(), signal)
+    : runQuestion(job, inputs, forge(), signal);
 }
 
-// The runner cancels a job with these, and the throw-away checkout is to go then too.
+// The runner cancels a job with these signals. Aborting lets the review remove its temporary checkout.
 const cancel = new AbortController();
 for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => cancel.abort());
 
 await main(cancel.signal).catch((error) => {
-  const message = withInputNames(explain(error));
+  const hint = error instanceof MinoError && HINTS[error.code];
+  const message = hint ? `${error.message} ${hint}` : explainGitHubError(error);
   fail(message);
   addJobSummary(`**Mino failed.** ${inert(redact(message), 4000)}`);
 });

@@ -1,4 +1,4 @@
-// All that the Action tells the runner: the log, annotations, the job summary and outputs.
+// Everything that the Action tells the runner passes through here: the log, annotations, the job summary and outputs.
 import { appendFileSync, mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -7,9 +7,6 @@ import type { SessionEvent } from "mino-sdk";
 import { type Finding, type Review, toSarif } from "mino-sdk/review";
 import { howChecked } from "../review/report/proof-wording.js";
 import { redact } from "./secrets.js";
-
-/** GitHub drops a larger job summary whole. */
-export const JOB_SUMMARY_BYTES = 1_000_000;
 
 /** The runner obeys `::` at the start of a line, and `##[` anywhere in one. */
 function plain(text: string): string {
@@ -22,10 +19,6 @@ function plain(text: string): string {
 export const log = (message: string) => core.info(plain(message));
 export const warn = (message: string) => core.warning(plain(message));
 export const fail = (message: string) => core.setFailed(plain(message));
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
 
 export function logProgress(event: SessionEvent): void {
   if (event.type === "notice") log(event.message);
@@ -65,7 +58,7 @@ export function setReviewOutputs(review: Review): void {
   });
 }
 
-/** `reason` is Markdown of our own. */
+/** `reason` is not escaped, so it must be Mino's own Markdown. */
 export function skip(reason: string): void {
   log(`Skipped. ${reason}`);
   addJobSummary(`**Mino skipped this run.** ${reason}`);

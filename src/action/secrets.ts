@@ -1,12 +1,8 @@
 import { getInput } from "@actions/core";
+import { basicCredentials } from "../forge/github/github.js";
 
 // Local services take a stand-in key such as "none", and removing that would garble the text.
 const SHORTEST_SECRET = 8;
-
-/** The token as git sends it, and as actions/checkout stores it. */
-export function basicCredentials(token: string): string {
-  return Buffer.from(`x-access-token:${token}`).toString("base64");
-}
 
 export function modelKeys(): string[] {
   const keys = [getInput("api_key"), process.env.MINO_API_KEY, process.env.OPENAI_API_KEY];
@@ -21,8 +17,3 @@ export function redact(text: string): string {
 }
 
 export const holdsSecret = (text: string) => redact(text) !== text;
-
-/** For plain JSON, before escaping, cutting or compressing can disguise a secret in it. */
-export function redactAll<T>(data: T): T {
-  return JSON.parse(JSON.stringify(data), (_, value) => (typeof value === "string" ? redact(value) : value));
-}

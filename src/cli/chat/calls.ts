@@ -12,6 +12,7 @@ const RESULT_LINES = 5;
 const ROUTINE = ["Working directory", "Environment", "Limits"];
 
 export type Call = Pick<CallRequest, "tool" | "fields" | "subagent">;
+type ToolResult = Extract<SessionEvent, { type: "tool_result" }>;
 type Field = Call["fields"][number];
 
 /** Shows every field in full, so that a person approves only what they have seen. */
@@ -53,11 +54,7 @@ function colourDiffLine(line: string): string {
   return line.startsWith("@@") ? paint("cyan", line) : line;
 }
 
-export function describeResult({
-  tool,
-  status,
-  output,
-}: Extract<SessionEvent, { type: "tool_result" }>): string {
+export function describeResult({ tool, status, output }: ToolResult): string {
   const heading = paint(status === "completed" ? "dim" : "yellow", `[Tool result: ${status}]`);
   if (!output.trim()) return heading;
   if (tool === "spawn_agent" || tool === "wait_agents") return `${heading}\n${indent(output.trimEnd(), "")}`;

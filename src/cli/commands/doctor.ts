@@ -1,6 +1,8 @@
-import { checkSandbox, createSession, listAgents, MinoError, type Model, tool } from "mino-sdk";
+import { checkSandbox, createSession, listAgents, type Model, tool } from "mino-sdk";
 import { z } from "zod";
+import { lineOf } from "../../git/output.js";
 import { git } from "../../git/run.js";
+import { hasCode } from "../../util/errors.js";
 import { plural } from "../../util/text.js";
 import { readConfig } from "../config.js";
 import { explain, interruption } from "../exit.js";
@@ -35,7 +37,7 @@ export async function doctor(flags: Flags): Promise<void> {
   };
 
   const settled = await check("Settings", () => settings(flags));
-  await check("Git", () => gitVersion(flags));
+  await check("Git", async () => lineOf(git(["--version"], { cwd: projectOf(flags) })));
   await check("Sandbox", sandbox);
   await check("Roles", () => roles(flags));
   if (settled) await check("Model", async () => toolCall((await modelOptions(flags)).model, signal));
@@ -48,11 +50,6 @@ async function settings(flags: Flags): Promise<string> {
   // The rest of a URL can hold a password or a key.
   const { origin, pathname } = new URL(url);
   return `${model} at ${origin}${pathname}, ${key ? "with a key" : "with no key"}`;
-}
-
-async function gitVersion(flags: Flags): Promise<string> {
-  const output = await git(["--version"], { cwd: projectOf(flags) });
-  return output.toString().trim();
 }
 
 async function sandbox(): Promise<string | Warning> {
@@ -91,7 +88,7 @@ async function toolCall(model: Model, signal: AbortSignal): Promise<string> {
   });
   const start = performance.now();
   await session.run(PROBE_PROMPT, { signal }).catch((error: unknown) => {
-    if (!(error instanceof MinoError && error.code === "limit_reached")) throw error;
+    if (!hasCode(error, "limit_reached")) throw error;
   });
   if (called) return `Called a tool and answered in ${secondsSince(start)}.`;
   throw new Error(

@@ -21,13 +21,12 @@ export function toText(review: Review, source: Source): string {
   const section = (title: string, blocks: string[]) =>
     blocks.length > 0 ? [paint("bold", title), ...blocks] : [];
   const describe = (finding: Finding) => describeFinding(finding, source);
+  const describeUnproved = (finding: Finding) =>
+    `${heading(finding)}\n${indent(proofLine(finding, source.base) ?? "", "  ")}`.trimEnd();
   const blocks = [
     ...findings.map(describe),
     ...section(QUESTIONS_TITLE, questions.map(describe)),
-    ...section(
-      UNPROVED_TITLE,
-      unproved.map((finding) => describeUnproved(finding, source)),
-    ),
+    ...section(UNPROVED_TITLE, unproved.map(describeUnproved)),
   ];
   const caveats = [
     ...review.skipped.map(({ path, reason }) => paint("dim", oneLine(`Skipped ${path}: ${reason}`))),
@@ -44,10 +43,6 @@ function heading(finding: Finding): string {
     `${paint(COLOURS[severity], severity)}  ${paint("bold", oneLine(title))}`,
     `${place}  ${paint("dim", `${agent}, ${howChecked(finding)}`)}`,
   ].join("\n");
-}
-
-function describeUnproved(finding: Finding, source: Source): string {
-  return `${heading(finding)}\n${indent(proofLine(finding, source.base) ?? "", "  ")}`.trimEnd();
 }
 
 function describeFinding(finding: Finding, source: Source): string {
@@ -84,16 +79,10 @@ export function codeLines(text: string, margin: string): string {
     .replace(/^(?=.)/gm, margin);
 }
 
-function summary({
-  status,
-  findings,
-  questions = [],
-  unproved = [],
-  refuted,
-  reviewed,
-  usage,
-}: Review): string {
-  const scope = `${plural(findings.length, "finding")} in ${plural(reviewed.length, "file")}`;
+function summary(review: Review): string {
+  const { status, findings, questions = [], unproved = [], refuted, reviewed, usage } = review;
+  const files = plural(reviewed.length, "file");
+  const scope = `${plural(findings.length, "finding")} in ${files}`;
   const counts = [
     questions.length > 0 && plural(questions.length, "question"),
     unproved.length > 0 && `${unproved.length} not proved`,
@@ -103,12 +92,6 @@ function summary({
   const details = paint("dim", ` · ${counts.filter(Boolean).join(" · ")}`);
   if (status === "partial") return paint("red", `Partial review: ${scope}`) + details;
   if (reviewed.length === 0) return "Nothing to review. To compare with another commit, use --base.";
-  if (findings.length === 0)
-    return (
-      paint(
-        "green",
-        `No ${unproved.length > 0 ? "proved " : ""}findings in ${plural(reviewed.length, "file")}`,
-      ) + details
-    );
-  return paint("bold", scope) + details;
+  if (findings.length > 0) return paint("bold", scope) + details;
+  return paint("green", `No ${unproved.length > 0 ? "proved " : ""}findings in ${files}`) + details;
 }

@@ -1,6 +1,6 @@
 import type { SessionEvent } from "mino-sdk";
 import { type Review, review, type Severity, toMarkdown, toSarif } from "mino-sdk/review";
-import { SEVERITIES } from "../../review/types.js";
+import { gate } from "../../forge/gate.js";
 import { plural } from "../../util/text.js";
 import { interruption } from "../exit.js";
 import type { Flags } from "../flags.js";
@@ -41,21 +41,9 @@ export async function reviewChange(flags: ReviewFlags): Promise<void> {
   const settings = await reviewOptions(flags);
   const bench = { ...(await benchOptions(flags, project.cwd)), signal: interruption() };
   const progress = followTasks();
+  const chosen = { base, head, staged, exclude, requireProof, focus, verify, reviewers: flags.reviewer };
   const result = await withStatus(progress.status, () =>
-    review({
-      ...settings,
-      ...project,
-      ...bench,
-      base,
-      head,
-      staged,
-      exclude,
-      requireProof,
-      focus,
-      verify,
-      reviewers: flags.reviewer,
-      onEvent: progress.onEvent,
-    }),
+    review({ ...settings, ...project, ...bench, ...chosen, onEvent: progress.onEvent }),
   );
   print(await FORMATS[format](result, { cwd: project.cwd, staged }));
   // Any other format is read by a program, and must stay whole.
@@ -64,10 +52,7 @@ export async function reviewChange(flags: ReviewFlags): Promise<void> {
     ? await fixFindings(result.findings, { ...bench, base: result.base }, stream)
     : undefined;
 
-  const failing = failOn ? SEVERITIES.slice(0, SEVERITIES.indexOf(failOn) + 1) : [];
-  const blockers = result.findings.filter(
-    ({ id, severity }) => failing.includes(severity) && !fixes?.fixedIds.includes(id),
-  );
+  const blockers = gate(result, failOn ?? "never").blocking.filter(({ id }) => !fixes?.fixedIds.includes(id));
   if (blockers.length > 0)
     throw new Error(`${plural(blockers.length, "finding")} at or above --fail-on ${failOn}.`);
   if (fixes?.failures) throw new Error(`${plural(fixes.failures, "finding")} could not be fixed.`);

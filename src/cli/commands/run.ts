@@ -3,7 +3,6 @@ import {
   createSession,
   MinoError,
   type Policy,
-  type RunResult,
   type Session,
   type SessionEvent,
   type SessionOptions,
@@ -27,10 +26,7 @@ interface RunFlags extends Flags {
   json?: boolean;
 }
 
-interface TurnOptions {
-  signal: AbortSignal;
-  output?: ZodType;
-}
+type TurnOptions = { signal: AbortSignal; output?: ZodType };
 
 export async function run(words: string[], flags: RunFlags): Promise<void> {
   const options = await sessionOptions(flags);
@@ -77,12 +73,7 @@ function roleLimits({ limits }: SessionOptions): SessionOptions["limits"] {
   return { ...limits, subagentRequests: limits?.requests, subagentToolCalls: limits?.toolCalls };
 }
 
-async function runAsRole(
-  session: Session,
-  agent: string,
-  task: string,
-  turn: TurnOptions,
-): Promise<RunResult<unknown>> {
+async function runAsRole(session: Session, agent: string, task: string, turn: TurnOptions) {
   const [result] = (await session.spawn([{ agent, task }], turn)).results;
   if (result?.status !== "completed") {
     throw new MinoError(result?.error.code ?? "cancelled", result?.error.message ?? "The task did not run.");

@@ -4,7 +4,7 @@ import { createSession, MinoError, type Model, type SessionEvent } from "mino-sd
 import { z } from "zod";
 import type { ReportedFinding } from "./results.js";
 import type { ReviewCase } from "./review-case.js";
-import type { LiveModelOptions } from "./run-agent.js";
+import type { LiveService } from "./run-agent.js";
 import type { UnscoredReview } from "./score.js";
 import { type Scratch, whyEnded } from "./scratch.js";
 
@@ -24,7 +24,7 @@ export async function baseline(
   diff: string,
   { head }: ReviewCase,
   { cwd, home, deadline }: Scratch,
-  { model }: LiveModelOptions,
+  { model }: LiveService,
 ): Promise<UnscoredReview> {
   const signal = deadline();
   const events: SessionEvent[] = [];
@@ -49,14 +49,12 @@ export async function baseline(
 /** Refuses a second request. A limit of one request would instead tell the model that it is at its limit. */
 function answeringOnce(model: Model): Model {
   let asked = false;
-  return {
-    ...model,
-    async respond(request) {
-      if (asked) throw new MinoError("invalid_output", "The model gave no answer that fits the schema.");
-      asked = true;
-      return model.respond(request);
-    },
+  const respond: Model["respond"] = async (request) => {
+    if (asked) throw new MinoError("invalid_output", "The model gave no answer that fits the schema.");
+    asked = true;
+    return model.respond(request);
   };
+  return { ...model, respond };
 }
 
 /** A review corrects a miscounted line by its quote, so a fair baseline does too. */

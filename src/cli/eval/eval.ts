@@ -10,7 +10,7 @@ import { print, toJson } from "../terminal.js";
 import { type Case, loadCases } from "./cases.js";
 import { toJunit } from "./junit.js";
 import { type CaseResult, type Method, type Report, totalUsage } from "./results.js";
-import { type LiveModelOptions, runLive, runReplay } from "./run-agent.js";
+import { type LiveService, runLive, runReplay } from "./run-agent.js";
 import { runReview } from "./run-review.js";
 import { score } from "./score.js";
 import { type CaseJob, runSuite } from "./suite.js";
@@ -62,10 +62,7 @@ async function servicesOf(flags: EvalFlags) {
   return undefined;
 }
 
-function liveWork(
-  { content }: Case,
-  live: { agent: LiveModelOptions; review: LiveModelOptions },
-): CaseJob["work"] {
+function liveWork({ content }: Case, live: { agent: LiveService; review: LiveService }): CaseJob["work"] {
   if ("defects" in content) return (scratch) => runReview(content, scratch, live.review);
   return content.live ? (scratch) => runLive(content, scratch, live.agent) : "replay only";
 }

@@ -1,25 +1,16 @@
 import { cp } from "node:fs/promises";
 import { join } from "node:path";
-import {
-  type CallRequest,
-  createSession,
-  type Model,
-  type SessionEvent,
-  type SessionOptions,
-} from "mino-sdk";
+import { type CallRequest, createSession, type SessionEvent, type SessionOptions } from "mino-sdk";
 import type { Flags } from "../flags.js";
+import type { modelOptions, reviewOptions } from "../settings.js";
 import type { AgentCase } from "./agent-case.js";
 import { replay } from "./replay.js";
 import { noticesOf, type RunOutcome, spent } from "./results.js";
 import { type Scratch, whyEnded, writeTree } from "./scratch.js";
 
-export type LiveModelOptions = Pick<SessionOptions, "limits"> & { model: Model };
+export type LiveService = Awaited<ReturnType<typeof modelOptions | typeof reviewOptions>>;
 
-export async function runLive(
-  test: AgentCase,
-  scratch: Scratch,
-  service: LiveModelOptions,
-): Promise<RunOutcome> {
+export async function runLive(test: AgentCase, scratch: Scratch, service: LiveService): Promise<RunOutcome> {
   // A script's commands are its author's, but nobody has read a model's.
   const guard = ({ tool, sandboxed }: CallRequest) =>
     tool === "bash" && !sandboxed ? "a live eval runs commands only in the sandbox." : undefined;

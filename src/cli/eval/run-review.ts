@@ -5,7 +5,7 @@ import { git } from "../../git/run.js";
 import { baseline } from "./baseline.js";
 import { type Attempt, noticesOf, type RunOutcome, spent } from "./results.js";
 import type { ReviewCase } from "./review-case.js";
-import type { LiveModelOptions } from "./run-agent.js";
+import type { LiveService } from "./run-agent.js";
 import { judge } from "./score.js";
 import { type Scratch, whyEnded, writeTree } from "./scratch.js";
 
@@ -16,7 +16,7 @@ import { type Scratch, whyEnded, writeTree } from "./scratch.js";
 export async function runReview(
   test: ReviewCase,
   scratch: Scratch,
-  service: LiveModelOptions,
+  service: LiveService,
 ): Promise<RunOutcome> {
   const diff = await commitChange(test, scratch.cwd);
   const single = await baseline(diff, test, scratch, service);
@@ -41,7 +41,7 @@ export async function runReview(
   };
 }
 
-async function reviewOnce({ cwd, home, deadline }: Scratch, service: LiveModelOptions) {
+async function reviewOnce({ cwd, home, deadline }: Scratch, service: LiveService) {
   const signal = deadline();
   const events: SessionEvent[] = [];
   const onEvent = (event: SessionEvent) => events.push(event);

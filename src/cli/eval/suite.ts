@@ -41,20 +41,11 @@ function skipped({ name, file }: Case, reason: string): CaseResult {
 
 function resultOf(test: Case, runs: CaseRun[]): CaseResult {
   if (runs.length === 0) return skipped(test, "interrupted");
-  return {
-    name: test.name,
-    file: test.file,
-    status: runs.every((run) => run.passed) ? "passed" : "failed",
-    runs,
-  };
+  const status = runs.every((run) => run.passed) ? "passed" : "failed";
+  return { name: test.name, file: test.file, status, runs };
 }
 
-async function repeat(
-  { name, content }: Case,
-  work: RunCase,
-  plan: SuitePlan,
-  position: string,
-): Promise<CaseRun[]> {
+async function repeat({ name, content }: Case, work: RunCase, plan: SuitePlan, position: string) {
   const times = plan.runs ?? content.runs ?? plan.usualRuns;
   const runs: CaseRun[] = [];
   for (let number = 1; number <= times && !plan.signal.aborted; number++) {
@@ -68,12 +59,7 @@ async function repeat(
   return runs;
 }
 
-async function runOnce(
-  work: RunCase,
-  { seconds, signal, out }: SuitePlan,
-  label: string,
-  logs: string,
-): Promise<CaseRun> {
+async function runOnce(work: RunCase, { seconds, signal, out }: SuitePlan, label: string, logs: string) {
   const start = performance.now();
   const outcome = await withStatus(
     () => `${label} · ${secondsSince(start, 0)}`,

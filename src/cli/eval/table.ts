@@ -4,15 +4,8 @@ import { plural } from "../../util/text.js";
 import { columns, oneLine, paint, type Style } from "../terminal.js";
 import { tokens } from "../words.js";
 import { indent } from "../wrap.js";
-import {
-  type CaseResult,
-  METHODS,
-  type Method,
-  type Report,
-  type Score,
-  sum,
-  totalUsage,
-} from "./results.js";
+import type { CaseResult, Method, Report, Score } from "./results.js";
+import { METHODS, sum, totalUsage } from "./results.js";
 
 /** The columns after a case's name need at most this width. */
 const FIGURES_WIDTH = 38;

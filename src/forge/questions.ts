@@ -2,11 +2,11 @@
 import type { Review } from "mino-sdk/review";
 import { fieldsOf } from "../git/output.js";
 import { git } from "../git/run.js";
-import type { State } from "./markers.js";
+import type { ReviewState } from "./markers.js";
 
-type Questions = NonNullable<State["questions"]>;
+type Questions = NonNullable<ReviewState["questions"]>;
 
-/** This review's questions, and the earlier ones whose file is unchanged and on which it has no new verdict. */
+/** Returns this review's questions, and the earlier ones that have an unchanged file and no new verdict. */
 export async function openQuestions(
   review: Review,
   earlier: Questions = [],

@@ -1,25 +1,19 @@
-// What people read: an inline comment, the summary comment and the job summary.
-import { context } from "@actions/github";
-import { type Finding, type Review, toMarkdown } from "mino-sdk/review";
+// Writes what people read on a pull request: an inline comment and the summary comment.
+import type { Finding, Review } from "mino-sdk/review";
 import { folded, foldedProof, proofLineMarkdown } from "../review/report/proof-markdown.js";
 import { howChecked, QUESTIONS_TITLE, UNPROVED_TITLE } from "../review/report/proof-wording.js";
+import { SEVERITIES } from "../review/types.js";
 import { fenced } from "../util/inert-markdown.js";
-import { paragraphs } from "../util/text.js";
-import { SEVERITIES } from "./inputs.js";
+import { paragraphs, plural } from "../util/text.js";
+import type { PullRun } from "./forge.js";
 import { bytesOf, codeSpan, fitting, inert, inertLine } from "./markdown.js";
 import { marker } from "./markers.js";
-import { JOB_SUMMARY_BYTES } from "./runner.js";
 
 /** GitHub takes 65,536 characters in a comment. */
 export const COMMENT_BYTES = 64_000;
 
 /** A folded proof's own tags and titles take less than this. */
 const FOLD_BYTES = 200;
-
-/** `branch` is the one that the pull request is to merge into. */
-export type Reviewed = Review & { head: string; branch: string };
-
-export const plural = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export const headline = ({ severity, title }: Finding) => `**${severity}:** ${inertLine(title)}`;
 
@@ -42,44 +36,29 @@ export function inlineComment(finding: Finding, branch: string): string {
   return paragraphs(start, foldedProof(shown, COMMENT_BYTES - FOLD_BYTES - bytesOf(start + end)), end);
 }
 
-/** The review within `bytes`. `links` gives the address of each finding that has a comment of its own. */
-export function summary(review: Reviewed, bytes: number, links = new Map<string, string>()): string {
-  const list = (items: string[]) =>
-    fitting(
-      items.map((item) => `- ${item}`),
-      bytes * 0.06,
-    );
+/** Maps the id of each finding that has a comment of its own to that comment's address. */
+type CommentLinks = Map<string, string>;
+
+export function summary(run: PullRun, review: Review, bytes: number, links?: CommentLinks): string {
+  const bullet = (item: string) => `- ${item}`;
+  const list = (items: string[]) => fitting(items.map(bullet), bytes * 0.06, run.fullReport);
   const section = (title: string, items: string[]) => items.length > 0 && `### ${title}\n\n${list(items)}`;
-  const skipped = review.skipped.map(({ path, reason }) => `${codeSpan(path)}: ${inertLine(reason)}`);
   const aside = (title: string, findings: Finding[] = []) =>
-    findings.length > 0 && `### ${title}\n\n${findingList(findings, review, bytes * 0.15)}`;
-  const start = paragraphs(
-    "## Mino review",
-    verdict(review),
-    section(
-      "Not reviewed",
-      review.problems.map((problem) => inertLine(problem)),
-    ),
-  );
+    findings.length > 0 && `### ${title}\n\n${findingList(run, findings, bytes * 0.15)}`;
+  const fixed = review.fixed.map(({ path, title }) => `${codeSpan(path)}: ${inertLine(title)}`);
+  const skipped = review.skipped.map(({ path, reason }) => `${codeSpan(path)}: ${inertLine(reason)}`);
+  const problems = section("Not reviewed", review.problems.map(inertLine));
+  const start = paragraphs("## Mino review", verdict(review), problems);
   const end = paragraphs(
     aside(QUESTIONS_TITLE, review.questions),
     aside(UNPROVED_TITLE, review.unproved),
-    section(
-      "Fixed",
-      review.fixed.map(({ path, title }) => `${codeSpan(path)}: ${inertLine(title)}`),
-    ),
-    section(
-      "Notes",
-      review.notes.map((note) => inertLine(note)),
-    ),
+    section("Fixed", fixed),
+    section("Notes", review.notes.map(inertLine)),
     skipped.length > 0 && folded(`${plural(skipped.length, "file")} skipped`, list(skipped)),
-    `<sub>Reviewed ${plural(review.reviewed.length, "file")} at ${review.head}.</sub>`,
+    `<sub>Reviewed ${plural(review.reviewed.length, "file")} at ${run.pull.head}.</sub>`,
   );
-  return paragraphs(
-    start,
-    findingList(review.findings, review, bytes * 0.98 - bytesOf(start + end), links),
-    end,
-  );
+  const room = bytes * 0.98 - bytesOf(start + end);
+  return paragraphs(start, findingList(run, review.findings, room, links), end);
 }
 
 function verdict({ status, findings, unproved = [] }: Review): string {
@@ -94,19 +73,14 @@ function verdict({ status, findings, unproved = [] }: Review): string {
 }
 
 /** Proofs and bodies shrink, and then go, before any finding is left out. */
-function findingList(
-  findings: Finding[],
-  review: Reviewed,
-  bytes: number,
-  links = new Map<string, string>(),
-): string {
-  const headings = findings.map((finding) => heading(finding, review.head, links.get(finding.id)));
+function findingList(run: PullRun, findings: Finding[], bytes: number, links: CommentLinks = new Map()) {
+  const headings = findings.map((finding) => heading(run, finding, links.get(finding.id)));
   const spare = bytes - bytesOf(headings.join("\n\n\n\n"));
   const share = Math.floor(spare / (findings.filter(({ id }) => !links.has(id)).length + 1));
   const blocks = findings.map((finding, index) => {
-    return paragraphs(headings[index], !links.has(finding.id) && details(finding, review.branch, share));
+    return paragraphs(headings[index], !links.has(finding.id) && details(finding, run.pull.branch, share));
   });
-  return fitting(blocks, bytes, "\n\n");
+  return fitting(blocks, bytes, run.fullReport, "\n\n");
 }
 
 function details(finding: Finding, branch: string, bytes: number): string {
@@ -120,28 +94,11 @@ function details(finding: Finding, branch: string, bytes: number): string {
   return paragraphs(text, rest > 0 && foldedProof(shown, rest));
 }
 
-function heading(finding: Finding, head: string, comment?: string): string {
+function heading({ forge, pull }: PullRun, finding: Finding, commentUrl?: string): string {
   const { severity, title, path, line } = finding;
-  const place =
-    line === null
-      ? codeSpan(path)
-      : `[${codeSpan(`${path}:${line}`)}](${comment ?? blobUrl(head, path, line)})`;
+  const url = line === null ? undefined : (commentUrl ?? forge.lineUrl(pull.head, path, line));
+  // A parenthesis in the address would end the Markdown link.
+  const target = url?.replaceAll("(", "%28").replaceAll(")", "%29");
+  const place = target ? `[${codeSpan(`${path}:${line}`)}](${target})` : codeSpan(path);
   return `**${severity}** ${place} ${inertLine(title)} (${howChecked(finding)})`;
-}
-
-function blobUrl(head: string, path: string, line: number): string {
-  const { owner, repo } = context.repo;
-  const encoded = path
-    .split("/")
-    .map(encodeURIComponent)
-    .join("/")
-    .replaceAll("(", "%28")
-    .replaceAll(")", "%29");
-  return `${context.serverUrl}/${owner}/${repo}/blob/${head}/${encoded}#L${line}`;
-}
-
-/** The SDK's report has the evidence and the tokens too, but no bound on its size. */
-export function jobSummary(review: Reviewed): string {
-  const report = toMarkdown(review);
-  return bytesOf(report) <= JOB_SUMMARY_BYTES ? report : summary(review, JOB_SUMMARY_BYTES);
 }

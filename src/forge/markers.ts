@@ -1,14 +1,16 @@
-// The hidden first line of each of our comments. This is a stored format: see docs/action.md.
+// A marker is the hidden first line of each of Mino's comments. It is a stored format: see docs/action.md.
+
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import type { Finding, Proof } from "mino-sdk/review";
 import { z } from "zod";
+import { SEVERITIES } from "../review/types.js";
 import { clip } from "./markdown.js";
 
-type Kind = "summary" | "review" | "finding" | "fixed" | "answer";
+type MarkerKind = "summary" | "review" | "finding" | "fixed" | "answer";
 
-/** The state's share of the summary comment. */
+/** The state may take this much of the summary comment. */
 export const STATE_BYTES = 30_000;
-/** How much of each text a finding keeps: the first of these with which the state fits. */
+/** A finding's texts are cut to the first of these lengths with which the state fits. */
 const TEXT_LENGTHS = [4000, 1000, 250, 60];
 
 const run = z.object({ passed: z.boolean(), output: z.string() });
@@ -18,7 +20,7 @@ const findingFields = z.object({
   path: z.string(),
   startLine: z.number().optional(),
   quote: z.string(),
-  severity: z.enum(["critical", "major", "minor"]),
+  severity: z.enum(SEVERITIES),
   title: z.string(),
   body: z.string(),
   verified: z.boolean(),
@@ -32,32 +34,29 @@ const storedFinding = z.discriminatedUnion("inDiff", [
   findingFields.extend({ inDiff: z.literal(false), line: z.number().nullable() }),
 ]);
 const stateSchema = z.object({
-  /** The branch that the pull request was to merge into. */
+  /** Names the branch that the pull request was to merge into. */
   base: z.string(),
-  /** The last commit that was reviewed completely, if any. */
-  head: z
-    .string()
-    .regex(/^[0-9a-f]{40,64}$/)
-    .nullable(),
+  /** Names the last commit that was reviewed completely, if any. */
+  head: z.nullable(z.string().regex(/^[0-9a-f]{40,64}$/)),
   findings: z.array(storedFinding),
   unproved: z.array(storedFinding).optional(),
   /** `blob` is git's id of the question's file as it was then. */
   questions: z.array(storedFinding.and(z.object({ blob: z.string().optional() }))).optional(),
 });
-export type State = z.infer<typeof stateSchema>;
+export type ReviewState = z.infer<typeof stateSchema>;
 
-export function marker(kind: Kind, value: string | number): string {
+export function marker(kind: MarkerKind, value: string | number): string {
   return `<!-- mino:${kind} v1 ${value} -->`;
 }
 
 /** Only the very start counts: further down, a comment may quote what anyone wrote. */
-export function readMarker(body: string | undefined, kind: Kind) {
+export function readMarker(body: string | undefined, kind: MarkerKind) {
   const [, found, version, value] = body?.match(/^<!-- mino:(\w+) v(\d+) (\S+) -->/) ?? [];
   return found === kind && value ? { version: Number(version), value } : undefined;
 }
 
-/** Undefined for a damaged marker, or a later version's. */
-export function readState(body: string | undefined): State | undefined {
+/** Returns undefined for a damaged marker, or one of a later version. */
+export function readState(body: string | undefined): ReviewState | undefined {
   const found = readMarker(body, "summary");
   if (found?.version !== 1) return undefined;
   try {
@@ -67,8 +66,8 @@ export function readState(body: string | undefined): State | undefined {
   }
 }
 
-/** Shortens the findings' texts until the state fits. If even that fails, more gives way. */
-export function stateMarker(state: State): string {
+/** Shortens the findings' texts until the state fits. If that is not enough, it drops proofs, then findings. */
+export function stateMarker(state: ReviewState): string {
   for (const length of TEXT_LENGTHS) {
     const shortened = mapFindings(state, (finding) => shorten(finding, length));
     const packed = deflateRawSync(JSON.stringify(shortened)).toString("base64");
@@ -77,15 +76,15 @@ export function stateMarker(state: State): string {
   return stateMarker(withoutLongestProofs(state) ?? withoutLastFindings(state));
 }
 
-/** The state without the proofs that `leaveOut` chooses. The next run has their findings verified again. */
-export function withoutProofs(state: State, leaveOut: (proof: Proof) => boolean): State {
+/** Drops the proofs that `leaveOut` chooses. The next run has their findings verified again. */
+export function withoutProofs(state: ReviewState, leaveOut: (proof: Proof) => boolean): ReviewState {
   return mapFindings(state, (finding) =>
     finding.proof && leaveOut(finding.proof) ? { ...finding, proof: undefined } : finding,
   );
 }
 
-/** Undefined if there is no proof left. */
-function withoutLongestProofs(state: State): State | undefined {
+/** Drops the longest tenth of the proofs. Returns undefined if there is none left. */
+function withoutLongestProofs(state: ReviewState): ReviewState | undefined {
   const { findings, questions = [] } = state;
   const size = ({ script, fix }: Proof) => script.length + (fix?.patch.length ?? 0);
   const proofs = [...findings, ...questions].flatMap(({ proof }) => proof ?? []);
@@ -93,14 +92,14 @@ function withoutLongestProofs(state: State): State | undefined {
   return longest.length > 0 ? withoutProofs(state, (proof) => longest.includes(proof)) : undefined;
 }
 
-/** What holds no gate goes first. No commit counts as reviewed, so the next run looks for them all again. */
-function withoutLastFindings(state: State): State {
+/** Drops first what cannot fail a gate. It clears `head`, so that the next run finds them all again. */
+function withoutLastFindings(state: ReviewState): ReviewState {
   const list = (["unproved", "questions"] as const).find((name) => state[name]?.length) ?? "findings";
   const all = state[list] ?? [];
   return { ...state, head: null, [list]: all.slice(0, Math.floor(all.length * 0.75)) };
 }
 
-function mapFindings(state: State, change: (finding: Finding) => Finding): State {
+function mapFindings(state: ReviewState, change: (finding: Finding) => Finding): ReviewState {
   const { findings, unproved, questions } = state;
   return {
     ...state,

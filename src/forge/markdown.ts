@@ -1,4 +1,4 @@
-// Text from a model or a pull request as inert Markdown, within the sizes that GitHub takes.
+// Turns text from a model or a pull request into inert Markdown of a bounded size.
 import { inline, prose, codeSpan as wholeSpan } from "../util/inert-markdown.js";
 
 export const bytesOf = (text: string) => Buffer.byteLength(text);
@@ -17,18 +17,18 @@ function within(bytes: number, text: string, escaped: (text: string) => string):
   }
 }
 
-/** At most `length` UTF-16 units and an ellipsis, in whole characters. */
+/** Keeps at most `length` UTF-16 units and an ellipsis, in whole characters. */
 export function clip(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
-/** As many whole blocks as fit, then a count of the others. */
-export function fitting(blocks: readonly string[], bytes: number, separator = "\n"): string {
+/** Joins as many whole blocks as fit, then counts the others and says `where` they are. */
+export function fitting(blocks: readonly string[], bytes: number, where: string, separator = "\n"): string {
   let room = bytes;
   const end = blocks.findIndex((block) => {
     room -= bytesOf(block + separator);
     return room < 0;
   });
   if (end === -1) return blocks.join(separator);
-  return `${blocks.slice(0, end).join(separator)}\n\n… and ${blocks.length - end} more, in the \`findings_file\` output.`;
+  return `${blocks.slice(0, end).join(separator)}\n\n… and ${blocks.length - end} more, in ${where}.`;
 }

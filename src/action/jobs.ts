@@ -1,0 +1,102 @@
+// Runs each kind of job with the step's inputs, and reports its result to the runner.
+import { createSession, listAgents, MinoError, openaiModel, type Usage } from "mino-sdk";
+import { toMarkdown } from "mino-sdk/review";
+import { answerQuestion } from "../forge/answer.js";
+import type { Forge, PullRequest } from "../forge/forge.js";
+import { gate } from "../forge/gate.js";
+import { bytesOf, inert } from "../forge/markdown.js";
+import { summary } from "../forge/report.js";
+import { reviewPull } from "../forge/review.js";
+import { git } from "../git/run.js";
+import { offeredBuiltins } from "../review/roles/offered.js";
+import { messageOf } from "../util/errors.js";
+import { plural } from "../util/text.js";
+import type { JobOf } from "./events.js";
+import type { Inputs } from "./inputs.js";
+import * as runner from "./runner.js";
+import { redact } from "./secrets.js";
+
+/** GitHub drops a larger job summary whole. */
+const JOB_SUMMARY_BYTES = 1_000_000;
+
+export async function runReview(job: JobOf<"review">, inputs: Inputs, forge: Forge, signal: AbortSignal) {
+  const run = await pullRun(job.pull, { ...inputs, focus: job.focus || inputs.focus }, forge, signal);
+  const { review, post } = await reviewPull(run, job.reviewAll);
+  // The SDK's report has the evidence and the tokens too, but no bound on its size.
+  const report = toMarkdown({ ...review, head: job.pull.head });
+  const fits = bytesOf(report) <= JOB_SUMMARY_BYTES;
+  runner.addJobSummary(fits ? report : summary(run, review, JOB_SUMMARY_BYTES));
+  runner.setReviewOutputs(review);
+
+  const { passed, blocking } = gate(review, inputs.failOn);
+  const complain = passed ? runner.warn : runner.fail;
+  runner.log(`${plural(review.findings.length, "finding")} open. The review is ${review.status}.`);
+  if (review.status !== "completed") complain(`The review is incomplete. ${review.problems[0]}`);
+  if (blocking.length > 0)
+    complain(`${plural(blocking.length, "open finding")} at or above "fail_on: ${inputs.failOn}".`);
+
+  if (inputs.dryRun) return runner.log("This is a dry run, so nothing is posted.");
+  const outcome = await post(inputs.maxComments);
+  if (outcome === "overtaken") runner.skip("A newer push has overtaken it, so nothing is posted.");
+  if (outcome !== "forbidden") return;
+  runner.warn(`${forge.advice.cannotComment} The findings are in annotations and the job summary.`);
+  for (const finding of review.findings) runner.annotate(finding);
+}
+
+export async function runQuestion(job: JobOf<"question">, inputs: Inputs, forge: Forge, signal: AbortSignal) {
+  const { answer, post } = await answerQuestion(await pullRun(job.pull, inputs, forge, signal), job.question);
+  showAnswer(answer);
+  if (!inputs.dryRun && (await post(job.commentId)) === "forbidden")
+    runner.warn(`${forge.advice.cannotComment} The answer is in the job summary.`);
+}
+
+export async function runPrompt({ prompt, isFork }: JobOf<"prompt">, inputs: Inputs, signal: AbortSignal) {
+  const options = sessionOptions(inputs);
+  const mayRunCommands = inputs.commands ?? !isFork;
+  await using session = await createSession({
+    ...options,
+    mode: "bypass",
+    sandbox: { ...inputs.sandbox, use: "required" },
+    agents: offeredBuiltins(await listAgents(options)),
+    guard: ({ tool }) => (tool === "bash" && !mayRunCommands ? "This run allows no commands." : undefined),
+    // A role that runs the whole task gets the limits of a session's turn.
+    limits: { ...options.limits, ...(inputs.agent && { subagentRequests: 50, subagentToolCalls: 200 }) },
+  });
+  if (!inputs.agent) return showAnswer(await session.run(prompt, { signal }));
+  const { results } = await session.spawn([{ task: prompt, agent: inputs.agent }], { signal });
+  for (const result of results) {
+    if (result.status !== "completed") throw new MinoError(result.error.code, result.error.message);
+    showAnswer(result);
+  }
+}
+
+function sessionOptions(inputs: Inputs) {
+  const { model, apiKey, baseURL, api, contextWindow } = inputs;
+  if (!model) throw new Error("The input model is empty. Set it to the name of a model of your service.");
+  return {
+    cwd: process.env.GITHUB_WORKSPACE ?? process.cwd(),
+    model: openaiModel({ model, apiKey, baseURL, api, contextWindow }),
+    agentDirs: inputs.agentDirs,
+    limits: { tokens: inputs.maxTokens, concurrentSubagents: inputs.concurrency },
+    persist: false,
+    onEvent: runner.logProgress,
+  };
+}
+
+async function pullRun(pull: PullRequest, inputs: Inputs, forge: Forge, signal: AbortSignal) {
+  const { focus, commands, sandbox } = inputs;
+  const options = { ...sessionOptions(inputs), ...inputs.review, focus, commands, sandbox, signal };
+  await git(["rev-parse", "--git-dir"], { cwd: options.cwd, signal }).catch((error) => {
+    throw new Error(`Git cannot read the workspace. Run actions/checkout before Mino. ${messageOf(error)}`);
+  });
+  return { forge, pull, options, fullReport: "the `findings_file` output", redact, warn: runner.warn };
+}
+
+function showAnswer(answer: { text: string; usage: Usage }): void {
+  const text = redact(answer.text);
+  const { inputTokens, cachedTokens, outputTokens } = answer.usage;
+  const tokens = `Tokens: ${inputTokens} in (${cachedTokens} cached), ${outputTokens} out.`;
+  runner.log(text);
+  runner.addJobSummary(`## Mino\n\n${inert(text, JOB_SUMMARY_BYTES)}\n\n${tokens}`);
+  runner.setOutputs({ status: "completed", text });
+}

@@ -1,0 +1,30 @@
+import type { Discussion } from "./forge.js";
+
+export const MAX_ATTEMPTS = 4;
+
+/** Returns the HTTP status of a failed request, or 0 for any other error. */
+export const statusOf = (error: unknown) => (error as { status?: number }).status ?? 0;
+
+/** A host may store what it answers with an error, so this looks before it sends the same thing again. */
+export async function createOnce(create: () => Promise<unknown>, find: () => Promise<unknown>) {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return void (await create());
+    } catch (error) {
+      if (statusOf(error) !== 422 && statusOf(error) < 500) throw error;
+      if (await find()) return;
+      if (statusOf(error) === 422 || attempt === MAX_ATTEMPTS) throw error;
+    }
+  }
+}
+
+export async function findComment(discussion: Discussion, start: string) {
+  return (await discussion.comments()).find(({ body }) => body.startsWith(start));
+}
+
+/** Rewrites Mino's comment that begins with `start`, or adds it. */
+export async function putComment(discussion: Discussion, start: string, body: string): Promise<void> {
+  const find = () => findComment(discussion, start);
+  const existing = await find();
+  await (existing ? existing.edit(body) : createOnce(() => discussion.addComment(body), find));
+}

@@ -1,0 +1,44 @@
+import { lineOf, lineOrNone } from "../git/output.js";
+import { git } from "../git/run.js";
+import { messageOf } from "../util/errors.js";
+import type { PullRun } from "./forge.js";
+
+// With these flags, a fetch adds objects to the repository and changes nothing else.
+const FETCH =
+  "fetch --quiet --no-tags --no-filter --no-recurse-submodules --no-write-fetch-head --no-auto-gc";
+
+/** Fetches the pull request's commits, and returns the options with which to review it or ask about it. */
+export async function fetchChange(run: PullRun) {
+  const { title, body, base, head, isFork } = run.pull;
+  await fetchCommits(run, [base, head]);
+  // What a person who reads the pull request cannot see, the model does not see either.
+  const description = `${title}\n\n${body}`
+    .replace(/<!--.*?(-->|$)|[\p{Cf}\p{Default_Ignorable_Code_Point}]/gsu, "")
+    .trim();
+  // A fork's code runs only on request.
+  return {
+    ...run.options,
+    base,
+    head,
+    description,
+    commands: run.options.commands ?? !isFork,
+    untrusted: isFork,
+  };
+}
+
+/** Fetches these commits with their whole history: in a shallow one, git may find the wrong merge base. */
+export async function fetchCommits({ forge, options: { cwd, signal } }: PullRun, commits: string[]) {
+  const run = (...args: string[]) => git(args, { cwd, signal });
+  const succeeds = async (...args: string[]) => (await lineOrNone(run(...args))) !== undefined;
+
+  const flags = [];
+  if ((await lineOf(run("rev-parse", "--is-shallow-repository"))) === "true") flags.push("--unshallow");
+  // A sparse or filtered checkout has commits without their files.
+  if (await succeeds("config", "remote.origin.promisor")) flags.push("--refetch");
+  if (flags.length === 0 && (await succeeds("rev-list", "--max-count=0", ...commits, "--"))) return;
+
+  const args = [...FETCH.split(" "), ...flags, "origin", ...commits];
+  await git(args, { cwd, signal, config: forge.gitConfig }).catch((error) => {
+    throw new Error(`Could not fetch the pull request. ${forge.advice.cannotFetch} ${messageOf(error)}`);
+  });
+}

@@ -1,0 +1,103 @@
+// Brings the pull request up to date with a review, and reads back what an earlier run left there.
+import { randomUUID } from "node:crypto";
+import type { Review } from "mino-sdk/review";
+import { messageOf } from "../util/errors.js";
+import { plural } from "../util/text.js";
+import { findComment, putComment } from "./comments.js";
+import type { Discussion, LineComment, PullRun } from "./forge.js";
+import { marker, type ReviewState, readState, STATE_BYTES, stateMarker, withoutProofs } from "./markers.js";
+import { COMMENT_BYTES, headline, inlineComment, summary } from "./report.js";
+import { type FindingThreads, markFixed, postedFindings } from "./threads.js";
+
+const SUMMARY = "<!-- mino:summary ";
+
+interface Publication {
+  discussion: Discussion;
+  /** This was the state when the run began. */
+  earlier: ReviewState | undefined;
+  /** This review still has its dismissed findings, and may hold secrets. People see only `shown`. */
+  whole: Review & Pick<ReviewState, "questions">;
+  shown: Review;
+  threads: FindingThreads;
+  maxComments: number;
+}
+
+export async function readEarlierState({ warn }: PullRun, discussion: Discussion) {
+  const comment = await findComment(discussion, SUMMARY);
+  const state = readState(comment?.body);
+  if (comment && !state)
+    warn("The summary's marker is damaged, or from a later Mino. Reviewing the whole change.");
+  return state;
+}
+
+export async function publish(run: PullRun, publication: Publication): Promise<void> {
+  const { discussion, shown, threads, maxComments } = publication;
+  const latest = readState((await findComment(discussion, SUMMARY))?.body);
+  const known = new Set([...threads.keys(), ...(latest?.findings ?? []).map(({ id }) => id)]);
+  const comments = shown.findings.flatMap((finding) => {
+    if (!finding.inDiff || known.has(finding.id)) return [];
+    const { path, line, startLine = line } = finding;
+    return { path, line, startLine, body: inlineComment(finding, run.pull.branch) };
+  });
+  await postInline(run, discussion, comments.slice(0, maxComments));
+  for (const finding of shown.fixed) await markFixed(threads, finding, run.pull.head);
+
+  // The summary comes last, so that a run which dies sooner is done again. It links what really arrived.
+  const posted = await postedFindings(discussion);
+  const links = new Map<string, string>();
+  for (const finding of shown.findings) {
+    const comment = posted.get(finding.id);
+    // Another defect on the same line has the same id, and the old comment says nothing of it.
+    if (comment?.body.includes(headline(finding))) links.set(finding.id, comment.url);
+  }
+  const state = stateMarker(withoutSecrets(run, nextState(run, publication, latest)));
+  await putComment(
+    discussion,
+    SUMMARY,
+    `${state}\n${summary(run, shown, COMMENT_BYTES - STATE_BYTES, links)}`,
+  );
+}
+
+/** Only a missing permission throws. After any other failure, the summary shows the findings in full. */
+async function postInline({ forge, pull, warn }: PullRun, discussion: Discussion, comments: LineComment[]) {
+  if (comments.length === 0) return;
+  const body = (count: number) =>
+    `${marker("review", randomUUID())}\nMino has ${plural(count, "new finding")} in ${pull.head}.`;
+  await discussion.addInlineComments({ commit: pull.head, body, comments }).catch((error) => {
+    if (forge.isForbidden(error)) throw error;
+    warn(
+      `${forge.name} refused the inline comments, so the findings go into the summary. ${messageOf(error)}`,
+    );
+  });
+}
+
+/** Redacts each string in plain JSON, before escaping, cutting or compressing can disguise a secret. */
+export function redactAll<T>({ redact }: PullRun, data: T): T {
+  return JSON.parse(JSON.stringify(data), (_, value) => (typeof value === "string" ? redact(value) : value));
+}
+
+/** A script with a secret taken out is not the one that was seen to fail, so its proof is dropped. */
+function withoutSecrets(run: PullRun, state: ReviewState): ReviewState {
+  const holdsSecret = (text = "") => run.redact(text) !== text;
+  return redactAll(
+    run,
+    withoutProofs(state, ({ script, fix }) => [script, fix?.patch].some(holdsSecret)),
+  );
+}
+
+function nextState({ pull }: PullRun, { earlier, whole }: Publication, latest?: ReviewState): ReviewState {
+  // Another run on this commit may have recorded findings while this one worked.
+  const { unproved = [], questions = [] } = whole;
+  const seen = [earlier?.findings ?? [], earlier?.unproved ?? [], whole.findings, unproved, questions];
+  const judged = new Set(seen.flat().map(({ id }) => id));
+  const others = latest?.findings.filter(({ id }) => !judged.has(id)) ?? [];
+  const [base, findings] = [pull.branch, [...whole.findings, ...others]];
+  const state = { base, head: pull.head, findings, unproved, questions };
+  if (whole.status === "completed") return state;
+  // The next run starts again from the last complete review, and a push may undo these fixes before then.
+  return {
+    ...state,
+    head: earlier?.base === base ? earlier.head : null,
+    findings: [...findings, ...whole.fixed],
+  };
+}
