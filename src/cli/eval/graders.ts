@@ -8,7 +8,7 @@ import { oneLine } from "../terminal.js";
 import { commaList, filePath, realTool, text, toolName, whole, word } from "./values.js";
 
 /** Graders see the parent's turn, with its refused calls and without its subagents' calls. */
-interface GradedTurn {
+export interface GradedTurn {
   cwd: string;
   text: string;
   requests: number;
