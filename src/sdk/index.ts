@@ -1,4 +1,5 @@
 export type { AgentDefinition, AgentInfo } from "./catalog/entries.js";
+export { applyPatches } from "./checkout/apply-patches.js";
 export type { ErrorCode } from "./core/codes.js";
 export { MinoError } from "./core/errors.js";
 export type { SessionEvent } from "./core/events.js";

@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import type { Git } from "../../git/run.js";
 import { isProtectedPath } from "../workspace/protected.js";
 import { disarm } from "../workspace/scratch.js";
 import { stage } from "./snapshot.js";
@@ -12,7 +13,12 @@ export async function patchSince(
 ): Promise<string> {
   await disarm(root);
   await stage(git, (path) => isProtectedPath(path) || isLeftOut(path));
-  const diff = ["diff-index", "--cached", "--patch", "--binary", "--ignore-submodules", commit];
+  return patchText(git, "diff-index", ["--cached", commit]);
+}
+
+/** What one of git's diff commands finds, as text that `git apply` turns into the same bytes. */
+export async function patchText(git: Git, command: string, args: readonly string[]): Promise<string> {
+  const diff = [command, "--patch", "--binary", "--ignore-submodules", ...args];
   const patch = await git(diff);
   if (isUtf8(patch)) return patch.toString();
   // Text in another encoding would not survive as a string, so those files go in binary form.

@@ -5,6 +5,7 @@ import { fieldsOf, lineOf, rawChanges } from "../../git/output.js";
 import { type Git, gitWith } from "../../git/run.js";
 import { isProtectedPath } from "../workspace/protected.js";
 import { installedFolderFinder } from "./dependencies.js";
+import { inputOf, readable } from "./git-paths.js";
 import { fetchFiles, findCommit, type Repository } from "./repository.js";
 import type { Store } from "./store.js";
 
@@ -97,6 +98,3 @@ async function unstage(git: Git, head: string | undefined, isSecret: (path: stri
   if (entries.length > 0) await git(["update-index", "-z", "--index-info"], { input: inputOf(entries) });
   return secrets.map(({ path }) => readable(path));
 }
-
-const readable = (field: string) => Buffer.from(field, "latin1").toString();
-const inputOf = (fields: string[]) => Buffer.from(`${fields.join("\0")}\0`, "latin1");

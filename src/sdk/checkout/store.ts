@@ -26,17 +26,15 @@ export interface Extracted {
 
 const NO_CONFIGURATION = { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1", GIT_ATTR_NOSYSTEM: "1" };
 
+const NO_COMMIT = "ref: refs/heads/none";
+
 /** Outranks every `.gitattributes`: files are their bytes, and only content makes one binary. */
 const ATTRIBUTES = "* -text -ident -filter -working-tree-encoding !eol !diff\n";
 
 export async function createStore(repository: Repository, folder: string): Promise<Store> {
   const gitDir = join(folder, "git");
-  await writeGitFolder(gitDir, repository, repository.objects, "ref: refs/heads/none");
-  const storeGitIn = (cwd: string) =>
-    gitWith(gitIn(cwd, repository.signal), {
-      env: { ...NO_CONFIGURATION, GIT_DIR: gitDir, GIT_WORK_TREE: cwd },
-      config: { "core.attributesFile": devNull },
-    });
+  await writeGitFolder(gitDir, repository, repository.objects, NO_COMMIT);
+  const storeGitIn = (cwd: string) => ownGit(gitDir, cwd, repository.signal);
   return {
     folder,
     objects: join(gitDir, "objects"),
@@ -51,16 +49,29 @@ export async function createStore(repository: Repository, folder: string): Promi
   };
 }
 
-/** The least that git takes for a repository. It reads its objects from `objects`. */
+/** Git on the files in `cwd`, from a git folder of our own and with no configuration. */
+export function ownGit(gitDir: string, cwd: string, signal?: AbortSignal): Git {
+  return gitWith(gitIn(cwd, signal), {
+    env: { ...NO_CONFIGURATION, GIT_DIR: gitDir, GIT_WORK_TREE: cwd },
+    config: { "core.attributesFile": devNull },
+  });
+}
+
+/** A git folder for this repository's commits. It reads its objects from `objects`. */
 export async function writeGitFolder(path: string, repository: Repository, objects: string, head: string) {
+  await writeEmptyGitFolder(path, repository.objectFormat, head);
+  await writeFile(join(path, "objects/info/alternates"), `${objects}\n`);
+  if (existsSync(repository.shallow)) await copyFile(repository.shallow, join(path, "shallow"));
+}
+
+/** The least that git takes for a repository. */
+export async function writeEmptyGitFolder(path: string, objectFormat = "sha1", head = NO_COMMIT) {
   for (const name of ["refs", "info", "objects/info"]) await mkdir(join(path, name), { recursive: true });
   const files = {
     HEAD: `${head}\n`,
-    config: `[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = ${repository.objectFormat}\n`,
+    config: `[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = ${objectFormat}\n`,
     "info/attributes": ATTRIBUTES,
     "info/exclude": "node_modules/\n.venv/\n",
-    "objects/info/alternates": `${objects}\n`,
   };
   await Promise.all(Object.entries(files).map(([name, text]) => writeFile(join(path, name), text)));
-  if (existsSync(repository.shallow)) await copyFile(repository.shallow, join(path, "shallow"));
 }

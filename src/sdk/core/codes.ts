@@ -11,6 +11,7 @@ export type ErrorCode =
   | "cancelled"
   | "agent_unavailable"
   | "git_failed"
+  | "patch_conflict"
   | "session_busy"
   | "session_closed"
   | "session_not_found"

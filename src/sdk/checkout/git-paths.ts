@@ -1,0 +1,23 @@
+// Paths from git are kept as Latin-1, a character for each byte, so that a name of any bytes can be handed back.
+import { lstatSync, type Stats } from "node:fs";
+import { attempt, parentsOf } from "../../util/paths.js";
+
+export const readable = (path: string) => Buffer.from(path, "latin1").toString();
+
+/** For a command that is given `-z --stdin`. */
+export const inputOf = (fields: readonly string[]) =>
+  Buffer.from(fields.map((field) => `${field}\0`).join(""), "latin1");
+
+export const onDisk = (root: string, path: string) =>
+  Buffer.concat([Buffer.from(`${root}/`), Buffer.from(path, "latin1")]);
+
+/** The folders on the way to a path, nearest first, without the root. */
+export const foldersAbove = (path: string) => parentsOf(path).slice(0, -1);
+
+/** What is at a path. As for git, nothing lies beyond a link. */
+export function entryAt(root: string, path: string): Stats | undefined {
+  const statsOf = (place: string) => attempt(() => lstatSync(onDisk(root, place), { throwIfNoEntry: false }));
+  return foldersAbove(path).every((folder) => statsOf(folder)?.isDirectory()) ? statsOf(path) : undefined;
+}
+
+export const isFileOrLink = (stats?: Stats) => Boolean(stats?.isFile() || stats?.isSymbolicLink());

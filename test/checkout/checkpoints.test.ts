@@ -1,0 +1,193 @@
+import { execFileSync } from "node:child_process";
+import {
+  chmodSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  statSync,
+  truncateSync,
+} from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { Checkpoints } from "../../src/sdk/checkout/checkpoints.js";
+import { commit, git, project, repository, writeFiles } from "../support/project.js";
+
+/** A session, and `turn(script)`, in which its agent runs one command. */
+async function open(cwd, { resume = "id", persist = true, home = process.env.MINO_HOME } = {}) {
+  const checkpoints = new Checkpoints({ root: cwd, home, persist }, resume);
+  const close = () => checkpoints[Symbol.asyncDispose]();
+  onTestFinished(close);
+  async function turn(script) {
+    await checkpoints.beforeChange(new AbortController().signal);
+    execFileSync("bash", ["-ec", script], { cwd });
+    await checkpoints.endTurn();
+  }
+  return { session: Object.assign(checkpoints, { id: resume, close }), turn };
+}
+
+const read = (cwd, name) => readFileSync(join(cwd, name), "latin1");
+
+/** Everything under a folder, with its bytes and whether it can be run. */
+function contentsOf(cwd, folder = "") {
+  return readdirSync(join(cwd, folder), { withFileTypes: true }).flatMap((entry) => {
+    const name = join(folder, entry.name);
+    if (entry.isDirectory()) return contentsOf(cwd, name);
+    if (entry.isSymbolicLink()) return [`${name} -> ${readlinkSync(join(cwd, name))}`];
+    return [`${name} ${statSync(join(cwd, name)).mode & 0o100} ${read(cwd, name)}`];
+  });
+}
+
+function apply(cwd, patch) {
+  execFileSync("git", ["apply", "--whitespace=nowarn"], { cwd, input: patch });
+}
+
+const named = (patch) => patch.match(/(?<=^diff --git a\/)\S+/gm) ?? [];
+
+test("without a repository, the diff gives the same bytes elsewhere, and undo brings the old ones back", async () => {
+  const files = {
+    "crlf.txt": "\ufeffone\r\ntwo\r\n",
+    "latin1.txt": Buffer.from("caf\xe9\n", "latin1"),
+    "image.bin": Buffer.from([0, 1, 255]),
+    "naïve name.txt": "no final newline",
+    "run.sh": "true\n",
+    "was-file": "file\n",
+    "was-folder/inner.txt": "inner\n",
+  };
+  const [cwd, copy] = [project(files), project(files)];
+  const before = contentsOf(cwd);
+  const { session, turn } = await open(cwd);
+  await turn(`
+    for name in *.txt *.bin; do printf 'more\\r\\n' >>"$name"; done
+    chmod +x run.sh; ln -s run.sh link; rm -r was-*; mkdir -p was-file new/deep
+    touch was-file/a was-folder new/deep/b`);
+
+  apply(copy, await session.diff());
+  expect(contentsOf(copy)).toEqual(contentsOf(cwd));
+
+  const { restored, kept } = await session.undo();
+  expect([restored.length, kept]).toEqual([11, []]);
+  expect(restored).toContain("naïve name.txt");
+  expect(contentsOf(cwd)).toEqual(before);
+  expect(existsSync(join(cwd, "new"))).toBe(false);
+  expect(await session.diff()).toBe("");
+});
+
+test("in a repository's subfolder, git's folder is untouched, and its rules change no byte", async () => {
+  const top = repository({ ".gitattributes": "* text=auto\n", "app/a.txt": "a\n", "app/built.log": "1\n" });
+  commit(top, { ".gitignore": "*.log\n" });
+  writeFiles(top, { "app/a.txt": "stashed\n" });
+  git(top, "stash");
+  writeFiles(top, { "app/a.txt": "staged\r\n" });
+  git(top, "add", "app/a.txt");
+  const gitFolder = contentsOf(join(top, ".git"));
+  const { session, turn } = await open(join(top, "app"));
+
+  await turn("echo b >>a.txt; echo 2 >>built.log; echo ignored >new.log");
+
+  expect(named(await session.diff())).toEqual(["app/a.txt", "app/built.log"]);
+  expect(await session.undo()).toEqual({ restored: ["a.txt", "built.log"], kept: [] });
+  expect(read(top, "app/a.txt")).toBe("staged\r\n");
+  expect(contentsOf(join(top, ".git"))).toEqual(gitFolder);
+});
+
+test("a project that its repository ignores is recorded, and so is a repository inside it", async () => {
+  const top = repository({ ".gitignore": "work/\n" });
+  const cwd = join(top, "work/app");
+  writeFiles(cwd, { "a.txt": "a\n", "vendor/b.txt": "b\n" });
+  git(join(cwd, "vendor"), "init", "--quiet");
+  const { session, turn } = await open(cwd);
+
+  await turn("echo more | tee -a a.txt vendor/b.txt");
+
+  expect(await session.undo()).toEqual({ restored: ["a.txt", "vendor/b.txt"], kept: [] });
+});
+
+test("the diff leaves out what the user changed between turns, even in the same file", async () => {
+  const files = { "list.txt": "1\n2\n3\n4\n5\n6\n7\n" };
+  const [cwd, copy] = [project(files), project(files)];
+  const { session, turn } = await open(cwd);
+  await turn("sed -i s/1/one/ list.txt; touch passing");
+  writeFiles(cwd, { "list.txt": "one\n2\n3\nmine\n5\n6\n7\n", "notes.txt": "mine\n" });
+  await turn("sed -i s/7/seven/ list.txt; rm passing");
+  writeFiles(cwd, { "later.txt": "mine\n" });
+
+  apply(copy, await session.diff());
+
+  expect(contentsOf(copy)).toEqual(["list.txt 0 one\n2\n3\n4\n5\n6\nseven\n"]);
+});
+
+test("undo goes back turn by turn, past those that changed nothing, and keeps what has changed since", async () => {
+  const cwd = project({ private: "0\n", edited: "0\n", removed: "0\n", "folder/a": "0\n" });
+  const elsewhere = project();
+  chmodSync(join(cwd, "private"), 0o600);
+  const { session, turn } = await open(cwd);
+  await turn("echo 1 >private");
+  await turn("echo 2 | tee private edited added; rm -r removed folder");
+  await turn("true");
+  writeFiles(cwd, { edited: "mine\n", removed: "mine\n", added: "mine\n" });
+  execFileSync("ln", ["-s", elsewhere, join(cwd, "folder")]);
+
+  expect(await session.undo()).toEqual({
+    restored: ["private"],
+    kept: ["added", "edited", "folder/a", "removed"],
+  });
+  expect(["private", "edited", "removed", "added"].map((name) => read(cwd, name)).join("")).toBe(
+    "1\nmine\nmine\nmine\n",
+  );
+  expect(readdirSync(elsewhere)).toEqual([]);
+  expect(await session.undo()).toEqual({ restored: ["private"], kept: [] });
+  expect(statSync(join(cwd, "private")).mode & 0o777).toBe(0o600);
+  expect(await session.undo()).toEqual({ restored: [], kept: [] });
+});
+
+test("a file that a turn stops ignoring, starts ignoring or shrinks is not taken for new or removed", async () => {
+  const cwd = project({
+    ".gitignore": "*.db\ncache/\n",
+    "src/my.db": "mine",
+    "cache/a": "",
+    "b.txt": "",
+    huge: "",
+  });
+  truncateSync(join(cwd, "huge"), 33 * 1024 * 1024);
+  const { session, turn } = await open(cwd);
+
+  await turn("echo b.txt >.gitignore; echo small >huge");
+
+  expect(await session.undo()).toEqual({ restored: [".gitignore"], kept: [] });
+  expect(read(cwd, "src/my.db")).toBe("mine");
+});
+
+test("no protected file is stored, nor a Mino home inside the project", async () => {
+  const cwd = repository({ "committed.pem": "made-up secret" });
+  writeFiles(cwd, {
+    ".env": "made-up secret",
+    ".ssh/config": "made-up secret",
+    "home/key": "made-up secret",
+  });
+  const { session, turn } = await open(cwd, { home: join(cwd, "home") });
+
+  await turn("echo open >a.txt");
+
+  const stored = git(join(cwd, "home/checkpoints", session.id), "cat-file", "--batch", "--batch-all-objects");
+  expect(stored).toContain("open");
+  expect(stored).not.toContain("made-up secret");
+  expect(named(await session.diff())).toEqual(["a.txt"]);
+});
+
+test("checkpoints last across a resume, and without persist nothing is written under the home", async () => {
+  const cwd = project({ "a.txt": "a\n" });
+  const unsaved = await open(cwd, { persist: false });
+  await unsaved.turn("echo b >a.txt");
+  expect(named(await unsaved.session.diff())).toEqual(["a.txt"]);
+  await unsaved.session.close();
+  expect(readdirSync(process.env.MINO_HOME)).toEqual([]);
+
+  const first = await open(cwd);
+  await first.turn("echo c >a.txt");
+  await first.session.close();
+  const { session } = await open(cwd, { resume: first.session.id });
+
+  expect(await session.undo()).toEqual({ restored: ["a.txt"], kept: [] });
+  expect(read(cwd, "a.txt")).toBe("b\n");
+});
