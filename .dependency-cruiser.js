@@ -15,6 +15,7 @@ const SDK = [
   "session/",
   "index.ts",
   "testing/",
+  "postgres/",
   "temporal/",
 ];
 const LAYERS = ["util/", "git/", ...SDK.map((name) => `sdk/${name}`), "review/", "forge/", "cli/", "action/"];

@@ -10,6 +10,7 @@ const library = {
   index: "src/sdk/index.ts",
   review: "src/review/index.ts",
   testing: "src/sdk/testing/index.ts",
+  postgres: "src/sdk/postgres/index.ts",
   temporal: "src/sdk/temporal/index.ts",
   "temporal-workflows": "src/sdk/temporal/workflows/index.ts",
 };

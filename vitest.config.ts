@@ -24,7 +24,7 @@ export default defineConfig({
         test: {
           name: "default",
           include: ["test/**/*.test.ts", "examples/**/*.test.ts"],
-          exclude: ["test/live", "test/temporal", "test/toolchains"],
+          exclude: ["test/live", "test/postgres", "test/temporal", "test/toolchains"],
         },
       },
       {
@@ -37,6 +37,7 @@ export default defineConfig({
           fileParallelism: false,
         },
       },
+      { extends: true, test: { name: "postgres", include: ["test/postgres/*.test.ts"] } },
       {
         extends: true,
         test: { name: "toolchains", include: ["test/toolchains/*.test.ts"], testTimeout: 600_000 },

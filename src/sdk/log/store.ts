@@ -2,7 +2,7 @@ import { messageOf } from "../../util/errors.js";
 import { MinoError } from "../core/errors.js";
 
 /** Keeps logs. A line is one record of a log, as JSON text. */
-interface SessionStore {
+export interface SessionStore {
   /** Appends all or nothing, durably. Returns false, and writes nothing, unless the log has `after` lines. */
   append(id: string, after: number, lines: readonly string[]): Promise<boolean>;
   /** Returns the first `limit` lines, or all. A log that does not exist has none. */

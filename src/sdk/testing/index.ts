@@ -5,6 +5,8 @@ import { MinoError } from "../core/errors.js";
 import type { Model, ModelRequest } from "../core/model.js";
 import type { Usage } from "../core/usage.js";
 
+export { checkStore } from "./check-store.js";
+
 /** A step is one response: its text, its text and calls, or an error to throw. */
 export type Step =
   | string
