@@ -1,3 +1,5 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
 import { defineConfig, type Options } from "tsup";
 
 const shared: Options = {
@@ -15,6 +17,16 @@ const library = {
   "temporal-workflows": "src/sdk/temporal/workflows/index.ts",
 };
 
+/** Puts the output of `mino help` where src/cli/main.ts leaves room for it. */
+async function writeHelp() {
+  const cli = "dist/cli.js";
+  const help = JSON.stringify(execFileSync(process.execPath, [cli, "help"], { encoding: "utf8" }).trimEnd());
+  writeFileSync(
+    cli,
+    readFileSync(cli, "utf8").replace('"HELP_FROM_THE_BUILD"', () => help),
+  );
+}
+
 export default defineConfig([
   {
     ...shared,
@@ -23,6 +35,7 @@ export default defineConfig([
     // The entry points share chunks, so there is one MinoError.
     splitting: true,
     clean: ["!action.js"],
+    onSuccess: writeHelp,
   },
   {
     ...shared,

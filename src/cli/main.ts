@@ -1,23 +1,4 @@
 #!/usr/bin/env node
-import { CommanderError } from "commander";
-import { mino } from "./program.js";
-
-// A reader that has left, as in `mino sessions | head`, is no reason to crash.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code === "EPIPE") return;
-    process.exitCode = 1;
-    if (stream === process.stdout) console.error(`mino: Cannot write the output. ${error.message}`);
-  });
-}
-
-try {
-  await mino.parseAsync();
-} catch (error) {
-  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
-  else
-    (await import("./exit.js")).fail(
-      error,
-      [mino, ...mino.commands].some((each) => each.opts().allowHost),
-    );
-}
+// Loading commander would double the time of `mino --help`, so the build writes that text in here.
+if (["--help", "-h"].includes(process.argv.slice(2).join(" "))) console.log("HELP_FROM_THE_BUILD");
+else await import("./parse.js");
