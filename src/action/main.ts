@@ -1,10 +1,9 @@
 import { context } from "@actions/github";
-import { defaults } from "@actions/github/lib/utils";
 import { type ErrorCode, MinoError } from "mino-sdk";
 import type { Forge } from "../forge/forge.js";
-import { explainGitHubError } from "../forge/github/client.js";
 import { githubForge } from "../forge/github/github.js";
 import { inert } from "../forge/markdown.js";
+import { messageOf } from "../util/errors.js";
 import { chooseJob } from "./events.js";
 import { readInputs } from "./inputs.js";
 import { runPrompt, runQuestion, runReview } from "./jobs.js";
@@ -22,8 +21,7 @@ const HINTS: Partial<Record<ErrorCode, string>> = {
 function connect(token: string | undefined, signal: AbortSignal): Forge {
   if (!token) throw new Error("The input github_token is empty. Leave it out to use the job's token.");
   const urls = { server: context.serverUrl, api: context.apiUrl, graphql: context.graphqlUrl };
-  // The toolkit's fetch goes through the runner's proxy.
-  return githubForge({ token, repo: context.repo, urls, fetch: defaults.request?.fetch, signal, log });
+  return githubForge({ token, repo: context.repo, urls, signal, log });
 }
 
 async function main(signal: AbortSignal): Promise<void> {
@@ -43,7 +41,7 @@ for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => cancel.abort(
 
 await main(cancel.signal).catch((error) => {
   const hint = error instanceof MinoError && HINTS[error.code];
-  const message = hint ? `${error.message} ${hint}` : explainGitHubError(error);
+  const message = hint ? `${error.message} ${hint}` : messageOf(error);
   fail(message);
   addJobSummary(`**Mino failed.** ${inert(redact(message), 4000)}`);
 });

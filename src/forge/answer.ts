@@ -2,9 +2,9 @@ import { ask } from "mino-sdk/review";
 import { putComment } from "./comments.js";
 import { fetchChange } from "./fetch.js";
 import type { PullRun } from "./forge.js";
+import { isForbidden } from "./http.js";
 import { inert } from "./markdown.js";
 import { marker } from "./markers.js";
-import { COMMENT_BYTES } from "./report.js";
 
 /** Answers a question about a pull request. `post` keeps one answer for each comment that asked. */
 export async function answerQuestion(run: PullRun, question: string) {
@@ -12,10 +12,10 @@ export async function answerQuestion(run: PullRun, question: string) {
 
   async function post(commentId: number): Promise<"posted" | "forbidden"> {
     const start = marker("answer", commentId);
-    const body = `${start}\n${inert(run.redact(answer.text), COMMENT_BYTES)}\n\n<sub>Mino, at ${run.pull.head}.</sub>`;
+    const body = `${start}\n${inert(run.redact(answer.text), run.forge.commentBytes)}\n\n<sub>Mino, at ${run.pull.head}.</sub>`;
     return putComment(await run.forge.openDiscussion(run.pull.number), start, body).then(
       () => "posted",
-      (error) => (run.forge.isForbidden(error) ? "forbidden" : Promise.reject(error)),
+      (error) => (isForbidden(error) ? "forbidden" : Promise.reject(error)),
     );
   }
   return { answer, post };

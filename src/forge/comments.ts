@@ -1,9 +1,5 @@
 import type { Discussion } from "./forge.js";
-
-export const MAX_ATTEMPTS = 4;
-
-/** Returns the HTTP status of a failed request, or 0 for any other error. */
-export const statusOf = (error: unknown) => (error as { status?: number }).status ?? 0;
+import { MAX_ATTEMPTS, statusOf } from "./http.js";
 
 /** A host may store what it answers with an error, so this looks before it sends the same thing again. */
 export async function createOnce(create: () => Promise<unknown>, find: () => Promise<unknown>) {

@@ -27,7 +27,8 @@ export async function fetchChange(run: PullRun) {
 }
 
 /** Fetches these commits with their whole history: in a shallow one, git may find the wrong merge base. */
-export async function fetchCommits({ forge, options: { cwd, signal } }: PullRun, commits: string[]) {
+export async function fetchCommits({ forge, remote = "origin", options }: PullRun, commits: string[]) {
+  const { cwd, signal } = options;
   const run = (...args: string[]) => git(args, { cwd, signal });
   const succeeds = async (...args: string[]) => (await lineOrNone(run(...args))) !== undefined;
 
@@ -37,7 +38,7 @@ export async function fetchCommits({ forge, options: { cwd, signal } }: PullRun,
   if (await succeeds("config", "remote.origin.promisor")) flags.push("--refetch");
   if (flags.length === 0 && (await succeeds("rev-list", "--max-count=0", ...commits, "--"))) return;
 
-  const args = [...FETCH.split(" "), ...flags, "origin", ...commits];
+  const args = [...FETCH.split(" "), ...flags, "--", remote, ...commits];
   await git(args, { cwd, signal, config: forge.gitConfig }).catch((error) => {
     throw new Error(`Could not fetch the pull request. ${forge.advice.cannotFetch} ${messageOf(error)}`);
   });

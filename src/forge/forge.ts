@@ -1,4 +1,5 @@
 // The pull request flow knows a host, such as GitHub, only through these types.
+// A method that fails throws the `ForgeError` of http.ts, and the flow decides by its status what to do.
 import type { ReviewOptions } from "mino-sdk/review";
 
 export interface Forge {
@@ -6,27 +7,38 @@ export interface Forge {
   /** These git settings let a fetch from the host authenticate. */
   gitConfig: Record<string, string>;
   /** These sentences say which permission to give a token that was refused. */
-  advice: { cannotFetch: string; cannotComment: string };
-  isForbidden(error: unknown): boolean;
+  advice: { cannotFetch: string; cannotComment: string; cannotResolve?: string };
+  /** The flow writes no longer comment. It is at least 64,000, which the summary's state needs. */
+  commentBytes: number;
+  /** Returns the language of a fence that replaces these lines. Without it, a suggestion is shown as a diff. */
+  suggestionFence?(lines: { startLine: number; line: number }): string;
   lineUrl(commit: string, path: string, line: number): string;
   hasWriteAccess(login: string): Promise<boolean>;
   readPull(number: number): Promise<PullRequest>;
   openDiscussion(number: number): Promise<Discussion>;
 }
 
-/** `base` and `head` are commits, and `branch` is the one that the request is to merge into. */
+/** `branch` is the one that the request is to merge into. `base` is its tip while the request is open. */
 export type PullRequest = Record<"title" | "body" | "base" | "head" | "branch", string> & {
   number: number;
   isFork: boolean;
+  isOpen: boolean;
 };
 
-/** Lists only the token's own comments on a pull request, so that nobody else's marker is ever read. */
+/**
+ * Lists only the token's own comments, so that nobody else's marker is ever read. Every call reads afresh.
+ * A body is sent as it is: the flow has broken each line that a host could obey, such as `/merge`.
+ */
 export interface Discussion {
+  /** Lists the comments that are on no line. */
   comments(): Promise<PostedComment[]>;
-  /** A failure carries the HTTP `status`, which tells whether the comment may have been stored. */
   addComment(body: string): Promise<unknown>;
+  /** Lists the comments on lines. It may include replies. */
   inlineComments(): Promise<PostedComment[]>;
-  /** Posts those comments that the host accepts, once. `body` introduces them, and its first line is unique. */
+  /**
+   * Posts those comments that the host accepts, once. The flow puts any that did not arrive into the summary.
+   * `body` introduces them where the host has reviews, and its first line is unique.
+   */
   addInlineComments(review: {
     commit: string;
     body(count: number): string;
@@ -37,8 +49,31 @@ export interface Discussion {
 }
 
 export type PostedComment = { id: string; body: string; url: string; edit(body: string): Promise<unknown> };
+/** The lines are the head's. A host without ranges puts the comment on `line`. */
 export type LineComment = { path: string; startLine: number; line: number; body: string };
-export type Thread = { isResolved: boolean; resolvedBy?: string; resolve(): Promise<unknown> };
+
+/** Where a host or its version lacks `resolve` or `reply`, leave it out, or let it fail with 404 or 405. */
+export interface Thread {
+  isResolved: boolean;
+  resolvedBy?: string;
+  /** Holds everyone's comments after the first, oldest first, without the host's own notices. */
+  replies: Reply[];
+  /** Without it, the edited comment alone says that a finding is fixed or withdrawn. */
+  resolve?(): Promise<unknown>;
+  /** Without it, the answer is a comment on no line, which links to the thread. */
+  reply?(body: string): Promise<unknown>;
+}
+
+export interface Reply {
+  /** It has no white space, and is unique in the pull request. */
+  id: string;
+  body: string;
+  /** The flow asks `hasWriteAccess` about this login. */
+  author: string;
+  isBot: boolean;
+  /** The token's account wrote it. That may be a person's too, so only a marker makes the reply Mino's. */
+  isOwn: boolean;
+}
 
 /** A program hands this to the flow, for one run on one pull request. */
 export interface PullRun {
@@ -46,6 +81,8 @@ export interface PullRun {
   pull: PullRequest;
   /** The pull request adds its commits and its description to these. */
   options: ReviewOptions & { cwd: string; signal: AbortSignal };
+  /** Commits are fetched from this remote or URL. The default is "origin". */
+  remote?: string;
   /** Says where a reader finds what a comment has no room for, as in "… and 3 more, in the log." */
   fullReport: string;
   redact(text: string): string;

@@ -5,8 +5,9 @@ import { messageOf } from "../util/errors.js";
 import { plural } from "../util/text.js";
 import { findComment, putComment } from "./comments.js";
 import type { Discussion, LineComment, PullRun } from "./forge.js";
+import { isForbidden } from "./http.js";
 import { marker, type ReviewState, readState, STATE_BYTES, stateMarker, withoutProofs } from "./markers.js";
-import { COMMENT_BYTES, headline, inlineComment, summary } from "./report.js";
+import { headline, inlineComment, summary } from "./report.js";
 import { type FindingThreads, markFixed, postedFindings } from "./threads.js";
 
 const SUMMARY = "<!-- mino:summary ";
@@ -37,10 +38,10 @@ export async function publish(run: PullRun, publication: Publication): Promise<v
   const comments = shown.findings.flatMap((finding) => {
     if (!finding.inDiff || known.has(finding.id)) return [];
     const { path, line, startLine = line } = finding;
-    return { path, line, startLine, body: inlineComment(finding, run.pull.branch) };
+    return { path, line, startLine, body: inlineComment(run, finding) };
   });
   await postInline(run, discussion, comments.slice(0, maxComments));
-  for (const finding of shown.fixed) await markFixed(threads, finding, run.pull.head);
+  for (const finding of shown.fixed) await markFixed(run, threads, finding);
 
   // The summary comes last, so that a run which dies sooner is done again. It links what really arrived.
   const posted = await postedFindings(discussion);
@@ -54,7 +55,7 @@ export async function publish(run: PullRun, publication: Publication): Promise<v
   await putComment(
     discussion,
     SUMMARY,
-    `${state}\n${summary(run, shown, COMMENT_BYTES - STATE_BYTES, links)}`,
+    `${state}\n${summary(run, shown, run.forge.commentBytes - STATE_BYTES, links)}`,
   );
 }
 
@@ -64,7 +65,7 @@ async function postInline({ forge, pull, warn }: PullRun, discussion: Discussion
   const body = (count: number) =>
     `${marker("review", randomUUID())}\nMino has ${plural(count, "new finding")} in ${pull.head}.`;
   await discussion.addInlineComments({ commit: pull.head, body, comments }).catch((error) => {
-    if (forge.isForbidden(error)) throw error;
+    if (isForbidden(error)) throw error;
     warn(
       `${forge.name} refused the inline comments, so the findings go into the summary. ${messageOf(error)}`,
     );

@@ -3,37 +3,48 @@ import type { Finding, Review } from "mino-sdk/review";
 import { folded, foldedProof, proofLineMarkdown } from "../review/report/proof-markdown.js";
 import { howChecked, QUESTIONS_TITLE, UNPROVED_TITLE } from "../review/report/proof-wording.js";
 import { SEVERITIES } from "../review/types.js";
-import { fenced } from "../util/inert-markdown.js";
+import { codeBlock, fenced, holdsCommand } from "../util/inert-markdown.js";
 import { paragraphs, plural } from "../util/text.js";
-import type { PullRun } from "./forge.js";
+import type { Forge, PullRun } from "./forge.js";
 import { bytesOf, codeSpan, fitting, inert, inertLine } from "./markdown.js";
 import { marker } from "./markers.js";
-
-/** GitHub takes 65,536 characters in a comment. */
-export const COMMENT_BYTES = 64_000;
 
 /** A folded proof's own tags and titles take less than this. */
 const FOLD_BYTES = 200;
 
 export const headline = ({ severity, title }: Finding) => `**${severity}:** ${inertLine(title)}`;
 
-export function inlineComment(finding: Finding, branch: string): string {
-  const { id, body, suggestion, evidence, agent } = finding;
-  const block = suggestion === undefined ? "" : fenced(suggestion, "suggestion");
-  // A suggestion that was cut or escaped would be a wrong one.
-  const canSuggest = bytesOf(block) <= 20_000 && !block.includes("<!--");
-  const shown = canSuggest ? finding : { ...finding, suggestion: undefined };
+type PlacedFinding = Extract<Finding, { inDiff: true }>;
+
+export function inlineComment({ forge, pull }: PullRun, finding: PlacedFinding): string {
+  const { id, body, evidence, agent } = finding;
+  const block = suggestionBlock(forge, finding);
+  const shown = block ? finding : { ...finding, suggestion: undefined };
   const start = paragraphs(
     `${marker("finding", id)}\n${headline(finding)}`,
     inert(body, 20_000),
-    canSuggest && block,
-    proofLineMarkdown(shown, branch),
+    block,
+    proofLineMarkdown(shown, pull.branch),
   );
   const end = paragraphs(
     evidence && folded("Evidence", inert(evidence, 10_000)),
     `<sub>Found by ${codeSpan(agent)}, ${howChecked(finding)}.</sub>`,
   );
-  return paragraphs(start, foldedProof(shown, COMMENT_BYTES - FOLD_BYTES - bytesOf(start + end)), end);
+  return paragraphs(start, foldedProof(shown, forge.commentBytes - FOLD_BYTES - bytesOf(start + end)), end);
+}
+
+/** A suggestion that was cut or escaped would be a wrong one, so such a one is left out. */
+function suggestionBlock(forge: Forge, finding: PlacedFinding): string | undefined {
+  const { suggestion, quote, line, startLine = line } = finding;
+  if (suggestion === undefined || suggestion.includes("<!--") || holdsCommand(suggestion)) return undefined;
+  const language = forge.suggestionFence?.({ startLine, line });
+  const lines = startLine < line ? `lines ${startLine} to ${line}` : `line ${line}`;
+  const removed = startLine < line ? "" : `${quote.replace(/^/gm, "-")}\n`;
+  const diff = removed + (suggestion === "" ? "" : suggestion.replace(/^/gm, "+"));
+  const block = language
+    ? fenced(suggestion, language)
+    : `In place of ${lines}:\n\n${codeBlock(diff.trimEnd(), "diff")}`;
+  return bytesOf(block) <= 20_000 ? block : undefined;
 }
 
 /** Maps the id of each finding that has a comment of its own to that comment's address. */

@@ -1,6 +1,7 @@
 import { type Review, review } from "mino-sdk/review";
 import { fetchChange, fetchCommits } from "./fetch.js";
 import type { PullRun } from "./forge.js";
+import { isForbidden } from "./http.js";
 import { publish, readEarlierState, redactAll } from "./publish.js";
 import { openQuestions } from "./questions.js";
 import { dismissals, readThreads } from "./threads.js";
@@ -31,7 +32,7 @@ export async function reviewPull(run: PullRun, reviewAll: boolean) {
     if ((await forge.readPull(pull.number)).head !== pull.head) return "overtaken";
     return publish(run, { discussion, earlier, whole, shown, threads, maxComments }).then(
       () => "posted",
-      (error) => (forge.isForbidden(error) ? "forbidden" : Promise.reject(error)),
+      (error) => (isForbidden(error) ? "forbidden" : Promise.reject(error)),
     );
   }
   return { review: shown, post };

@@ -1,6 +1,8 @@
 // Each finding that was posted inline has a thread. A person dismisses the finding by resolving it.
 import type { Finding } from "mino-sdk/review";
-import type { Discussion, Forge, PostedComment, Thread } from "./forge.js";
+import { messageOf } from "../util/errors.js";
+import type { Discussion, Forge, PostedComment, PullRun, Thread } from "./forge.js";
+import { statusOf } from "./http.js";
 import { marker, readMarker } from "./markers.js";
 
 export type FindingThreads = Map<string, { comment: PostedComment; thread?: Thread }>;
@@ -33,10 +35,16 @@ export async function dismissals(forge: Forge, threads: FindingThreads): Promise
   return dismissed;
 }
 
-export async function markFixed(threads: FindingThreads, { id, line }: Finding, head: string): Promise<void> {
+export async function markFixed(run: PullRun, threads: FindingThreads, { id, line }: Finding): Promise<void> {
   const { comment, thread } = threads.get(id) ?? {};
   // If a person resolved it and its line still stands, it stays dismissed: another run may find it again.
   if (!comment || (thread?.isResolved && line !== null)) return;
-  await comment.edit(`${marker("fixed", id)}\n**Fixed** in ${head}.\n${comment.body.replace(/^.*/, "")}`);
-  if (!thread?.isResolved) await thread?.resolve();
+  await comment.edit(
+    `${marker("fixed", id)}\n**Fixed** in ${run.pull.head}.\n${comment.body.replace(/^.*/, "")}`,
+  );
+  if (thread?.isResolved) return;
+  await thread?.resolve?.().catch((error) => {
+    if ([404, 405].includes(statusOf(error))) return;
+    run.warn(`A finding's thread stays open. ${run.forge.advice.cannotResolve ?? messageOf(error)}`);
+  });
 }

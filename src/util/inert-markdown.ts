@@ -8,6 +8,12 @@ const INVISIBLE = /[^\P{Cc}\n\t]|\p{Bidi_Control}/gu;
 const MARKUP = /[\\[\]#|~$]|(?<!\*)\*(?!\*)|(?<![a-z\d])_|_(?![a-z\d])/gi;
 /** GitHub draws or applies a block in these languages. */
 const ACTIVE_LANGUAGES = /^(suggestion|mermaid|math|geojson|topojson|stl)/i;
+/** GitLab and some bots obey a line such as `/merge`, some even in a fence. This matches before its slash. */
+const COMMAND = /(?=\/\p{L}[\p{L}\d_-]*(?:\s|$))(?<=^[ \t]*)/gmu;
+
+/** GitLab deletes carriage returns before it looks for commands. */
+export const holdsCommand = (text: string) =>
+  [text, text.replaceAll("\r", "")].some((each) => each.search(COMMAND) !== -1);
 
 /** Breaks `<!--` even in code, since programs look for their own markers in HTML comments. */
 function clean(text: string): string {
@@ -43,7 +49,7 @@ export function fenced(text: string, language: string): string {
 }
 
 export function codeBlock(text: string, language = ""): string {
-  return fenced(clean(text), ACTIVE_LANGUAGES.test(language) ? "" : language);
+  return fenced(clean(text).replace(COMMAND, BREAK), ACTIVE_LANGUAGES.test(language) ? "" : language);
 }
 
 /** Makes one line, in which only bold and code spans keep their meaning. */
@@ -52,7 +58,8 @@ export function inline(text: string): string {
     .replaceAll("\n", " ")
     .trim()
     .split(/`([^`]+)`/);
-  return pieces.map((piece, index) => (index % 2 === 1 ? codeSpan(piece) : escapeProse(piece))).join("");
+  const escaped = pieces.map((piece, index) => (index % 2 === 1 ? codeSpan(piece) : escapeProse(piece)));
+  return escaped.join("").replace(/^(?=\/)/, BREAK);
 }
 
 /** Makes paragraphs, in which only lists, bold, code spans and fenced code keep their meaning. */

@@ -110,7 +110,9 @@ test("a worse defect on the line of an earlier comment is in the summary in full
 
   await pr.comment("/mino review");
 
-  expect(pr.summary()).toMatch(/\*\*critical\*\* .* It also loses data\n\nEvery row goes\./);
+  expect(pr.summary()).toMatch(
+    /\*\*critical\*\* .* It also loses data \(confirmed by reading\)\n\nEvery row goes\./,
+  );
 });
 
 test("a fix is marked even where the token may not resolve its thread, and a minor finding passes a major gate", async () => {

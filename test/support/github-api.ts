@@ -38,7 +38,7 @@ export function hubState(origin: string) {
         id,
         node_id: `node${id}`,
         html_url: `http://127.0.0.1:9/c/${id}`,
-        user: { login },
+        user: { login, type: login.endsWith("[bot]") ? "Bot" : "User" },
         ...fields,
       };
       list.push(item);

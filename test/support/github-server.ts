@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
@@ -111,11 +111,12 @@ function serveGit(origin, { method, headers, headersDistinct }, input, response)
     throw new Refusal(404, "Repository not found");
   const advertise = method === "GET";
   const args = ["-c", "uploadpack.allowFilter=true", "upload-pack", "--stateless-rpc", origin];
-  const output = execFileSync("git", advertise ? [...args, "--advertise-refs"] : args, {
+  // For an unknown commit, git fails and prints the error that the client shows.
+  const { stdout } = spawnSync("git", advertise ? [...args, "--advertise-refs"] : args, {
     input: advertise ? undefined : headers["content-encoding"] === "gzip" ? gunzipSync(input) : input,
     env: { ...process.env, GIT_PROTOCOL: "version=2" },
     maxBuffer: 2 ** 28,
   });
   const type = `application/x-git-upload-pack-${advertise ? "advertisement" : "result"}`;
-  response.writeHead(200, { "content-type": type }).end(output);
+  response.writeHead(200, { "content-type": type }).end(stdout);
 }

@@ -1,16 +1,13 @@
-import { messageOf } from "../../util/errors.js";
 import { firstLine } from "../../util/text.js";
-import { createOnce, statusOf } from "../comments.js";
-import type { Discussion, LineComment, PostedComment, Thread } from "../forge.js";
+import { createOnce } from "../comments.js";
+import type { Discussion, LineComment, PostedComment, Reply, Thread } from "../forge.js";
+import { statusOf } from "../http.js";
 import type { GitHubClient } from "./client.js";
 
-const REPO = "/repos/{owner}/{repo}";
-const PULL = `${REPO}/pulls/{pull_number}` as const;
-
 // Only GraphQL knows whether a thread is resolved.
-const THREADS = `query ($owner: String!, $repo: String!, $pull_number: Int!, $after: String) {
+const THREADS = `query ($owner: String!, $repo: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $repo) {
-    pullRequest(number: $pull_number) {
+    pullRequest(number: $number) {
       reviewThreads(first: 100, after: $after) {
         nodes { id isResolved resolvedBy { login } comments(first: 1) { nodes { id } } }
         pageInfo { hasNextPage endCursor }
@@ -28,42 +25,55 @@ type ThreadNode = {
 };
 type ThreadPage = { nodes: ThreadNode[]; pageInfo: { hasNextPage: boolean; endCursor: string } };
 type ThreadsReply = { repository: { pullRequest: { reviewThreads: ThreadPage } } };
-type Authored = { user?: { login: string } | null };
-type RestComment = Authored & { id: number; node_id: string; body?: string; html_url: string };
+type Authored = { id: number; body: string; user?: { login: string; type: string } | null };
+type RestComment = Authored & { node_id: string; html_url: string; in_reply_to_id?: number };
+type RestReview = Authored & { state: string };
 
-export async function openDiscussion(
-  github: GitHubClient,
-  pull: { owner: string; repo: string; pull_number: number },
-  log: (message: string) => void,
-): Promise<Discussion> {
+export async function openDiscussion({ rest, graphql }: GitHubClient, number: number): Promise<Discussion> {
   // The REST API does not tell an installation token who it is.
-  const { viewer } = await github.graphql<{ viewer: { login: string } }>("query { viewer { login } }");
+  const { viewer } = await graphql<{ viewer: { login: string } }>("query { viewer { login } }");
   const isOurs = (item: Authored) => item.user?.login === viewer.login;
-  const { pull_number, ...repo } = pull;
-  const pages = { ...pull, per_page: 100 };
-  const reviews = async () => (await github.paginate(`GET ${PULL}/reviews`, pages)).filter(isOurs);
+  const pull = `/pulls/${number}`;
+  const list = <T>(path: string) => rest.list<T>(`${path}?per_page=100`);
+  const reviews = async () => (await list<RestReview>(`${pull}/reviews`)).filter(isOurs);
 
   /** GitHub keeps plain comments under `issues`, and inline ones under `pulls`. */
   async function ourComments(kind: "issues" | "pulls"): Promise<PostedComment[]> {
-    const path = `${REPO}/${kind}` as const;
-    const all = await github.paginate<RestComment>(`GET ${path}/{pull_number}/comments`, pages);
+    const all = await list<RestComment>(`/${kind}/${number}/comments`);
     return all.filter(isOurs).map(({ id, node_id, body = "", html_url }) => {
-      const edit = (body: string) => github.request(`PATCH ${path}/comments/${id}`, { ...repo, body });
+      const edit = (body: string) => rest.send("PATCH", `/${kind}/comments/${id}`, { body });
       return { id: node_id, body, url: html_url, edit };
     });
+  }
+
+  function toReply(comment: RestComment): Reply {
+    const { id, body, user } = comment;
+    return {
+      id: `${id}`,
+      body,
+      author: user?.login ?? "",
+      isBot: user?.type !== "User",
+      isOwn: isOurs(comment),
+    };
+  }
+
+  async function threadNodes(after: string | null = null): Promise<ThreadNode[]> {
+    const { repository } = await graphql<ThreadsReply>(THREADS, { number, after });
+    const { nodes, pageInfo } = repository.pullRequest.reviewThreads;
+    return pageInfo.hasNextPage ? [...nodes, ...(await threadNodes(pageInfo.endCursor))] : nodes;
   }
 
   /** With a personal token, a pending review is that person's unsent work, so it stays. */
   async function deletePendingReview(): Promise<boolean> {
     const pending = (await reviews()).find((review) => review.state === "PENDING");
     if (!pending || !viewer.login.endsWith("[bot]")) return false;
-    await github.request(`DELETE ${PULL}/reviews/{review_id}`, { ...pull, review_id: pending.id });
+    await rest.send("DELETE", `${pull}/reviews/${pending.id}`);
     return true;
   }
 
   /** GitHub's diff can differ from git's: it leaves out large files, and all after the first 3,000. */
   async function inGitHubsDiff(comments: LineComment[]): Promise<LineComment[]> {
-    const files = await github.paginate(`GET ${PULL}/files`, pages);
+    const files = await list<{ filename: string; patch?: string }>(`${pull}/files`);
     const patches = new Map(files.map((file) => [file.filename, file.patch]));
     return comments.filter(({ path, line, startLine }) =>
       [...(patches.get(path) ?? "").matchAll(/^@@ -\S+ \+(\d+)(?:,(\d+))? @@/gm)].some(
@@ -75,14 +85,14 @@ export async function openDiscussion(
   return {
     comments: () => ourComments("issues"),
     inlineComments: () => ourComments("pulls"),
-    addComment: (body) => github.request(`POST ${REPO}/issues/{pull_number}/comments`, { ...pull, body }),
+    addComment: (body) => rest.send("POST", `/issues/${number}/comments`, { body }),
 
     async addInlineComments({ commit, body, comments }) {
       const submit = (some: LineComment[]) => {
-        const review = { ...pull, commit_id: commit, body: body(some.length), comments: some.map(anchor) };
-        const isPosted = (each: { state: string; body: string }) =>
+        const review = { commit_id: commit, body: body(some.length), comments: some.map(anchor) };
+        const isPosted = (each: RestReview) =>
           each.state !== "PENDING" && each.body.startsWith(firstLine(review.body));
-        const create = () => github.request(`POST ${PULL}/reviews`, { ...review, event: "COMMENT" });
+        const create = () => rest.send("POST", `${pull}/reviews`, { ...review, event: "COMMENT" });
         return createOnce(create, async () => (await reviews()).some(isPosted));
       };
       await submit(comments).catch(async (error) => {
@@ -96,19 +106,21 @@ export async function openDiscussion(
     },
 
     async threads() {
-      const staysOpen = (error: unknown) =>
-        log(`A fixed finding's thread stays open. Resolving it takes "contents: write". ${messageOf(error)}`);
+      const nodes = new Map((await threadNodes()).map((node) => [node.comments.nodes[0]?.id, node]));
+      const all = await list<RestComment>(`${pull}/comments`);
       const threads = new Map<string, Thread>();
-      for (let after: string | null = null; ; ) {
-        const reply: ThreadsReply = await github.graphql(THREADS, { ...pull, after });
-        const { nodes, pageInfo } = reply.repository.pullRequest.reviewThreads;
-        for (const { id, isResolved, resolvedBy, comments } of nodes) {
-          const resolve = () => github.graphql(RESOLVE, { id }).catch(staysOpen);
-          threads.set(comments.nodes[0]?.id ?? "", { isResolved, resolvedBy: resolvedBy?.login, resolve });
-        }
-        if (!pageInfo.hasNextPage) return threads;
-        after = pageInfo.endCursor;
+      for (const { id, node_id } of all.filter(isOurs)) {
+        const node = nodes.get(node_id);
+        if (!node) continue;
+        threads.set(node_id, {
+          isResolved: node.isResolved,
+          resolvedBy: node.resolvedBy?.login,
+          replies: all.filter((comment) => comment.in_reply_to_id === id).map(toReply),
+          resolve: () => graphql(RESOLVE, { id: node.id }),
+          reply: (body) => rest.send("POST", `${pull}/comments/${id}/replies`, { body }),
+        });
       }
+      return threads;
     },
   };
 }
