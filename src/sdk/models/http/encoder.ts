@@ -7,7 +7,7 @@ import type { Service } from "./service.js";
 const BODY_END = Buffer.from("]}");
 
 /** Makes request bodies. Each message and each list of tools is serialised only once. */
-export class Encoder<State> {
+export class RequestEncoder<State> {
   readonly #messages = new WeakMap<Message, Buffer>();
   readonly #tools = new WeakMap<ModelRequest["tools"], Buffer>();
   readonly #origin: string;
@@ -42,7 +42,7 @@ export class Encoder<State> {
       parts.push(isFirst ? items.subarray(1) : items);
       isFirst = false;
     };
-    add(listed(protocol.opening(request)));
+    add(withLeadingCommas(protocol.leadingItems(request)));
     for (const message of request.messages) add(this.#message(message));
     parts.push(BODY_END);
     return Buffer.concat(parts);
@@ -53,7 +53,7 @@ export class Encoder<State> {
     return state && { origin: this.#origin, state };
   }
 
-  /** From now on these messages go without their state. */
+  /** Leaves the state of these messages out of every later request. */
   dropState(messages: readonly Message[]): void {
     for (const message of messages) this.#encode(message, undefined);
   }
@@ -69,7 +69,7 @@ export class Encoder<State> {
   }
 
   #encode(message: Message, state: State | undefined): Buffer {
-    const bytes = listed(this.protocol.items(message, state, this.service.model));
+    const bytes = withLeadingCommas(this.protocol.items(message, state, this.service.model));
     this.#messages.set(message, bytes);
     return bytes;
   }
@@ -83,8 +83,8 @@ export class Encoder<State> {
   }
 }
 
-/** Each item with a comma before it. */
-function listed(items: object[]): Buffer {
+/** Serialises each item with a comma before it, so that lists can be joined as bytes. */
+function withLeadingCommas(items: object[]): Buffer {
   return Buffer.from(items.map((item) => `,${serialise(item)}`).join(""));
 }
 

@@ -1,56 +1,56 @@
 import { createParser } from "eventsource-parser";
 import { abortable, linkedController } from "../../../util/abort.js";
 import { isObject, parseJson } from "../../../util/json.js";
-import { Failure, networkFailure, replyFailure, streamFailure } from "./failure.js";
-import type { Reader } from "./protocol.js";
-import type { Post, Reply, Transport } from "./transport.js";
+import { AttemptError, networkFailure, replyFailure, streamFailure } from "./failure.js";
+import type { ResponseReader } from "./protocol.js";
+import type { HttpRequest, HttpResponse, Transport } from "./transport.js";
 
 const MAX_MIB = 256;
-/** How long a body may stay open after its last event. If it ends in time, its connection is reused. */
+/** A body may stay open this long after its last event. If it ends in time, its connection is reused. */
 const LINGER_MS = 50;
 
-/** Takes a reply's text. `feed` says whether the last event has come, `end` whether it ever did. */
-interface Sink {
+/** Parses a response's body. Both methods return whether its last event has been read. */
+interface BodyParser {
   feed(text: string): boolean;
   end(): boolean;
 }
 
 /** Sends one request and passes its reply to `reader`. Says whether the reply had a last event. */
-export async function exchange(
+export async function sendAndRead(
   transport: Transport,
-  post: Post,
-  reader: Reader<unknown>,
+  post: HttpRequest,
+  reader: ResponseReader<unknown>,
   idleTimeoutMs: number,
 ): Promise<boolean> {
   using stop = linkedController(post.signal);
-  const silence = () => stop.abort(new Failure("silence", `nothing came for ${idleTimeoutMs / 1000} s`));
+  const silence = () => stop.abort(new AttemptError("silence", `nothing came for ${idleTimeoutMs / 1000} s`));
   const idle = setTimeout(silence, idleTimeoutMs);
   let linger: NodeJS.Timeout | undefined;
   try {
     const reply = await abortable(transport({ ...post, signal: stop.signal }), stop.signal);
     const isStream = reply.status === 200 && /event-stream/i.test(`${reply.headers["content-type"]}`);
-    const sink = isStream ? eventSink(reader) : bodySink(reader, reply);
+    const parser = isStream ? eventStreamParser(reader) : wholeBodyParser(reader, reply);
     const decoder = new TextDecoder();
     let size = 0;
     for await (const bytes of reply.body) {
       idle.refresh();
       size += bytes.length;
-      if (size > MAX_MIB * 2 ** 20) throw new Failure("endless", `the reply is over ${MAX_MIB} MiB`);
-      const closed = sink.feed(decoder.decode(bytes, { stream: true }));
+      if (size > MAX_MIB * 2 ** 20) throw new AttemptError("endless", `the reply is over ${MAX_MIB} MiB`);
+      const closed = parser.feed(decoder.decode(bytes, { stream: true }));
       if (closed) linger ??= setTimeout(() => stop.abort(), LINGER_MS);
     }
-    return sink.end();
+    return parser.end();
   } catch (error) {
     if (linger) return true;
     const cause = stop.signal.reason ?? error;
-    throw cause instanceof Failure ? cause : networkFailure(cause);
+    throw cause instanceof AttemptError ? cause : networkFailure(cause);
   } finally {
     clearTimeout(idle);
     clearTimeout(linger);
   }
 }
 
-function eventSink(reader: Reader<unknown>): Sink {
+function eventStreamParser(reader: ResponseReader<unknown>): BodyParser {
   let closed = false;
   const parser = createParser({
     onEvent({ event, data }) {
@@ -60,8 +60,8 @@ function eventSink(reader: Reader<unknown>): Sink {
       const value = parseJson(data);
       const isError = event === "error" || Array.isArray(value) || (isObject(value) && value.error);
       if (isError) throw streamFailure(data);
-      if (!isObject(value)) throw new Failure("connection", "the stream held an event that is not JSON");
-      closed = reader.event(value);
+      if (!isObject(value)) throw new AttemptError("connection", "the stream held an event that is not JSON");
+      closed = reader.readEvent(value);
     },
     // Older llama.cpp puts errors in a field of its own.
     onError({ field, value = "" }) {
@@ -76,7 +76,7 @@ function eventSink(reader: Reader<unknown>): Sink {
   return { feed, end: () => feed("\n\n") };
 }
 
-function bodySink(reader: Reader<unknown>, reply: Reply): Sink {
+function wholeBodyParser(reader: ResponseReader<unknown>, reply: HttpResponse): BodyParser {
   let whole = "";
   return {
     feed(text) {
@@ -85,7 +85,7 @@ function bodySink(reader: Reader<unknown>, reply: Reply): Sink {
     },
     end() {
       const body = reply.status === 200 && parseJson(whole);
-      if (isObject(body) && !body.error && reader.whole(body)) return true;
+      if (isObject(body) && !body.error && reader.readBody(body)) return true;
       throw replyFailure(reply.status, reply.headers, whole);
     },
   };

@@ -3,9 +3,9 @@ import { isObject, parseJson } from "../../../util/json.js";
 import type { ErrorCode } from "../../core/codes.js";
 
 interface Handling {
-  /** Default: `model_error`. */
+  /** The error's code is `model_error` unless this gives another. */
   code?: ErrorCode;
-  /** Default: never. "always" still ends at `maxRetries`. */
+  /** Without this, the failure is final. "always" still ends at `maxRetries`. */
   retry?: "once" | "always";
   advice: string;
 }
@@ -32,16 +32,16 @@ const HANDLING = {
   filtered: { advice: "Reword the request." },
 } satisfies Record<string, Handling>;
 
-type Kind = keyof typeof HANDLING;
+type FailureKind = keyof typeof HANDLING;
 
-/** Why one attempt failed. The message may quote the service, so it is redacted before anyone sees it. */
-export class Failure extends Error {
+/** Says why one attempt failed. The message may quote the service, so it is redacted before anyone sees it. */
+export class AttemptError extends Error {
   readonly handling: Handling;
 
   constructor(
-    readonly kind: Kind,
+    readonly kind: FailureKind,
     message: string,
-    /** How long the service asked us to wait. */
+    /** The service asked for a wait of this length. */
     readonly waitMs?: number,
   ) {
     super(message);
@@ -61,8 +61,8 @@ const OVERFLOW_MARKERS = [
   "context length of only", // LM Studio
 ];
 
-/** What a service says counts for more than the status that it says it with. */
-const MARKERS: [Kind, RegExp][] = [
+/** These are tried before the status, since services disagree on which status goes with which error. */
+const MARKERS: [FailureKind, RegExp][] = [
   ["badCall", /tool_use_failed|Failed to parse input/],
   ["staleReasoning", /invalid_encrypted_content|Items are not persisted|provided without its required/],
   ["overflow", new RegExp(OVERFLOW_MARKERS.join("|"), "i")],
@@ -70,7 +70,7 @@ const MARKERS: [Kind, RegExp][] = [
   ["auth", /invalid_api_key|valid API key|API key not valid/],
 ];
 
-function kindOfStatus(status: number): Kind {
+function kindOfStatus(status: number): FailureKind {
   if (status === 401 || status === 403) return "auth";
   if (status === 402) return "quota";
   if (status === 407) return "proxy";
@@ -94,11 +94,11 @@ function readError(text: string): { words: string; labels: string; status?: numb
   };
 }
 
-function kindOfWords(words: string): Kind | undefined {
+function kindOfMessage(words: string): FailureKind | undefined {
   return MARKERS.find(([, marker]) => marker.test(words))?.[0];
 }
 
-function waitOf(text: string, headers: IncomingHttpHeaders = {}): number | undefined {
+function requestedWaitMs(text: string, headers: IncomingHttpHeaders = {}): number | undefined {
   const after = String(headers["retry-after"]);
   const waits = [
     Number(headers["retry-after-ms"]),
@@ -109,25 +109,25 @@ function waitOf(text: string, headers: IncomingHttpHeaders = {}): number | undef
   return waits.find((wait) => wait >= 0);
 }
 
-/** For a reply that is not a model's response, whatever its status. */
-export function replyFailure(status: number, headers: IncomingHttpHeaders, text: string): Failure {
+/** Classifies an HTTP response that holds no answer of a model, whatever its status. */
+export function replyFailure(status: number, headers: IncomingHttpHeaders, text: string): AttemptError {
   const { words, labels, status: inner = status } = readError(text);
-  const kind = kindOfWords(`${labels} ${words}`) ?? kindOfStatus(status === 200 ? inner : status);
+  const kind = kindOfMessage(`${labels} ${words}`) ?? kindOfStatus(status === 200 ? inner : status);
   const said = headers.location ? `redirected to ${headers.location}` : words.trim() || "no body";
-  return new Failure(kind, `HTTP ${status}: ${said}`, waitOf(text, headers));
+  return new AttemptError(kind, `HTTP ${status}: ${said}`, requestedWaitMs(text, headers));
 }
 
-/** For an error that arrives inside a response. */
-export function streamFailure(text: string): Failure {
+/** Classifies an error that arrives as an event, after the status 200. */
+export function streamFailure(text: string): AttemptError {
   const { words, labels, status = /invalid|policy/.test(labels) ? 400 : 500 } = readError(text);
-  const kind = kindOfWords(`${labels} ${words}`) ?? kindOfStatus(status);
-  return new Failure(kind, `HTTP 200, then an error: ${words}`, waitOf(text));
+  const kind = kindOfMessage(`${labels} ${words}`) ?? kindOfStatus(status);
+  return new AttemptError(kind, `HTTP 200, then an error: ${words}`, requestedWaitMs(text));
 }
 
-export function networkFailure(thrown: unknown): Failure {
+export function networkFailure(thrown: unknown): AttemptError {
   // fetch keeps the reason in `cause`, and a failure on several addresses has only a code.
   const error = isObject(thrown) && isObject(thrown.cause) ? thrown.cause : thrown;
   const { code = "", message = "" } = isObject(error) ? error : { message: error };
   const kind = /CERT|SIGNATURE|EPROTO/.test(`${code}`) ? "tls" : "connection";
-  return new Failure(kind, `the connection failed: ${message || code}`);
+  return new AttemptError(kind, `the connection failed: ${message || code}`);
 }

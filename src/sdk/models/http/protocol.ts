@@ -3,25 +3,25 @@ import type { Message, ToolCall } from "../../core/messages.js";
 import type { ModelRequest, ModelResponse } from "../../core/model.js";
 import type { ResponseText } from "./response-text.js";
 
-/** One wire protocol. `State` is what a service wants back with a message, and is stored in the log. */
+/** Describes one wire protocol. `State` is what a service wants back with a message, and is stored in the log. */
 export interface Protocol<State> {
-  /** The body's field for the history. */
+  /** Names the body's field that holds the history. */
   historyField: string;
-  /** The body's fields other than the model, the history and the tools. */
+  /** Returns the body's fields other than the model, the history and the tools. */
   fields(request: ModelRequest, stream: boolean): object;
-  /** What comes before the messages in the history. */
-  opening(request: ModelRequest): object[];
+  /** Returns the items that come before the messages in the history. */
+  leadingItems(request: ModelRequest): object[];
   tool(tool: ModelRequest["tools"][number]): object;
   items(message: Message, state: State | undefined, model: string): object[];
-  reader(output: ResponseText): Reader<State>;
+  reader(output: ResponseText): ResponseReader<State>;
 }
 
 /** Gathers one response. Its text and reasoning go to the `ResponseText` as they come. */
-export interface Reader<State> {
+export interface ResponseReader<State> {
   /** Takes one streamed event, and says whether it was the last. */
-  event(event: object): boolean;
+  readEvent(event: object): boolean;
   /** Takes an unstreamed body, and says whether it was a response. */
-  whole(body: object): boolean;
+  readBody(body: object): boolean;
   /** `closed` says whether the stream had a last event. Throws if the response is unfinished. */
   finish(closed: boolean): Pick<ModelResponse, "calls" | "usage" | "truncated"> & { state?: State };
 }
@@ -32,7 +32,7 @@ export function argumentText(value: unknown): string {
 }
 
 /** Services refuse a history that holds a malformed call, even one that their own model made. */
-export function replayable(call: ToolCall): Omit<ToolCall, "id"> {
+export function wellFormedCall(call: ToolCall): Omit<ToolCall, "id"> {
   return {
     name: call.name.replace(/[^\w-]/g, "_").slice(0, 64) || "_",
     arguments: isObject(parseJson(call.arguments)) ? call.arguments : "{}",

@@ -6,10 +6,10 @@ const CLOSE = "</think>";
 const REASONING_END =
   /<\/think>(?:(?<=[.!?。！？]<\/think>)(?![ "'])|(?<=(?:^\s*|[^:\s]\s*\n)<\/think>)(?=\r?\n|$))/;
 
-/** The text of one response. Local models put reasoning in it, between tags that chunks may split. */
+/** Collects and streams a response's text, and separates the reasoning that local models put in <think> tags. */
 export class ResponseText {
-  #place: "start" | "thinking" | "gap" | "text" = "start";
-  #held = "";
+  #section: "start" | "thinking" | "gap" | "text" = "start";
+  #buffered = "";
   #text = "";
   #reasoned = false;
 
@@ -22,59 +22,59 @@ export class ResponseText {
   }
 
   write(piece: string): void {
-    if (this.#place === "text") this.#say(piece);
-    else if (this.#place === "thinking") this.#think(this.#release() + piece);
-    else if (piece.trim()) this.#begin(this.#release() + piece);
-    else this.#held += piece;
+    if (this.#section === "text") this.#emitText(piece);
+    else if (this.#section === "thinking") this.#writeReasoning(this.#takeBuffered() + piece);
+    else if (piece.trim()) this.#writeBeginning(this.#takeBuffered() + piece);
+    else this.#buffered += piece;
   }
 
   end(): string {
-    if (this.#place === "thinking") this.reason(this.#release());
-    else this.#say(this.#release().trim());
-    if (!this.#reasoned) this.#takeBackReasoning();
+    if (this.#section === "thinking") this.reason(this.#takeBuffered());
+    else this.#emitText(this.#takeBuffered().trim());
+    if (!this.#reasoned) this.#separateUntaggedReasoning();
     return this.#text;
   }
 
-  #release(): string {
-    const held = this.#held;
-    this.#held = "";
+  #takeBuffered(): string {
+    const held = this.#buffered;
+    this.#buffered = "";
     return held;
   }
 
-  #say(text: string): void {
+  #emitText(text: string): void {
     if (!text) return;
     this.#text += text;
     this.emit({ type: "text", text });
   }
 
-  #begin(text: string): void {
+  #writeBeginning(text: string): void {
     const start = text.trimStart();
     if (start.startsWith(OPEN)) {
-      this.#place = "thinking";
-      this.#think(start.slice(OPEN.length));
+      this.#section = "thinking";
+      this.#writeReasoning(start.slice(OPEN.length));
     } else if (OPEN.startsWith(start)) {
-      this.#held = text;
+      this.#buffered = text;
     } else {
-      this.#say(this.#place === "gap" ? start : text);
-      this.#place = "text";
+      this.#emitText(this.#section === "gap" ? start : text);
+      this.#section = "text";
     }
   }
 
-  #think(text: string): void {
+  #writeReasoning(text: string): void {
     const close = text.indexOf(CLOSE);
     if (close >= 0) {
       this.reason(text.slice(0, close));
-      this.#place = "gap";
-      this.#begin(text.slice(close + CLOSE.length));
+      this.#section = "gap";
+      this.#writeBeginning(text.slice(close + CLOSE.length));
       return;
     }
     const tail = text.slice(Math.max(0, text.lastIndexOf("<")));
-    this.#held = CLOSE.startsWith(tail) ? tail : "";
-    this.reason(text.slice(0, text.length - this.#held.length));
+    this.#buffered = CLOSE.startsWith(tail) ? tail : "";
+    this.reason(text.slice(0, text.length - this.#buffered.length));
   }
 
   /** Some templates put the opening tag in the prompt, so only the closing one reveals the reasoning. */
-  #takeBackReasoning(): void {
+  #separateUntaggedReasoning(): void {
     const text = this.#text;
     const close = text.search(REASONING_END);
     if (close < 0 || text.lastIndexOf(OPEN, close) >= 0) return;
@@ -83,6 +83,6 @@ export class ResponseText {
     this.emit({ type: "retry", attempt: 0, delayMs: 0, reason: "The text so far began with reasoning." });
     this.#text = "";
     this.reason(text.slice(0, close));
-    this.#say(text.slice(close + CLOSE.length).trimStart());
+    this.#emitText(text.slice(close + CLOSE.length).trimStart());
   }
 }

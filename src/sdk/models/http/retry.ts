@@ -1,18 +1,18 @@
 import { ellipsize, plural } from "../../../util/text.js";
 import { MinoError, RequestRefused } from "../../core/errors.js";
-import type { Failure } from "./failure.js";
+import type { AttemptError } from "./failure.js";
 import { addressOf, type Service } from "./service.js";
 
 const FIRST_DELAY_MS = 500;
 const LONGEST_DELAY_MS = 30_000;
-/** A service that asks for a longer wait is as good as down. */
+/** A request fails at once if the service asks for a longer wait than this. */
 const LONGEST_WAIT_MS = 120_000;
 const SHORTEST_SECRET = 4;
 
-/** Undefined when it is time to give up. `earlier` holds this request's failures so far. */
+/** Returns undefined if the request should not be retried. `earlier` holds this request's failures so far. */
 export function retryDelay(
-  failure: Failure,
-  earlier: readonly Failure[],
+  failure: AttemptError,
+  earlier: readonly AttemptError[],
   maxRetries: number,
 ): number | undefined {
   const { retry } = failure.handling;
@@ -23,8 +23,12 @@ export function retryDelay(
   return Math.round(ceiling * (0.5 + Math.random() / 2));
 }
 
-/** One short, printable line. Services echo credentials in their errors, so those are taken out. */
-export function describe(failure: Failure, { url }: Service, credentials: Record<string, string>): string {
+/** Returns one short, printable line. Services echo credentials in their errors, so those are taken out. */
+export function redactedReason(
+  failure: AttemptError,
+  { url }: Service,
+  credentials: Record<string, string>,
+): string {
   const secrets = [...Object.values(credentials), ...url.searchParams.values()]
     .map((value) => value.replace(/^(Bearer|Basic) /i, ""))
     .filter((secret) => secret.length >= SHORTEST_SECRET)
@@ -33,7 +37,12 @@ export function describe(failure: Failure, { url }: Service, credentials: Record
   return ellipsize(redacted.replace(/[\s\p{Cc}\p{Cf}]+/gu, " ").trim(), 500);
 }
 
-export function finalError(failure: Failure, reason: string, service: Service, attempts: number): MinoError {
+export function finalError(
+  failure: AttemptError,
+  reason: string,
+  service: Service,
+  attempts: number,
+): MinoError {
   const { code = "model_error", advice } = failure.handling;
   const times = attempts > 1 ? ` after ${plural(attempts, "attempt")}` : "";
   const wait = failure.waitMs ? ` It asks for a wait of ${Math.ceil(failure.waitMs / 1000)} s.` : "";

@@ -59,28 +59,29 @@ const optionsSchema = z.strictObject({
   fetch: callable<typeof fetch>().optional(),
 });
 
-/** The options, checked, with their defaults filled in. `url` is the endpoint itself. */
+/** Holds the checked options, with their defaults filled in. `url` is the endpoint itself. */
 export type Service = ReturnType<typeof resolveService>;
 
 export function resolveService(options: OpenAIModelOptions) {
   const { baseURL: given, ...checked } = checkOptions(optionsSchema, options, "openaiModel");
   const base =
     given ??
-    setting("MINO_BASE_URL", baseURL) ??
-    setting("OPENAI_BASE_URL", baseURL) ??
+    checkedVariable("MINO_BASE_URL", baseURL) ??
+    checkedVariable("OPENAI_BASE_URL", baseURL) ??
     new URL("/v1", OPENAI);
-  const chosen = checked.api ?? setting("MINO_API", api) ?? (base.origin === OPENAI ? "responses" : "chat");
+  const chosen =
+    checked.api ?? checkedVariable("MINO_API", api) ?? (base.origin === OPENAI ? "responses" : "chat");
   const url = new URL(base);
   url.pathname = withoutSlash(base.pathname) + PATHS[chosen];
   return { ...checked, url, api: chosen, apiKey: checked.apiKey ?? keyFromEnvironment(base) };
 }
 
-function variable(name: string): string | undefined {
+function environmentVariable(name: string): string | undefined {
   return process.env[name]?.trim() || undefined;
 }
 
-function setting<T>(name: string, schema: z.ZodType<T>): T | undefined {
-  return checkOptions(schema.optional(), variable(name), `openaiModel in ${name}`);
+function checkedVariable<T>(name: string, schema: z.ZodType<T>): T | undefined {
+  return checkOptions(schema.optional(), environmentVariable(name), `openaiModel in ${name}`);
 }
 
 function withoutSlash(text: string): string {
@@ -88,21 +89,23 @@ function withoutSlash(text: string): string {
 }
 
 function keyFromEnvironment(base: URL): string | undefined {
-  const home = URL.parse(variable("OPENAI_BASE_URL") ?? "");
-  const isHome = base.origin === OPENAI || withoutSlash(base.href) === withoutSlash(home?.href ?? "");
-  return variable("MINO_API_KEY") ?? (isHome ? variable("OPENAI_API_KEY") : undefined);
+  const home = URL.parse(environmentVariable("OPENAI_BASE_URL") ?? "");
+  const isOpenAI = base.origin === OPENAI || withoutSlash(base.href) === withoutSlash(home?.href ?? "");
+  return (
+    environmentVariable("MINO_API_KEY") ?? (isOpenAI ? environmentVariable("OPENAI_API_KEY") : undefined)
+  );
 }
 
 export function isLoopback({ hostname }: URL): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 }
 
-/** The endpoint as errors show it: a query may hold a key. */
+/** Returns the endpoint for use in errors, without its query, which may hold a key. */
 export function addressOf({ url }: Service): string {
   return url.origin + url.pathname;
 }
 
-/** The key and the user's headers. A key function is asked anew for each request. */
+/** Returns the key's header and the user's headers. A key function is asked anew for each request. */
 export async function credentials(service: Service): Promise<Record<string, string>> {
   const { apiKey = "", headers } = service;
   const key = headerValue.safeParse(typeof apiKey === "function" ? await apiKey() : apiKey).data;

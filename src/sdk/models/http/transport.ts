@@ -3,29 +3,29 @@ import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import type { RequestOptions } from "node:https";
 import { addAbortSignal, Readable } from "node:stream";
 import { hasCode } from "../../../util/errors.js";
-import { Failure } from "./failure.js";
+import { AttemptError } from "./failure.js";
 import { isLoopback, type Service } from "./service.js";
 
-export interface Post {
+export interface HttpRequest {
   headers: Record<string, string>;
   body: Buffer;
   signal: AbortSignal;
 }
 
-export interface Reply {
+export interface HttpResponse {
   status: number;
   headers: IncomingHttpHeaders;
   body: Readable;
 }
 
-export type Transport = (post: Post) => Promise<Reply>;
+export type Transport = (post: HttpRequest) => Promise<HttpResponse>;
 
 /** Neither transport follows a redirect, which could lead the key to another host. */
 export function transportFor({ url, fetch }: Service): Transport {
-  return fetch ? overFetch(url, fetch) : overHttp(url);
+  return fetch ? fetchTransport(url, fetch) : nodeTransport(url);
 }
 
-function overFetch(url: URL, send: typeof fetch): Transport {
+function fetchTransport(url: URL, send: typeof fetch): Transport {
   return async ({ headers, body, signal }) => {
     const reply = await send(url.href, {
       method: "POST",
@@ -43,13 +43,13 @@ function overFetch(url: URL, send: typeof fetch): Transport {
 }
 
 /** Node's own agents keep connections open, and an idle one does not keep the process alive. */
-function overHttp(url: URL): Transport {
+function nodeTransport(url: URL): Transport {
   // An import would run the module's getters, which load all of Node's fetch.
   const { request } = process.getBuiltinModule(url.protocol === "https:" ? "node:https" : "node:http");
   const proxied = mayUseProxy(url);
-  return async function send(post): Promise<Reply> {
+  return async function send(post): Promise<HttpResponse> {
     const { headers, body, signal } = post;
-    const route = proxied ? await throughProxy(url, signal) : {};
+    const route = proxied ? await proxyOptions(url, signal) : {};
     // An error after the response has begun also reaches its body.
     const sent = request(url, { method: "POST", headers, signal, ...route }).on("error", () => {});
     try {
@@ -68,14 +68,14 @@ function mayUseProxy(url: URL): boolean {
   return Object.keys(process.env).some((name) => /^(https?|all)_proxy$/i.test(name));
 }
 
-/** One agent per request: only its own signal ends a tunnel that is still being opened. */
-async function throughProxy(url: URL, signal: AbortSignal): Promise<RequestOptions> {
+/** Makes an agent for each request, since only an agent's own signal ends a tunnel that is still opening. */
+async function proxyOptions(url: URL, signal: AbortSignal): Promise<RequestOptions> {
   const { getProxyForUrl } = await import("proxy-from-env");
   const proxy = getProxyForUrl(url.href);
   if (!proxy) return {};
   const address = URL.parse(proxy);
   if (!address?.protocol.startsWith("http"))
-    throw new Failure("proxy", "the proxy's URL is not http or https");
+    throw new AttemptError("proxy", "the proxy's URL is not http or https");
   const { HttpsProxyAgent } = await import("https-proxy-agent");
   const { checkServerIdentity } = await import("node:tls");
   return {

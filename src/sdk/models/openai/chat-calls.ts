@@ -5,22 +5,22 @@ export interface CallPiece {
   index?: number | null;
   id?: string | null;
   function?: { name?: string | null; arguments?: unknown };
-  /** Gemini's thought signature. */
+  /** Gemini puts its thought signature here. */
   extra_content?: object;
 }
 
-interface Draft extends ToolCall {
+interface PartialCall extends ToolCall {
   extra?: object;
 }
 
 /** Joins streamed pieces into calls. Services leave out the index or the id, or reuse either. */
-export class CallDrafts {
-  readonly all: Draft[] = [];
-  readonly #byIndex = new Map<CallPiece["index"], Draft>();
-  readonly #byId = new Map<string, Draft>();
+export class StreamedCalls {
+  readonly all: PartialCall[] = [];
+  readonly #byIndex = new Map<CallPiece["index"], PartialCall>();
+  readonly #byId = new Map<string, PartialCall>();
 
   add(piece: CallPiece): void {
-    const draft = this.#draftFor(piece);
+    const draft = this.#callFor(piece);
     this.#byIndex.set(piece.index, draft);
     if (piece.id) this.#byId.set(piece.id, draft);
     const name = piece.function?.name ?? "";
@@ -30,14 +30,14 @@ export class CallDrafts {
     draft.extra ??= piece.extra_content;
   }
 
-  #draftFor({ index, id }: CallPiece): Draft {
+  #callFor({ index, id }: CallPiece): PartialCall {
     if (typeof index !== "number") return (id ? this.#byId.get(id) : this.all.at(-1)) ?? this.#start();
     const current = this.#byIndex.get(index);
     if (!current) return this.#start();
     return id && current.id && id !== current.id ? (this.#byId.get(id) ?? this.#start()) : current;
   }
 
-  #start(): Draft {
+  #start(): PartialCall {
     const draft = { id: "", name: "", arguments: "" };
     this.all.push(draft);
     return draft;

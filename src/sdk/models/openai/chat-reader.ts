@@ -1,11 +1,11 @@
 import { parseJson } from "../../../util/json.js";
-import { Failure } from "../http/failure.js";
-import type { Reader } from "../http/protocol.js";
+import { AttemptError } from "../http/failure.js";
+import type { ResponseReader } from "../http/protocol.js";
 import type { ResponseText } from "../http/response-text.js";
-import { CallDrafts, type CallPiece } from "./chat-calls.js";
+import { type CallPiece, StreamedCalls } from "./chat-calls.js";
 
-/** A piece of OpenRouter's reasoning. */
-interface Detail {
+/** OpenRouter streams reasoning in these pieces. */
+interface ReasoningDetail {
   type?: string;
   index?: number;
   [field: string]: unknown;
@@ -14,7 +14,7 @@ interface Detail {
 interface Reasoning {
   reasoning_content?: string;
   reasoning?: string;
-  reasoning_details?: Detail[];
+  reasoning_details?: ReasoningDetail[];
 }
 
 interface Delta extends Reasoning {
@@ -34,14 +34,14 @@ interface Chunk {
 }
 
 export interface ChatState {
-  /** In the fields that it came in: each service refuses the others'. */
+  /** Reasoning goes back in the fields that it came in, since each service refuses the fields of the others. */
   reasoning: Reasoning;
-  /** By the call's position, since its id may be replaced. */
+  /** These are indexed by the call's position, since the agent may replace its id. */
   extras: (object | null)[];
 }
 
-export class ChatReader implements Reader<ChatState> {
-  readonly #drafts = new CallDrafts();
+export class ChatReader implements ResponseReader<ChatState> {
+  readonly #calls = new StreamedCalls();
   readonly #reasoning: Reasoning = {};
   #usage: Chunk["usage"];
   #finishReason = "";
@@ -49,7 +49,7 @@ export class ChatReader implements Reader<ChatState> {
 
   constructor(private readonly output: ResponseText) {}
 
-  event({ choices, usage }: Chunk): boolean {
+  readEvent({ choices, usage }: Chunk): boolean {
     const choice = choices?.[0];
     if (choice?.delta) this.#add(choice.delta);
     if (choice?.finish_reason) this.#finishReason = choice.finish_reason;
@@ -57,23 +57,23 @@ export class ChatReader implements Reader<ChatState> {
     return false;
   }
 
-  whole({ choices, usage }: Chunk): boolean {
+  readBody({ choices, usage }: Chunk): boolean {
     const choice = choices?.[0];
     if (!choice?.message) return false;
     this.#streamed = false;
     const tool_calls = choice.message.tool_calls?.map((call, index) => ({ ...call, index }));
-    this.event({ choices: [{ ...choice, delta: { ...choice.message, tool_calls } }], usage });
+    this.readEvent({ choices: [{ ...choice, delta: { ...choice.message, tool_calls } }], usage });
     return true;
   }
 
   finish(closed: boolean) {
     const truncated = this.#finishReason === "length";
-    if (!truncated) this.#checkWhole(closed);
-    const extras = this.#drafts.all.map(({ extra }) => extra ?? null);
+    if (!truncated) this.#throwIfIncomplete(closed);
+    const extras = this.#calls.all.map(({ extra }) => extra ?? null);
     const hasState = extras.some(Boolean) || Object.keys(this.#reasoning).length > 0;
     const usage = this.#usage;
     return {
-      calls: this.#drafts.all.map(({ extra, ...call }) => call),
+      calls: this.#calls.all.map(({ extra, ...call }) => call),
       truncated,
       usage: usage && {
         inputTokens: usage.prompt_tokens,
@@ -94,10 +94,10 @@ export class ChatReader implements Reader<ChatState> {
     this.output.reason(reasoning_content || reasoning || "");
     const text = delta.content || delta.refusal;
     if (typeof text === "string") this.output.write(text);
-    if (delta.tool_calls) for (const piece of delta.tool_calls) this.#drafts.add(piece);
+    if (delta.tool_calls) for (const piece of delta.tool_calls) this.#calls.add(piece);
   }
 
-  #addDetail(piece: Detail): void {
+  #addDetail(piece: ReasoningDetail): void {
     this.#reasoning.reasoning_details ??= [];
     const details = this.#reasoning.reasoning_details;
     const known = details.findLast(({ type, index }) => type === piece.type && index === piece.index);
@@ -109,16 +109,17 @@ export class ChatReader implements Reader<ChatState> {
     }
   }
 
-  #checkWhole(closed: boolean): void {
+  #throwIfIncomplete(closed: boolean): void {
     const reason = this.#finishReason;
-    if (reason === "content_filter") throw new Failure("filtered", "a content filter stopped the response");
-    const broken = this.#drafts.all.filter(
+    if (reason === "content_filter")
+      throw new AttemptError("filtered", "a content filter stopped the response");
+    const broken = this.#calls.all.filter(
       (call) => call.arguments && parseJson(call.arguments) === undefined,
     );
     if (this.#streamed && broken.some((call) => /\}\s*\{/.test(call.arguments))) {
-      throw new Failure("joinedCalls", "the stream ran two tool calls together");
+      throw new AttemptError("joinedCalls", "the stream ran two tool calls together");
     }
     const unfinished = reason ? reason === "error" : !closed || broken.length > 0;
-    if (unfinished) throw new Failure("connection", "the response ended early");
+    if (unfinished) throw new AttemptError("connection", "the response ended early");
   }
 }

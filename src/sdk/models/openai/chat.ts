@@ -1,15 +1,15 @@
 import type { Message } from "../../core/messages.js";
-import { imageUrls, type Protocol, replayable } from "../http/protocol.js";
+import { imageUrls, type Protocol, wellFormedCall } from "../http/protocol.js";
 import { ChatReader, type ChatState } from "./chat-reader.js";
 
 /** Gemini refuses an unsigned call, and takes this in place of a signature that it never made. */
 const UNSIGNED = { google: { thought_signature: "skip_thought_signature_validator" } };
 
-/** Chat Completions, with no field that only OpenAI knows. */
+/** Speaks Chat Completions. Many services copy this API, and some refuse a field that only OpenAI knows. */
 export const chat: Protocol<ChatState> = {
   historyField: "messages",
   fields: (_, stream) => (stream ? { stream_options: { include_usage: true } } : {}),
-  opening: ({ instructions }) => (instructions ? [{ role: "system", content: instructions }] : []),
+  leadingItems: ({ instructions }) => (instructions ? [{ role: "system", content: instructions }] : []),
   tool: ({ name, description, parameters }) => ({
     type: "function",
     function: { name, description, parameters },
@@ -35,7 +35,7 @@ function assistantItems(
   const tool_calls = calls.map((call, position) => ({
     id: call.id,
     type: "function",
-    function: replayable(call),
+    function: wellFormedCall(call),
     extra_content: state?.extras[position] ?? fallback,
   }));
   return [{ role: "assistant", content: text || null, ...state?.reasoning, tool_calls }];

@@ -1,5 +1,5 @@
-import { Failure, streamFailure } from "../http/failure.js";
-import { argumentText, type Reader } from "../http/protocol.js";
+import { AttemptError, streamFailure } from "../http/failure.js";
+import { argumentText, type ResponseReader } from "../http/protocol.js";
 import type { ResponseText } from "../http/response-text.js";
 
 export interface OutputItem {
@@ -34,14 +34,14 @@ interface ResponseEvent {
 
 const BETWEEN_MESSAGES = "\n\n";
 
-export class ResponsesReader implements Reader<OutputItem[]> {
+export class ResponsesReader implements ResponseReader<OutputItem[]> {
   #items: OutputItem[] = [];
   #response: ResponseBody | undefined;
   #streamedText = false;
 
   constructor(private readonly output: ResponseText) {}
 
-  event(event: ResponseEvent): boolean {
+  readEvent(event: ResponseEvent): boolean {
     switch (event.type) {
       case "response.output_text.delta":
       case "response.refusal.delta":
@@ -69,13 +69,13 @@ export class ResponsesReader implements Reader<OutputItem[]> {
     return false;
   }
 
-  whole(body: ResponseBody): boolean {
+  readBody(body: ResponseBody): boolean {
     if (Array.isArray(body.output)) this.#end(body);
     return this.#response !== undefined;
   }
 
   finish() {
-    if (!this.#response) throw new Failure("connection", "the response ended early");
+    if (!this.#response) throw new AttemptError("connection", "the response ended early");
     const { status, usage } = this.#response;
     const calls = this.#items.filter((item) => item.type === "function_call");
     return {
@@ -99,7 +99,7 @@ export class ResponsesReader implements Reader<OutputItem[]> {
       throw streamFailure(JSON.stringify(response.error ?? { message: "the response failed" }));
     }
     if (response.incomplete_details?.reason === "content_filter") {
-      throw new Failure("filtered", "a content filter stopped the response");
+      throw new AttemptError("filtered", "a content filter stopped the response");
     }
     this.#response = response;
     if (response.output?.length) this.#items = response.output;
@@ -110,7 +110,7 @@ export class ResponsesReader implements Reader<OutputItem[]> {
   }
 }
 
-/** Undefined when the message's own text and calls say it all. */
+/** Returns undefined if the items can be rebuilt from the message's text and calls. */
 function itemsToReplay(items: OutputItem[]): OutputItem[] | undefined {
   // Without storage, the service refuses reasoning that is not encrypted or that led to nothing.
   const last = items.findLastIndex((item) => item.type !== "reasoning");

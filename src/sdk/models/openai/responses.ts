@@ -1,8 +1,8 @@
 import type { Message } from "../../core/messages.js";
-import { imageUrls, type Protocol, replayable } from "../http/protocol.js";
+import { imageUrls, type Protocol, wellFormedCall } from "../http/protocol.js";
 import { type OutputItem, ResponsesReader } from "./responses-reader.js";
 
-/** The Responses API, used without storage: each request carries the whole history. */
+/** Speaks the Responses API without its storage, so each request carries the whole history. */
 export const responses: Protocol<OutputItem[]> = {
   historyField: "input",
   fields: ({ instructions, sessionId }) => ({
@@ -11,7 +11,7 @@ export const responses: Protocol<OutputItem[]> = {
     include: ["reasoning.encrypted_content"],
     prompt_cache_key: sessionId.slice(0, 64),
   }),
-  opening: () => [],
+  leadingItems: () => [],
   // Left out, `strict` turns on, and the model then fills in every optional argument.
   tool: ({ name, description, parameters }) => ({
     type: "function",
@@ -43,7 +43,7 @@ function assistantItems(
   const calls = message.calls.map((call) => ({
     type: "function_call",
     call_id: call.id,
-    ...replayable(call),
+    ...wellFormedCall(call),
   }));
   // Calls are matched by position, since their ids may have been replaced.
   if (output)
