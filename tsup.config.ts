@@ -1,15 +1,18 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { defineConfig, type Options } from "tsup";
+import { define } from "./scripts/price-table.js";
 
 const shared: Options = {
   format: "esm",
   target: "node20",
+  define,
   loader: { ".md": "text", ".txt": "text", ".yml": "text" },
 };
 
 const library = {
   index: "src/sdk/index.ts",
+  "ai-sdk": "src/sdk/models/ai-sdk/index.ts",
   review: "src/review/index.ts",
   testing: "src/sdk/testing/index.ts",
   postgres: "src/sdk/postgres/index.ts",

@@ -1,12 +1,15 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
+import { define } from "./scripts/price-table.js";
 
 const sdk = fileURLToPath(new URL("src/sdk", import.meta.url));
 
 export default defineConfig({
+  define,
   resolve: {
     alias: [
       { find: /^mino-sdk$/, replacement: `${sdk}/index.ts` },
+      { find: /^mino-sdk\/ai-sdk$/, replacement: `${sdk}/models/ai-sdk/index.ts` },
       { find: /^mino-sdk\/review$/, replacement: `${sdk}/../review/index.ts` },
       { find: /^mino-sdk\/([\w/]+)$/, replacement: `${sdk}/$1/index.ts` },
     ],

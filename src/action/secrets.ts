@@ -5,7 +5,12 @@ import { basicCredentials } from "../forge/github/github.js";
 const SHORTEST_SECRET = 8;
 
 export function modelKeys(): string[] {
-  const keys = [getInput("api_key"), process.env.MINO_API_KEY, process.env.OPENAI_API_KEY];
+  const keys = [
+    getInput("api_key"),
+    process.env.MINO_API_KEY,
+    process.env.OPENAI_API_KEY,
+    process.env.ANTHROPIC_API_KEY,
+  ];
   return keys.flatMap((key) => key || []);
 }
 

@@ -23,7 +23,9 @@ interface ServiceChoice {
 }
 
 export function chooseService(flags: Flags, config: Config): ServiceChoice {
-  const url = flags.baseUrl || (env("MINO_BASE_URL") ?? env("OPENAI_BASE_URL") ?? config.base_url);
+  const named = flags.baseUrl || (env("MINO_BASE_URL") ?? env("OPENAI_BASE_URL") ?? config.base_url);
+  const isAnthropic = env("MINO_API")?.toLowerCase() === "anthropic";
+  const url = named ?? (isAnthropic ? (env("ANTHROPIC_BASE_URL") ?? "https://api.anthropic.com") : undefined);
   const isAt = (other: string | undefined) => sameUrl(url ?? OPENAI_URL, other);
   // A key goes only to the service that it was given for.
   const openaiKey = isAt(OPENAI_URL) || isAt(env("OPENAI_BASE_URL")) ? env("OPENAI_API_KEY") : undefined;

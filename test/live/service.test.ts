@@ -1,7 +1,7 @@
 import { scriptedModel } from "mino-sdk/testing";
 import { describe, expect, test } from "vitest";
 import { project } from "../support/project.js";
-import { APIS, guidedModel, liveModel, open, WINDOW } from "./support.js";
+import { APIS, forcedCall, guidedModel, liveModel, open, WINDOW } from "./support.js";
 
 const SMALL = { instructions: "Be brief.", allowedTools: ["read_file", "list_files"] };
 const PLAIN = { instructions: "Be brief.", allowedTools: [] };
@@ -27,7 +27,7 @@ describe.each(APIS)("%s", (api) => {
   });
 
   test("nothing runs from a response that the output limit cuts short", async () => {
-    const model = liveModel(api, { outputTokens: 16, body: { tool_choice: "required" } });
+    const model = liveModel(api, { outputTokens: 16, body: forcedCall(api) });
     const options = { ...SMALL, allowedTools: ["write_file"], mode: "bypass", limits: { requests: 2 } };
     const { session, eventsOf } = await open(model, options);
     await expect(session.run("Write a long poem to poem.txt.")).rejects.toMatchObject({

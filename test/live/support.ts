@@ -10,18 +10,24 @@ if (!MINO_MODEL || MINO_BASE_URL === "http://127.0.0.1:9/v1") {
   );
 }
 
-export const APIS = MINO_API ? [MINO_API] : ["chat", "responses"];
+export const APIS = MINO_API ? [MINO_API] : ["chat", "responses", "anthropic"];
 export const WINDOW = Number(LIVE_WINDOW);
 
+/** Returns the fields of a request that make the model call exactly one tool. */
+export function forcedCall(api) {
+  if (api === "anthropic") return { tool_choice: { type: "any", disable_parallel_tool_use: true } };
+  return { tool_choice: "required", parallel_tool_calls: false };
+}
+
 export function liveModel(api, { outputTokens = 256, body = {}, ...options } = {}) {
-  const limit = api === "chat" ? { max_tokens: outputTokens } : { max_output_tokens: outputTokens };
   return openaiModel({
     model: MINO_MODEL,
     api,
     contextWindow: WINDOW,
     // A small machine reads a long prompt in silence.
     idleTimeoutMs: 1_200_000,
-    body: { ...limit, ...body },
+    maxOutputTokens: outputTokens,
+    body,
     ...options,
   });
 }
@@ -32,7 +38,7 @@ export function liveModel(api, { outputTokens = 256, body = {}, ...options } = {
  */
 export function guidedModel(api) {
   const free = liveModel(api);
-  const forced = liveModel(api, { body: { tool_choice: "required", parallel_tool_calls: false } });
+  const forced = liveModel(api, { body: forcedCall(api) });
   return {
     ...free,
     respond(request) {

@@ -79,12 +79,13 @@ describe.each(APIS)("%s", (api) => {
   });
 
   test("body is merged in, less the tool settings when there are no tools", async () => {
-    const body = { temperature: 0, max_completion_tokens: 500, tool_choice: "required" };
+    const custom = api === "anthropic" ? { max_tokens: 500 } : { temperature: 0, max_completion_tokens: 500 };
+    const body = { ...custom, tool_choice: api === "anthropic" ? { type: "any" } : "required" };
     const { ask, requests } = await connect(["One.", "Two."], { api, body });
     await ask();
     await ask({ tools: [] });
     expect(requests[0].body).toMatchObject(body);
-    expect(requests[1].body).toMatchObject({ temperature: 0 });
+    expect(requests[1].body).toMatchObject(custom);
     expect(requests[1].body).not.toHaveProperty("tool_choice");
   });
 

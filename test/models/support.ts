@@ -1,7 +1,9 @@
-import { openaiModel } from "mino-sdk";
+import { createSession, openaiModel } from "mino-sdk";
+import { onTestFinished } from "vitest";
 import { modelServer } from "../support/model-server.js";
+import { project } from "../support/project.js";
 
-export const APIS = ["chat", "responses"];
+export const APIS = ["chat", "responses", "anthropic"];
 export const QUESTION = { role: "user", text: "Hello?" };
 const READ = { name: "read", description: "Reads.", parameters: { type: "object", properties: {} } };
 
@@ -63,3 +65,22 @@ export const refusal = (status, error, headers = { "retry-after-ms": "0" }) => (
 
 /** A stream of exactly this text. */
 export const wire = (body) => ({ status: 200, headers: { "content-type": "text/event-stream" }, body });
+
+/** A session on any model, closed after the test. */
+export async function open(model, options = {}) {
+  const events = [];
+  const cwd = "resume" in options ? undefined : project({ "a.txt": "green\n" });
+  const session = await createSession({ cwd, model, onEvent: (event) => events.push(event), ...options });
+  onTestFinished(() => session.close());
+  return { session, eventsOf: (type) => events.filter((event) => event.type === type) };
+}
+
+export const PNG = { mediaType: "image/png", base64: "aGVsbG8=" };
+
+/** A history in which the first of two results holds an image. */
+export const WITH_TOOL_IMAGE = [
+  QUESTION,
+  { role: "assistant", text: "", calls: ["a", "b"].map((id) => ({ id, name: "read", arguments: "{}" })) },
+  { role: "tool", callId: "a", status: "completed", text: "A picture.", images: [PNG] },
+  { role: "tool", callId: "b", status: "failed", text: "No such file." },
+];

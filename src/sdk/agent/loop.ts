@@ -45,6 +45,7 @@ export function runTurn<T>(turn: Turn<T>, question: Question): Promise<RunResult
   const attributes = {
     "gen_ai.agent.name": subject,
     "gen_ai.conversation.id": agent.id,
+    "gen_ai.provider.name": agent.model.provider,
     "gen_ai.request.model": agent.model.name,
   };
   const closing = () => usageAttributes(scope.meter.usage);

@@ -8,6 +8,8 @@ import { CUT_OFF, lastRequest, SUBMIT_REMINDER } from "./prompts.js";
 
 const MAX_PARALLEL_CALLS = 8;
 const MAX_REJECTIONS = 2;
+const MAX_EMPTY_CUT_OFFS = 2;
+const OUTPUT_ADVICE = "Raise the model's maxOutputTokens, or lower its effort.";
 
 /** `tool` is absent if the model made the name up. `skipped` says why the call must not run. */
 export type PlannedCall = { call: ToolCall; tool?: AgentTool; skipped?: string };
@@ -53,16 +55,32 @@ function stepAfterResponse({ turn, header }: State, { limits, typed }: TurnRules
   if (!turn.response) return undefined;
   const {
     hasCalls,
+    empty,
     truncated,
     last,
     accepted,
     rejection = `It did not call ${SUBMIT_RESULT}`,
   } = turn.response;
   const submission = accepted ?? (last || !hasCalls ? turn.disputed : undefined);
+  if (empty && !truncated && !typed) {
+    return {
+      type: "fail",
+      code: "model_error",
+      message: "The model's answer was empty. Try again, or use another model.",
+    };
+  }
   if (!truncated && (typed ? submission : !hasCalls)) return { type: "end", submission };
   if (typed && turn.rejected && (last || turn.rejections >= MAX_REJECTIONS)) {
     const message = `The model gave no answer that fits the schema. ${rejection}. Simplify the schema, or use a stronger model.`;
     return { type: "fail", code: "invalid_output", message };
+  }
+  if (truncated && (last || turn.emptyCutOffs >= MAX_EMPTY_CUT_OFFS)) {
+    const cause = last ? "cut the turn's last response short" : "was reached twice before any answer began";
+    return {
+      type: "fail",
+      code: last ? "limit_reached" : "model_error",
+      message: `The output limit ${cause}. ${OUTPUT_ADVICE}`,
+    };
   }
   if (last) {
     const names = header?.subagent

@@ -4,7 +4,7 @@ import { messageOf } from "../../util/errors.js";
 import { describeIssues } from "../check.js";
 import { MinoError, stopped } from "../core/errors.js";
 import type { ModelEvent, ModelRequest } from "../core/model.js";
-import type { Usage } from "../core/usage.js";
+import { costOf, type Price, type Usage } from "../core/usage.js";
 import { messageTokens } from "../models/tokens.js";
 import { traced, usageAttributes } from "./trace.js";
 import type { Turn } from "./turn.js";
@@ -16,7 +16,16 @@ const tokens = z.int().min(0).optional().catch(undefined);
 const modelResponse = z.object({
   text: z.string(),
   calls: z.array(z.object({ id: z.string(), name: z.string(), arguments: z.string() })),
-  usage: z.object({ inputTokens: tokens, cachedTokens: tokens, outputTokens: tokens }).optional(),
+  usage: z
+    .object({
+      inputTokens: tokens,
+      cachedTokens: tokens,
+      cacheWriteTokens: tokens,
+      outputTokens: tokens,
+      cost: z.number().min(0).optional().catch(undefined),
+    })
+    .optional(),
+  warning: z.string().optional(),
   truncated: z.boolean().default(false),
   // The data goes through JSON as it will in the log, so that a resumed session sends what a live one does.
   providerData: z
@@ -27,7 +36,7 @@ const modelResponse = z.object({
 
 export type CheckedResponse = Omit<z.infer<typeof modelResponse>, "usage"> & { usage: Usage };
 
-type Content = Pick<ModelRequest, "instructions" | "messages" | "tools" | "emit">;
+type Content = Pick<ModelRequest, "instructions" | "messages" | "tools" | "emit" | "cacheKey" | "onStart">;
 
 /** Every request to a model goes through here, which checks the budget, counts the tokens and traces it. */
 export async function request(turn: Turn, content: Content, estimate: number): Promise<CheckedResponse> {
@@ -35,17 +44,32 @@ export async function request(turn: Turn, content: Content, estimate: number): P
   if (scope.signal.aborted) throw stopped(scope.signal);
   scope.meter.throwIfSpent();
   const subject = agent.model.name;
-  const attributes = { "gen_ai.request.model": subject, "gen_ai.conversation.id": agent.id };
+  const attributes = {
+    "gen_ai.provider.name": agent.model.provider,
+    "gen_ai.request.model": subject,
+    "gen_ai.conversation.id": agent.id,
+  };
   const closing = (response?: CheckedResponse) => usageAttributes(response?.usage);
   const response = await traced({ operation: "chat", subject, attributes, closing }, async () => {
     const { usage, ...response } = await respond(turn, content);
-    const inputTokens = usage?.inputTokens ?? estimate;
-    const outputTokens = usage?.outputTokens ?? messageTokens([{ role: "assistant", ...response }]);
-    return { ...response, usage: { inputTokens, cachedTokens: usage?.cachedTokens ?? 0, outputTokens } };
+    const { cachedTokens = 0, cacheWriteTokens, cost } = usage ?? {};
+    const counts = {
+      inputTokens: usage?.inputTokens ?? estimate,
+      cachedTokens,
+      ...(cacheWriteTokens && { cacheWriteTokens }),
+      outputTokens: usage?.outputTokens ?? messageTokens([{ role: "assistant", ...response }]),
+    };
+    return { ...response, usage: withCost(counts, cost, agent.model.price) };
   });
   scope.meter.add(response.usage);
   scope.emit({ type: "usage", usage: { ...response.usage } });
+  if (response.warning) turn.notice(response.warning);
   return response;
+}
+
+function withCost(usage: Usage, given: number | undefined, price: Price | undefined): Usage {
+  const cost = given ?? (price && costOf(usage, price));
+  return cost === undefined ? usage : { ...usage, cost };
 }
 
 async function respond({ agent, scope: { signal } }: Turn, content: Content) {

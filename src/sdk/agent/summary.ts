@@ -33,8 +33,9 @@ async function summaryOf(turn: Turn, text: string): Promise<string> {
   const content = { instructions: SUMMARY_INSTRUCTIONS, messages, tools: [], emit() {} };
   const response = await request(turn, content, estimateTokens(SUMMARY_INSTRUCTIONS + text));
   turn.agent.log.append({ kind: "usage", usage: response.usage });
-  if (response.text.trim()) return response.text;
-  throw new MinoError("model_error", "The model's summary was empty. Try again, or use another model.");
+  if (response.text.trim() && !response.truncated) return response.text;
+  const fault = response.truncated ? "cut off. Raise maxOutputTokens" : "empty. Try again";
+  throw new MinoError("model_error", `The model's summary was ${fault}, or use another model.`);
 }
 
 function render(message: Message): string {

@@ -53,6 +53,7 @@ export function usageAttributes(usage: Usage | undefined): Attributes {
   return {
     "gen_ai.usage.input_tokens": usage?.inputTokens,
     "gen_ai.usage.cache_read.input_tokens": usage?.cachedTokens,
+    "gen_ai.usage.cache_creation.input_tokens": usage?.cacheWriteTokens,
     "gen_ai.usage.output_tokens": usage?.outputTokens,
   };
 }

@@ -13,6 +13,8 @@ export interface Limits {
   concurrentSubagents: number;
   /** Input plus output since this session was opened, subagents included. Default: no limit. */
   tokens: number;
+  /** US dollars since this session was opened, subagents included. The model needs a price. Default: no limit. */
+  cost?: number;
   /** The longest time that a `bash` call may ask for. Default 600. */
   commandSeconds: number;
 }

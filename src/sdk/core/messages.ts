@@ -28,4 +28,4 @@ export interface ToolCall {
 export type Message =
   | { role: "user"; text: string; images?: readonly Image[] }
   | { role: "assistant"; text: string; calls: readonly ToolCall[]; providerData?: unknown }
-  | { role: "tool"; callId: string; status: ToolStatus; text: string };
+  | { role: "tool"; callId: string; status: ToolStatus; text: string; images?: readonly Image[] };

@@ -1,6 +1,6 @@
 import type { Message, ToolCall } from "./messages.js";
 import type { SubagentRef } from "./results.js";
-import type { Usage } from "./usage.js";
+import type { Price, Usage } from "./usage.js";
 
 /**
  * Implement this to bring another kind of service. A model does its own retries. Throwing
@@ -10,11 +10,17 @@ import type { Usage } from "./usage.js";
 export interface Model {
   readonly name: string;
   readonly contextWindow: number;
+  /** Prices each response that does not give its own `usage.cost`. */
+  readonly price?: Price;
+  /** Names the vendor in traces. */
+  readonly provider?: string;
   respond(request: ModelRequest): Promise<ModelResponse>;
 }
 
 export interface ModelRequest {
   sessionId: string;
+  /** Requests that begin alike share this key, so that they reach the same cache. Default: `sessionId`. */
+  cacheKey?: string;
   subagent?: SubagentRef;
   instructions: string;
   /** A message is never changed, so what is derived from one can be cached by its identity. */
@@ -22,6 +28,8 @@ export interface ModelRequest {
   tools: readonly { name: string; description: string; parameters: Record<string, unknown> }[];
   signal: AbortSignal;
   emit(event: ModelEvent): void;
+  /** Call this once, when the response begins. From then on, other requests can read its cached prompt. */
+  onStart?(): void;
 }
 
 export interface ModelResponse {
@@ -33,6 +41,8 @@ export interface ModelResponse {
   truncated?: boolean;
   /** JSON that the service wants back with this message, such as encrypted reasoning. */
   providerData?: unknown;
+  /** Something doubtful about this response, which the user gets as a `notice` event. */
+  warning?: string;
 }
 
 export type ModelEvent =

@@ -5,7 +5,13 @@ import { TOOL_STATUSES } from "../core/messages.js";
 
 const text = z.string();
 const count = z.int().min(0);
-const usage = z.object({ inputTokens: count, cachedTokens: count, outputTokens: count });
+const usage = z.object({
+  inputTokens: count,
+  cachedTokens: count,
+  cacheWriteTokens: count.optional(),
+  outputTokens: count,
+  cost: z.number().min(0).optional(),
+});
 const images = z.array(z.object({ mediaType: text, base64: text })).optional();
 
 function record<Kind extends string, Shape extends z.ZodRawShape>(kind: Kind, shape: Shape) {

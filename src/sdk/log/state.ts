@@ -143,8 +143,10 @@ export class State {
   #shorten({ results, imagesFrom = Infinity }: RecordOf<"shorten">): void {
     const texts = new Map(results.map(({ callId, text }) => [callId, text]));
     this.messages = this.messages.map((message, index) => {
-      if (index >= imagesFrom && "images" in message)
-        return Object.freeze(userMessage({ text: paragraphs(message.text, IMAGES_REMOVED) }));
+      if (index >= imagesFrom && "images" in message) {
+        const { images, ...rest } = message;
+        return Object.freeze({ ...rest, text: paragraphs(message.text, IMAGES_REMOVED) });
+      }
       const text = message.role === "tool" ? texts.get(message.callId) : undefined;
       return text === undefined ? message : Object.freeze({ ...message, text });
     });

@@ -12,6 +12,8 @@ export class TurnState {
   /** The last thing that the model said, joined up if the output limit cut it into pieces. */
   text = "";
   #textIsCutOff = false;
+  /** How many responses in a row were cut off before they held any text or call. */
+  emptyCutOffs = 0;
   /** The model has been told that its next response is its last. */
   warnedOfLimit = false;
   /** How many responses before `response` failed to give a typed answer. */
@@ -21,6 +23,7 @@ export class TurnState {
   /** The latest response, until a later message follows it. `rejection` is why its submission failed. */
   response?: {
     hasCalls: boolean;
+    empty: boolean;
     truncated: boolean;
     last: boolean;
     accepted?: ToolCall;
@@ -37,7 +40,9 @@ export class TurnState {
     this.requests++;
     this.text = this.#textIsCutOff ? this.text + text : text || this.text;
     this.#textIsCutOff = truncated && calls.length === 0 && (this.#textIsCutOff || text !== "");
-    this.response = { hasCalls: calls.length > 0, truncated, last: this.warnedOfLimit };
+    const empty = calls.length === 0 && text.trim() === "";
+    this.emptyCutOffs = truncated && empty ? this.emptyCutOffs + 1 : 0;
+    this.response = { hasCalls: calls.length > 0, empty, truncated, last: this.warnedOfLimit };
     this.warnedOfLimit = false;
   }
 

@@ -12,9 +12,9 @@ export function messageTokens(messages: readonly Message[]): number {
   let tokens = 0;
   for (const message of messages) {
     tokens += TOKENS_PER_MESSAGE + estimateTokens(message.text);
-    if (message.role === "user") tokens += TOKENS_PER_IMAGE * (message.images?.length ?? 0);
-    if (message.role !== "assistant") continue;
-    for (const call of message.calls) tokens += estimateTokens(call.name) + estimateTokens(call.arguments);
+    if (message.role !== "assistant") tokens += TOKENS_PER_IMAGE * (message.images?.length ?? 0);
+    else
+      for (const call of message.calls) tokens += estimateTokens(call.name) + estimateTokens(call.arguments);
   }
   return tokens;
 }

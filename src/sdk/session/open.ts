@@ -2,7 +2,7 @@ import { Callbacks } from "../../util/callbacks.js";
 import { shielded } from "../../util/listener.js";
 import { Semaphore } from "../../util/semaphore.js";
 import { paragraphs } from "../../util/text.js";
-import { Meter } from "../agent/meter.js";
+import { Meter, refuseUnpriced } from "../agent/meter.js";
 import { IDENTITY, RULES } from "../agent/prompts.js";
 import { checkOptions } from "../check.js";
 import { MinoError } from "../core/errors.js";
@@ -27,6 +27,7 @@ export async function openSession(given: SessionOptions, checkout?: Workspace): 
     throw new MinoError("invalid_options", "Invalid options. Pass resume or fork, not both.");
   }
   refuseReservedNames(options);
+  refuseUnpriced(model, limits);
   const emit = shielded("onEvent", options.onEvent);
   const notice = (message: string) => emit({ type: "notice", message });
 
@@ -46,7 +47,7 @@ export async function openSession(given: SessionOptions, checkout?: Workspace): 
     const callbacks = new Callbacks();
     const toolbox = await openToolbox(options, { workspace, catalogs, callbacks, notice });
     const gate = new Gate(options.mode, { guard: options.guard, policies: options.approve, callbacks });
-    const meter = new Meter(undefined, limits.tokens);
+    const meter = new Meter(undefined, limits);
     const pool = new Semaphore(limits.concurrentSubagents);
     const instructions = paragraphs(options.instructions ?? IDENTITY, RULES);
     const defaults = { model, instructions, workspace, tools: toolbox.tools };

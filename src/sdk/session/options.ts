@@ -5,7 +5,8 @@ import { agentDefinition } from "../catalog/entries.js";
 import { callable } from "../check.js";
 import type { SessionEvent } from "../core/events.js";
 import type { Model } from "../core/model.js";
-import { openaiModel } from "../models/openai/openai-model.js";
+import { openaiModel } from "../models/http-models.js";
+import { priceOption } from "../models/price-option.js";
 import { MODES } from "../permissions/decide.js";
 import { globs } from "../permissions/policies.js";
 import type { Guard, Policy } from "../permissions/request.js";
@@ -31,7 +32,12 @@ export const folder = z
   .transform((path) => realpathSync.native(path));
 
 const modelObject = z.object(
-  { name: z.string().min(1), contextWindow: z.number().positive(), respond: callable() },
+  {
+    name: z.string().min(1),
+    contextWindow: z.number().positive(),
+    price: priceOption.loose().optional(),
+    respond: callable(),
+  },
   "Name a model here or in MINO_MODEL, or pass a Model such as openaiModel({ … })",
 );
 
@@ -55,6 +61,9 @@ const limits = z.strictObject({
   subagents: limit(0, 16),
   concurrentSubagents: limit(1, 3),
   tokens: limit(0, Infinity),
+  cost: z
+    .custom<number>((value) => typeof value === "number" && value >= 0, "Expected US dollars, such as 2.5")
+    .optional(),
   // Node's timers overflow beyond 24 days.
   commandSeconds: z.number().positive().max(2_000_000).default(600),
 });

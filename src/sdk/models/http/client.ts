@@ -1,84 +1,106 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { abortable } from "../../../util/abort.js";
-import type { Message } from "../../core/messages.js";
 import type { ModelRequest, ModelResponse } from "../../core/model.js";
+import { adapt } from "./adaptations.js";
 import { RequestEncoder } from "./encoder.js";
 import { sendAndRead } from "./exchange.js";
 import { AttemptError } from "./failure.js";
-import type { Protocol } from "./protocol.js";
+import { completeResponse, type Protocol } from "./protocol.js";
 import { ResponseText } from "./response-text.js";
-import { finalError, redactedReason, retryDelay } from "./retry.js";
-import { credentials, type Service } from "./service.js";
+import { Retrier } from "./retry.js";
+import { addressOf, credentials, type Service } from "./service.js";
 import { type Transport, transportFor } from "./transport.js";
 
 const HEADERS = { "content-type": "application/json", "user-agent": "mino-sdk" };
-const BAD_CALL_NOTE = "Your last tool call was rejected. Make it again, with valid arguments. The error:";
 
-/** Sends requests to one service over any wire protocol, and retries those that fail. */
-export class Client<State> {
-  readonly #transport: Transport;
-  readonly #encoder: RequestEncoder<State>;
+type StartedRequest = ModelRequest & { onStart(): void };
+
+/** Holds all that follows from one set of a service's settings. */
+interface Wire {
+  service: Service;
+  protocol: Protocol<unknown>;
+  encoder: RequestEncoder<unknown>;
+  transport: Transport;
+}
+
+/** Sends requests to one service over any wire protocol, and adapts to what the service refuses. */
+export class Client {
+  readonly #retrier: Retrier;
+  #wire?: Promise<Wire>;
 
   constructor(
-    private readonly service: Service,
-    private readonly protocol: Protocol<State>,
+    private service: Service,
+    private readonly loadProtocol: (service: Service) => Promise<Protocol<unknown>>,
   ) {
-    this.#transport = transportFor(service);
-    this.#encoder = new RequestEncoder(service, protocol);
+    this.#retrier = new Retrier(service.maxRetries);
   }
 
-  async respond(original: ModelRequest): Promise<ModelResponse> {
-    const { service } = this;
-    const { signal, messages } = original;
-    const failures: AttemptError[] = [];
-    let request = original;
-    let stream = service.body.stream !== false;
-    for (;;) {
-      const secrets = await abortable(credentials(service), signal);
+  respond(original: ModelRequest): Promise<ModelResponse> {
+    let stream = this.service.body.stream !== false;
+    let headers: Record<string, string> = {};
+    let wire: Wire;
+    const send = async (request: StartedRequest): Promise<ModelResponse> => {
+      headers = await abortable(credentials(this.service), request.signal);
+      wire = await this.#currentWire();
       try {
-        return await this.#attempt(request, stream, secrets);
-      } catch (failure) {
-        if (signal.aborted || !(failure instanceof AttemptError)) throw failure;
-        const reason = redactedReason(failure, service, secrets);
-        const delayMs = retryDelay(failure, failures, service.maxRetries);
-        failures.push(failure);
-        if (delayMs === undefined) throw finalError(failure, reason, service, failures.length);
-        if (failure.kind === "joinedCalls") stream = false;
-        if (failure.kind === "staleReasoning") this.#encoder.dropState(messages);
-        if (failure.kind === "badCall")
-          request = { ...original, messages: [...messages, badCallNote(reason)] };
-        request.emit({ type: "retry", attempt: failures.length, delayMs, reason });
-        await sleep(delayMs, undefined, { signal });
+        return await attempt(wire, request, stream, headers);
+      } catch (error) {
+        const refusal = error instanceof AttemptError && error.kind === "refused" ? error.message : "";
+        if (!adapt(wire.service, refusal)) throw error;
+        // Another request may have met the same refusal, and adapted the settings already.
+        const adapted = adapt(this.service, refusal);
+        if (adapted) [this.service, this.#wire] = [adapted, undefined];
+        return send(request);
       }
-    }
+    };
+    return this.#retrier.respond(original, {
+      send,
+      beforeRetry({ kind }) {
+        if (kind === "joinedCalls") stream = false;
+        if (kind === "staleReasoning") wire.encoder.providerData.drop(original.messages);
+      },
+      address: () => addressOf(this.service),
+      secrets: () => [...Object.values(headers), ...this.service.baseURL.searchParams.values()],
+    });
   }
 
-  async #attempt(request: ModelRequest, stream: boolean, secrets: object): Promise<ModelResponse> {
-    const output = new ResponseText(request.emit);
-    const reader = this.protocol.reader(output);
-    const body = this.#encoder.body(request, stream);
-    const post = { headers: { ...HEADERS, ...secrets }, body, signal: request.signal };
-    const closed = await sendAndRead(this.#transport, post, reader, this.service.idleTimeoutMs);
-    const { calls, usage, state, ...ending } = reader.finish(closed);
-    const text = output.end();
-    const truncated = ending.truncated || usedUpLimit(this.service, usage?.outputTokens ?? 0);
-    if (!text && calls.length === 0 && !truncated) throw new AttemptError("empty", "the response was empty");
-    return {
-      text,
-      calls: calls.map((call) => ({ ...call, arguments: call.arguments.trim() || "{}" })),
-      usage: usage ?? undefined,
-      truncated,
-      providerData: this.#encoder.providerData(state),
-    };
+  #currentWire(): Promise<Wire> {
+    const { service } = this;
+    this.#wire ??= this.loadProtocol(service).then((protocol) => {
+      return {
+        service,
+        protocol,
+        encoder: new RequestEncoder(service, protocol),
+        transport: transportFor(service),
+      };
+    });
+    return this.#wire;
   }
+}
+
+async function attempt(wire: Wire, request: StartedRequest, stream: boolean, secretHeaders: object) {
+  const { service, protocol, encoder, transport } = wire;
+  const { signal, messages, onStart } = request;
+  const output = new ResponseText(request.emit);
+  const reader = protocol.reader(output);
+  const headers = { ...HEADERS, ...protocol.headers, ...secretHeaders };
+  const post = { headers, body: encoder.body(request, stream), signal };
+  const closed = await sendAndRead(transport, post, reader, {
+    idleTimeoutMs: service.idleTimeoutMs,
+    onStart,
+  });
+  const { state, usage, ...ending } = reader.finish(closed);
+  return completeResponse(output.end(), {
+    ...ending,
+    usage: usage ?? undefined,
+    truncated: ending.truncated || usedUpLimit(service, usage?.outputTokens ?? 0),
+    providerData: encoder.providerData.forResponse(state, messages),
+  });
 }
 
 /** vLLM and llama.cpp may report a response that the limit cut short as a finished one. */
-function usedUpLimit({ body }: Service, outputTokens: number): boolean {
-  const limit = Number(body.max_output_tokens ?? body.max_completion_tokens ?? body.max_tokens);
+function usedUpLimit({ body, maxOutputTokens }: Service, outputTokens: number): boolean {
+  const limit = Number(
+    body.max_output_tokens ?? body.max_completion_tokens ?? body.max_tokens ?? maxOutputTokens,
+  );
   return limit > 0 && outputTokens >= limit;
-}
-
-function badCallNote(reason: string): Message {
-  return { role: "user", text: `${BAD_CALL_NOTE} ${reason}` };
 }

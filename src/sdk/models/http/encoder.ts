@@ -1,22 +1,26 @@
-import { isObject } from "../../../util/json.js";
 import type { Message } from "../../core/messages.js";
 import type { ModelRequest } from "../../core/model.js";
+import { ProviderData } from "../provider-data.js";
+import { portableSchema } from "../tool-schema.js";
 import type { Protocol } from "./protocol.js";
 import type { Service } from "./service.js";
 
-const BODY_END = Buffer.from("]}");
+const LIST_END = Buffer.from("]}");
 
-/** Makes request bodies. Each message and each list of tools is serialised only once. */
+/** `bytes` holds a message's items, each with a comma before it. */
+type Encoded = { role: Message["role"]; bytes: Buffer };
+
+/** Makes request bodies. A message is serialised again only if its state or its cache mark changes. */
 export class RequestEncoder<State> {
-  readonly #messages = new WeakMap<Message, Buffer>();
+  readonly providerData: ProviderData<State>;
+  readonly #messages = new WeakMap<Message, { state?: State; cacheMark: boolean; bytes: Buffer }>();
   readonly #tools = new WeakMap<ModelRequest["tools"], Buffer>();
-  readonly #origin: string;
 
   constructor(
     private readonly service: Service,
     private readonly protocol: Protocol<State>,
   ) {
-    this.#origin = `${service.api} ${service.url.origin}`;
+    this.providerData = new ProviderData(`${service.api} ${service.baseURL.origin}`);
   }
 
   body(request: ModelRequest, stream: boolean): Buffer {
@@ -31,56 +35,62 @@ export class RequestEncoder<State> {
       ...toolFields,
       stream,
     };
-    const parts = [
+    const messages = this.#encodeMessages(request.messages);
+    const [first, ...history] = [
+      withLeadingCommas(protocol.leadingItems?.(request) ?? []),
+      ...(protocol.joinsBlocks ? joinBlocks(messages) : messages.map(({ bytes }) => bytes)),
+    ].filter((bytes) => bytes.length > 0);
+    return Buffer.concat([
       Buffer.from(serialise(fields).slice(0, -1)),
       this.#toolsField(request.tools),
       Buffer.from(`,"${protocol.historyField}":[`),
-    ];
-    let isFirst = true;
-    const add = (items: Buffer) => {
-      if (items.length === 0) return;
-      parts.push(isFirst ? items.subarray(1) : items);
-      isFirst = false;
-    };
-    add(withLeadingCommas(protocol.leadingItems(request)));
-    for (const message of request.messages) add(this.#message(message));
-    parts.push(BODY_END);
-    return Buffer.concat(parts);
+      ...(first ? [first.subarray(1)] : []),
+      ...history,
+      LIST_END,
+    ]);
   }
 
-  /** Marks a response's state with where it came from, so that it goes back only there. */
-  providerData(state: State | undefined): unknown {
-    return state && { origin: this.#origin, state };
+  #encodeMessages(given: readonly Message[]): Encoded[] {
+    const messages = this.protocol.rearrange?.(given) ?? given;
+    const states = this.providerData.statesOf(messages);
+    const marks = this.protocol.cacheMarks?.(messages) ?? [];
+    return messages.map((message, index) => ({
+      role: message.role,
+      bytes: this.#encode(message, states[index], marks.includes(index)),
+    }));
   }
 
-  /** Leaves the state of these messages out of every later request. */
-  dropState(messages: readonly Message[]): void {
-    for (const message of messages) this.#encode(message, undefined);
-  }
-
-  #message(message: Message): Buffer {
+  #encode(message: Message, state: State | undefined, cacheMark: boolean): Buffer {
     const known = this.#messages.get(message);
-    if (known) return known;
-    const data = message.role === "assistant" && message.providerData;
-    return this.#encode(
-      message,
-      isObject(data) && data.origin === this.#origin ? (data.state as State) : undefined,
-    );
-  }
-
-  #encode(message: Message, state: State | undefined): Buffer {
-    const bytes = withLeadingCommas(this.protocol.items(message, state, this.service.model));
-    this.#messages.set(message, bytes);
+    if (known && known.state === state && known.cacheMark === cacheMark) return known.bytes;
+    const bytes = withLeadingCommas(this.protocol.items(message, state, cacheMark));
+    this.#messages.set(message, { state, cacheMark, bytes });
     return bytes;
   }
 
   #toolsField(tools: ModelRequest["tools"]): Buffer {
+    const portable = (tool: ModelRequest["tools"][number]) =>
+      this.protocol.tool({ ...tool, parameters: portableSchema(tool.parameters) });
     const bytes =
       this.#tools.get(tools) ??
-      Buffer.from(tools.length > 0 ? `,"tools":${serialise(tools.map(this.protocol.tool))}` : "");
+      Buffer.from(tools.length > 0 ? `,"tools":${serialise(tools.map(portable))}` : "");
     this.#tools.set(tools, bytes);
     return bytes;
   }
+}
+
+/** Wraps each run of blocks from one side in a message. Tool results belong to the user's side. */
+function joinBlocks(messages: Encoded[]): Buffer[] {
+  const parts: Buffer[] = [];
+  let openSide = "";
+  for (const { role, bytes } of messages) {
+    if (bytes.length === 0) continue;
+    const side = role === "assistant" ? role : "user";
+    if (side === openSide) parts.push(bytes);
+    else parts.push(Buffer.from(`${openSide && "]}"},{"role":"${side}","content":[`), bytes.subarray(1));
+    openSide = side;
+  }
+  return openSide ? [...parts, LIST_END] : parts;
 }
 
 /** Serialises each item with a comma before it, so that lists can be joined as bytes. */

@@ -3,8 +3,10 @@ import { abortable, linkedController } from "../../../util/abort.js";
 import { isObject, parseJson } from "../../../util/json.js";
 import { AttemptError, networkFailure, replyFailure, streamFailure } from "./failure.js";
 import type { ResponseReader } from "./protocol.js";
+import { MAX_BYTES, SizeLimit, tooLarge } from "./size-limit.js";
 import type { HttpRequest, HttpResponse, Transport } from "./transport.js";
 
+/** A stream wraps each token in an event, so it may be far larger than the answer that it carries. */
 const MAX_MIB = 256;
 /** A body may stay open this long after its last event. If it ends in time, its connection is reused. */
 const LINGER_MS = 50;
@@ -20,7 +22,7 @@ export async function sendAndRead(
   transport: Transport,
   post: HttpRequest,
   reader: ResponseReader<unknown>,
-  idleTimeoutMs: number,
+  { idleTimeoutMs, onStart }: { idleTimeoutMs: number; onStart(): void },
 ): Promise<boolean> {
   using stop = linkedController(post.signal);
   const silence = () => stop.abort(new AttemptError("silence", `nothing came for ${idleTimeoutMs / 1000} s`));
@@ -29,7 +31,7 @@ export async function sendAndRead(
   try {
     const reply = await abortable(transport({ ...post, signal: stop.signal }), stop.signal);
     const isStream = reply.status === 200 && /event-stream/i.test(`${reply.headers["content-type"]}`);
-    const parser = isStream ? eventStreamParser(reader) : wholeBodyParser(reader, reply);
+    const parser = isStream ? eventStreamParser(reader, onStart) : wholeBodyParser(reader, reply);
     const decoder = new TextDecoder();
     let size = 0;
     for await (const bytes of reply.body) {
@@ -50,9 +52,10 @@ export async function sendAndRead(
   }
 }
 
-function eventStreamParser(reader: ResponseReader<unknown>): BodyParser {
+function eventStreamParser(reader: ResponseReader<unknown>, onStart: () => void): BodyParser {
   let closed = false;
   const parser = createParser({
+    maxBufferSize: MAX_BYTES,
     onEvent({ event, data }) {
       if (closed || !data) return;
       closed = data.startsWith("[DONE]");
@@ -61,10 +64,12 @@ function eventStreamParser(reader: ResponseReader<unknown>): BodyParser {
       const isError = event === "error" || Array.isArray(value) || (isObject(value) && value.error);
       if (isError) throw streamFailure(data);
       if (!isObject(value)) throw new AttemptError("connection", "the stream held an event that is not JSON");
+      onStart();
       closed = reader.readEvent(value);
     },
-    // Older llama.cpp puts errors in a field of its own.
-    onError({ field, value = "" }) {
+    onError({ type, field, value = "" }) {
+      if (type === "max-buffer-size-exceeded") throw tooLarge("an event");
+      // Older llama.cpp puts errors in a field of its own.
       if (field === "error") throw streamFailure(value);
     },
   });
@@ -77,9 +82,11 @@ function eventStreamParser(reader: ResponseReader<unknown>): BodyParser {
 }
 
 function wholeBodyParser(reader: ResponseReader<unknown>, reply: HttpResponse): BodyParser {
+  const size = new SizeLimit(`the body of an HTTP ${reply.status} reply`);
   let whole = "";
   return {
     feed(text) {
+      size.add(text);
       whole += text;
       return false;
     },

@@ -1,4 +1,5 @@
 import type { ModelEvent } from "../../core/model.js";
+import { SizeLimit } from "./size-limit.js";
 
 const OPEN = "<think>";
 const CLOSE = "</think>";
@@ -8,6 +9,8 @@ const REASONING_END =
 
 /** Collects and streams a response's text, and separates the reasoning that local models put in <think> tags. */
 export class ResponseText {
+  /** A reader adds to this whatever else it keeps, such as the arguments of calls. */
+  readonly size = new SizeLimit();
   #section: "start" | "thinking" | "gap" | "text" = "start";
   #buffered = "";
   #text = "";
@@ -16,12 +19,18 @@ export class ResponseText {
   constructor(private readonly emit: (event: ModelEvent) => void) {}
 
   reason(text: string): void {
+    this.size.add(text);
+    this.#emitReasoning(text);
+  }
+
+  #emitReasoning(text: string): void {
     if (!text) return;
     this.#reasoned = true;
     this.emit({ type: "reasoning", text });
   }
 
   write(piece: string): void {
+    this.size.add(piece);
     if (this.#section === "text") this.#emitText(piece);
     else if (this.#section === "thinking") this.#writeReasoning(this.#takeBuffered() + piece);
     else if (piece.trim()) this.#writeBeginning(this.#takeBuffered() + piece);
@@ -29,7 +38,7 @@ export class ResponseText {
   }
 
   end(): string {
-    if (this.#section === "thinking") this.reason(this.#takeBuffered());
+    if (this.#section === "thinking") this.#emitReasoning(this.#takeBuffered());
     else this.#emitText(this.#takeBuffered().trim());
     if (!this.#reasoned) this.#separateUntaggedReasoning();
     return this.#text;
@@ -63,14 +72,14 @@ export class ResponseText {
   #writeReasoning(text: string): void {
     const close = text.indexOf(CLOSE);
     if (close >= 0) {
-      this.reason(text.slice(0, close));
+      this.#emitReasoning(text.slice(0, close));
       this.#section = "gap";
       this.#writeBeginning(text.slice(close + CLOSE.length));
       return;
     }
     const tail = text.slice(Math.max(0, text.lastIndexOf("<")));
     this.#buffered = CLOSE.startsWith(tail) ? tail : "";
-    this.reason(text.slice(0, text.length - this.#buffered.length));
+    this.#emitReasoning(text.slice(0, text.length - this.#buffered.length));
   }
 
   /** Some templates put the opening tag in the prompt, so only the closing one reveals the reasoning. */
@@ -82,7 +91,7 @@ export class ResponseText {
     if (text.slice(0, close).split("`").length % 2 === 0) return;
     this.emit({ type: "retry", attempt: 0, delayMs: 0, reason: "The text so far began with reasoning." });
     this.#text = "";
-    this.reason(text.slice(0, close));
+    this.#emitReasoning(text.slice(0, close));
     this.#emitText(text.slice(close + CLOSE.length).trimStart());
   }
 }

@@ -1,35 +1,119 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { ellipsize, plural } from "../../../util/text.js";
-import { MinoError, RequestRefused } from "../../core/errors.js";
-import type { AttemptError } from "./failure.js";
-import { addressOf, type Service } from "./service.js";
+import { MinoError, RequestRefused, stopped } from "../../core/errors.js";
+import type { ModelRequest, ModelResponse } from "../../core/model.js";
+import { AttemptError } from "./failure.js";
 
+const DEFAULT_RETRIES = 4;
 const FIRST_DELAY_MS = 500;
 const LONGEST_DELAY_MS = 30_000;
+/** Most rate limits count by the minute, and four waits that double from this one outlast it. */
+const FIRST_RATE_LIMIT_DELAY_MS = 5000;
 /** A request fails at once if the service asks for a longer wait than this. */
-const LONGEST_WAIT_MS = 120_000;
+const LONGEST_WAIT_MS = 300_000;
 const SHORTEST_SECRET = 4;
+const BAD_CALL_NOTE = "Your last tool call was rejected. Make it again, with valid arguments. The error:";
 
-/** Returns undefined if the request should not be retried. `earlier` holds this request's failures so far. */
-export function retryDelay(
-  failure: AttemptError,
-  earlier: readonly AttemptError[],
-  maxRetries: number,
-): number | undefined {
-  const { retry } = failure.handling;
-  if (!retry || earlier.length >= maxRetries) return undefined;
-  if (retry === "once") return earlier.some(({ kind }) => kind === failure.kind) ? undefined : 0;
-  if (failure.waitMs !== undefined) return failure.waitMs <= LONGEST_WAIT_MS ? failure.waitMs : undefined;
-  const ceiling = Math.min(FIRST_DELAY_MS * 2 ** earlier.length, LONGEST_DELAY_MS);
+type Retry = { kind: AttemptError["kind"]; delayMs: number };
+
+/** Describes how to make one request, however many attempts it takes. */
+interface Attempts {
+  send(request: ModelRequest & { onStart(): void }): Promise<ModelResponse>;
+  /** Changes what the next attempt sends. */
+  beforeRetry(failure: AttemptError): void;
+  /** Names the service in errors. */
+  address(): string;
+  /** Services echo credentials in their errors, so these values are taken out. */
+  secrets?(): string[];
+}
+
+/** Retries one model's requests. A rate limit that one of them meets holds back all the others. */
+export class Retrier {
+  #pausedUntil = 0;
+
+  constructor(private readonly maxRetries?: number) {}
+
+  respond(request: ModelRequest, attempts: Attempts): Promise<ModelResponse> {
+    return this.#respond(request, attempts).catch((error) => {
+      throw request.signal.aborted ? stopped(request.signal) : error;
+    });
+  }
+
+  async #respond(request: ModelRequest, attempts: Attempts): Promise<ModelResponse> {
+    const { signal, emit } = request;
+    const retries: Retry[] = [];
+    let { messages } = request;
+    let started = false;
+    const onStart = () => {
+      if (!started) request.onStart?.();
+      started = true;
+    };
+    for (let waitedUntil = 0; ; ) {
+      // Another request may extend the pause while this one waits.
+      while (this.#pausedUntil > Math.max(waitedUntil, performance.now())) {
+        waitedUntil = this.#pausedUntil;
+        const delayMs = Math.ceil(waitedUntil - performance.now());
+        emit({
+          type: "retry",
+          attempt: retries.length + 1,
+          delayMs,
+          reason: "Another request met a rate limit.",
+        });
+        await sleep(delayMs, undefined, { signal });
+      }
+      try {
+        const response = await attempts.send({ ...request, messages, onStart });
+        onStart();
+        return response;
+      } catch (error) {
+        if (signal.aborted || !(error instanceof AttemptError)) throw error;
+        // Shrinking the text would not cure a request that its images make too large.
+        const blamesImages = error.kind === "tooLarge" && messages.some((message) => "images" in message);
+        const failure = blamesImages ? new AttemptError("refused", error.message) : error;
+        const reason = redactedReason(failure, attempts.secrets?.() ?? []);
+        const delayMs = retryDelay(failure, retries, this.maxRetries);
+        if (delayMs === undefined) throw finalError(failure, reason, attempts.address(), retries.length + 1);
+        retries.push({ kind: failure.kind, delayMs });
+        waitedUntil = performance.now() + delayMs;
+        if (failure.kind === "rateLimit") this.#pausedUntil = Math.max(this.#pausedUntil, waitedUntil);
+        if (failure.kind === "badCall") {
+          messages = [...request.messages, { role: "user", text: `${BAD_CALL_NOTE} ${reason}` }];
+        }
+        attempts.beforeRetry(failure);
+        emit({ type: "retry", attempt: retries.length, delayMs, reason });
+        await sleep(delayMs, undefined, { signal });
+      }
+    }
+  }
+}
+
+/** Returns undefined if the request should not be retried. Rate limits are counted apart from other failures. */
+function retryDelay(failure: AttemptError, all: readonly Retry[], maxRetries?: number): number | undefined {
+  const { handling, waitMs } = failure;
+  const isRateLimit = failure.kind === "rateLimit";
+  const earlier = all.filter(({ kind }) => (kind === "rateLimit") === isRateLimit);
+  if (!handling.retry) return undefined;
+  if (earlier.length >= (maxRetries ?? DEFAULT_RETRIES)) {
+    if (!isRateLimit || !waitMs || maxRetries !== undefined) return undefined;
+    const delayMs = Math.max(waitMs, backoff(earlier.length - DEFAULT_RETRIES));
+    return earlier.reduce((sum, retry) => sum + retry.delayMs, delayMs) <= LONGEST_WAIT_MS
+      ? delayMs
+      : undefined;
+  }
+  if (handling.retry === "once") return earlier.some(({ kind }) => kind === failure.kind) ? undefined : 0;
+  if (waitMs !== undefined) return waitMs <= LONGEST_WAIT_MS ? waitMs : undefined;
+  if (!isRateLimit) return backoff(earlier.length);
+  return FIRST_RATE_LIMIT_DELAY_MS * 2 ** Math.min(earlier.length, 3) + backoff(earlier.length);
+}
+
+function backoff(retries: number): number {
+  const ceiling = Math.min(FIRST_DELAY_MS * 2 ** retries, LONGEST_DELAY_MS);
   return Math.round(ceiling * (0.5 + Math.random() / 2));
 }
 
-/** Returns one short, printable line. Services echo credentials in their errors, so those are taken out. */
-export function redactedReason(
-  failure: AttemptError,
-  { url }: Service,
-  credentials: Record<string, string>,
-): string {
-  const secrets = [...Object.values(credentials), ...url.searchParams.values()]
+/** Returns one short, printable line. */
+function redactedReason(failure: AttemptError, values: string[]): string {
+  const secrets = values
     .map((value) => value.replace(/^(Bearer|Basic) /i, ""))
     .filter((secret) => secret.length >= SHORTEST_SECRET)
     .sort((a, b) => b.length - a.length);
@@ -37,17 +121,11 @@ export function redactedReason(
   return ellipsize(redacted.replace(/[\s\p{Cc}\p{Cf}]+/gu, " ").trim(), 500);
 }
 
-export function finalError(
-  failure: AttemptError,
-  reason: string,
-  service: Service,
-  attempts: number,
-): MinoError {
+function finalError(failure: AttemptError, reason: string, address: string, attempts: number): MinoError {
   const { code = "model_error", advice } = failure.handling;
   const times = attempts > 1 ? ` after ${plural(attempts, "attempt")}` : "";
   const wait = failure.waitMs ? ` It asks for a wait of ${Math.ceil(failure.waitMs / 1000)} s.` : "";
-  const cause = reason.replace(/\.$/, "");
-  const message = `The request to ${addressOf(service)} failed${times}: ${cause}.${wait} ${advice}`;
+  const message = `The request to ${address} failed${times}: ${reason.replace(/\.$/, "")}.${wait} ${advice}`;
   const refused = failure.kind === "refused" || failure.kind === "filtered";
   return refused ? new RequestRefused(code, message) : new MinoError(code, message);
 }

@@ -1,99 +1,77 @@
-import { z } from "zod";
-import { callable, checkOptions } from "../../check.js";
+import type { z } from "zod";
+import { checkOptions } from "../../check.js";
 import { MinoError } from "../../core/errors.js";
+import { providerAt } from "../known-models.js";
+import { api, baseURL, headerValue, type modelOptions } from "./options.js";
 
-export interface OpenAIModelOptions {
-  model: string;
-  /** Default: `MINO_BASE_URL`, `OPENAI_BASE_URL`, then OpenAI's. */
-  baseURL?: string;
-  /** Default: `MINO_API_KEY`, then `OPENAI_API_KEY` if the URL is OpenAI's or `OPENAI_BASE_URL`. */
-  apiKey?: string | (() => Promise<string>);
-  /** Default: `MINO_API`, then "responses" for OpenAI's URL and "chat" for any other. */
-  api?: "responses" | "chat";
-  /** Default 128,000. */
-  contextWindow?: number;
-  headers?: Record<string, string>;
-  /** Merged into every request, such as `{ reasoning: { effort: "high" } }`. */
-  body?: Record<string, unknown>;
-  /** Default 4. */
-  maxRetries?: number;
-  /** Silence after which a request counts as failed. Default 300,000. */
-  idleTimeoutMs?: number;
-  fetch?: typeof fetch;
+type Options = z.output<typeof modelOptions>;
+
+/** Holds a model's checked options, with the service, the API and the key chosen. */
+export interface Service extends Options {
+  baseURL: URL;
+  api: NonNullable<Options["api"]>;
+  /** Names the host as the table of known models does. */
+  providerId?: string;
+  /** The service has refused `prompt_cache_breakpoint`. */
+  refusesBreakpoints?: boolean;
 }
 
-const OPENAI = "https://api.openai.com";
-const PATHS = { responses: "/responses", chat: "/chat/completions" };
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const OPENAI = { origin: "https://api.openai.com", url: "OPENAI_BASE_URL", key: "OPENAI_API_KEY" };
+const ANTHROPIC = {
+  origin: "https://api.anthropic.com",
+  url: "ANTHROPIC_BASE_URL",
+  key: "ANTHROPIC_API_KEY",
+};
+const PATHS = { responses: "/responses", chat: "/chat/completions", anthropic: "/v1/messages" };
 
-const baseURL = z
-  .url({ protocol: /^https?$/, abort: true, error: "Expected a URL such as http://127.0.0.1:8080/v1" })
-  .transform((text) => new URL(text))
-  .refine((url) => !url.username && !url.password, "Give credentials as apiKey or headers, not in the URL");
-const api = z
-  .string()
-  .toLowerCase()
-  .pipe(z.enum(["responses", "chat"]));
-const headerName = z
-  .string()
-  .regex(/^[\w-]+$/)
-  .toLowerCase();
-const headerValue = z
-  .string()
-  .trim()
-  .regex(/^[ -~]*$/, "Expected one line of ASCII");
-const reserved = z.never("Mino fills in this field").optional();
+/** Chooses the service, the API and the key from the options and the environment. `owner` is named in errors. */
+export function resolveService(options: Options, owner: string): Service {
+  const variable = <T>(name: string, schema: z.ZodType<T>) =>
+    checkOptions(schema.optional(), environmentVariable(name), `${owner} in ${name}`);
+  const namedApi = options.api ?? variable("MINO_API", api);
+  const namedUrl = options.baseURL ?? variable("MINO_BASE_URL", baseURL);
+  const isAnthropic = namedApi ? namedApi === "anthropic" : !namedUrl && impliesAnthropic(options);
+  const vendor = isAnthropic ? ANTHROPIC : OPENAI;
+  const base = namedUrl ?? variable(vendor.url, baseURL) ?? new URL("/v1", vendor.origin);
+  const openaiApi = base.origin === OPENAI.origin ? "responses" : "chat";
+  return {
+    ...options,
+    baseURL: base,
+    api: namedApi ?? (isAnthropic || base.origin === ANTHROPIC.origin ? "anthropic" : openaiApi),
+    apiKey: options.apiKey ?? environmentVariable("MINO_API_KEY") ?? vendorKey(base, vendor),
+    providerId: providerAt(base),
+  };
+}
 
-const optionsSchema = z.strictObject({
-  model: z.string().trim().min(1),
-  baseURL: baseURL.optional(),
-  apiKey: z
-    .union([z.string(), callable<() => Promise<string>>()], "Expected a string or a function")
-    .optional(),
-  api: api.optional(),
-  contextWindow: z.int().positive().default(128_000),
-  headers: z.record(headerName, headerValue).default({}),
-  body: z.looseObject({ messages: reserved, input: reserved, tools: reserved }).default({}),
-  maxRetries: z.int().nonnegative().default(4),
-  idleTimeoutMs: z.number().positive().max(LONGEST_TIMER_MS).default(300_000),
-  fetch: callable<typeof fetch>().optional(),
-});
+/** Any other key or URL was meant for another service, which may offer Claude too. */
+function impliesAnthropic({ model, apiKey }: Options): boolean {
+  const other = apiKey ?? environmentVariable("MINO_API_KEY") ?? environmentVariable(OPENAI.url);
+  return /^claude-/i.test(model) && other === undefined && environmentVariable(ANTHROPIC.key) !== undefined;
+}
 
-/** Holds the checked options, with their defaults filled in. `url` is the endpoint itself. */
-export type Service = ReturnType<typeof resolveService>;
-
-export function resolveService(options: OpenAIModelOptions) {
-  const { baseURL: given, ...checked } = checkOptions(optionsSchema, options, "openaiModel");
-  const base =
-    given ??
-    checkedVariable("MINO_BASE_URL", baseURL) ??
-    checkedVariable("OPENAI_BASE_URL", baseURL) ??
-    new URL("/v1", OPENAI);
-  const chosen =
-    checked.api ?? checkedVariable("MINO_API", api) ?? (base.origin === OPENAI ? "responses" : "chat");
-  const url = new URL(base);
-  url.pathname = withoutSlash(base.pathname) + PATHS[chosen];
-  return { ...checked, url, api: chosen, apiKey: checked.apiKey ?? keyFromEnvironment(base) };
+/** A vendor's key goes only to that vendor, or to the URL in that vendor's own variable. */
+function vendorKey(base: URL, preferred: typeof OPENAI): string | undefined {
+  const isAt = ({ origin, url }: typeof OPENAI) => {
+    const named = URL.parse(environmentVariable(url) ?? "");
+    return base.origin === origin || withoutVersion(base.href) === withoutVersion(named?.href ?? "");
+  };
+  const vendor = [preferred, OPENAI, ANTHROPIC].find(isAt);
+  return vendor && environmentVariable(vendor.key);
 }
 
 function environmentVariable(name: string): string | undefined {
   return process.env[name]?.trim() || undefined;
 }
 
-function checkedVariable<T>(name: string, schema: z.ZodType<T>): T | undefined {
-  return checkOptions(schema.optional(), environmentVariable(name), `openaiModel in ${name}`);
+function withoutVersion(text: string): string {
+  return text.replace(/(\/v1)?\/?$/, "");
 }
 
-function withoutSlash(text: string): string {
-  return text.replace(/\/$/, "");
-}
-
-function keyFromEnvironment(base: URL): string | undefined {
-  const home = URL.parse(environmentVariable("OPENAI_BASE_URL") ?? "");
-  const isOpenAI = base.origin === OPENAI || withoutSlash(base.href) === withoutSlash(home?.href ?? "");
-  return (
-    environmentVariable("MINO_API_KEY") ?? (isOpenAI ? environmentVariable("OPENAI_API_KEY") : undefined)
-  );
+export function endpointOf({ baseURL, api }: Service): URL {
+  const url = new URL(baseURL);
+  const base = api === "anthropic" ? withoutVersion(url.pathname) : url.pathname.replace(/\/$/, "");
+  url.pathname = base + PATHS[api];
+  return url;
 }
 
 export function isLoopback({ hostname }: URL): boolean {
@@ -101,19 +79,28 @@ export function isLoopback({ hostname }: URL): boolean {
 }
 
 /** Returns the endpoint for use in errors, without its query, which may hold a key. */
-export function addressOf({ url }: Service): string {
-  return url.origin + url.pathname;
+export function addressOf(service: Service): string {
+  const { origin, pathname } = endpointOf(service);
+  return origin + pathname;
 }
 
 /** Returns the key's header and the user's headers. A key function is asked anew for each request. */
 export async function credentials(service: Service): Promise<Record<string, string>> {
-  const { apiKey = "", headers } = service;
+  const { apiKey = "", headers, api } = service;
   const key = headerValue.safeParse(typeof apiKey === "function" ? await apiKey() : apiKey).data;
   if (key === undefined) {
     throw new MinoError("model_auth", "The API key is not one line of ASCII. Copy it again.");
   }
-  if (key) return { authorization: `Bearer ${key}`, ...headers };
-  if (isLoopback(service.url) || service.fetch || Object.keys(headers).length > 0) return headers;
-  const advice = "Set MINO_API_KEY or pass apiKey. If the service needs no key, any value will do.";
+  if ("authorization" in headers) return headers;
+  if (key)
+    return {
+      ...(api === "anthropic" ? { "x-api-key": key } : { authorization: `Bearer ${key}` }),
+      ...headers,
+    };
+  if (isLoopback(service.baseURL) || service.fetch || Object.keys(headers).length > 0) return headers;
+  const advice =
+    service.baseURL.origin === ANTHROPIC.origin
+      ? "Set ANTHROPIC_API_KEY or MINO_API_KEY, or pass apiKey."
+      : "Set MINO_API_KEY or pass apiKey. If the service needs no key, any value will do.";
   throw new MinoError("model_auth", `No API key for ${addressOf(service)}. ${advice}`);
 }

@@ -2,9 +2,10 @@ import { once } from "node:events";
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import type { RequestOptions } from "node:https";
 import { addAbortSignal, Readable } from "node:stream";
+import type { Url } from "node:url";
 import { hasCode } from "../../../util/errors.js";
 import { AttemptError } from "./failure.js";
-import { isLoopback, type Service } from "./service.js";
+import { endpointOf, isLoopback, type Service } from "./service.js";
 
 export interface HttpRequest {
   headers: Record<string, string>;
@@ -21,7 +22,8 @@ export interface HttpResponse {
 export type Transport = (post: HttpRequest) => Promise<HttpResponse>;
 
 /** Neither transport follows a redirect, which could lead the key to another host. */
-export function transportFor({ url, fetch }: Service): Transport {
+export function transportFor(service: Service): Transport {
+  const [url, fetch] = [endpointOf(service), service.fetch];
   return fetch ? fetchTransport(url, fetch) : nodeTransport(url);
 }
 
@@ -71,7 +73,8 @@ function mayUseProxy(url: URL): boolean {
 /** Makes an agent for each request, since only an agent's own signal ends a tunnel that is still opening. */
 async function proxyOptions(url: URL, signal: AbortSignal): Promise<RequestOptions> {
   const { getProxyForUrl } = await import("proxy-from-env");
-  const proxy = getProxyForUrl(url.href);
+  // Given a string, the library calls url.parse(), of which Node 24 prints a warning.
+  const proxy = getProxyForUrl({ protocol: url.protocol, host: url.host, port: url.port } as Url);
   if (!proxy) return {};
   const address = URL.parse(proxy);
   if (!address?.protocol.startsWith("http"))

@@ -1,6 +1,6 @@
 import { parseJson } from "../../../util/json.js";
 import { AttemptError } from "../http/failure.js";
-import type { ResponseReader } from "../http/protocol.js";
+import { type ResponseReader, unknownStopWarning } from "../http/protocol.js";
 import type { ResponseText } from "../http/response-text.js";
 import { type CallPiece, StreamedCalls } from "./chat-calls.js";
 
@@ -17,8 +17,14 @@ interface Reasoning {
   reasoning_details?: ReasoningDetail[];
 }
 
+/** Mistral sends content as a list of these. */
+interface ContentPart {
+  text?: string;
+  thinking?: string | ContentPart[];
+}
+
 interface Delta extends Reasoning {
-  content?: string | null;
+  content?: string | ContentPart[] | null;
   refusal?: string | null;
   tool_calls?: CallPiece[] | null;
 }
@@ -28,7 +34,8 @@ interface Chunk {
   usage?: {
     prompt_tokens?: number;
     completion_tokens?: number;
-    prompt_tokens_details?: { cached_tokens?: number };
+    prompt_tokens_details?: { cached_tokens?: number; cache_write_tokens?: number };
+    total_tokens?: number;
     prompt_cache_hit_tokens?: number;
   };
 }
@@ -39,6 +46,15 @@ export interface ChatState {
   /** These are indexed by the call's position, since the agent may replace its id. */
   extras: (object | null)[];
 }
+
+const FINISH_REASONS = new Map(
+  Object.entries({
+    done: ["", "stop", "tool_calls", "function_call", "end_turn", "eos"],
+    cutOff: ["length", "model_length", "max_tokens", "model_context_window_exceeded"],
+    filtered: ["content_filter", "sensitive"],
+    broken: ["error", "insufficient_system_resource", "aborted", "abort"],
+  }).flatMap(([outcome, reasons]) => reasons.map((reason) => [reason, outcome])),
+);
 
 export class ChatReader implements ResponseReader<ChatState> {
   readonly #calls = new StreamedCalls();
@@ -67,8 +83,9 @@ export class ChatReader implements ResponseReader<ChatState> {
   }
 
   finish(closed: boolean) {
-    const truncated = this.#finishReason === "length";
-    if (!truncated) this.#throwIfIncomplete(closed);
+    const outcome = FINISH_REASONS.get(this.#finishReason.toLowerCase());
+    const truncated = outcome === "cutOff";
+    if (!truncated) this.#throwIfIncomplete(closed, outcome);
     const extras = this.#calls.all.map(({ extra }) => extra ?? null);
     const hasState = extras.some(Boolean) || Object.keys(this.#reasoning).length > 0;
     const usage = this.#usage;
@@ -78,8 +95,10 @@ export class ChatReader implements ResponseReader<ChatState> {
       usage: usage && {
         inputTokens: usage.prompt_tokens,
         cachedTokens: usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens,
-        outputTokens: usage.completion_tokens,
+        cacheWriteTokens: usage.prompt_tokens_details?.cache_write_tokens,
+        outputTokens: outputTokensOf(usage),
       },
+      ...(!outcome && { warning: unknownStopWarning(this.#finishReason) }),
       state: hasState ? { reasoning: this.#reasoning, extras } : undefined,
     };
   }
@@ -92,12 +111,21 @@ export class ChatReader implements ResponseReader<ChatState> {
     if (reasoning) kept.reasoning = (kept.reasoning ?? "") + reasoning;
     if (delta.reasoning_details) for (const piece of delta.reasoning_details) this.#addDetail(piece);
     this.output.reason(reasoning_content || reasoning || "");
-    const text = delta.content || delta.refusal;
-    if (typeof text === "string") this.output.write(text);
-    if (delta.tool_calls) for (const piece of delta.tool_calls) this.#calls.add(piece);
+    const content = delta.content || delta.refusal;
+    for (const { text, thinking = [] } of Array.isArray(content) ? content : [{ text: content }]) {
+      this.output.reason(
+        typeof thinking === "string" ? thinking : thinking.map((part) => part.text).join(""),
+      );
+      if (typeof text === "string") this.output.write(text);
+    }
+    for (const piece of delta.tool_calls ?? []) {
+      this.output.size.add(piece);
+      this.#calls.add(piece);
+    }
   }
 
   #addDetail(piece: ReasoningDetail): void {
+    this.output.size.add(piece);
     this.#reasoning.reasoning_details ??= [];
     const details = this.#reasoning.reasoning_details;
     const known = details.findLast(({ type, index }) => type === piece.type && index === piece.index);
@@ -109,17 +137,22 @@ export class ChatReader implements ResponseReader<ChatState> {
     }
   }
 
-  #throwIfIncomplete(closed: boolean): void {
+  #throwIfIncomplete(closed: boolean, outcome: string | undefined): void {
     const reason = this.#finishReason;
-    if (reason === "content_filter")
-      throw new AttemptError("filtered", "a content filter stopped the response");
+    if (outcome === "filtered") throw new AttemptError("filtered", "a content filter stopped the response");
     const broken = this.#calls.all.filter(
       (call) => call.arguments && parseJson(call.arguments) === undefined,
     );
     if (this.#streamed && broken.some((call) => /\}\s*\{/.test(call.arguments))) {
       throw new AttemptError("joinedCalls", "the stream ran two tool calls together");
     }
-    const unfinished = reason ? reason === "error" : !closed || broken.length > 0;
+    const unfinished = reason ? outcome === "broken" : !closed || broken.length > 0;
     if (unfinished) throw new AttemptError("connection", "the response ended early");
   }
+}
+
+/** Gemini counts its reasoning only in the total. */
+function outputTokensOf({ prompt_tokens, completion_tokens, total_tokens }: NonNullable<Chunk["usage"]>) {
+  if (!total_tokens || !prompt_tokens) return completion_tokens;
+  return Math.max(completion_tokens ?? 0, total_tokens - prompt_tokens);
 }

@@ -1,6 +1,7 @@
 import { AttemptError, streamFailure } from "../http/failure.js";
 import { argumentText, type ResponseReader } from "../http/protocol.js";
 import type { ResponseText } from "../http/response-text.js";
+import { SizeLimit } from "../http/size-limit.js";
 
 export interface OutputItem {
   type: string;
@@ -21,7 +22,7 @@ interface ResponseBody {
   usage?: {
     input_tokens?: number;
     output_tokens?: number;
-    input_tokens_details?: { cached_tokens?: number };
+    input_tokens_details?: { cached_tokens?: number; cache_write_tokens?: number };
   };
 }
 
@@ -35,6 +36,8 @@ interface ResponseEvent {
 const BETWEEN_MESSAGES = "\n\n";
 
 export class ResponsesReader implements ResponseReader<OutputItem[]> {
+  /** Finished items repeat what was streamed, so they are counted apart from it. */
+  readonly #itemsSize = new SizeLimit();
   #items: OutputItem[] = [];
   #response: ResponseBody | undefined;
   #streamedText = false;
@@ -55,7 +58,11 @@ export class ResponsesReader implements ResponseReader<OutputItem[]> {
       case "response.output_item.added":
         if (this.#streamedText && event.item?.type === "message") this.output.write(BETWEEN_MESSAGES);
         break;
+      case "response.function_call_arguments.delta":
+        this.output.size.add(event.delta);
+        break;
       case "response.output_item.done":
+        this.#itemsSize.add(event.item);
         if (event.item) this.#items.push(event.item);
         break;
       case "response.completed":
@@ -88,6 +95,7 @@ export class ResponsesReader implements ResponseReader<OutputItem[]> {
       usage: usage && {
         inputTokens: usage.input_tokens,
         cachedTokens: usage.input_tokens_details?.cached_tokens,
+        cacheWriteTokens: usage.input_tokens_details?.cache_write_tokens,
         outputTokens: usage.output_tokens,
       },
       state: itemsToReplay(this.#items),

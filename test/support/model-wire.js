@@ -1,4 +1,4 @@
-// Both APIs as a service sees them: how it reads a request, and how it writes a response.
+// OpenAI's two APIs as a service sees them: how it reads a request, and how it writes a response.
 
 /** A request that a real service would refuse. */
 export class Refusal extends Error {
@@ -17,7 +17,7 @@ const textOf = (content) =>
   parts(content)
     .map((part) => part.text ?? "")
     .join("");
-const pieces = (text) => text.match(/.{1,16}/gsu) ?? [];
+export const pieces = (text) => text.match(/.{1,16}/gsu) ?? [];
 
 function userMessage(content) {
   const urls = parts(content).flatMap(({ image_url }) => image_url?.url ?? image_url ?? []);
@@ -31,6 +31,10 @@ function userMessage(content) {
 
 function chatMessage({ role, content, tool_call_id, tool_calls }) {
   if (role === "user") return userMessage(content);
+  demand(
+    role !== "tool" || parts(content).every((part) => "text" in part),
+    "A tool message holds only text.",
+  );
   if (role === "tool") return { role, callId: tool_call_id, text: textOf(content) };
   demand(role === "assistant", `Unexpected role ${role}.`);
   demand(tool_calls ? tool_calls.length > 0 : content, "An assistant message needs content or tool_calls.");
@@ -46,6 +50,16 @@ export const chat = {
   read(body) {
     for (const field of ["store", "include", "input"]) demand(!(field in body), `Unknown field ${field}.`);
     demand(body.stream || !body.stream_options, "stream_options needs stream.");
+    if (/^gpt-5\.6/.test(body.model)) {
+      demand(
+        !("max_tokens" in body),
+        "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.",
+      );
+      demand(
+        !body.tools || body.reasoning_effort === "none",
+        `Function tools with reasoning_effort are not supported for ${body.model} in /v1/chat/completions. To use function tools, use /v1/responses.`,
+      );
+    }
     const system = body.messages[0]?.role === "system";
     return {
       instructions: system ? body.messages[0].content : "",
@@ -61,7 +75,10 @@ export const chat = {
       usage: {
         prompt_tokens: usage.inputTokens,
         completion_tokens: usage.outputTokens,
-        prompt_tokens_details: { cached_tokens: usage.cachedTokens },
+        prompt_tokens_details: {
+          cached_tokens: usage.cachedTokens,
+          cache_write_tokens: usage.cacheWriteTokens,
+        },
       },
     };
   },
@@ -102,7 +119,7 @@ function responsesMessages(input) {
     if (item.role === "user") {
       messages.push(userMessage(item.content));
     } else if (item.type === "function_call_output") {
-      messages.push({ role: "tool", callId: item.call_id, text: item.output });
+      messages.push({ ...userMessage(item.output), role: "tool", callId: item.call_id });
     } else {
       if (messages.at(-1)?.role !== "assistant") messages.push({ role: "assistant", text: "", calls: [] });
       addOutputItem(messages.at(-1), item, input[position + 1]);
@@ -114,8 +131,13 @@ function responsesMessages(input) {
 export const responses = {
   name: "responses",
   read(body) {
-    for (const field of ["messages", "max_tokens"]) demand(!(field in body), `Unknown field ${field}.`);
+    for (const field of ["messages", "max_tokens", "reasoning_effort"])
+      demand(!(field in body), `Unknown field ${field}.`);
     demand((body.prompt_cache_key ?? "").length <= 64, "prompt_cache_key is too long.");
+    demand(
+      !/^gpt-4/.test(body.model) || !body.include,
+      "Encrypted content is not supported with this model.",
+    );
     return {
       instructions: body.instructions ?? "",
       messages: responsesMessages(body.input),
@@ -142,7 +164,10 @@ export const responses = {
       usage: {
         input_tokens: usage.inputTokens,
         output_tokens: usage.outputTokens,
-        input_tokens_details: { cached_tokens: usage.cachedTokens },
+        input_tokens_details: {
+          cached_tokens: usage.cachedTokens,
+          cache_write_tokens: usage.cacheWriteTokens,
+        },
       },
     };
   },

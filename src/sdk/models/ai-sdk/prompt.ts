@@ -1,0 +1,71 @@
+import type { Image, Message } from "../../core/messages.js";
+import type { ModelRequest } from "../../core/model.js";
+import { lastSharedIndex } from "../cache-marks.js";
+import { wellFormedCall } from "../http/protocol.js";
+import type { Part } from "./stream-reader.js";
+
+/** Claude caches only what is marked. Each provider reads its own key, and ignores the other. */
+const CACHE_MARK = {
+  providerOptions: {
+    anthropic: { cacheControl: { type: "ephemeral" } },
+    bedrock: { cachePoint: { type: "default" } },
+  },
+};
+
+/** The two versions of the AI SDK's specification differ, for Mino, only in how they hold an image. */
+const IMAGE_PARTS = {
+  v3: {
+    user: ({ mediaType, base64 }: Image) => ({ type: "file", mediaType, data: base64 }),
+    tool: ({ mediaType, base64 }: Image) => ({ type: "image-data", mediaType, data: base64 }),
+  },
+  v4: { user: filePart, tool: filePart },
+};
+
+function filePart({ mediaType, base64 }: Image) {
+  return { type: "file", mediaType, data: { type: "data", data: base64 } };
+}
+
+/** Turns a request into the AI SDK's prompt. `states` holds the saved parts of each response, by index. */
+export function promptOf(
+  { instructions, messages }: ModelRequest,
+  states: (Part[] | undefined)[],
+  model: { specificationVersion: keyof typeof IMAGE_PARTS; modelId: string },
+): object[] {
+  const imageParts = IMAGE_PARTS[model.specificationVersion];
+  const mark = /claude/i.test(model.modelId) && CACHE_MARK;
+  const marked = [lastSharedIndex(messages), messages.length - 1];
+  const calls = messages.flatMap((message) => (message.role === "assistant" ? message.calls : []));
+  const toolNames = new Map(calls.map((call) => [call.id, wellFormedCall(call).name]));
+
+  function contentOf(message: Message, state: Part[] | undefined): object[] {
+    if (message.role === "assistant") return assistantParts(message, state);
+    const text = message.text.toWellFormed() || "(empty)";
+    const parts = [{ type: "text", text }, ...(message.images ?? []).map<object>(imageParts[message.role])];
+    if (message.role === "user") return parts;
+    const plain = { type: message.status === "completed" ? "text" : "error-text", value: text };
+    const output = parts.length > 1 ? { type: "content", value: parts } : plain;
+    return [
+      { type: "tool-result", toolCallId: message.callId, toolName: toolNames.get(message.callId), output },
+    ];
+  }
+
+  const prompt: { role: string; content: object[] }[] = [];
+  for (const [index, message] of messages.entries()) {
+    const content = contentOf(message, states[index]);
+    // Gemini wants all the results of one response in one message.
+    const earlierResults = message.role === "tool" && prompt.at(-1)?.role === "tool" && prompt.pop()?.content;
+    if (earlierResults) content.unshift(...earlierResults);
+    if (content.length > 0) prompt.push({ role: message.role, content, ...(marked.includes(index) && mark) });
+  }
+  return instructions ? [{ role: "system", content: instructions, ...mark }, ...prompt] : prompt;
+}
+
+function assistantParts(message: Message & { role: "assistant" }, state: Part[] | undefined): object[] {
+  const calls = message.calls.map((call) => {
+    const { name, arguments: input } = wellFormedCall(call);
+    return { type: "tool-call", toolCallId: call.id, toolName: name, input: JSON.parse(input) };
+  });
+  if (!state) return message.text ? [{ type: "text", text: message.text }, ...calls] : calls;
+  // Calls are matched by position, since the agent may have replaced their ids.
+  return state.map((part) => (part.type === "tool-call" ? { ...part, ...calls.shift() } : part));
+}

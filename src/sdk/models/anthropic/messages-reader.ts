@@ -1,0 +1,137 @@
+import { AttemptError } from "../http/failure.js";
+import {
+  argumentText,
+  type ResponseEnding,
+  type ResponseReader,
+  unknownStopWarning,
+} from "../http/protocol.js";
+import type { ResponseText } from "../http/response-text.js";
+
+export interface Block {
+  type: string;
+  text?: string;
+  thinking?: string;
+  signature?: string;
+  id?: string;
+  name?: string;
+  input?: unknown;
+}
+
+type TokenCounts = Record<string, unknown>;
+
+interface Ending {
+  stop_reason?: string | null;
+  stop_details?: { explanation?: string | null } | null;
+}
+
+interface MessageBody extends Ending {
+  content?: Block[];
+  usage?: TokenCounts;
+}
+
+interface StreamEvent {
+  type?: string;
+  index?: number;
+  message?: MessageBody;
+  content_block?: Block;
+  delta?: Ending & { text?: string; thinking?: string; signature?: string; partial_json?: string };
+  usage?: TokenCounts;
+}
+
+const DONE = ["end_turn", "stop_sequence", "tool_use"];
+/** A paused turn is unfinished too. The agent sends it back, and asks the model to go on. */
+const CUT_OFF = ["max_tokens", "model_context_window_exceeded", "pause_turn"];
+const THINKING = ["thinking", "redacted_thinking"];
+
+export class MessagesReader implements ResponseReader<Block[]> {
+  /** Blocks are kept by their index, since llama.cpp leaves all of them open until the end. */
+  readonly #blocks = new Map<number | undefined, { block: Block; json: string }>();
+  readonly #tokens: Record<string, number> = {};
+  #ending: Ending = {};
+
+  constructor(private readonly output: ResponseText) {}
+
+  readEvent({ type, index, message, content_block, delta = {}, usage }: StreamEvent): boolean {
+    if (type === "content_block_start" && content_block) this.#startBlock(index, content_block);
+    if (type === "content_block_delta") this.#extendBlock(index, delta);
+    if (type === "message_delta" && delta.stop_reason) this.#ending = delta;
+    // The counts are cumulative, and a later event gives null for one that it does not repeat.
+    for (const [name, count] of Object.entries(usage ?? message?.usage ?? {})) {
+      if (typeof count === "number") this.#tokens[name] = count;
+    }
+    return type === "message_stop";
+  }
+
+  readBody(body: MessageBody): boolean {
+    if (!Array.isArray(body.content)) return false;
+    for (const [index, block] of body.content.entries()) this.#startBlock(index, block);
+    this.readEvent({ type: "message_delta", delta: body, usage: body.usage });
+    return true;
+  }
+
+  finish(): ResponseEnding<Block[]> {
+    const reason = this.#stopReason();
+    const all = [...this.#blocks.values()];
+    const calls = all.flatMap(({ block: { type, id = "", name = "", input }, json }) =>
+      type === "tool_use" ? { id, name, arguments: json || argumentText(input) } : [],
+    );
+    const { input_tokens, output_tokens: outputTokens } = this.#tokens;
+    const { cache_read_input_tokens: cachedTokens = 0, cache_creation_input_tokens: written = 0 } =
+      this.#tokens;
+    const inputTokens = input_tokens === undefined ? undefined : input_tokens + cachedTokens + written;
+    return {
+      calls,
+      truncated: CUT_OFF.includes(reason),
+      usage: { inputTokens, cachedTokens, ...(written > 0 && { cacheWriteTokens: written }), outputTokens },
+      state: blocksToReplay(all.map(({ block }) => block)),
+      ...(![...DONE, ...CUT_OFF].includes(reason) && { warning: unknownStopWarning(reason) }),
+    };
+  }
+
+  #stopReason(): string {
+    const { stop_reason: reason, stop_details } = this.#ending;
+    if (!reason) throw new AttemptError("connection", "the response ended early");
+    if (reason === "refusal") {
+      throw new AttemptError("filtered", `the model refused to answer. ${stop_details?.explanation ?? ""}`);
+    }
+    if (reason === "schema_enforcement_failed") {
+      throw new AttemptError("refused", "the service could not keep the response to its schema");
+    }
+    return reason;
+  }
+
+  #startBlock(index: number | undefined, block: Block): void {
+    const { text = "", thinking = "", ...rest } = block;
+    this.output.size.add(rest);
+    this.#blocks.set(index, {
+      block: block.type === "thinking" ? { signature: "", ...block } : block,
+      json: "",
+    });
+    this.output.reason(thinking);
+    this.output.write(text);
+  }
+
+  #extendBlock(index: number | undefined, delta: NonNullable<StreamEvent["delta"]>): void {
+    const open = this.#blocks.get(index);
+    if (!open) throw new AttemptError("connection", "the stream added to a block that it never started");
+    const { text = "", thinking = "", signature = "", partial_json = "" } = delta;
+    this.output.size.add(signature + partial_json);
+    this.output.reason(thinking);
+    this.output.write(text);
+    open.json += partial_json;
+    for (const field of ["text", "thinking", "signature"] as const) {
+      if (delta[field]) open.block[field] = (open.block[field] ?? "") + delta[field];
+    }
+  }
+}
+
+/** Returns undefined if there is no thinking, since the message's text and calls then say everything. */
+function blocksToReplay(blocks: Block[]): Block[] | undefined {
+  // Thinking that was cut off has no signature, and the service refuses a message that ends in thinking.
+  const last = blocks.findLastIndex(({ type, text }) => type === "tool_use" || text?.trim());
+  const kept = blocks.slice(0, last + 1).flatMap((block) => {
+    if (block.type === "tool_use") return { type: block.type };
+    return block.type === "text" || THINKING.includes(block.type) ? block : [];
+  });
+  return kept.some(({ type }) => THINKING.includes(type)) ? kept : undefined;
+}

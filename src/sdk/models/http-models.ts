@@ -1,0 +1,38 @@
+import { checkOptions } from "../check.js";
+import type { Model } from "../core/model.js";
+import { Client } from "./http/client.js";
+import { modelOptions, type OpenAIModelOptions } from "./http/options.js";
+import type { Protocol } from "./http/protocol.js";
+import { resolveService, type Service } from "./http/service.js";
+import { describeModel } from "./known-models.js";
+
+/**
+ * A model behind OpenAI's Responses or Chat Completions API, at any service that speaks one. It uses
+ * Anthropic's Messages API if `api`, the URL or the model's name and the environment call for that.
+ */
+export function openaiModel(options: OpenAIModelOptions): Model {
+  return httpModel(resolveService(checkOptions(modelOptions, options, "openaiModel"), "openaiModel"));
+}
+
+/** A model behind Anthropic's Messages API. `baseURL` may end in `/v1` or not. */
+export function anthropicModel(options: Omit<OpenAIModelOptions, "api">): Model {
+  const checked = checkOptions(modelOptions.omit({ api: true }), options, "anthropicModel");
+  return httpModel(resolveService({ ...checked, api: "anthropic" }, "anthropicModel"));
+}
+
+function httpModel(service: Service): Model {
+  const { facts, withCost } = describeModel(service.model, service.providerId, service);
+  const client = new Client({ ...service, contextWindow: facts.contextWindow }, loadProtocol);
+  return {
+    // For an unknown host, OpenTelemetry asks for the vendor whose API it speaks.
+    provider: service.api === "anthropic" ? "anthropic" : "openai",
+    ...facts,
+    respond: async (request) => withCost(await client.respond(request)),
+  };
+}
+
+async function loadProtocol(service: Service): Promise<Protocol<unknown>> {
+  if (service.api === "anthropic") return (await import("./anthropic/messages.js")).messagesProtocol(service);
+  if (service.api === "chat") return (await import("./openai/chat.js")).chatProtocol(service);
+  return (await import("./openai/responses.js")).responsesProtocol(service);
+}

@@ -1,0 +1,34 @@
+import { isObject } from "../../util/json.js";
+import type { Message } from "../core/messages.js";
+
+/** Stores what a service wants back with a response, such as signed reasoning, in its `providerData`. */
+export class ProviderData<State> {
+  readonly #dropped = new WeakSet<Message>();
+
+  /** A state goes back only to the `origin` that made it. */
+  constructor(private readonly origin: string) {}
+
+  /** Returns the state to send with each message. */
+  statesOf(messages: readonly Message[]): (State | undefined)[] {
+    const data = messages.map((message) => this.#dataOf(message));
+    const first = data.findLastIndex((each) => each?.dropsEarlier);
+    return data.map((each, index) => (index >= first ? (each?.state as State | undefined) : undefined));
+  }
+
+  /** Leaves the states of these messages out of every later request. */
+  drop(messages: readonly Message[]): void {
+    for (const message of messages) if (message.role === "assistant") this.#dropped.add(message);
+  }
+
+  /** The response to `messages` records that their states were dropped, so a resumed session drops them too. */
+  forResponse(state: State | undefined, messages: readonly Message[]): unknown {
+    const previous = messages.findLast(({ role }) => role === "assistant");
+    if (previous && this.#dropped.has(previous)) return { origin: this.origin, state, dropsEarlier: true };
+    return state && { origin: this.origin, state };
+  }
+
+  #dataOf(message: Message): Record<string, unknown> | undefined {
+    const data = message.role === "assistant" && !this.#dropped.has(message) && message.providerData;
+    return isObject(data) && data.origin === this.origin ? data : undefined;
+  }
+}
