@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { project, repository, writeFiles } from "../support/project.js";
+import { git, project, repository, writeFiles } from "../support/project.js";
 import { bash, hasSandbox, link, newHome, outputOf, SECRET, setEnv, thoseThatWork } from "./support.js";
 
 const read = (...path) => readFileSync(join(...path), "utf8");
@@ -127,6 +127,46 @@ describe.runIf(hasSandbox)("protected files", () => {
 
   const keys = (count) =>
     Object.fromEntries(Array.from({ length: count }, (_, n) => [`keys/${n}.pem`, "key"]));
+
+  test("a committed and unchanged file can be read, and neither written nor moved", async () => {
+    const names = [".npmrc", "test/é*.pem", "crlf.key", "edited.pem", "staged.pem"];
+    const cwd = repository(Object.fromEntries(names.map((name) => [name, "fixture\n"])));
+    writeFiles(cwd, {
+      "crlf.key": "fixture\r\n",
+      "edited.pem": SECRET,
+      "staged.pem": SECRET,
+      ".env": SECRET,
+    });
+    git(cwd, "add", "staged.pem");
+    const allowed = ["grep fixture .npmrc", "grep fixture test/*.pem", "grep fixture crlf.key", "git diff"];
+    const refused = [
+      "cat edited.pem",
+      "cat staged.pem",
+      "cat .env",
+      "echo a >>.npmrc",
+      "rm .npmrc",
+      "mv test t",
+    ];
+
+    expect(await thoseThatWork([...allowed, ...refused], { cwd })).toEqual(allowed);
+  });
+
+  test("a failed command's result names the closed files that it mentions, and no other", async () => {
+    const files = {
+      "test/key.pem": SECRET,
+      ".env": SECRET,
+      ".npmrc": SECRET,
+      "run.sh": "cd test; cat key.pem",
+    };
+    const cwd = project(files);
+
+    const failed = await bash("echo process.env .env.example; cat .npmrc 2>/dev/null; bash run.sh", { cwd });
+
+    expect(failed.output).toMatch(
+      /Permission denied\n.*closed: "\.npmrc", "test\/key\.pem"\. .*\nExit code: 1$/,
+    );
+    expect(await outputOf("echo .env", { cwd })).toBe(".env");
+  });
 
   test("above 200 masks the tracked files are left open, and the others stay closed", async () => {
     const cwd = repository(keys(201));

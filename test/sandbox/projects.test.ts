@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createSession } from "mino-sdk";
 import { describe, expect, test } from "vitest";
-import { git, project, repository, writeFiles } from "../support/project.js";
+import { commit, git, project, repository, writeFiles } from "../support/project.js";
 import { hasSandbox, link, newHome, outputOf, runHost, SECRET, setEnv, thoseThatWork } from "./support.js";
 
 describe.runIf(hasSandbox)("a project", () => {
@@ -42,8 +42,10 @@ describe.runIf(hasSandbox)("a project", () => {
   test("in a subfolder gets git once the repository's top is readable", async () => {
     const top = repository({ ".npmrc": "tracked", "app/a.txt": "" });
     git(top, "config", "remote.origin.url", `https://x:${SECRET}@example.invalid/a.git`);
+    commit(top, { "test.pem": "committed" });
+    writeFiles(top, { ".npmrc": SECRET });
     const options = { cwd: join(top, "app"), sandbox: { readable: [".."] } };
-    const allowed = ["git log", "echo new > a.txt && git diff | grep +new"];
+    const allowed = ["git log", "cat ../test.pem", "echo new > a.txt && git diff | grep +new"];
     const refused = ["git add a.txt", "cat ../.npmrc", `grep ${SECRET} ../.git/config`, "touch ../b"];
     expect(await thoseThatWork([...allowed, ...refused], options)).toEqual(allowed);
   });

@@ -9,8 +9,8 @@ interface GitView {
   readOnly: string[];
   /** Contents to show in place of these files. */
   copies: Map<string, Buffer>;
-  /** The masked files that the project's own repository tracks. */
-  tracked: string[];
+  /** The masked files that each repository tracks, by its top. */
+  tracked: Map<string, string[]>;
 }
 
 const MAX_FILE_BYTES = 256 * 1024 * 1024;
@@ -29,15 +29,13 @@ export function gitView(root: string, repositories: string[], masked: string[]):
   const parts = shared.flatMap((store) => SHARED_PARTS.map((name) => join(store, name)));
   const readOnly = [...whole, ...parts.filter((path) => realPathOf(path) === path)];
   const stores = [...whole, ...shared];
-  const view: GitView = { readOnly, copies: new Map(), tracked: [] };
+  const view: GitView = { readOnly, copies: new Map(), tracked: new Map() };
   for (const path of stores.flatMap(configsIn)) {
     const config = readRegular(path);
     if (config) view.copies.set(path, cleanConfig(config.bytes));
   }
-  for (const dotGit of repositories) {
-    const tracked = excuseMasked(view, stores, dotGit, masked);
-    if (dotGit === own) view.tracked = tracked;
-  }
+  for (const dotGit of repositories)
+    view.tracked.set(dirname(dotGit), excuseMasked(view, stores, dotGit, masked));
   return view;
 }
 

@@ -29,6 +29,8 @@ export interface Running {
   child: ChildProcess;
   /** Present with `hosts`. It knows what was reached and what was refused. */
   proxy?: Pick<HostProxy, "notes" | "reached">;
+  /** The real paths that bubblewrap keeps closed. */
+  closed?: string[];
   /** Kills all that is left of the program, and tidies up. Call it exactly once. */
   stop(): void;
 }
@@ -58,7 +60,8 @@ async function launchInBubblewrap(bwrap: string, options: Launch): Promise<Runni
     confined = inBubblewrap(bwrap, hosts?.program ?? program, layers, sandbox.network && !hosts);
     const child = startProcess({ ...confined, channel: hosts !== undefined }, kind);
     hosts?.attach(child);
-    return running(child, release, hosts?.proxy);
+    const closed = layers.filter(({ kind }) => kind.startsWith("masked")).map(({ target }) => target);
+    return { ...running(child, release, hosts?.proxy), closed };
   } catch (error) {
     release?.();
     throw error;

@@ -1,10 +1,12 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join, relative } from "node:path";
+import { repositoryTop } from "../../git/top.js";
 import { isWithin, parentsOf } from "../../util/paths.js";
 import { blocked } from "../core/errors.js";
 import { realHome } from "../workspace/paths.js";
 import { removeLinkOnPath } from "../workspace/scratch.js";
 import type { BenchMounts, Layer, Workspace } from "../workspace/workspace.js";
+import { unchangedFiles } from "./committed.js";
 import {
   furtherFolders,
   type OpenFolder,
@@ -46,7 +48,8 @@ export async function layOut(
   // A checkout holds only what git holds anyway, and its tests need their fixtures.
   const found = await scan(root, checkout ? trees : [root, ...trees], tops, signal);
   maskHome(found, workspace, open);
-  const guards = guardLayers(found, mounts?.files ?? root).filter(({ target }) => !isOnBench(target));
+  const allGuards = await guardLayers(found, mounts?.files ?? root, signal);
+  const guards = allGuards.filter(({ target }) => !isOnBench(target));
 
   const own = privateLayers(workspace, sandbox).filter(({ target }) => !innermost(open, target));
   const layers = [
@@ -119,9 +122,21 @@ function maskHome({ masks }: Found, workspace: Workspace, open: OpenFolder[]): v
   if ((around || isWithin("/usr", home)) && existsSync(home)) masks.set(home, "folder");
 }
 
-function guardLayers({ masks, repositories }: Found, root: string): Layer[] {
+async function guardLayers(
+  { masks, repositories }: Found,
+  root: string,
+  signal: AbortSignal,
+): Promise<Layer[]> {
   const git = gitView(root, [...repositories], [...masks.keys()]);
-  if (masks.size > MANY_MASKS) for (const path of git.tracked) masks.delete(path);
+  if (masks.size > MANY_MASKS) for (const path of git.tracked.get(root) ?? []) masks.delete(path);
+  // A command can write a nested .git, so only the repository around the project is believed.
+  const top = repositoryTop(root) ?? root;
+  const tracked = git.tracked.get(top)?.filter((path) => masks.has(path)) ?? [];
+  // Git shows these anyway. As copies, they cannot be written, nor show a secret that is added meanwhile.
+  for (const [path, content] of await unchangedFiles(top, tracked, signal)) {
+    masks.delete(path);
+    git.copies.set(path, content);
+  }
   const layers: Layer[] = [
     ...git.readOnly.map((path) => ({ kind: "read", source: path, target: path }) as const),
     ...[...git.copies].map(([target, content]) => ({ kind: "copy", content, target }) as const),

@@ -7,6 +7,7 @@ import { abortable, linkedController } from "../../util/abort.js";
 import { truncateMiddle } from "../../util/text.js";
 import { MAX_RESULT_BYTES } from "../core/limits.js";
 import type { Workspace } from "../workspace/workspace.js";
+import { closedNote } from "./closed-note.js";
 import { launch } from "./launch.js";
 import type { SandboxSettings } from "./options.js";
 import { signalGroup } from "./process.js";
@@ -46,11 +47,18 @@ async function runNow({ script, timeoutMs, signal, ...where }: Command): Promise
   try {
     const argv = ["bash", "--noprofile", "--norc", "-c", script];
     const program = { argv, cwd: where.workspace.root, env: where.sandbox.env };
-    const { child, stop, proxy } = await launch({ ...where, program, kind: "command", signal: limit.signal });
+    const {
+      child,
+      stop,
+      proxy,
+      closed = [],
+    } = await launch({ ...where, program, kind: "command", signal: limit.signal });
     const exitCode = await abortable(collect(child, output), limit.signal).finally(() => {
       stop();
       for (const note of proxy?.notes ?? []) output.addLine(note);
     });
+    const note = exitCode !== 0 && closedNote(closed, program.cwd, `${script}\n${output.text()}`);
+    if (note) output.addLine(note);
     return { output: output.text(), ended: "exited", exitCode, hostsReached: [...(proxy?.reached ?? [])] };
   } catch (error) {
     if (!limit.signal.aborted) throw error;

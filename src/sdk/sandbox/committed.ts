@@ -1,0 +1,37 @@
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import { fieldsOf } from "../../git/output.js";
+import { git } from "../../git/run.js";
+import { attempt } from "../../util/paths.js";
+import { openChecked } from "../workspace/open.js";
+
+const MAX_FILE_BYTES = 1024 * 1024;
+const SHA1_LENGTH = 40;
+
+/** Of these files in the repository at `top`, those that hold just what HEAD holds, with their bytes. */
+export async function unchangedFiles(top: string, paths: string[], signal: AbortSignal) {
+  const unchanged = new Map<string, Buffer>();
+  if (paths.length === 0) return unchanged;
+  const names = paths.map((path) => `:(literal)${relative(top, path)}`);
+  // With no commit, or no git, the files stay closed.
+  const entries = await git(["ls-tree", "-z", "HEAD", ...names], { cwd: top, signal }).then(
+    fieldsOf,
+    () => [],
+  );
+  for (const entry of entries) {
+    const [, id = "", name = ""] = /^100\d+ blob (\w+)\t(.+)$/s.exec(entry) ?? [];
+    using file = attempt(() => openChecked(join(top, name)));
+    if (!file?.stats.isFile() || file.stats.size > MAX_FILE_BYTES) continue;
+    const bytes = readFileSync(file.fd);
+    // A checkout may have turned the line ends into CRLF.
+    const withLf = Buffer.from(bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1");
+    if (hasId(bytes, id) || hasId(withLf, id)) unchanged.set(join(top, name), bytes);
+  }
+  return unchanged;
+}
+
+function hasId(bytes: Buffer, id: string): boolean {
+  const hash = createHash(id.length === SHA1_LENGTH ? "sha1" : "sha256");
+  return hash.update(`blob ${bytes.length}\0`).update(bytes).digest("hex") === id;
+}
