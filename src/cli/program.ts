@@ -1,6 +1,7 @@
 // Only commander loads here. Each command loads its own code when it runs.
 import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { collectAllowed } from "./allow.js";
 import {
   addBenchFlags,
   addLimitFlags,
@@ -46,7 +47,7 @@ addSessionFlags(mino.command("run"))
   .summary("answer one prompt, then exit")
   .description("Answer one prompt, then exit. It never asks: a call that needs approval is denied.")
   .argument("[prompt...]", "what to do; piped input is added to it, and - waits for a slow pipe")
-  .option("--allow <tool>", "approve this tool or glob (repeatable)", collectNames)
+  .option("--allow <tool>", "approve this tool, glob or 'bash(npm test)' (repeatable)", collectAllowed)
   .addOption(new Option("--agent <name>", "run the prompt as this role").conflicts("image"))
   .option("--image <file>", "attach a PNG, JPEG, GIF or WebP image (repeatable)", collect)
   .option("--schema <file>", "answer with JSON that fits this JSON Schema")

@@ -10,6 +10,7 @@ export type { BatchResult, RunResult, SubagentRef, TaskResult } from "./core/res
 export type { Price, Usage } from "./core/usage.js";
 export type { SessionInfo, Transcript } from "./log/saved.js";
 export { anthropicModel, openaiModel } from "./models/http-models.js";
+export { allowCommands } from "./permissions/allow-commands.js";
 export type { Mode } from "./permissions/decide.js";
 export { allowEdits, allowTools } from "./permissions/policies.js";
 export type { Answer, CallRequest, Policy } from "./permissions/request.js";

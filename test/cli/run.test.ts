@@ -89,6 +89,16 @@ test.each([
   expect(existsSync(join(cwd, "a"))).toBe(true);
 });
 
+test.runIf(hasSandbox)("--allow 'bash(…)' approves those commands alone, beside other tools", async () => {
+  const cwd = project();
+  const commands = ["touch a,b && mkdir -p c", "touch d"].map((command) => call("bash", { command }));
+  const flags = ["--allow", "bash(touch a,b), write_file", "--allow", "Bash(mkdir *)"];
+
+  await scripted([...commands, write("e"), "Done."], ["run", ...flags, "Go."], { cwd });
+
+  expect(["a,b", "c", "d", "e"].filter((name) => existsSync(join(cwd, name)))).toEqual(["a,b", "c", "e"]);
+});
+
 test.runIf(hasSandbox).each([
   ["--allow=bash", true],
   ["--allow=bash --sandbox=off", false],

@@ -29,6 +29,8 @@ test.each([
   ["run --sandbox maybe hi", "required, preferred, off"],
   ["run --max-requests 1.5 hi", "Give a whole number"],
   ["run --allow bash, hi", "Give a name"],
+  ["run --allow bash(npm hi", "in quotes"],
+  ["run --allow bash(a;b) hi", "one plain command"],
   ["run --agent explorer --image a.png hi", "cannot be used with"],
   ["run --cwd nowhere hi", "nowhere is not a folder"],
   ["run --base-url localhost:9 hi", "--base-url needs a whole URL"],

@@ -1,4 +1,5 @@
 import {
+  allowCommands,
   allowTools,
   createSession,
   MinoError,
@@ -9,6 +10,7 @@ import {
 } from "mino-sdk";
 import type { ZodType } from "zod";
 import { hasCode } from "../../util/errors.js";
+import type { Allowed } from "../allow.js";
 import { interruption } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { note, withStatus } from "../progress.js";
@@ -19,7 +21,7 @@ import { callSummary, outcome, prefix, remark, secondsSince } from "../words.js"
 import { readImage, readPrompt, readSchema } from "./run-input.js";
 
 interface RunFlags extends Flags {
-  allow?: string[];
+  allow?: Allowed;
   agent?: string;
   image?: string[];
   schema?: string;
@@ -40,7 +42,11 @@ export async function run(words: string[], flags: RunFlags): Promise<void> {
   await using session = await createSession({
     ...options,
     limits: flags.agent ? roleLimits(options) : options.limits,
-    approve: [allowTools(...(flags.allow ?? [])), denyWithHint()],
+    approve: [
+      allowTools(...(flags.allow?.tools ?? [])),
+      allowCommands(...(flags.allow?.commands ?? [])),
+      denyWithHint(),
+    ],
     onEvent: flags.json ? (event) => print(toJson(event)) : showProgress,
   });
   if (session.unknownCalls.length > 0) {

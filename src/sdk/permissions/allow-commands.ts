@@ -1,0 +1,63 @@
+import { z } from "zod";
+import { checkOptions } from "../check.js";
+import type { Policy } from "./request.js";
+import type { Argument } from "./simple-commands.js";
+
+/** One word of a pattern: the texts around its stars. */
+type WordPattern = string[];
+
+const QUOTED = /'[^']*'|"[^"]*"/g;
+const WORD = /(?:'[^']*'|"[^"]*"|\S)+/g;
+const SHELL_SYNTAX = /[;&|<>()$`\\'"\n]|^\s*\w+=/;
+
+/**
+ * Approves sandboxed `bash` when every command in the script matches a pattern: "npm test", "git diff *". A last
+ * `*` stands for any further arguments, and another for any text within one word.
+ */
+export function allowCommands(...patterns: string[]): Policy {
+  const pattern = z
+    .string()
+    .regex(/\S/, "It is empty")
+    .refine(
+      (text) => !SHELL_SYNTAX.test(text.trim().replace(QUOTED, "quoted")),
+      'Expected one plain command, such as "npm test" or "git diff *". Give each command a pattern of its own',
+    );
+  const allowed = checkOptions(z.array(pattern), patterns, "allowCommands").map(commandMatcher);
+  return async ({ tool, sandboxed, input }) => {
+    // Outside the sandbox, "npm test" would run whatever the model has just written.
+    if (tool !== "bash" || !sandboxed || allowed.length === 0) return undefined;
+    const { simpleCommands } = await import("./simple-commands.js");
+    const commands = simpleCommands(String(input.command)) ?? [];
+    const isAllowed = (words: Argument[]) => allowed.some((matches) => matches(words));
+    return (commands.length > 0 && commands.every(isAllowed)) || undefined;
+  };
+}
+
+function commandMatcher(pattern: string): (words: Argument[]) => boolean {
+  const given: string[] = pattern.match(WORD) ?? [];
+  const takesMore = given.at(-1) === "*";
+  const fixed = given.slice(0, takesMore ? -1 : undefined).map(toWordPattern);
+  return (words) =>
+    (takesMore || words.length === fixed.length) && fixed.every((word, index) => fits(words[index], word));
+}
+
+/** A star in quotes is only a star. */
+function toWordPattern(word: string): WordPattern {
+  const pieces = word.split(/('[^']*'|"[^"]*")/);
+  const marked = pieces.map((piece, index) => (index % 2 ? piece.slice(1, -1) : piece.replaceAll("*", "\0")));
+  return marked.join("").split("\0");
+}
+
+/** It makes no regular expression, whose time on a long word would grow with each star. */
+function fits(word: Argument | undefined, [first = "", ...rest]: WordPattern): boolean {
+  if (!word || word.isGlob || !word.text.startsWith(first)) return false;
+  const last = rest.pop();
+  if (last === undefined) return word.text === first;
+  let end = first.length;
+  for (const piece of rest) {
+    const start = word.text.indexOf(piece, end);
+    if (start < 0) return false;
+    end = start + piece.length;
+  }
+  return word.text.slice(end).endsWith(last);
+}
