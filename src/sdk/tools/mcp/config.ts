@@ -46,7 +46,7 @@ const server = z.looseObject({}).transform((value, context): McpServer => {
 
 export const mcpServers: z.ZodType<Record<string, McpServer>> = z.record(z.string().min(1), server);
 
-/** Ties unconfined servers to a folder. Started in a checkout, `node server.js` would run that checkout's code. */
+/** Makes unsandboxed servers start in `folder`. In a checkout, `node server.js` would run the checkout's code. */
 export function startingIn(
   folder: string,
   servers: Readonly<Record<string, McpServer>> = {},

@@ -12,7 +12,7 @@ type Arguments = Record<string, unknown>;
 
 const MAX_NAME_LENGTH = 64;
 
-/** Connects to all servers at once. One that fails is a notice. */
+/** Connects to all servers at once. A server that fails is reported in a notice, and left out. */
 export async function connectServers(options: {
   servers: Readonly<Record<string, McpServer>>;
   workspace: Workspace;
@@ -33,7 +33,7 @@ export async function connectServers(options: {
       return tools.map((tool) => ({ connection, tool }));
     }),
   );
-  // Named in the order of the configuration, so that no name depends on which server was quicker.
+  // Tools are named in the order of the configuration, so that no name depends on a server's speed.
   const taken = new Set(options.takenNames);
   return {
     tools: listed.flat().map(({ connection, tool }) => agentTool(connection, tool, taken)),
@@ -46,7 +46,7 @@ export async function connectServers(options: {
 function agentTool(connection: Connection, tool: Tool, taken: Set<string>): AgentTool<Arguments> {
   const { $schema, ...parameters } = tool.inputSchema;
   return {
-    name: claimName(`mcp_${connection.name}_${tool.name}`, taken),
+    name: uniqueName(`mcp_${connection.name}_${tool.name}`, taken),
     description: tool.description ?? tool.title ?? tool.name,
     parameters,
     input: argumentsSchema(tool),
@@ -58,7 +58,7 @@ function agentTool(connection: Connection, tool: Tool, taken: Set<string>): Agen
   };
 }
 
-function claimName(wanted: string, taken: Set<string>): string {
+function uniqueName(wanted: string, taken: Set<string>): string {
   const valid = wanted.replace(/[^\w-]/g, "_");
   let name = valid;
   for (let attempt = 0; name.length > MAX_NAME_LENGTH || taken.has(name); attempt++) {
@@ -73,14 +73,14 @@ function claimName(wanted: string, taken: Set<string>): string {
 function argumentsSchema({ inputSchema }: Tool): z.ZodType<Arguments> {
   let declared: z.ZodType | undefined;
   return z.looseObject({}).superRefine((input, context) => {
-    declared ??= compile(inputSchema);
+    declared ??= toZod(inputSchema);
     for (const { path, message } of declared.safeParse(input).error?.issues ?? []) {
       context.addIssue({ code: "custom", path, message });
     }
   });
 }
 
-function compile(schema: Tool["inputSchema"]): z.ZodType {
+function toZod(schema: Tool["inputSchema"]): z.ZodType {
   // In JSON Schema a format is only a hint, and zod reads some more narrowly than servers do.
   const text = JSON.stringify(schema, (key, value) =>
     key === "format" && typeof value === "string" ? undefined : value,

@@ -22,7 +22,7 @@ const SILENCE_SECONDS = 300;
 const MAX_PAGES = 100;
 const MAX_ERROR_BYTES = 2000;
 
-/** One server. No text that leaves here holds its credentials. */
+/** Talks to one server. No text that leaves here holds the server's credentials. */
 export class Connection {
   readonly #client = new Client({ name: "mino", version: "1" });
   readonly #transport: HttpTransport | StdioTransport;
@@ -48,7 +48,7 @@ export class Connection {
       await abortable(this.#client.connect(this.#transport), limit.signal);
       return await abortable(this.#listTools(), limit.signal);
     } catch (error) {
-      const reason = this.#explain(error);
+      const reason = this.#describeError(error);
       await this.close();
       throw new Error(reason);
     } finally {
@@ -57,7 +57,7 @@ export class Connection {
   }
 
   async call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<string> {
-    // The SDK never takes its listener off a signal, and would cancel a finished call later.
+    // The library never takes its listener off a signal, and would cancel a finished call later.
     using call = linkedController(signal);
     const options = {
       signal: call.signal,
@@ -70,7 +70,7 @@ export class Connection {
       .catch((error) => {
         signal.throwIfAborted();
         const timedOut = error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;
-        const message = `MCP server ${JSON.stringify(this.name)}: ${this.#explain(error)}`;
+        const message = `MCP server ${JSON.stringify(this.name)}: ${this.#describeError(error)}`;
         throw new ToolFailure(timedOut ? "timed_out" : "failed", message);
       });
     const text = hideCredentials(textOf(result), this.server);
@@ -88,7 +88,7 @@ export class Connection {
     let cursor: string | undefined;
     do {
       if (pages.length === MAX_PAGES) throw new Error(`Its tool list has more than ${MAX_PAGES} pages.`);
-      // Not listTools(), which compiles every output schema and prints warnings about them.
+      // This avoids listTools(), which compiles every output schema and prints warnings about them.
       const page = await this.#client.request({ method: "tools/list", params: { cursor } });
       pages.push(page.tools);
       cursor = page.nextCursor;
@@ -96,11 +96,11 @@ export class Connection {
     return pages.flat().filter((tool) => tool.execution?.taskSupport !== "required");
   }
 
-  #explain(error: unknown): string {
-    const lastWords = this.#transport instanceof StdioTransport && this.#transport.lastWords;
+  #describeError(error: unknown): string {
+    const exitReport = this.#transport instanceof StdioTransport && this.#transport.exitReport;
     const status = error instanceof SdkHttpError ? `Status ${error.status}. ` : "";
     const cause = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : "";
-    const text = lastWords || status + messageOf(error) + cause;
+    const text = exitReport || status + messageOf(error) + cause;
     return truncateMiddle(hideSettings(text, this.server), MAX_ERROR_BYTES);
   }
 }

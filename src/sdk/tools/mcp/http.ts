@@ -8,14 +8,14 @@ import {
 import { abortable, linkedController } from "../../../util/abort.js";
 import type { McpServer } from "./config.js";
 
-const GOODBYE_MS = 1000;
+const END_SESSION_MS = 1000;
 
 /** Holds a connection open only while a call waits on it, so that an idle process can end. */
 export class HttpTransport extends StreamableHTTPClientTransport {
   constructor({ url, headers }: Extract<McpServer, { url: string }>) {
     super(new URL(url), {
       requestInit: { headers },
-      fetch: fetchForCalls(),
+      fetch: fetchThatEndsWithItsCall(),
       reconnectionOptions: {
         maxRetries: 0,
         initialReconnectionDelay: 0,
@@ -26,12 +26,12 @@ export class HttpTransport extends StreamableHTTPClientTransport {
   }
 
   override async close(): Promise<void> {
-    await abortable(this.terminateSession(), AbortSignal.timeout(GOODBYE_MS)).catch(() => {});
+    await abortable(this.terminateSession(), AbortSignal.timeout(END_SESSION_MS)).catch(() => {});
     await super.close();
   }
 }
 
-function fetchForCalls() {
+function fetchThatEndsWithItsCall() {
   const waiting = new Map<RequestId | undefined, AbortController>();
 
   async function request(url: string | URL, init: RequestInit, id: RequestId): Promise<Response> {
@@ -46,13 +46,13 @@ function fetchForCalls() {
       throw error;
     });
     const isStream = response.ok && /^text\/event-stream/i.test(response.headers.get("content-type") ?? "");
-    if (isStream && response.body) return new Response(withEnding(response.body, id, forget), response);
+    if (isStream && response.body) return new Response(endWithError(response.body, id, forget), response);
     forget();
     return response;
   }
 
   return async (url: string | URL, init: RequestInit = {}): Promise<Response> => {
-    // The standing stream carries nothing that Mino uses. 405 is how a server declines it.
+    // A GET opens a stream for notifications, which Mino does not use. A 405 makes the library do without.
     if (init.method === "GET") return new Response(null, { status: 405 });
     const message: unknown = JSON.parse(String(init.body ?? null));
     if (isJSONRPCRequest(message)) return request(url, init, message.id);
@@ -63,7 +63,7 @@ function fetchForCalls() {
 }
 
 /** Ends a stream with an error for its call, which counts only if no answer came before it. */
-async function* withEnding(body: AsyncIterable<Uint8Array>, id: RequestId, onEnd: () => void) {
+async function* endWithError(body: AsyncIterable<Uint8Array>, id: RequestId, onEnd: () => void) {
   try {
     yield* body;
   } catch {

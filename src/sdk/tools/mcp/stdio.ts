@@ -14,17 +14,17 @@ import { pipesOf, signalGroup } from "../../sandbox/process.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import type { McpServer } from "./config.js";
 
-/** How long a server gets to end by itself, first without input and then after SIGTERM. */
+/** A server gets this long to end by itself, first without input and then after SIGTERM. */
 const GRACE_MS = 500;
 
 const MAX_STDERR_LENGTH = 16_384;
 
-/** In place of the SDK's, whose server can outlive Mino, keeps it alive, and has no sandbox. */
+/** Replaces the library's transport, whose server has no sandbox, keeps Mino alive, and can outlive it. */
 export class StdioTransport implements Transport {
   onclose?: () => void;
   onmessage?: (message: JSONRPCMessage) => void;
-  /** Once the server has ended: how, and the last that it wrote to stderr. */
-  lastWords = "";
+  /** Once the server has ended, this says how, and holds the last that it wrote to stderr. */
+  exitReport = "";
 
   readonly #messages = new ReadBuffer();
   readonly #closing = new AbortController();
@@ -51,7 +51,7 @@ export class StdioTransport implements Transport {
       confined,
       signal: this.#closing.signal,
     });
-    this.#ended = this.#watch(this.#running);
+    this.#ended = this.#readUntilExit(this.#running);
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
@@ -63,15 +63,15 @@ export class StdioTransport implements Transport {
     const child = this.#running?.child;
     if (!child) return;
     child.stdin?.end();
-    const polite = setTimeout(() => signalGroup(child, "SIGTERM"), GRACE_MS);
-    const forced = setTimeout(() => this.#stop(), 2 * GRACE_MS);
+    const termTimer = setTimeout(() => signalGroup(child, "SIGTERM"), GRACE_MS);
+    const killTimer = setTimeout(() => this.#kill(), 2 * GRACE_MS);
     child.ref();
     await this.#ended;
-    clearTimeout(polite);
-    clearTimeout(forced);
+    clearTimeout(termTimer);
+    clearTimeout(killTimer);
   }
 
-  async #watch({ child }: Running): Promise<void> {
+  async #readUntilExit({ child }: Running): Promise<void> {
     // While a request waits, its timer keeps the process alive.
     for (const handle of [child, ...pipesOf(child)]) handle.unref();
     let stderr = "";
@@ -84,8 +84,8 @@ export class StdioTransport implements Transport {
       child.on("error", (error) => resolve(error.message));
       child.on("close", (code, signal) => resolve(signal ?? `exit code ${code}`));
     });
-    this.lastWords ||= `The server has ended (${how}). ${stderr}`.trim();
-    this.#stop();
+    this.exitReport ||= `The server has ended (${how}). ${stderr}`.trim();
+    this.#kill();
     this.onclose?.();
   }
 
@@ -93,8 +93,8 @@ export class StdioTransport implements Transport {
     try {
       this.#messages.append(chunk);
     } catch (error) {
-      this.lastWords = `The server was stopped for too long a message: ${messageOf(error)}`;
-      this.#stop();
+      this.exitReport = `The server was stopped for too long a message: ${messageOf(error)}`;
+      this.#kill();
     }
     for (;;) {
       try {
@@ -107,7 +107,7 @@ export class StdioTransport implements Transport {
     }
   }
 
-  #stop(): void {
+  #kill(): void {
     this.#running?.stop();
     this.#running = undefined;
   }
