@@ -20,4 +20,5 @@ export { createSession, listAgents, listSessions, readSession, spawn } from "./s
 export type { RunOptions, Session, SessionOptions, SpawnOptions, Typed } from "./session/types.js";
 export type { Task } from "./subagents/jobs.js";
 export { type Tool, type ToolContext, tool } from "./tools/custom.js";
+export { withImages } from "./tools/images.js";
 export type { McpServer } from "./tools/mcp/config.js";

@@ -1,5 +1,6 @@
 import type { Image } from "mino-sdk";
 import type { ZodType } from "zod";
+import { imageTypeOf } from "../../util/image-type.js";
 import { jsonSchema, toZod } from "../../util/json-schema.js";
 import { usageError } from "../exit.js";
 import { MIB, parseJson, readBytes, readText } from "../files.js";
@@ -47,18 +48,9 @@ async function readPipe({ patient }: { patient: boolean }): Promise<string> {
   return new TextDecoder().decode(bytes);
 }
 
-const SIGNATURES = {
-  "image/png": /^\x89PNG/,
-  "image/jpeg": /^\xff\xd8\xff/,
-  "image/gif": /^GIF8/,
-  "image/webp": /^RIFF.{4}WEBP/s,
-};
-
-/** Goes by the content, since services refuse an image whose name gave it the wrong type. */
 export async function readImage(path: string): Promise<Image> {
   const bytes = await readBytes(path, 20 * MIB);
-  const start = bytes.toString("latin1", 0, 12);
-  const mediaType = Object.entries(SIGNATURES).find(([, signature]) => signature.test(start))?.[0];
+  const mediaType = imageTypeOf(bytes);
   if (!mediaType)
     throw usageError(`${path} is not a PNG, JPEG, GIF or WebP image. Convert it to one of those.`);
   return { mediaType, base64: bytes.toString("base64") };

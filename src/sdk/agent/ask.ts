@@ -24,10 +24,7 @@ export async function askModel(turn: Turn, limitWarning?: string): Promise<void>
       await recoverFromOverflow(turn);
       return send(turn);
     })
-    .catch((error: unknown) => {
-      dropRefusedImages(turn, error);
-      throw error;
-    });
+    .catch((error: unknown) => retryWithoutImages(turn, error));
   const { text, providerData, usage } = response;
   const calls = withUniqueIds(response.calls, log.state.callIds);
   const truncated = response.truncated || undefined;
@@ -46,15 +43,24 @@ function send(turn: Turn): Promise<CheckedResponse> {
   return request(turn, { instructions, messages, tools, emit: scope.emit }, turn.estimate);
 }
 
-/** A refused image would fail every later turn too. Images that the model has answered before go last. */
-function dropRefusedImages({ agent: { log }, notice }: Turn, error: unknown): void {
+/**
+ * Removes refused images, which would fail every later turn too. Those that the model has answered before go
+ * last. The turn goes on if only a tool's new images were removed, since its question does not rest on them.
+ */
+async function retryWithoutImages(turn: Turn, error: unknown): Promise<CheckedResponse> {
+  const { log } = turn.agent;
   // Some local servers, and models that users write, show the cause only in their words.
   const blamesImages = hasCode(error, "model_error") && /\bimage/i.test(messageOf(error));
   const lastImage = log.state.messages.findLastIndex((message) => "images" in message);
-  if (lastImage < 0 || !(error instanceof RequestRefused || blamesImages)) return;
+  if (lastImage < 0 || !(error instanceof RequestRefused || blamesImages)) throw error;
   const lastResponse = log.state.messages.findLastIndex(({ role }) => role === "assistant");
-  log.append({ kind: "shorten", results: [], imagesFrom: lastImage > lastResponse ? lastResponse + 1 : 0 });
-  notice("The service refused a request with images, so the next turn goes on without them.");
+  const isNew = lastImage > lastResponse;
+  const goesOn = isNew && log.state.messages[lastImage]?.role === "tool";
+  log.append({ kind: "shorten", results: [], imagesFrom: isNew ? lastResponse + 1 : 0 });
+  const which = goesOn ? "this" : "the next";
+  turn.notice(`The service refused a request with images, so ${which} turn goes on without them.`);
+  if (!goesOn) throw error;
+  return send(turn).catch((next: unknown) => retryWithoutImages(turn, next));
 }
 
 /** Replaces the id of a call if need be, since some services send no ids and some reuse them. */

@@ -5,7 +5,7 @@ import { asText, ellipsize, firstLine, truncateMiddle } from "../../util/text.js
 import { ToolFailure } from "../core/errors.js";
 import type { Fields } from "../core/events.js";
 import { MAX_RESULT_BYTES } from "../core/limits.js";
-import type { ToolCall, ToolStatus } from "../core/messages.js";
+import type { Image, ToolCall, ToolStatus } from "../core/messages.js";
 import type { SubagentRef } from "../core/results.js";
 import type { CallRequest } from "../permissions/request.js";
 import type { AgentTool } from "../tools/agent-tool.js";
@@ -14,7 +14,7 @@ import type { PlannedCall } from "./next-step.js";
 import { traced } from "./trace.js";
 import type { Turn } from "./turn.js";
 
-type Outcome = { status: ToolStatus; text: string };
+type Outcome = { status: ToolStatus; text: string; images?: Image[] };
 
 /** Runs the calls together, and logs their results in the order given. */
 export async function runCalls(turn: Turn, calls: readonly PlannedCall[]): Promise<void> {
@@ -26,10 +26,10 @@ export async function runCalls(turn: Turn, calls: readonly PlannedCall[]): Promi
     return { call, outcome: reason ? notRun : outcomeOf(turn, call, tool) };
   });
   for (const { call, outcome } of running) {
-    const { status, text } = await outcome;
+    const { status, text, images } = await outcome;
     // Only a crash makes the next turn wait for `acknowledge`. Here the caller itself stopped the call.
     const acknowledged = status === "unknown" || undefined;
-    agent.log.append({ kind: "tool_result", callId: call.id, status, text, acknowledged });
+    agent.log.append({ kind: "tool_result", callId: call.id, status, text, images, acknowledged });
     scope.emit({ type: "tool_result", callId: call.id, tool: call.name, status, output: text });
   }
 }
@@ -48,8 +48,8 @@ function outcomeOf(turn: Turn, call: ToolCall, tool: AgentTool | undefined): Pro
     "error.type": status === "completed" ? undefined : status,
   });
   return traced<Outcome>({ operation: "execute_tool", subject: name, attributes, closing }, async () => {
-    const { status, text } = await runCall(turn, call, tool).catch((error) => failure(error, signal));
-    return { status, text: truncateMiddle(text, MAX_RESULT_BYTES).toWellFormed() };
+    const outcome = await runCall(turn, call, tool).catch((error) => failure(error, signal));
+    return { ...outcome, text: truncateMiddle(outcome.text, MAX_RESULT_BYTES).toWellFormed() };
   });
 }
 
@@ -74,7 +74,9 @@ async function runCall(turn: Turn, call: ToolCall, tool: AgentTool | undefined):
   await (effect === "read" ? log.written() : log.sync());
   emit({ type: "tool_start", callId: call.id, tool: tool.name, input: frozenCopy(json), fields, asked });
   signal.throwIfAborted();
-  return { status: "completed", text: await run() };
+  const output = await run();
+  if (typeof output === "string") return { status: "completed", text: output };
+  return { status: "completed", text: output.text, images: output.images.length ? output.images : undefined };
 }
 
 function failure(error: unknown, signal: AbortSignal): Outcome {

@@ -1,7 +1,13 @@
 import { hasCode, messageOf } from "../../util/errors.js";
-import { truncateMiddle } from "../../util/text.js";
+import { paragraphs, truncateMiddle } from "../../util/text.js";
 import type { State } from "../log/state.js";
-import { BYTES_PER_TOKEN, estimateTokens, inputBudget, messageTokens } from "../models/tokens.js";
+import {
+  BYTES_PER_TOKEN,
+  estimateTokens,
+  imageTokens,
+  inputBudget,
+  messageTokens,
+} from "../models/tokens.js";
 import { RESULT_STUB } from "./prompts.js";
 import { type Range, summarise } from "./summary.js";
 import type { Turn } from "./turn.js";
@@ -12,6 +18,8 @@ const CROWDED = 0.7;
 const ROOMY = 0.5;
 const WORTH_A_REQUEST = 0.1;
 const MIN_RESULT_BYTES = 512;
+const NO_ROOM_FOR_IMAGES =
+  "[Mino] The images of this result were removed, since they do not fit the context.";
 
 export async function fitContext(turn: Turn): Promise<void> {
   const budget = inputBudget(turn.agent.model.contextWindow);
@@ -109,9 +117,9 @@ function stubOldResults({ agent: { log } }: Turn, tokens: number): void {
   let freed = 0;
   for (const message of log.state.messages.slice(0, newestStep(log.state))) {
     if (freed >= tokens) break;
-    if (message.role !== "tool" || message.text.length <= RESULT_STUB.length) continue;
-    results.push({ callId: message.callId, text: RESULT_STUB });
-    freed += estimateTokens(message.text) - estimateTokens(RESULT_STUB);
+    if (message.role !== "tool" || (message.text.length <= RESULT_STUB.length && !message.images)) continue;
+    results.push({ callId: message.callId, text: RESULT_STUB, withoutImages: message.images && true });
+    freed += estimateTokens(message.text) + imageTokens(message) - estimateTokens(RESULT_STUB);
   }
   if (results.length > 0) log.append({ kind: "shorten", results });
 }
@@ -120,8 +128,14 @@ function cutNewResults({ agent: { log } }: Turn, tokens: number): void {
   const newest = log.state.messages.slice(newestStep(log.state)).filter((message) => message.role === "tool");
   const share = ((messageTokens(newest) - tokens) * BYTES_PER_TOKEN) / newest.length;
   const bytes = Math.max(MIN_RESULT_BYTES, Math.floor(share));
-  const results = newest
-    .filter(({ text }) => Buffer.byteLength(text) > bytes)
-    .map(({ callId, text }) => ({ callId, text: truncateMiddle(text, bytes) }));
+  const results = newest.flatMap((message) => {
+    const { callId, text } = message;
+    const textBytes = bytes - imageTokens(message) * BYTES_PER_TOKEN;
+    if (Buffer.byteLength(text) <= textBytes) return [];
+    if (textBytes >= MIN_RESULT_BYTES) return [{ callId, text: truncateMiddle(text, textBytes) }];
+    return [
+      { callId, text: paragraphs(truncateMiddle(text, bytes), NO_ROOM_FOR_IMAGES), withoutImages: true },
+    ];
+  });
   if (results.length > 0) log.append({ kind: "shorten", results });
 }

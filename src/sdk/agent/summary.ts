@@ -39,8 +39,9 @@ async function summaryOf(turn: Turn, text: string): Promise<string> {
 }
 
 function render(message: Message): string {
-  if (message.role === "tool") return `[result: ${message.status}]\n${message.text}`;
-  if (message.role === "user") return `[user${message.images ? ", with images" : ""}]\n${message.text}`;
+  const images = "images" in message ? ", with images" : "";
+  if (message.role === "tool") return `[result: ${message.status}${images}]\n${message.text}`;
+  if (message.role === "user") return `[user${images}]\n${message.text}`;
   const calls = message.calls.map((call) => `\n[calls ${call.name} ${call.arguments}]`);
   return `[assistant]\n${message.text}${calls.join("")}`;
 }

@@ -117,12 +117,12 @@ export class State {
   }
 
   #addResult(record: RecordOf<"tool_result">): void {
-    const { callId, status, text } = record;
+    const { callId, status, text, images } = record;
     const { call } = this.#openCall(callId);
     this.openCalls.delete(callId);
     this.turn.addResult(call, record);
     if (status === "unknown" && !record.acknowledged) this.unknownCalls.push(call);
-    this.#add({ role: "tool", callId, status, text });
+    this.#add({ role: "tool", callId, status, text, ...(images?.length && { images }) });
   }
 
   #openCall(id: string) {
@@ -141,17 +141,25 @@ export class State {
   }
 
   #shorten({ results, imagesFrom = Infinity }: RecordOf<"shorten">): void {
-    const texts = new Map(results.map(({ callId, text }) => [callId, text]));
+    const shortened = new Map(results.map((result) => [result.callId, result]));
     this.messages = this.messages.map((message, index) => {
-      if (index >= imagesFrom && "images" in message) {
-        const { images, ...rest } = message;
-        return Object.freeze({ ...rest, text: paragraphs(message.text, IMAGES_REMOVED) });
-      }
-      const text = message.role === "tool" ? texts.get(message.callId) : undefined;
-      return text === undefined ? message : Object.freeze({ ...message, text });
+      if (index >= imagesFrom && "images" in message)
+        return Object.freeze({ ...withoutImages(message), text: paragraphs(message.text, IMAGES_REMOVED) });
+      const result = message.role === "tool" && shortened.get(message.callId);
+      if (!result) return message;
+      return Object.freeze({
+        ...(result.withoutImages ? withoutImages(message) : message),
+        text: result.text,
+      });
     });
     this.tokens = messageTokens(this.messages);
   }
+}
+
+function withoutImages(message: Message): Message {
+  if (message.role === "assistant") return message;
+  const { images, ...rest } = message;
+  return rest;
 }
 
 export function userMessage({ text, images }: Omit<RecordOf<"question">, "kind">): Message {

@@ -4,6 +4,7 @@ import type { Question } from "../agent/loop.js";
 import { callable, checkInput } from "../check.js";
 import type { TaskResult } from "../core/results.js";
 import { describableSchema } from "../tools/custom.js";
+import { image } from "../tools/images.js";
 
 export const runOptions = z.strictObject({
   signal: z.instanceof(AbortSignal).optional(),
@@ -14,15 +15,6 @@ export const compactOptions = runOptions.pick({ signal: true });
 
 export const spawnOptions = runOptions.extend({
   onResult: callable<(result: TaskResult<unknown>, index: number) => void>().optional(),
-});
-
-const image = z.object({
-  mediaType: z
-    .string()
-    .toLowerCase()
-    .regex(/^image\/[\w.+-]+$/, "Expected a type such as image/png"),
-  // The pattern of z.base64() would overflow the stack on a large picture.
-  base64: z.string().regex(/^[A-Za-z0-9+/]+={0,2}$/, "Expected base64, with no data: prefix or line breaks"),
 });
 
 const prompt = z

@@ -4,6 +4,7 @@ import type { Fields } from "../core/events.js";
 import type { SubagentRef } from "../core/results.js";
 import type { Effect } from "../permissions/decide.js";
 import type { Workspace } from "../workspace/workspace.js";
+import type { ImageResult } from "./images.js";
 
 /** The loop sees every tool in this form, whether built in, custom or from an MCP server. */
 export interface AgentTool<Input = unknown> {
@@ -28,6 +29,8 @@ export interface CallContext {
   subagent?: SubagentRef;
 }
 
+export type ToolOutput = string | ImageResult;
+
 /** An action is one call that has been inspected, and now needs a decision. */
 export interface Action {
   effect: Effect;
@@ -37,7 +40,7 @@ export interface Action {
   path?: string;
   sandboxed?: boolean;
   /** Resolves to a `completed` result. A `ToolFailure` gives its own status, any other throw `failed`. */
-  run(): string | Promise<string>;
+  run(): ToolOutput | Promise<ToolOutput>;
 }
 
 /** Derives `parameters` from `input`, when the tool is first offered. */

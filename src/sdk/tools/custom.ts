@@ -7,6 +7,7 @@ import { callable, checkOptions } from "../check.js";
 import { ToolFailure } from "../core/errors.js";
 import type { SubagentRef } from "../core/results.js";
 import { type AgentTool, defineTool, jsonSchemaOf } from "./agent-tool.js";
+import { ImageResult } from "./images.js";
 
 export interface Tool<Input = unknown> {
   readonly name: string;
@@ -15,7 +16,7 @@ export interface Tool<Input = unknown> {
   readonly input: z.ZodType<Input>;
   /** A read-only tool never asks. Default false. */
   readonly readOnly?: boolean;
-  /** A string goes to the model as it is, anything else as JSON; a throw is a `failed` result. */
+  /** A string or `withImages(…)` goes to the model as it is, anything else as JSON; a throw is a `failed` result. */
   execute(input: Input, context: ToolContext): unknown;
 }
 
@@ -60,6 +61,8 @@ const ABORT_GRACE_MS = 1000;
 const STILL_RUNNING =
   "The turn was cancelled, but this call did not stop. It may take effect: check before you repeat it.";
 
+const toOutput = (value: unknown) => (value instanceof ImageResult ? value : asText(value));
+
 export function customTool(custom: Tool, callbacks: Callbacks): AgentTool {
   const { name, description, input, readOnly } = custom;
   return defineTool({
@@ -84,7 +87,7 @@ export function customTool(custom: Tool, callbacks: Callbacks): AgentTool {
         const running = subagent
           ? callbacks.run(execute, signal, graceMs)
           : abortable(execute(), signal, graceMs);
-        return running.then(asText, (error: unknown) => {
+        return running.then(toOutput, (error: unknown) => {
           throw ended || readOnly ? error : new ToolFailure("unknown", STILL_RUNNING);
         });
       },

@@ -15,7 +15,7 @@ export interface LineReader {
 
 const CHUNK_BYTES = 256 * 1024;
 /** As in git, a file is binary when it has a NUL this early. */
-const SNIFFED_BYTES = 8000;
+export const SNIFFED_BYTES = 8000;
 const LF = 10;
 const decoder = new TextDecoder();
 

@@ -1,9 +1,12 @@
+import { readFileSync, readSync } from "node:fs";
 import { z } from "zod";
+import { imageTypeOf } from "../../../util/image-type.js";
 import { headOf, plural } from "../../../util/text.js";
-import { missing, pathFailure, statOf } from "../../workspace/files.js";
-import { type LineReader, scanLines } from "../../workspace/lines.js";
+import { missing, openFile, pathFailure, statOf } from "../../workspace/files.js";
+import { type LineReader, SNIFFED_BYTES, scanLines } from "../../workspace/lines.js";
 import { type ProjectPath, resolvePath } from "../../workspace/paths.js";
 import { defineTool } from "../agent-tool.js";
+import { ImageResult, MAX_IMAGE_BYTES, TOO_LARGE } from "../images.js";
 import { filePath } from "./arguments.js";
 import { PAGE_BYTES, Page } from "./page.js";
 
@@ -15,7 +18,7 @@ export const readFile = defineTool({
   name: "read_file",
   description:
     "Read a text file. Each line comes after its number and a tab, which are not part of the file. " +
-    "A long file comes a page at a time.",
+    "A long file comes a page at a time. An image is shown as a picture.",
   input: z.strictObject({
     path: filePath,
     offset: z.int().min(1).optional().describe("The first line to read, counted from 1."),
@@ -25,9 +28,25 @@ export const readFile = defineTool({
   inspect({ path: given, offset = 1, limit = DEFAULT_LINES }, { workspace, signal }) {
     const path = resolvePath(workspace, given);
     if (!statOf(path)) throw missing(path);
-    return { effect: "read", path: path.relative, run: () => readPage(path, offset, limit, signal) };
+    const run = () => readImage(path) ?? readPage(path, offset, limit, signal);
+    return { effect: "read", path: path.relative, run };
   },
 });
+
+/** Returns undefined for a file that is not an image. */
+function readImage(path: ProjectPath): ImageResult | undefined {
+  using file = openFile(path);
+  const buffer = Buffer.alloc(SNIFFED_BYTES);
+  const start = buffer.subarray(0, readSync(file.fd, buffer, { position: 0 }));
+  const mediaType = imageTypeOf(start);
+  // Text can begin with the letters of a signature, and must not hide behind them.
+  if (!mediaType || !start.includes(0)) return undefined;
+  const { size } = file.stats;
+  if (size > MAX_IMAGE_BYTES) throw pathFailure(path, `${TOO_LARGE} (${size} bytes). Read a smaller copy.`);
+  return new ImageResult(`[${mediaType}, ${size} bytes]`, [
+    { mediaType, base64: readFileSync(file.fd, "base64") },
+  ]);
+}
 
 async function readPage(path: ProjectPath, offset: number, limit: number, signal: AbortSignal) {
   const page = new Page(limit);
