@@ -22,3 +22,4 @@ export type { Task } from "./subagents/jobs.js";
 export { type Tool, type ToolContext, tool } from "./tools/custom.js";
 export { withImages } from "./tools/images.js";
 export type { McpServer } from "./tools/mcp/config.js";
+export { mcpLogin, mcpLogout } from "./tools/mcp/oauth/functions.js";

@@ -4,14 +4,15 @@ import { existsSync, writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const { names, inputSchema = { type: "object" }, endless, stubborn, meet } = JSON.parse(process.argv[2]);
+const settings = JSON.parse(process.argv[2]);
+const { names, inputSchema = { type: "object" }, endless, stubborn, meet, onUnknown } = settings;
 const text = (text) => ({ content: [{ type: "text", text }] });
 
 const tools = {
   echo: (input) => text(JSON.stringify(input)),
   refuse: () => ({ ...text("No such ticket."), isError: true }),
   structured: () => ({ content: [], structuredContent: { open: 3 } }),
-  huge: () => text("x".repeat(11 * 2 ** 20)),
+  huge: () => text("x".repeat(17 * 2 ** 20)),
   hang: () => new Promise(() => writeFileSync("hanging", "")),
   crash() {
     console.error("Out of tickets.");
@@ -43,6 +44,12 @@ if (stubborn) {
 console.log("A line that is not JSON.");
 createInterface(process.stdin).on("line", async (line) => {
   const { id, method, params = {} } = JSON.parse(line);
+  if (id !== undefined && !methods[method]) {
+    if (onUnknown === "exit") process.exit(1);
+    const error = { code: -32601, message: "Method not found" };
+    if (onUnknown === "ignore") return writeFileSync("ignored", "");
+    return console.log(JSON.stringify({ jsonrpc: "2.0", id, error }));
+  }
   const result = await methods[method]?.(params);
   if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result }));
 });

@@ -23,7 +23,9 @@ async function watched() {
     const [answer] = await once(request(everything.url, { method, headers }).end(body), "response");
     outgoing.writeHead(answer.statusCode, answer.headers).flushHeaders();
     answer.on("error", () => {}).pipe(outgoing);
-    seen.push({ method, headers, body, cut: () => outgoing.destroy() });
+    // A call's first event carries the id from which it can be resumed.
+    if (body.includes("tools/call")) await once(answer, "data");
+    seen.push({ method, headers, body, cut: () => outgoing.socket.end() });
   });
   const sees = (word) => expect.poll(() => seen.some(({ body }) => body.includes(word))).toBe(true);
   return { url, seen, sees };
@@ -33,12 +35,15 @@ describe.each([
   ["stdio", official("everything")],
   ["Streamable HTTP", { url: everything.url }],
 ])("server-everything over %s", (_, all) => {
-  test("answers calls, and its other kinds of content become text", async () => {
-    const { use, notices } = await connect({ all });
+  test("answers calls, and its images and resources reach the model", async () => {
+    const { use, notices, model } = await connect({ all });
     expect((await use("mcp_all_get-sum", { a: 2, b: 3 })).output).toBe("The sum of 2 and 3 is 5.");
     expect((await use("mcp_all_echo", { message: "é\n€" })).output).toBe("Echo: é\n€");
-    expect((await use("mcp_all_get-tiny-image")).output).toContain("[image/png image, not shown]");
-    expect((await use("mcp_all_get-resource-links", { count: 1 })).output).toContain("[resource demo://");
+    expect((await use("mcp_all_get-tiny-image")).output).toContain("[Image 1]");
+    expect(model.requests.at(-1).messages.at(-1).images).toMatchObject([{ mediaType: "image/png" }]);
+    const links = (await use("mcp_all_get-resource-links", { count: 2 })).output;
+    const [, uri] = /\[resource (demo:\S+text\S+)\] Text Resource \d: .+/.exec(links);
+    expect((await use("mcp_all_read_resource", { uri })).output).toContain("plaintext resource");
     expect((await use("mcp_all_get-resource-reference")).output).toContain("plaintext resource");
     expect((await use("mcp_all_get-sum", { a: "2" })).status).toBe("invalid_arguments");
     expect(notices()).toEqual([]);
@@ -69,13 +74,17 @@ test("an HTTP server gets its headers, hears of an abort, and is told when the s
   expect(new Set(seen.map(({ headers }) => headers.authorization))).toEqual(new Set([`Bearer ${SECRET}`]));
 });
 
-test("a call whose connection breaks fails at once, and the next one works", async () => {
+test("a call whose connection breaks, and whose resumed stream stays silent, fails, and the next one works", async () => {
   const { url, seen, sees } = await watched();
   const { use } = await connect({ all: { url } });
-  const call = use(SLOW.tool, SLOW.input);
+  const call = use(SLOW.tool, { duration: 2, steps: 1 });
   await sees("tools/call");
   seen.at(-1).cut();
-  expect((await call).status).toBe("failed");
+  expect(await call).toMatchObject({
+    status: "failed",
+    output: expect.stringContaining("may have taken effect"),
+  });
+  expect(seen.at(-1).headers).toHaveProperty("last-event-id");
   expect((await use("mcp_all_echo", { message: "hi" })).output).toBe("Echo: hi");
 });
 

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { createSession, tool } from "mino-sdk";
 import { scriptedModel } from "mino-sdk/testing";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import {
   appears,
@@ -14,15 +14,10 @@ import {
   uniqueSeconds,
 } from "../sandbox/support.js";
 import { project } from "../support/project.js";
-import { connect, httpServer, odd } from "./support.js";
+import { connect, fakeClock, httpServer, odd } from "./support.js";
 
 const readable = [import.meta.dirname, process.execPath];
 const shell = (script, rest = {}) => ({ command: "sh", args: ["-c", script], ...rest });
-
-function fakeClock() {
-  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"], shouldAdvanceTime: true });
-  onTestFinished(() => void vi.useRealTimers());
-}
 
 describe("connecting", () => {
   test("servers connect in parallel", async () => {

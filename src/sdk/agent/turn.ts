@@ -18,23 +18,29 @@ export class Turn<T = unknown> {
   steerable = true;
   readonly scope: Scope;
   readonly answer?: TypedAnswer<T>;
-  readonly tools: readonly AgentTool[];
-  readonly definitions: ModelRequest["tools"];
-  readonly instructions: string;
-  readonly #fixedTokens: number;
+  tools: readonly AgentTool[] = [];
+  definitions: ModelRequest["tools"] = [];
+  instructions = "";
+  #fixedTokens = 0;
 
   constructor(
     readonly agent: Agent,
     outer: Scope,
     { output, checkAnswer }: AnswerOptions<T> = {},
   ) {
-    const { subagent, runtime, log } = agent;
+    const { subagent, log } = agent;
     const emit = (event: SessionEvent) => {
       if (!subagent) outer.emit(event);
       else if (event.type !== "text" && event.type !== "reasoning") outer.emit({ ...event, subagent });
     };
     this.scope = { ...outer, meter: new Meter(outer.meter), emit };
     this.answer = output && typedAnswer(log, output, checkAnswer);
+    this.takeTools();
+  }
+
+  /** Takes the agent's tools as they are now. They must not change once the turn has begun. */
+  takeTools(): void {
+    const { agent } = this;
     this.tools = agent.tools(this.scope).concat(this.answer?.tool ?? []);
     this.definitions = this.tools.map(({ name, description, parameters }) => ({
       name,
@@ -44,8 +50,8 @@ export class Turn<T = unknown> {
     const offers = (name: string) => this.tools.some((tool) => tool.name === name);
     this.instructions = paragraphs(
       agent.instructions,
-      offers("skill_view") && skillsSection(runtime.catalogs),
-      offers("spawn_agent") && rolesSection(runtime.catalogs),
+      offers("skill_view") && skillsSection(agent.runtime.catalogs),
+      offers("spawn_agent") && rolesSection(agent.runtime.catalogs),
     );
     this.#fixedTokens = estimateTokens(this.instructions + JSON.stringify(this.definitions));
   }

@@ -12,6 +12,7 @@ export type ErrorCode =
   | "agent_unavailable"
   | "git_failed"
   | "patch_conflict"
+  | "login_failed"
   | "session_busy"
   | "session_closed"
   | "session_not_found"

@@ -50,7 +50,14 @@ export async function openSession(given: SessionOptions, checkout?: Workspace): 
     const meter = new Meter(undefined, limits);
     const pool = new Semaphore(limits.concurrentSubagents);
     const instructions = paragraphs(options.instructions ?? IDENTITY, RULES);
-    const defaults = { model, instructions, workspace, tools: toolbox.tools };
+    const defaults = {
+      model,
+      instructions,
+      workspace,
+      get tools() {
+        return toolbox.tools();
+      },
+    };
     const runtime = {
       logs,
       gate,

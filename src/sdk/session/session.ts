@@ -121,6 +121,7 @@ export class OpenSession implements Session {
       // The inbox is emptied first, since what is steered in from here on must follow the question.
       deliverInbox(this.#agent.log);
       await this.#addMemoryIndex(turn.scope);
+      await this.#toolbox.refresh(turn);
       return runTurn(turn, question);
     });
     // The session is free by now, so whoever hears this event may start the next turn.

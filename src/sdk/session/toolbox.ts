@@ -1,4 +1,6 @@
+import { abortable } from "../../util/abort.js";
 import type { Callbacks } from "../../util/callbacks.js";
+import type { Turn } from "../agent/turn.js";
 import type { Catalogs } from "../catalog/entries.js";
 import { MinoError } from "../core/errors.js";
 import { SUBMIT_RESULT } from "../log/turn-state.js";
@@ -7,6 +9,7 @@ import type { AgentTool } from "../tools/agent-tool.js";
 import { bashTool } from "../tools/bash.js";
 import { customTool } from "../tools/custom.js";
 import { fileTools } from "../tools/files/index.js";
+import type { McpTools } from "../tools/mcp/connect.js";
 import { memoryTools } from "../tools/memory.js";
 import { skillViewTool } from "../tools/skill-view.js";
 import type { Workspace } from "../workspace/workspace.js";
@@ -27,7 +30,9 @@ const RESERVED = [
 
 export interface Toolbox {
   /** The session's tools, apart from those that start and manage subagents. */
-  tools: AgentTool[];
+  tools(): AgentTool[];
+  /** Gives a turn that is about to begin the tools that MCP servers have now. */
+  refresh(turn: Turn): Promise<void>;
   /** Whether `allowedTools` lets a tool be offered. */
   allows(name: string): boolean;
   close(): Promise<void>;
@@ -53,14 +58,24 @@ export async function openToolbox(
     ...(memory ? memoryTools(home).filter(({ readOnly }) => persist || readOnly) : []),
     ...options.tools.map((tool) => customTool(tool, callbacks)),
   ];
-  let close = async () => {};
+  let mcp: McpTools | undefined;
   if (Object.keys(servers).length > 0) {
     const { connectServers } = await import("../tools/mcp/connect.js");
     const takenNames = tools.map(({ name }) => name);
-    const mcp = await connectServers({ servers, workspace, sandbox, takenNames, notice });
-    tools.push(...mcp.tools);
-    close = () => mcp.close();
+    mcp = await connectServers({ servers, workspace, sandbox, takenNames, notice });
   }
   const allows = allowedTools ? matcher(allowedTools) : () => true;
-  return { tools: tools.filter(({ name }) => allows(name)), allows, close };
+  let turns = 0;
+  return {
+    tools: () => [...tools, ...(mcp?.tools() ?? [])].filter(({ name }) => allows(name)),
+    async refresh(turn) {
+      // The first turn uses the list that came with connecting.
+      if (!mcp || turns++ === 0) return;
+      // After an abort, it is the turn that reports it.
+      await abortable(mcp.relist(turn.notice), turn.scope.signal).catch(() => {});
+      turn.takeTools();
+    },
+    allows,
+    close: async () => mcp?.close(),
+  };
 }

@@ -65,13 +65,13 @@ function nodeTransport(url: URL): Transport {
   };
 }
 
-function mayUseProxy(url: URL): boolean {
+export function mayUseProxy(url: URL): boolean {
   if (url.protocol === "http:" && isLoopback(url)) return false;
   return Object.keys(process.env).some((name) => /^(https?|all)_proxy$/i.test(name));
 }
 
 /** Makes an agent for each request, since only an agent's own signal ends a tunnel that is still opening. */
-async function proxyOptions(url: URL, signal: AbortSignal): Promise<RequestOptions> {
+export async function proxyOptions(url: URL, signal: AbortSignal): Promise<RequestOptions> {
   const { getProxyForUrl } = await import("proxy-from-env");
   // Given a string, the library calls url.parse(), of which Node 24 prints a warning.
   const proxy = getProxyForUrl({ protocol: url.protocol, host: url.host, port: url.port } as Url);

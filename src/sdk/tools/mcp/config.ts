@@ -11,9 +11,11 @@ export type McpServer =
       sandbox?: boolean;
     };
 
+export type HttpServer = Extract<McpServer, { url: string }>;
+
 const text = z.string().regex(/^[^\0]*$/, "Cannot hold a NUL character");
 
-const httpServer = z.strictObject({
+export const httpServer = z.strictObject({
   url: z
     .url({ protocol: /^https?$/, error: "Expected an http or https URL", abort: true })
     .refine(

@@ -1,117 +1,209 @@
 import {
   type CallToolResult,
-  Client,
+  type Client,
+  InsufficientScopeError,
+  ProtocolError,
+  type RequestOptions,
   SdkError,
   SdkErrorCode,
   SdkHttpError,
   type Tool,
 } from "@modelcontextprotocol/client";
 import { abortable, linkedController } from "../../../util/abort.js";
-import { messageOf } from "../../../util/errors.js";
+import { hasCode } from "../../../util/errors.js";
 import { truncateMiddle } from "../../../util/text.js";
 import { ToolFailure } from "../../core/errors.js";
 import type { SandboxSettings } from "../../sandbox/options.js";
 import type { Workspace } from "../../workspace/workspace.js";
+import { ImageResult } from "../images.js";
 import type { McpServer } from "./config.js";
-import { HttpTransport } from "./http.js";
+import { causesOf, describeError, TransportFailure } from "./errors.js";
+import { type Channel, handshake } from "./handshake.js";
+import { HttpTransport, STREAM_ENDED } from "./http.js";
+import { CONNECT_SECONDS, SILENCE_SECONDS } from "./limits.js";
+import { LoginRequired, SavedLogin } from "./oauth/saved-login.js";
+import { readResult } from "./result.js";
 import { hideCredentials, hideSettings } from "./secrets.js";
 import { StdioTransport } from "./stdio.js";
+import { listTools } from "./tool-list.js";
 
-const CONNECT_SECONDS = 30;
-const SILENCE_SECONDS = 300;
-const MAX_PAGES = 100;
+const RELIST_SECONDS = 5;
+const MAX_RESTARTS = 3;
 const MAX_ERROR_BYTES = 2000;
+const MAY_HAVE_RUN = "The call may have taken effect: check before you repeat it.";
 
-/** Talks to one server. No text that leaves here holds the server's credentials. */
+export interface ConnectionContext {
+  workspace: Workspace;
+  sandbox: SandboxSettings;
+  notice(message: string): void;
+}
+
+/** Talks to one server, and connects again when it must. No text that leaves here holds its credentials. */
 export class Connection {
-  readonly #client = new Client({ name: "mino", version: "1" });
-  readonly #transport: HttpTransport | StdioTransport;
+  tools: Tool[] = [];
+  hasResources = false;
+  readonly #login?: SavedLogin;
+  readonly #closing = new AbortController();
+  readonly #warnings = new Set<string>();
+  /** This is absent before the first connection, and after the server has forgotten the session. */
+  #channel?: Channel;
+  #connecting?: Promise<Channel>;
+  /** Counts how often a stdio server has been started since it last answered a call. */
+  #restarts = 0;
 
   constructor(
     readonly name: string,
     private readonly server: McpServer,
-    workspace: Workspace,
-    sandbox: SandboxSettings,
+    private readonly context: ConnectionContext,
   ) {
-    this.#transport =
-      "url" in server ? new HttpTransport(server) : new StdioTransport(server, workspace, sandbox);
+    this.#login = "url" in server ? SavedLogin.for(server, context.workspace.home) : undefined;
   }
 
-  /** Connects, and resolves to the server's tools. */
-  async open(): Promise<Tool[]> {
-    const limit = new AbortController();
-    const timer = setTimeout(
-      () => limit.abort(`No answer within ${CONNECT_SECONDS} s.`),
-      CONNECT_SECONDS * 1000,
-    );
+  /** Connects and lists the tools. Returns false, after a notice, if that fails. */
+  async open(): Promise<boolean> {
     try {
-      await abortable(this.#client.connect(this.#transport), limit.signal);
-      return await abortable(this.#listTools(), limit.signal);
+      await this.#within(CONNECT_SECONDS, (signal) => this.#list(signal));
+      return true;
     } catch (error) {
-      const reason = this.#describeError(error);
+      this.context.notice(`${this.#label} is not available. ${this.#describe(error)}`);
       await this.close();
-      throw new Error(reason);
-    } finally {
-      clearTimeout(timer);
+      return false;
     }
   }
 
-  async call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<string> {
-    // The library never takes its listener off a signal, and would cancel a finished call later.
+  /** Lists the tools again. After a failure the old list stands, and a call will report what is wrong. */
+  async relist(): Promise<void> {
+    if (this.#channel?.transport.exitReport) return;
+    await this.#within(RELIST_SECONDS, (signal) => this.#list(signal)).catch(() => {});
+  }
+
+  callTool(tool: Tool, input: Record<string, unknown>, signal: AbortSignal): Promise<ImageResult> {
+    // From the definition, the library learns which arguments must also be sent as headers.
+    return this.#call(signal, (client, options) =>
+      client.callTool({ name: tool.name, arguments: input }, { ...options, toolDefinition: tool }),
+    );
+  }
+
+  readResource(uri: string, signal: AbortSignal): Promise<ImageResult> {
+    return this.#call(signal, async (client, options) => {
+      const { contents } = await client.readResource({ uri }, { ...options, cacheMode: "bypass" });
+      return { content: contents.map((resource) => ({ type: "resource", resource })) };
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.#connecting?.catch(() => {});
+    await this.#channel?.transport.close();
+  }
+
+  get #label(): string {
+    return `MCP server ${JSON.stringify(this.name)}`;
+  }
+
+  #list(signal: AbortSignal): Promise<void> {
+    return this.#send(signal, async (client) => {
+      this.tools = await listTools(client, signal);
+      this.hasResources = client.getServerCapabilities()?.resources !== undefined;
+    });
+  }
+
+  async #call(
+    signal: AbortSignal,
+    request: (client: Client, options: RequestOptions) => Promise<CallToolResult>,
+  ): Promise<ImageResult> {
+    // The library must not hear of an abort that comes after the call has ended.
     using call = linkedController(signal);
-    const options = {
-      signal: call.signal,
-      timeout: SILENCE_SECONDS * 1000,
-      resetTimeoutOnProgress: true,
-      onprogress() {},
-    };
-    const result = await this.#client
-      .request({ method: "tools/call", params: { name, arguments: input } }, options)
-      .catch((error) => {
-        signal.throwIfAborted();
-        const timedOut = error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;
-        const message = `MCP server ${JSON.stringify(this.name)}: ${this.#describeError(error)}`;
-        throw new ToolFailure(timedOut ? "timed_out" : "failed", message);
-      });
-    const text = hideCredentials(textOf(result), this.server);
-    if (result.isError) throw new ToolFailure("failed", text);
-    return text;
+    const timeout = SILENCE_SECONDS * 1000;
+    const options = { signal: call.signal, timeout, resetTimeoutOnProgress: true, onprogress() {} };
+    let wasSent = false;
+    const result = await this.#send(signal, (client) => {
+      wasSent = true;
+      return request(client, options);
+    }).catch((error: unknown) => {
+      signal.throwIfAborted();
+      const timedOut = error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;
+      const warning = wasSent && !causesOf(error).some(isRefusal) ? `\n${MAY_HAVE_RUN}` : "";
+      const message = `${this.#label}: ${this.#describe(error)}${warning}`;
+      throw new ToolFailure(timedOut ? "timed_out" : "failed", message);
+    });
+    this.#restarts = 0;
+    const { text, images } = readResult(result);
+    const redacted = hideCredentials(text, this.server, this.#login?.secrets);
+    if (result.isError) throw new ToolFailure("failed", redacted);
+    return new ImageResult(redacted, images);
   }
 
-  close(): Promise<void> {
-    return this.#transport.close();
+  /** Sends a request a second time only if the server has forgotten the session, and so has not run it. */
+  async #send<T>(signal: AbortSignal, request: (client: Client) => Promise<T>, mayResend = true): Promise<T> {
+    const channel = await abortable(this.#liveChannel(), signal);
+    try {
+      return await request(channel.client);
+    } catch (error) {
+      const { exitReport, sessionId } = channel.transport;
+      if (exitReport) throw new TransportFailure(exitReport);
+      if (!sessionId || !isSessionLost(error)) throw error;
+      // The old channel is not closed, since other calls on it have yet to hear the same. Idle, it holds nothing.
+      if (this.#channel === channel) this.#channel = undefined;
+      if (mayResend) return this.#send(signal, request, false);
+      throw error;
+    }
   }
 
-  async #listTools(): Promise<Tool[]> {
-    if (!this.#client.getServerCapabilities()?.tools) return [];
-    const pages: Tool[][] = [];
-    let cursor: string | undefined;
-    do {
-      if (pages.length === MAX_PAGES) throw new Error(`Its tool list has more than ${MAX_PAGES} pages.`);
-      // This avoids listTools(), which compiles every output schema and prints warnings about them.
-      const page = await this.#client.request({ method: "tools/list", params: { cursor } });
-      pages.push(page.tools);
-      cursor = page.nextCursor;
-    } while (cursor);
-    return pages.flat().filter((tool) => tool.execution?.taskSupport !== "required");
+  async #liveChannel(): Promise<Channel> {
+    if (this.#channel && !this.#channel.transport.exitReport) return this.#channel;
+    this.#connecting ??= this.#connect().finally(() => {
+      this.#connecting = undefined;
+    });
+    return this.#connecting;
   }
 
-  #describeError(error: unknown): string {
-    const exitReport = this.#transport instanceof StdioTransport && this.#transport.exitReport;
-    const status = error instanceof SdkHttpError ? `Status ${error.status}. ` : "";
-    const cause = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : "";
-    const text = exitReport || status + messageOf(error) + cause;
-    return truncateMiddle(hideSettings(text, this.server), MAX_ERROR_BYTES);
+  async #connect(): Promise<Channel> {
+    const { server, context } = this;
+    this.#closing.signal.throwIfAborted();
+    if (this.#channel && "command" in server && ++this.#restarts > MAX_RESTARTS) {
+      const advice = `It is not started again, after ${MAX_RESTARTS} restarts with no answer. Open a new session.`;
+      throw new Error(`${this.#channel.transport.exitReport}\n${advice}`);
+    }
+    const newTransport = () =>
+      "url" in server
+        ? new HttpTransport(server, this.#login)
+        : new StdioTransport(server, context.workspace, context.sandbox);
+    const warn = (problem: string) => this.#warnOnce(problem);
+    this.#channel = await this.#within(CONNECT_SECONDS, (signal) =>
+      handshake({ newTransport, warn, signal }),
+    );
+    return this.#channel;
+  }
+
+  /** `work` must end promptly once its signal aborts. */
+  async #within<T>(seconds: number, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    using limit = linkedController(this.#closing.signal);
+    const timer = setTimeout(() => limit.abort(`No answer within ${seconds} s.`), seconds * 1000);
+    return await work(limit.signal).finally(() => clearTimeout(timer));
+  }
+
+  #warnOnce(problem: string): void {
+    if (!this.#warnings.has(problem)) this.context.notice(`${this.#label}: ${this.#describe(problem)}`);
+    this.#warnings.add(problem);
+  }
+
+  #describe(error: unknown): string {
+    const text = hideSettings(describeError(error, this.name), this.server, this.#login?.secrets);
+    return truncateMiddle(text, MAX_ERROR_BYTES);
   }
 }
 
-function textOf({ content, structuredContent }: CallToolResult): string {
-  if (content.length === 0 && structuredContent) return JSON.stringify(structuredContent);
-  const parts = content.map((part) => {
-    if (part.type === "text") return part.text;
-    if (part.type === "resource_link") return `[resource ${part.uri}]`;
-    if (part.type !== "resource") return `[${part.mimeType} ${part.type}, not shown]`;
-    return "text" in part.resource ? part.resource.text : `[binary resource ${part.resource.uri}, not shown]`;
-  });
-  return parts.join("\n");
+/** The specification says 404. Servers built on the official examples say 400, and name the session. */
+function isSessionLost(error: unknown): boolean {
+  if (!(error instanceof SdkHttpError)) return false;
+  return error.status === 404 || (error.status === 400 && /session/i.test(error.message));
+}
+
+/** Tells whether the error is the server's own answer, or shows that the request never reached a tool. */
+function isRefusal(error: unknown): boolean {
+  if (error instanceof ProtocolError) return !error.message.includes(STREAM_ENDED);
+  if (error instanceof SdkHttpError) return error.status < 500;
+  const needsLogin = error instanceof LoginRequired || error instanceof InsufficientScopeError;
+  return needsLogin || hasCode(error, "ECONNREFUSED", "ENOTFOUND");
 }

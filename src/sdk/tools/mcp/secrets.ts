@@ -1,4 +1,5 @@
 import type { McpServer } from "./config.js";
+import { proxyPasswords } from "./proxy-variables.js";
 
 type Setting = [name: string, value: string];
 
@@ -16,16 +17,17 @@ const namesCredential = (name: string) =>
 const MIN_LENGTH = 6;
 
 /** Hides, in a result, what is named like a credential, and leaves a setting such as a path readable. */
-export function hideCredentials(text: string, server: McpServer): string {
+export function hideCredentials(text: string, server: McpServer, tokens: Iterable<string> = []): string {
   const credentials = settingsOf(server).filter(([name]) => namesCredential(name));
-  return hide(text, credentials);
+  const others = [...tokens, ...proxyPasswords()].map((value): Setting => ["token", value]);
+  return hide(text, [...credentials, ...others]);
 }
 
 /** Hides the same in an error, and also every other header, variable and long part of the URL. */
-export function hideSettings(text: string, server: McpServer): string {
+export function hideSettings(text: string, server: McpServer, tokens?: Iterable<string>): string {
   const others =
     "url" in server ? [...urlSettings(server.url), ...entries(server.headers)] : entries(server.env);
-  return hide(hideCredentials(text, server), others);
+  return hide(hideCredentials(text, server, tokens), others);
 }
 
 const entries = (record: Record<string, string> = {}): Setting[] => Object.entries(record);

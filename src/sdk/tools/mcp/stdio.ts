@@ -6,13 +6,14 @@ import {
   serializeMessage,
   type Transport,
 } from "@modelcontextprotocol/client";
-import { messageOf } from "../../../util/errors.js";
 import { checkSandbox } from "../../sandbox/check.js";
 import { launch, type Running } from "../../sandbox/launch.js";
 import type { SandboxSettings } from "../../sandbox/options.js";
 import { pipesOf, signalGroup } from "../../sandbox/process.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import type { McpServer } from "./config.js";
+import { MAX_REPLY_BYTES, REPLY_TOO_LONG } from "./limits.js";
+import { proxyVariables } from "./proxy-variables.js";
 
 /** A server gets this long to end by itself, first without input and then after SIGTERM. */
 const GRACE_MS = 500;
@@ -25,8 +26,11 @@ export class StdioTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   /** Once the server has ended, this says how, and holds the last that it wrote to stderr. */
   exitReport = "";
+  // The library tells stdio by these two names, and only there takes a silent server for an old one.
+  readonly stderr = null;
+  readonly pid = null;
 
-  readonly #messages = new ReadBuffer();
+  readonly #messages = new ReadBuffer({ maxBufferSize: MAX_REPLY_BYTES });
   readonly #closing = new AbortController();
   #running?: Running;
   #ended?: Promise<void>;
@@ -39,7 +43,13 @@ export class StdioTransport implements Transport {
 
   async start(): Promise<void> {
     const { command, args = [], env = {}, cwd = ".", sandbox: confined = false } = this.server;
-    const program = { argv: [command, ...args], env, cwd: resolve(this.workspace.root, cwd) };
+    // With `hosts`, the only way out of the sandbox is its own proxy, which `launch` sets.
+    const inherited = confined && this.sandbox.hosts.length > 0 ? {} : proxyVariables(env);
+    const program = {
+      argv: [command, ...args],
+      env: { ...inherited, ...env },
+      cwd: resolve(this.workspace.root, cwd),
+    };
     if (!existsSync(program.cwd)) throw new Error(`Its cwd, ${program.cwd}, does not exist.`);
     const check = confined ? await checkSandbox() : undefined;
     if (check?.available === false) throw new Error(check.reason);
@@ -55,7 +65,8 @@ export class StdioTransport implements Transport {
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
-    this.#running?.child.stdin?.write(serializeMessage(message));
+    if (!this.#running) throw new Error(this.exitReport);
+    this.#running.child.stdin?.write(serializeMessage(message));
   }
 
   async close(): Promise<void> {
@@ -92,8 +103,8 @@ export class StdioTransport implements Transport {
   #receive(chunk: Buffer): void {
     try {
       this.#messages.append(chunk);
-    } catch (error) {
-      this.exitReport = `The server was stopped for too long a message: ${messageOf(error)}`;
+    } catch {
+      this.exitReport = REPLY_TOO_LONG;
       this.#kill();
     }
     for (;;) {
