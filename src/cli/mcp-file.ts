@@ -51,23 +51,18 @@ export async function saveServers(servers: Map<string, ServerEntry>): Promise<vo
 
 /** The servers that a session connects to. */
 export async function loadServers(): Promise<Record<string, McpServer>> {
-  const servers: Record<string, McpServer> = {};
-  for (const [name, { url, headers, command, args, env, cwd, sandbox, disabled }] of await readServers()) {
-    if (disabled) continue;
-    const fill = (text: string) => expand(name, text);
-    const fillAll = (values: Record<string, string> = {}) =>
-      Object.fromEntries(Object.entries(values).map(([key, value]) => [key, fill(value)]));
-    if (url) servers[name] = { url: fill(url), headers: fillAll(headers) };
-    if (command)
-      servers[name] = {
-        command: fill(command),
-        args: args?.map(fill),
-        env: fillAll(env),
-        cwd: cwd && fill(cwd),
-        sandbox,
-      };
-  }
-  return servers;
+  const enabled = [...(await readServers())].filter(([, { disabled }]) => !disabled);
+  return Object.fromEntries(enabled.map(([name, entry]) => [name, toServer(name, entry)]));
+}
+
+/** Returns an entry as a session takes it, with its variables filled in. */
+export function toServer(name: string, entry: ServerEntry): McpServer {
+  const { url, headers, command = "", args, env, cwd, sandbox } = entry;
+  const fill = (text: string) => expand(name, text);
+  const fillAll = (values: Record<string, string> = {}) =>
+    Object.fromEntries(Object.entries(values).map(([key, value]) => [key, fill(value)]));
+  if (url) return { url: fill(url), headers: fillAll(headers) };
+  return { command: fill(command), args: args?.map(fill), env: fillAll(env), cwd: cwd && fill(cwd), sandbox };
 }
 
 /** Fills in `${NAME}` and `${NAME:-default}` from the environment, so that a secret need not be in the file. */

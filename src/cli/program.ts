@@ -147,12 +147,13 @@ addLimitFlags(addModelFlags(mino.command("eval")))
   )
   .action(async (path, flags) => (await import("./eval/eval.js")).evaluate(path, flags));
 
-const mcp = mino.command("mcp").description("add, list or remove MCP servers");
+const mcp = mino.command("mcp").description("add, list, remove or log in to MCP servers");
 const mcpCommands = () => import("./commands/mcp.js");
 const mcpExamples = examples(
   "mino mcp add files -- npx -y @modelcontextprotocol/server-filesystem /srv/docs",
   // biome-ignore lint/suspicious/noTemplateCurlyInString: mcp.json's own syntax
   "mino mcp add docs https://example.com/mcp --header 'X-Key: ${DOCS_KEY}'",
+  "mino mcp login docs",
   "mino mcp list",
   "mino mcp remove docs",
 );
@@ -175,6 +176,17 @@ mcp
   .description("remove a server")
   .argument("<name>")
   .action(async (name) => (await mcpCommands()).remove(name));
+mcp
+  .command("login")
+  .description("log in to a server in your browser, with OAuth")
+  .argument("<name>")
+  .option("--scope <scopes>", "also ask for these scopes, with spaces between them")
+  .action(async (name, flags) => (await mcpCommands()).login(name, flags));
+mcp
+  .command("logout")
+  .description("forget a server's login")
+  .argument("<name>")
+  .action(async (name) => (await mcpCommands()).logout(name));
 
 mino
   .command("init")

@@ -1,8 +1,10 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: mcp.json's own syntax
-import { existsSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { protectedServer } from "../mcp/auth-server.js";
 import { official } from "../mcp/support.js";
-import { mino } from "../support/cli.js";
+import { mino, modelEnv } from "../support/cli.js";
+import { modelServer } from "../support/model-server.js";
 import { call } from "../support/session.js";
 import { homeFile, lastText, save, scripted, textOf } from "./support.js";
 
@@ -45,6 +47,8 @@ test.each([
   ["add new server --header a:hush", "--header is for a URL"],
   ["add new http://127.0.0.1:9 --env a=hush", "A URL takes only --header"],
   ["add new ws://127.0.0.1:9/hush", "Expected a URL that starts with http"],
+  ["login new", 'There is no server "new"'],
+  ["login old", "only a URL has a login"],
   ["remove new", 'There is no server "new"'],
 ])("mino mcp %s is refused, and changes nothing", async (line, message) => {
   const file = { mcpServers: { old: { command: "server" } } };
@@ -93,4 +97,26 @@ test("a variable that is not set is named", async () => {
   const { code, stderr } = await scripted([], ["run", "Go."]);
 
   expect([code, stderr]).toEqual([2, expect.stringContaining('"docs" needs the variable UNSET')]);
+});
+
+test("login opens a browser, a later run uses the login, and logout and remove forget it", async () => {
+  const { url } = await protectedServer();
+  await mcp(`add docs ${url}`);
+  const BROWSER = homeFile("browser");
+  writeFileSync(BROWSER, `#!${process.execPath}\nfetch(process.argv[2]);`, { mode: 0o700 });
+  const login = () => mino(["mcp", "login", "docs"], { env: { BROWSER } });
+
+  const unattended = await mino(["mcp", "login", "docs"], { env: { BROWSER: "" } });
+  const attended = await login();
+  const server = await modelServer([call("mcp_docs_t"), "Done."]);
+  await mino(["run", "Go.", "--allow", "mcp_docs_t"], { env: modelEnv(server) });
+
+  expect(unattended).toMatchObject({ code: 2, stderr: expect.stringContaining("Nobody can log in") });
+  expect(attended).toMatchObject({ code: 0, stdout: "Logged in to docs.\n" });
+  expect(attended.stderr).toContain("/authorize?");
+  expect(JSON.stringify(server.requests[1].body)).toContain("read: Bearer [redacted]");
+  expect((await mcp("logout docs")).stdout).toBe("Logged out of docs.\n");
+  expect((await login()).code).toBe(0);
+  await mcp("remove docs");
+  expect(readdirSync(homeFile("mcp-logins"))).toEqual([]);
 });

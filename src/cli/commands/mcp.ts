@@ -1,5 +1,7 @@
-import { usageError } from "../exit.js";
-import { mcpPath, readServers, type ServerEntry, saveServers } from "../mcp-file.js";
+import { mcpLogin, mcpLogout } from "mino-sdk";
+import { openInBrowser } from "../browser.js";
+import { interruption, usageError } from "../exit.js";
+import { mcpPath, readServers, type ServerEntry, saveServers, toServer } from "../mcp-file.js";
 import { note } from "../progress.js";
 import { oneLine, paint, print, safe } from "../terminal.js";
 import { plural } from "../words.js";
@@ -23,9 +25,48 @@ export async function add(name: string, [target = "", ...args]: string[], flags:
 
 export async function remove(name: string): Promise<void> {
   const servers = await readServers();
-  if (!servers.delete(name)) throw usageError(`There is no server "${name}". See mino mcp list.`);
+  const { url } = entryOf(name, servers);
+  servers.delete(name);
+  const isShared = [...servers.values()].some((other) => other.url === url);
+  // A server whose URL needs an unset variable must still be removable.
+  if (url && !isShared) await forgetLogin(name).catch(() => {});
   await saveServers(servers);
   print(safe(`Removed ${name} from ${mcpPath()}.`));
+}
+
+export async function login(name: string, { scope }: { scope?: string }): Promise<void> {
+  const server = await remoteServer(name);
+  if (!process.stdin.isTTY && !process.stderr.isTTY && !process.env.BROWSER)
+    throw usageError(
+      "Nobody can log in without a terminal. Run this in one, set BROWSER, or give the server a token with --header.",
+    );
+  const open = (url: string) => {
+    note(`Log in on this page, with a browser on this machine:\n${safe(url)}`);
+    openInBrowser(url);
+  };
+  await mcpLogin({ ...server, open, scope, signal: interruption() });
+  print(safe(`Logged in to ${name}.`));
+}
+
+export async function logout(name: string): Promise<void> {
+  print(safe((await forgetLogin(name)) ? `Logged out of ${name}.` : `You were not logged in to ${name}.`));
+}
+
+async function forgetLogin(name: string): Promise<boolean> {
+  const { url } = await remoteServer(name, { headers: {} });
+  return mcpLogout({ url });
+}
+
+async function remoteServer(name: string, changes: Partial<ServerEntry> = {}) {
+  const server = toServer(name, { ...entryOf(name, await readServers()), ...changes });
+  if ("url" in server) return server;
+  throw usageError(`"${name}" is a command, and only a URL has a login. Give it its secrets with --env.`);
+}
+
+function entryOf(name: string, servers: Map<string, ServerEntry>): ServerEntry {
+  const entry = servers.get(name);
+  if (!entry) throw usageError(`There is no server "${name}". See mino mcp list.`);
+  return entry;
 }
 
 export async function list(): Promise<void> {
