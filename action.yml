@@ -13,9 +13,21 @@ inputs:
   base_url:
     description: "The URL of any OpenAI-compatible service. Default: OpenAI's."
   api:
-    description: "responses or chat. Default: responses for OpenAI, chat for any other service."
+    description: "responses, chat or anthropic. Default: responses for OpenAI, anthropic for Anthropic, chat for any other service."
   context_window:
-    description: "The model's context, in tokens. Default: 128000."
+    description: "The model's context, in tokens. Default: that of a known model, or else 128000."
+  agent_models:
+    description: Other models of the same service for some roles, as ROLE=NAME, by commas or lines.
+  effort:
+    description: "How much the model reasons: none, low, medium, high, xhigh or max. Default: the service decides."
+  max_output_tokens:
+    description: The most tokens in one response.
+  headers:
+    description: "Headers for the model service, one Name: value a line."
+  body:
+    description: A JSON object whose fields are added to each request.
+  price:
+    description: 'US dollars per million tokens, as JSON such as {"input": 2, "output": 10}. Default: that of a known model.'
   github_token:
     description: "Reads the pull request and posts the review. Default: the job's token."
     default: ${{ github.token }}
@@ -49,6 +61,8 @@ inputs:
     description: "The most inline comments in one review. The rest go into the summary. Default: 20."
   max_tokens:
     description: "The most tokens that one run may spend. Default: no limit."
+  max_cost:
+    description: "The most US dollars that one run may spend. Default: no limit."
   concurrency:
     description: "How many tasks run at once. Default: 6."
   fail_on:
@@ -95,6 +109,12 @@ runs:
         INPUT_BASE_URL: ${{ inputs.base_url }}
         INPUT_API: ${{ inputs.api }}
         INPUT_CONTEXT_WINDOW: ${{ inputs.context_window }}
+        INPUT_AGENT_MODELS: ${{ inputs.agent_models }}
+        INPUT_EFFORT: ${{ inputs.effort }}
+        INPUT_MAX_OUTPUT_TOKENS: ${{ inputs.max_output_tokens }}
+        INPUT_HEADERS: ${{ inputs.headers }}
+        INPUT_BODY: ${{ inputs.body }}
+        INPUT_PRICE: ${{ inputs.price }}
         INPUT_GITHUB_TOKEN: ${{ inputs.github_token }}
         INPUT_REVIEWERS: ${{ inputs.reviewers }}
         INPUT_AGENT_DIRS: ${{ inputs.agent_dirs }}
@@ -111,6 +131,7 @@ runs:
         INPUT_REQUIRE_PROOF: ${{ inputs.require_proof }}
         INPUT_MAX_COMMENTS: ${{ inputs.max_comments }}
         INPUT_MAX_TOKENS: ${{ inputs.max_tokens }}
+        INPUT_MAX_COST: ${{ inputs.max_cost }}
         INPUT_CONCURRENCY: ${{ inputs.concurrency }}
         INPUT_FAIL_ON: ${{ inputs.fail_on }}
         INPUT_TRIGGER: ${{ inputs.trigger }}

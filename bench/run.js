@@ -2,7 +2,18 @@
 import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 
-const ALL = ["compare", "scale", "batch", "sandbox", "read-file", "review", "first-command", "cli", "size"];
+const ALL = [
+  "compare",
+  "scale",
+  "batch",
+  "sandbox",
+  "read-file",
+  "review",
+  "first-command",
+  "cached-review",
+  "cli",
+  "size",
+];
 const names = process.argv.length > 2 ? process.argv.slice(2) : ALL;
 if (!names.every((name) => ALL.includes(name))) {
   console.error(`The benchmarks are: ${ALL.join(", ")}.`);

@@ -1,11 +1,14 @@
 import { getInput } from "@actions/core";
+import type { Price } from "mino-sdk";
 import { SEVERITIES } from "../review/types.js";
+import { isObject, parseJson } from "../util/json.js";
+import { APIS, EFFORTS, parseAgentModel, parseDollars, parseHeader } from "../util/model-settings.js";
 import { isServiceUrl } from "../util/url.js";
 import { parseVariable } from "../util/variables.js";
 import { holdsSecret } from "./secrets.js";
 
 /** A job keeps the model's key, or a token for GitHub, in these variables. */
-const SECRET_VARIABLES = /^(INPUT_|ACTIONS_.*TOKEN$|(GH|GITHUB)_TOKEN$|(MINO|OPENAI)_API_KEY$)/i;
+const SECRET_VARIABLES = /^(INPUT_|ACTIONS_.*TOKEN$|(GH|GITHUB)_TOKEN$|(MINO|OPENAI|ANTHROPIC)_API_KEY$)/i;
 const NO_SECRETS = "Commands never get the model's key or GitHub's token.";
 
 export type Inputs = ReturnType<typeof readInputs>;
@@ -17,8 +20,18 @@ export function readInputs() {
     model: text("model") ?? process.env.MINO_MODEL,
     apiKey: text("api_key"),
     baseURL: text("base_url"),
-    api: choice("api", ["responses", "chat"]),
+    api: choice("api", APIS),
     contextWindow: count("context_window", 1),
+    agentModels: pairs("agent_models", list("agent_models"), parseAgentModel, "ROLE=NAME"),
+    request: {
+      effort: choice("effort", EFFORTS),
+      maxOutputTokens: count("max_output_tokens", 1),
+      headers: pairs("headers", text("headers")?.split(/\r?\n/), parseHeader, "Name: value"),
+      body: jsonObject("body", text("body")),
+    },
+    // The SDK checks its members.
+    price: jsonObject("price", text("price")) as Price | undefined,
+    maxCost: dollars("max_cost", text("max_cost")),
     githubToken: text("github_token"),
     agentDirs: list("agent_dirs"),
     focus: text("focus"),
@@ -71,6 +84,34 @@ function variables(lines = ""): Record<string, string> {
     return [[name, value]];
   });
   return Object.fromEntries(entries);
+}
+
+/** An error never quotes an item, which may hold a secret. */
+function pairs(
+  name: string,
+  items: string[] = [],
+  parse: typeof parseHeader,
+  form: string,
+): Record<string, string> {
+  const entries = items
+    .filter((item) => item.trim())
+    .map((item, index) => {
+      const pair = parse(item);
+      if (!pair) throw new Error(`Item ${index + 1} of the input ${name} must be ${form}.`);
+      return pair;
+    });
+  return Object.fromEntries(entries);
+}
+
+function jsonObject(name: string, value: string | undefined): Record<string, unknown> | undefined {
+  const parsed = value && parseJson(value);
+  if (value && !isObject(parsed)) throw invalid(name, "a JSON object");
+  return isObject(parsed) ? parsed : undefined;
+}
+
+function dollars(name: string, value: string | undefined): number | undefined {
+  if (value && !parseDollars(value)) throw invalid(name, "US dollars above zero, such as 2.50");
+  return value ? parseDollars(value) : undefined;
 }
 
 function text(name: string): string | undefined {

@@ -1,4 +1,5 @@
 // Runs each kind of job with the step's inputs, and reports its result to the runner.
+
 import { createSession, listAgents, MinoError, openaiModel, type Usage } from "mino-sdk";
 import { toMarkdown } from "mino-sdk/review";
 import { answerQuestion } from "../forge/answer.js";
@@ -9,7 +10,9 @@ import { summary } from "../forge/report.js";
 import { reviewPull } from "../forge/review.js";
 import { git } from "../git/run.js";
 import { offeredBuiltins } from "../review/roles/offered.js";
+import { dollars } from "../util/dollars.js";
 import { messageOf } from "../util/errors.js";
+import { modelsByRole } from "../util/model-settings.js";
 import { plural } from "../util/text.js";
 import type { JobOf } from "./events.js";
 import type { Inputs } from "./inputs.js";
@@ -71,13 +74,16 @@ export async function runPrompt({ prompt, isFork }: JobOf<"prompt">, inputs: Inp
 }
 
 function sessionOptions(inputs: Inputs) {
-  const { model, apiKey, baseURL, api, contextWindow } = inputs;
+  const { model, apiKey, baseURL, api, contextWindow, price, request } = inputs;
   if (!model) throw new Error("The input model is empty. Set it to the name of a model of your service.");
+  const service = { apiKey, baseURL, api, ...request };
+  const main = openaiModel({ ...service, model, contextWindow, price });
   return {
     cwd: process.env.GITHUB_WORKSPACE ?? process.cwd(),
-    model: openaiModel({ model, apiKey, baseURL, api, contextWindow }),
+    model: main,
+    agentModels: modelsByRole(inputs.agentModels, main, (name) => openaiModel({ ...service, model: name })),
     agentDirs: inputs.agentDirs,
-    limits: { tokens: inputs.maxTokens, concurrentSubagents: inputs.concurrency },
+    limits: { tokens: inputs.maxTokens, cost: inputs.maxCost, concurrentSubagents: inputs.concurrency },
     persist: false,
     onEvent: runner.logProgress,
   };
@@ -94,8 +100,8 @@ async function pullRun(pull: PullRequest, inputs: Inputs, forge: Forge, signal: 
 
 function showAnswer(answer: { text: string; usage: Usage }): void {
   const text = redact(answer.text);
-  const { inputTokens, cachedTokens, outputTokens } = answer.usage;
-  const tokens = `Tokens: ${inputTokens} in (${cachedTokens} cached), ${outputTokens} out.`;
+  const { inputTokens, cachedTokens, outputTokens, cost } = answer.usage;
+  const tokens = `Tokens: ${inputTokens} in (${cachedTokens} cached), ${outputTokens} out, ${dollars(cost)}.`;
   runner.log(text);
   runner.addJobSummary(`## Mino\n\n${inert(text, JOB_SUMMARY_BYTES)}\n\n${tokens}`);
   runner.setOutputs({ status: "completed", text });

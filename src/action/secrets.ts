@@ -16,7 +16,11 @@ export function modelKeys(): string[] {
 
 export function redact(text: string): string {
   const token = getInput("github_token");
-  return [...modelKeys(), ...(token ? [basicCredentials(token), token] : [])]
+  // A header may carry a key, after a word such as "Bearer".
+  const headers = getInput("headers")
+    .split(/\r?\n/)
+    .map((line) => line.replace(/^[^:]*:(\s*\w+ (?=\S))?/, "").trim());
+  return [...modelKeys(), ...headers, ...(token ? [basicCredentials(token), token] : [])]
     .filter((secret) => secret.length >= SHORTEST_SECRET)
     .reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text);
 }

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { z } from "zod";
+import { APIS, EFFORTS, parseDollars } from "../util/model-settings.js";
 import { parseVariable } from "../util/variables.js";
 import { fields, home, parseJson, readOptional, saveJson } from "./files.js";
 
@@ -10,6 +11,15 @@ function amount(most = Number.MAX_SAFE_INTEGER) {
   const unquote = (value: unknown) =>
     typeof value === "string" && /^\s*\d+\s*$/.test(value) ? Number(value) : value;
   return z.preprocess(unquote, z.int().min(0).max(most)).optional();
+}
+
+const dollars = z.preprocess(
+  (value) => (typeof value === "string" ? parseDollars(value) : value),
+  z.number("Expected US dollars, such as 2.5").min(0),
+);
+
+function choice<const Name extends string>(choices: readonly Name[]) {
+  return z.string().trim().toLowerCase().pipe(z.enum(choices)).optional();
 }
 
 export const serviceUrl = z.url({
@@ -33,12 +43,19 @@ const configSchema = fields({
   model: text,
   base_url: serviceUrl.optional(),
   api_key: text,
-  api: z
-    .string()
-    .trim()
-    .toLowerCase()
-    .pipe(z.enum(["responses", "chat"]))
-    .optional(),
+  api: choice(APIS),
+  agent_models: z.record(z.string().trim().min(1), z.string().trim().min(1)).optional(),
+  effort: choice(EFFORTS),
+  max_output_tokens: amount(),
+  headers: z.record(z.string(), z.string()).optional(),
+  body: z.looseObject({}).optional(),
+  price: fields({
+    input: dollars,
+    output: dollars,
+    cachedInput: dollars.optional(),
+    cacheWrite: dollars.optional(),
+  }).optional(),
+  max_cost: dollars.optional(),
   context_window: amount(),
   max_concurrent_subagents: amount(10),
   max_requests: amount(),

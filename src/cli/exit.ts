@@ -20,7 +20,7 @@ export function usageError(message: string): MinoError {
 /** Returns the cause of an error and the next step, with no stack. */
 export function explain(error: unknown): string {
   if (!(error instanceof MinoError)) return messageOf(error);
-  if (error.code === "budget_spent") return "The budget of tokens is spent. Raise --max-tokens.";
+  if (error.code === "budget_spent") return "The budget is spent. Raise --max-tokens or --max-cost.";
   return `${error.message} ${HINTS[error.code] ?? ""}`.trimEnd();
 }
 

@@ -1,6 +1,9 @@
-// Several commands share these flags. Help loads this file, so it imports only commander.
+// Several commands share these flags. Help loads this file, so it imports little but commander.
+
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Mode, SandboxUse } from "mino-sdk";
+import { isObject, parseJson } from "../util/json.js";
+import { APIS, EFFORTS, parseAgentModel, parseDollars } from "../util/model-settings.js";
 
 export const MODES = ["manual", "accept-edits", "bypass"] as const satisfies Mode[];
 
@@ -9,6 +12,13 @@ export interface Flags {
   agentDir?: string[];
   model?: string;
   baseUrl?: string;
+  api?: (typeof APIS)[number];
+  agentModel?: Record<string, string>;
+  effort?: (typeof EFFORTS)[number];
+  maxOutputTokens?: number;
+  header?: string[];
+  body?: Record<string, unknown>;
+  maxCost?: number;
   maxRequests?: number;
   maxToolCalls?: number;
   maxTokens?: number;
@@ -32,14 +42,21 @@ export function addProjectFlags(command: Command): Command {
 export function addModelFlags(command: Command): Command {
   return command
     .option("--model <name>", "the model")
-    .option("--base-url <url>", "its OpenAI-compatible service");
+    .option("--base-url <url>", "its service")
+    .addOption(new Option("--api <api>", "the service's protocol").choices(APIS))
+    .option("--agent-model <role=name>", "another model for a role (repeatable)", agentModel)
+    .addOption(new Option("--effort <level>", "how much the model reasons").choices(EFFORTS))
+    .option("--max-output-tokens <n>", "the most tokens in one response", count)
+    .option("--header <name:value>", "send this header to the service (repeatable)", collect)
+    .option("--body <json>", "add these fields to each request", jsonObject);
 }
 
 export function addLimitFlags(command: Command): Command {
   return command
     .option("--max-requests <n>", "the most model requests for one task", count)
     .option("--max-tool-calls <n>", "the most tool calls for one task", count)
-    .option("--max-tokens <n>", "the most tokens in all, subagents included", count);
+    .option("--max-tokens <n>", "the most tokens in all, subagents included", count)
+    .option("--max-cost <dollars>", "the most US dollars in all", amountOfDollars);
 }
 
 function addAccessFlags(command: Command): Command {
@@ -97,6 +114,24 @@ export function collectNames(value: string, earlier: string[] = []): string[] {
 export function count(value: string): number {
   if (!/^\d{1,15}$/.test(value)) throw new InvalidArgumentError("Give a whole number, such as 20.");
   return Number(value);
+}
+
+function amountOfDollars(value: string): number {
+  const amount = parseDollars(value);
+  if (!amount) throw new InvalidArgumentError("Give an amount above zero, such as 2.50.");
+  return amount;
+}
+
+function agentModel(value: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const pair = parseAgentModel(value);
+  if (!pair) throw new InvalidArgumentError("Give a role and a model, such as explorer=small-model.");
+  return { ...earlier, ...Object.fromEntries([pair]) };
+}
+
+function jsonObject(value: string): Record<string, unknown> {
+  const parsed = parseJson(value);
+  if (!isObject(parsed)) throw new InvalidArgumentError('Give a JSON object, such as {"temperature": 0.2}.');
+  return parsed;
 }
 
 export function examples(...lines: string[]): string {

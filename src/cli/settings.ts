@@ -33,9 +33,18 @@ function isFolder(path: string): boolean {
 /** Returns the model and the limits. A limit of 0 means the default. */
 export async function modelOptions(flags: Flags) {
   const config = await readConfig();
+  const { model, agentModels } = connect(flags, config);
+  const cost = (flags.maxCost ?? config.max_cost) || undefined;
+  const unpriced = cost && [model, ...Object.values(agentModels)].find(({ price }) => !price);
+  if (unpriced)
+    throw usageError(
+      `--max-cost needs a price, and none is known for ${unpriced.name}. Set price in config.json, or use --max-tokens.`,
+    );
   return {
-    model: connect(flags, config),
+    model,
+    agentModels,
     limits: {
+      cost,
       requests: (flags.maxRequests ?? config.max_requests) || undefined,
       toolCalls: (flags.maxToolCalls ?? config.max_tool_calls) || undefined,
       tokens: flags.maxTokens || undefined,
@@ -46,11 +55,12 @@ export async function modelOptions(flags: Flags) {
 
 /** A review has no turn, so the flags limit each of its tasks. */
 export async function reviewOptions(flags: Flags) {
-  const { model, limits } = await modelOptions(flags);
+  const { limits, ...models } = await modelOptions(flags);
   return {
-    model,
+    ...models,
     limits: {
       tokens: limits.tokens,
+      cost: limits.cost,
       concurrentSubagents: limits.concurrentSubagents,
       subagentRequests: flags.maxRequests || undefined,
       subagentToolCalls: flags.maxToolCalls || undefined,
@@ -61,9 +71,9 @@ export async function reviewOptions(flags: Flags) {
 export async function sessionOptions(flags: Flags) {
   const saved = await sessionToResume(flags);
   const project = projectOptions({ ...flags, cwd: flags.cwd ?? saved?.cwd });
-  const { model, limits } = await modelOptions(flags);
+  const { limits, ...models } = await modelOptions(flags);
   return {
-    model,
+    ...models,
     // The library's defaults are repeated here, because `run --agent` and the error at a limit need them.
     limits: { ...limits, requests: limits.requests ?? 50, toolCalls: limits.toolCalls ?? 200 },
     ...project,

@@ -3,6 +3,7 @@
 import { homedir } from "node:os";
 import { sep } from "node:path";
 import type { CallRequest, SessionEvent, SubagentRef, TaskResult, Usage } from "mino-sdk";
+import { dollars } from "../util/dollars.js";
 import { plural } from "../util/text.js";
 import { oneLine } from "./terminal.js";
 
@@ -12,9 +13,10 @@ const number = (value: number) => value.toLocaleString("en-US");
 
 const tokenCount = (count: number) => `${number(count)} token${count === 1 ? "" : "s"}`;
 
-export function tokens({ inputTokens, cachedTokens, outputTokens }: Usage): string {
+export function tokens({ inputTokens, cachedTokens, outputTokens, cost }: Usage): string {
   const cached = cachedTokens > 0 ? ` (${number(cachedTokens)} cached)` : "";
-  return `${tokenCount(inputTokens)} in${cached}, ${number(outputTokens)} out`;
+  const price = inputTokens + outputTokens > 0 ? ` · ${dollars(cost)}` : "";
+  return `${tokenCount(inputTokens)} in${cached}, ${number(outputTokens)} out${price}`;
 }
 
 /** `start` is a reading of `performance.now()`. */

@@ -1,7 +1,9 @@
-import { spawn } from "mino-sdk";
+import { anthropicModel, spawn } from "mino-sdk";
 import { scriptedModel } from "mino-sdk/testing";
 import { expect, test } from "vitest";
+import { modelServer } from "../support/model-server.js";
 import { project } from "../support/project.js";
+import { call } from "../support/session.js";
 import { branch, cast, claim, lines, reviewed, roleFile } from "./support.js";
 
 test("a role gets the model of its name, else of the first glob that fits, else the session's", async () => {
@@ -45,4 +47,18 @@ test("reviewers have the diff before their roles, and verifiers their role befor
   const verifiers = tasksOf("verifier").map(before("The diff."));
   expect(reviewers).toEqual([expect.stringContaining("+ line 20;"), reviewers[0]]);
   expect(verifiers).toEqual([expect.stringContaining('Subagent role "verifier"'), verifiers[0]]);
+});
+
+test("on the Messages API, one reviewer goes ahead and the others read the diff from the cache", async () => {
+  const server = await modelServer(() => call("submit_result", { findings: [] }), { cache: true });
+  const roles = Object.fromEntries(
+    ["a", "b"].map((name) => [`.agents/agents/${name}-reviewer.md`, roleFile(name)]),
+  );
+  const model = anthropicModel({ model: "claude-sonnet-5-5", baseURL: server.url });
+  await reviewed(branch(roles, { "a.js": lines(2000) }), {}, { model, explore: false });
+  expect(server.requests.map(({ usage }) => usage.cachedTokens / usage.inputTokens > 0.8)).toEqual([
+    false,
+    true,
+    true,
+  ]);
 });

@@ -45,7 +45,10 @@ export const COMMANDS = new Map<string, SlashCommand>([
   ["/agents", { summary: "List the roles", run: ({ conversation }) => describeRoles(conversation.session) }],
   [
     "/usage",
-    { summary: "Show this session's tokens", run: ({ conversation }) => tokens(conversation.session.usage) },
+    {
+      summary: "Show this session's tokens and cost",
+      run: ({ conversation }) => tokens(conversation.session.usage),
+    },
   ],
   ["/help", { summary: "Show this list", run: help }],
   ["/exit", { summary: "Leave", run: () => "" }],

@@ -132,5 +132,6 @@ function since(before: Usage, now: Usage): Usage {
     inputTokens: now.inputTokens - before.inputTokens,
     cachedTokens: now.cachedTokens - before.cachedTokens,
     outputTokens: now.outputTokens - before.outputTokens,
+    cost: now.cost === undefined ? undefined : now.cost - (before.cost ?? 0),
   };
 }

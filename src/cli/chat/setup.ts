@@ -13,7 +13,7 @@ export async function setUp(flags: Flags): Promise<void> {
   const lacksOpenaiKey = !known.key && !config.api_key && sameUrl(known.url ?? OPENAI_URL, OPENAI_URL);
   if (known.model && !lacksOpenaiKey) return;
 
-  print(`${paint("bold", "Welcome to Mino.")} It works with any OpenAI-compatible service.\n`);
+  print(`${paint("bold", "Welcome to Mino.")} It works with Claude and any OpenAI-compatible service.\n`);
   if (!known.url && !known.key) config.base_url = await askUrl();
   const url = known.url ?? config.base_url ?? OPENAI_URL;
   while (!known.model && !config.model) config.model = await ask("Model: ");

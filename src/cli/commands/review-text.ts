@@ -6,6 +6,7 @@ import {
   QUESTIONS_TITLE,
   UNPROVED_TITLE,
 } from "../../review/report/proof-wording.js";
+import { dollars } from "../../util/dollars.js";
 import { plural } from "../../util/text.js";
 import { clip, oneLine, paint, safe } from "../terminal.js";
 import { tokens } from "../words.js";
@@ -89,7 +90,11 @@ function summary(review: Review): string {
     refuted.length > 0 && `${refuted.length} refuted`,
     tokens(usage),
   ];
-  const details = paint("dim", ` · ${counts.filter(Boolean).join(" · ")}`);
+  const byRole = Object.entries(review.usageByAgent).map(([role, { cost }]) => `${role} ${dollars(cost)}`);
+  const costs = Object.values(review.usageByAgent).some(({ cost }) => cost !== undefined)
+    ? `\n${byRole.join(" · ")}`
+    : "";
+  const details = paint("dim", ` · ${counts.filter(Boolean).join(" · ")}${costs}`);
   if (status === "partial") return paint("red", `Partial review: ${scope}`) + details;
   if (reviewed.length === 0) return "Nothing to review. To compare with another commit, use --base.";
   if (findings.length > 0) return paint("bold", scope) + details;

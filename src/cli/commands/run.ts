@@ -17,7 +17,7 @@ import { note, withStatus } from "../progress.js";
 import { topNotice } from "../sandbox-access.js";
 import { sessionOptions } from "../settings.js";
 import { print, safe, toJson } from "../terminal.js";
-import { callSummary, outcome, prefix, remark, secondsSince } from "../words.js";
+import { callSummary, outcome, prefix, remark, secondsSince, tokens } from "../words.js";
 import { readImage, readPrompt, readSchema } from "./run-input.js";
 
 interface RunFlags extends Flags {
@@ -71,6 +71,7 @@ export async function run(words: string[], flags: RunFlags): Promise<void> {
     const start = performance.now();
     const result = await withStatus(() => `Working · ${secondsSince(start, 0)}`, answer);
     print(output ? toJson(result.output, 2) : safe(result.text.trimEnd()));
+    note(tokens(result.usage));
   }
 }
 

@@ -1,4 +1,5 @@
 import type { Usage } from "../../sdk/core/usage.js";
+import { dollars } from "../../util/dollars.js";
 import { codeBlock, codeSpan, inline, prose } from "../../util/inert-markdown.js";
 import { plural } from "../../util/text.js";
 import { type Finding, type Review, SEVERITIES } from "../types.js";
@@ -85,7 +86,7 @@ function skippedLines(skipped: Review["skipped"]): string[] {
 }
 
 function usageLine([agent, usage]: [string, Usage]): string {
-  return `${inline(agent)}: ${usage.inputTokens} in (${usage.cachedTokens} cached), ${usage.outputTokens} out`;
+  return `${inline(agent)}: ${usage.inputTokens} in (${usage.cachedTokens} cached), ${usage.outputTokens} out, ${dollars(usage.cost)}`;
 }
 
 function section(title: string, items: string[]): string[] {

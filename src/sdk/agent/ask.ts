@@ -5,6 +5,7 @@ import type { ToolCall } from "../core/messages.js";
 import type { Log } from "../log/log.js";
 import { fitContext, recoverFromOverflow } from "./context.js";
 import { type CheckedResponse, request } from "./request.js";
+import { sendWithSharedPrefix } from "./shared-prefix.js";
 import type { Turn } from "./turn.js";
 
 /** Below this size, an estimate is too rough to show that a service has cut the prompt. */
@@ -40,7 +41,9 @@ export function deliverInbox(log: Log): void {
 function send(turn: Turn): Promise<CheckedResponse> {
   const { agent, scope, instructions, definitions: tools } = turn;
   const messages = scope.preface.concat(agent.log.state.messages);
-  return request(turn, { instructions, messages, tools, emit: scope.emit }, turn.estimate);
+  return sendWithSharedPrefix(turn, (caching) =>
+    request(turn, { instructions, messages, tools, emit: scope.emit, ...caching }, turn.estimate),
+  );
 }
 
 /**

@@ -36,7 +36,10 @@ const modelResponse = z.object({
 
 export type CheckedResponse = Omit<z.infer<typeof modelResponse>, "usage"> & { usage: Usage };
 
-type Content = Pick<ModelRequest, "instructions" | "messages" | "tools" | "emit" | "cacheKey" | "onStart">;
+type Content = Pick<
+  ModelRequest,
+  "instructions" | "messages" | "tools" | "emit" | "cacheKey" | "sharedPrefix" | "onStart"
+>;
 
 /** Every request to a model goes through here, which checks the budget, counts the tokens and traces it. */
 export async function request(turn: Turn, content: Content, estimate: number): Promise<CheckedResponse> {

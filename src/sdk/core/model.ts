@@ -21,6 +21,8 @@ export interface ModelRequest {
   sessionId: string;
   /** Requests that begin alike share this key, so that they reach the same cache. Default: `sessionId`. */
   cacheKey?: string;
+  /** The start of the first message, if requests with the same `cacheKey` have it too. */
+  sharedPrefix?: string;
   subagent?: SubagentRef;
   instructions: string;
   /** A message is never changed, so what is derived from one can be cached by its identity. */

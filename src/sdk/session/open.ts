@@ -27,7 +27,7 @@ export async function openSession(given: SessionOptions, checkout?: Workspace): 
     throw new MinoError("invalid_options", "Invalid options. Pass resume or fork, not both.");
   }
   refuseReservedNames(options);
-  refuseUnpriced(model, limits);
+  for (const each of [model, ...Object.values(agentModels)]) refuseUnpriced(each, limits);
   const emit = shielded("onEvent", options.onEvent);
   const notice = (message: string) => emit({ type: "notice", message });
 

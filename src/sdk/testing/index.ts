@@ -35,6 +35,7 @@ export function scriptedModel(
     requests,
     async respond(request) {
       const number = requests.push({ ...request, messages: [...request.messages] });
+      request.onStart?.();
       const step = typeof script === "function" ? await script(request) : script[number - 1];
       if (step === undefined) {
         const steps = plural(number - 1, "request");

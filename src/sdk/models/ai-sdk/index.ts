@@ -3,6 +3,7 @@ import { abortable, linkedController } from "../../../util/abort.js";
 import { callable, checkOptions } from "../../check.js";
 import type { Model, ModelRequest, ModelResponse } from "../../core/model.js";
 import type { Price } from "../../core/usage.js";
+import { withPrefixApart } from "../cache-marks.js";
 import { AttemptError } from "../http/failure.js";
 import { IDLE_TIMEOUT_MS } from "../http/options.js";
 import { completeResponse } from "../http/protocol.js";
@@ -62,7 +63,8 @@ export function aiSdkModel(model: LanguageModel, options: AiSdkModelOptions = {}
   const retrier = new Retrier();
 
   async function send(request: ModelRequest): Promise<ModelResponse> {
-    const prompt = promptOf(request, providerData.statesOf(request.messages), model);
+    const messages = withPrefixApart(request);
+    const prompt = promptOf({ ...request, messages }, providerData.statesOf(messages), model);
     const tools = request.tools.map(({ name, description, parameters }) => {
       return { type: "function", name, description, inputSchema: portableSchema(parameters) };
     });

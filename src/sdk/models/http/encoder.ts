@@ -1,5 +1,6 @@
 import type { Message } from "../../core/messages.js";
 import type { ModelRequest } from "../../core/model.js";
+import { withPrefixApart } from "../cache-marks.js";
 import { ProviderData } from "../provider-data.js";
 import { portableSchema } from "../tool-schema.js";
 import type { Protocol } from "./protocol.js";
@@ -35,7 +36,7 @@ export class RequestEncoder<State> {
       ...toolFields,
       stream,
     };
-    const messages = this.#encodeMessages(request.messages);
+    const messages = this.#encodeMessages(protocol.cacheMarks ? withPrefixApart(request) : request.messages);
     const [first, ...history] = [
       withLeadingCommas(protocol.leadingItems?.(request) ?? []),
       ...(protocol.joinsBlocks ? joinBlocks(messages) : messages.map(({ bytes }) => bytes)),

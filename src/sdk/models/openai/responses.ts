@@ -20,8 +20,10 @@ export function responsesProtocol(service: Service): Protocol<OutputItem[]> {
       max_output_tokens: maxOutputTokens,
       reasoning: effort && { effort },
     }),
-    cacheMarks: (messages) =>
-      NEEDS_BREAKPOINTS.test(model) && !refusesBreakpoints ? [lastSharedIndex(messages)] : [],
+    cacheMarks:
+      NEEDS_BREAKPOINTS.test(model) && !refusesBreakpoints
+        ? (messages) => [lastSharedIndex(messages)]
+        : undefined,
     // Left out, `strict` turns on, and the model then fills in every optional argument.
     tool: ({ name, description, parameters }) => ({
       type: "function",

@@ -1,0 +1,38 @@
+import { createHash } from "node:crypto";
+import { abortable } from "../../util/abort.js";
+import type { ModelRequest } from "../core/model.js";
+import type { Runtime } from "./agent.js";
+import type { Turn } from "./turn.js";
+
+type Caching = Pick<ModelRequest, "cacheKey" | "sharedPrefix" | "onStart">;
+
+/** By cache key, a promise that the first response with that prefix has begun or failed. */
+const firstResponses = new WeakMap<Runtime, Map<string, Promise<void>>>();
+
+/**
+ * Sends a request of an agent that begins as others do. A service can read a prompt from its cache only
+ * once a response to it has begun, so the first such request goes alone, and the others wait for that.
+ */
+export async function sendWithSharedPrefix<T>(
+  turn: Turn,
+  send: (caching: Caching) => Promise<T>,
+): Promise<T> {
+  const { runtime, model, sharedPrefix } = turn.agent;
+  if (!sharedPrefix) return send({});
+  const start = JSON.stringify([model.name, turn.definitions, turn.instructions, sharedPrefix]);
+  const cacheKey = createHash("sha256").update(start).digest("hex").slice(0, 32);
+  const known = firstResponses.get(runtime) ?? new Map<string, Promise<void>>();
+  firstResponses.set(runtime, known);
+
+  const first = known.get(cacheKey);
+  if (first) return abortable(first, turn.scope.signal).then(() => send({ cacheKey, sharedPrefix }));
+  let onStart = () => {};
+  known.set(
+    cacheKey,
+    new Promise((resolve) => {
+      onStart = resolve;
+    }),
+  );
+  // A model that a user wrote may never say that it has begun.
+  return send({ cacheKey, sharedPrefix, onStart }).finally(onStart);
+}
