@@ -46,7 +46,7 @@ test.each([
     "a substitution",
     ["head $(ls)", "head `ls`", 'head "$(ls)"', "head <(ls)", "head $A", "head $((1))", "head [$(ls)]"],
   ],
-  ["an expansion", ["git diff {a,b}", "git diff $'a'", "git diff @(a|b)"]],
+  ["an expansion", ["git diff {a,b}", "head $\\\nA", 'head "$\\\n(ls)"', "git diff $'a'", "git diff @(a|b)"]],
   [
     "a redirection",
     ["npm test >a", "npm test >&a", ">a npm test", "head <a", "head <<A\nb\nA", "head {A}>&1"],
@@ -58,7 +58,17 @@ test.each([
   ],
   [
     "a mistake",
-    ["", "# npm test", "npm test &&", "git diff 'a", "npm test )", "npm test\r", "npm\u00a0test"],
+    [
+      "",
+      "# npm test",
+      "npm test &&",
+      "git diff 'a",
+      "npm test )",
+      "npm test (",
+      "git diff $[1",
+      "npm test\r",
+      "npm\u00a0test",
+    ],
   ],
 ])("a script with %s is passed on", async (_, commands) => {
   for (const command of commands) expect(await answerTo(command), command).toBeUndefined();

@@ -1,5 +1,5 @@
 // Reads a bash script, but only one so plain that its text says exactly which commands will run.
-import { type CommandArgument, parse, type Redirection, type Statement, type WordPart } from "unbash";
+import { type Command, parse, type Redirection, type Statement, type Word, type WordPart } from "unbash";
 
 /** A word once its quotes are removed. A glob may become any number of words. */
 export interface Argument {
@@ -7,31 +7,50 @@ export interface Argument {
   isGlob: boolean;
 }
 
-class NotPlain extends Error {}
+/** Text that bash reads otherwise than the parser does, or than a person would. */
+const MISLEADING = [
+  // To bash, a carriage return or a Unicode space is a letter.
+  /[^\S \t\n]|[^\P{Cc}\t\n]/u,
+  // Bash joins continued lines first, so a break within a word could hide a substitution.
+  /(?<![ \t])\\\n|\\$/,
+  // The parser takes an unclosed `$[` for text.
+  /\$\[/,
+];
 
-/** Bash takes a carriage return or a Unicode space for a letter, where a person or a parser may not. */
-const MISLEADING = /[^\S \t\n]|[^\P{Cc}\t\n]/u;
+/** What may stand between words: spaces, operators, continued lines and comments. */
+const SEPARATORS = /[\s;&|]|\\\n|#.*/g;
 
 /** The words of each command. Undefined for a script with more than lists, pipes, quotes and globs. */
 export function simpleCommands(script: string): Argument[][] | undefined {
-  if (MISLEADING.test(script)) return undefined;
-  try {
-    const { commands, errors } = parse(script);
-    return errors?.length ? undefined : commands.flatMap(commandsIn);
-  } catch (error) {
-    if (error instanceof NotPlain) return undefined;
-    throw error;
-  }
+  if (MISLEADING.some((pattern) => pattern.test(script))) return undefined;
+  const { commands: statements, errors } = parse(script);
+  const commands = statements.flatMap(commandsIn);
+  if (errors?.length || !commands.every(isPlainCommand) || skipsText(script, commands)) return undefined;
+  return commands.map(({ name, args }) =>
+    [name, ...args].filter((word) => word?.type === "Word").map(toArgument),
+  );
 }
 
-function commandsIn(node: Statement | Statement["command"]): Argument[][] {
+type Node = Statement | Statement["command"];
+
+/** Opens lists and pipes, and gives any other construct as it is. */
+function commandsIn(node: Node): Node[] {
   if (node.type === "Statement" && !node.background) return commandsIn(node.command);
-  if (node.type === "AndOr" || (node.type === "Pipeline" && node.prefixes.length === 0))
-    return node.commands.flatMap(commandsIn);
-  if (node.type !== "Command" || !node.name) throw new NotPlain();
-  if (node.prefix.some(({ type }) => type === "Assignment") || !node.redirects.every(isHarmless))
-    throw new NotPlain();
-  return [[node.name, ...node.args].map(toArgument)];
+  const isList = node.type === "AndOr" || (node.type === "Pipeline" && node.prefixes.length === 0);
+  return isList ? node.commands.flatMap(commandsIn) : [node];
+}
+
+function isPlainCommand(node: Node): node is Command {
+  if (node.type !== "Command" || !node.name) return false;
+  return piecesOf(node).every((piece) => {
+    if (piece.type === "Word") return (piece.parts ?? []).every(isPlainPart);
+    return piece.type !== "Assignment" && isHarmless(piece);
+  });
+}
+
+function isPlainPart(part: WordPart): boolean {
+  if (part.type === "DoubleQuoted" || part.type === "Glob") return (part.parts ?? []).every(isPlainPart);
+  return part.type === "Literal" || part.type === "SingleQuoted";
 }
 
 /** Joining the two output streams, or dropping one, touches no file. */
@@ -41,12 +60,16 @@ function isHarmless(redirect: Redirection): boolean {
   return target === "/dev/null" || (redirect.operator === ">&" && (target === "1" || target === "2"));
 }
 
-function toArgument(word: CommandArgument): Argument {
-  if (word.type !== "Word" || !(word.parts ?? []).every(isPlain)) throw new NotPlain();
-  return { text: word.value, isGlob: word.parts?.some(({ type }) => type === "Glob") ?? false };
+/** The parser is tolerant, and passes over some stray brackets without an error. */
+function skipsText(script: string, commands: Command[]): boolean {
+  const pieces = commands.flatMap(piecesOf);
+  const starts = [...pieces.map(({ pos }) => pos), script.length];
+  const gaps = starts.map((start, index) => script.slice(pieces[index - 1]?.end ?? 0, start));
+  return gaps.some((gap) => gap.replace(SEPARATORS, "") !== "");
 }
 
-function isPlain(part: WordPart): boolean {
-  if (part.type === "DoubleQuoted" || part.type === "Glob") return (part.parts ?? []).every(isPlain);
-  return part.type === "Literal" || part.type === "SingleQuoted";
+const piecesOf = ({ prefix, name, suffix }: Command) => [...prefix, ...(name ? [name] : []), ...suffix];
+
+function toArgument({ value, parts = [] }: Word): Argument {
+  return { text: value, isGlob: parts.some(({ type }) => type === "Glob") };
 }
