@@ -1,16 +1,21 @@
 import { lineOrNone } from "../git/output.js";
+import { gitWith } from "../git/run.js";
 import { checkOptions } from "../sdk/check.js";
 import { checkOut } from "../sdk/checkout/checkout.js";
+import { findDependencies } from "../sdk/checkout/dependencies.js";
 import { fetchFiles, openRepository } from "../sdk/checkout/repository.js";
 import { checkSandbox } from "../sdk/sandbox/check.js";
 import { findBase } from "./diff/change.js";
 import { type BenchOptions, benchOptions } from "./options.js";
 import { Revisions } from "./proof/revisions.js";
 
-/** Runs one command at the repository's top, as a proof's script would run. `exitCode` is null if it timed out. */
+/**
+ * Runs one command at the repository's top, as a proof's script would run. `exitCode` is null if it timed out.
+ * `objects` is a git object folder that borrows the repository's, for a `head` that was made elsewhere.
+ */
 export async function runOnBench(
   command: string,
-  options: BenchOptions & { head?: string; timeoutSeconds?: number },
+  options: BenchOptions & { head?: string; objects?: string; timeoutSeconds?: number },
 ) {
   const settings = checkOptions(
     benchOptions,
@@ -19,10 +24,10 @@ export async function runOnBench(
   );
   const sandbox = await checkSandbox();
   if (!sandbox.available) throw new Error(sandbox.reason);
-  const repository = {
-    ...(await openRepository(settings.cwd ?? process.cwd(), settings.signal)),
-    prefix: "",
-  };
+  const opened = await openRepository(settings.cwd ?? process.cwd(), settings.signal);
+  const { objects = opened.objects } = options;
+  const git = gitWith(opened.git, { env: { GIT_OBJECT_DIRECTORY: objects } });
+  const repository = { ...opened, objects, git, prefix: "" };
   const project = { root: repository.top, home: settings.home, persist: false };
   await using checkout = await checkOut(repository, project, { commit: settings.head });
   const base = await findBase(repository).catch(() => undefined);
@@ -35,6 +40,13 @@ export async function runOnBench(
   return {
     exitCode,
     output,
+    failedSetUp: revisions.headFailedSetUp,
     notes: [...revisions.notes, ...(exitCode !== 0 && leftOut.length > 0 ? [hint] : [])],
   };
+}
+
+/** The ignored paths that a bench of this repository gets, less its build output. They start at the top. */
+export async function installedFiles(cwd: string, readable: readonly string[]): Promise<string[]> {
+  const { kept } = await findDependencies(await openRepository(cwd), { readable, dependencies: true });
+  return [...kept].flatMap(([path, kind]) => (kind === "packages" || kind === "readable" ? path : []));
 }

@@ -23,7 +23,7 @@ test("--live runs a case three times, and reports the pass rate and all tokens, 
 
   const { code, stdout, report } = await evaluate(cwd, ["--live"], modelEnv(server));
 
-  expect(stdout).toMatch(/greets +failed +2\/3 +[\d.]+ s +550\n/);
+  expect(stdout).toMatch(/greets +failed +2\/3 +[\d.]+ s +550 +unknown\n/);
   expect(stdout).toMatch(/run 2: .*Out of service/);
   expect(stdout).toContain("Skipped 1 case: replay only.");
   expect(report).toMatchObject({ version: 1, mode: "live", usage: { inputTokens: 500, outputTokens: 50 } });
@@ -122,7 +122,7 @@ const submit = (...findings) => call("submit_result", { findings });
 function reviewServer(answer) {
   return modelServer(({ messages, tools }) => {
     const task = messages[0].text;
-    const role = /^Subagent role "(\w+)"/.exec(task)?.[1] ?? "baseline";
+    const role = /^Subagent role "(\w+)"/m.exec(task)?.[1] ?? "baseline";
     const [path] = /\w+\.js/.exec(task);
     if (role === "baseline") {
       expect([tools, task]).toEqual([["submit_result"], expect.stringContaining(`diff --git ${path}`)]);

@@ -2,11 +2,12 @@
 import { posix } from "node:path";
 import { createSession, MinoError, type Model, type SessionEvent } from "mino-sdk";
 import { z } from "zod";
+import { lineReader } from "../../review/diff/change.js";
 import type { ReportedFinding } from "./results.js";
-import type { ReviewCase } from "./review-case.js";
 import type { LiveService } from "./run-agent.js";
 import type { UnscoredReview } from "./score.js";
 import { type Scratch, whyEnded } from "./scratch.js";
+import type { StagedChange } from "./staged-change.js";
 
 const INSTRUCTIONS = `You review a code change. Report each defect that it introduces, once, at the line that should change.
 Report nothing on style, and make no guesses. Many changes have no defect, and then the list is empty.
@@ -21,14 +22,16 @@ const finding = z.looseObject({
 });
 
 export async function baseline(
-  diff: string,
-  { head }: ReviewCase,
+  { git, paths = ["."] }: StagedChange,
   { cwd, home, deadline }: Scratch,
   { model }: LiveService,
 ): Promise<UnscoredReview> {
   const signal = deadline();
   const events: SessionEvent[] = [];
+  if (paths.length === 0) return { claims: [], problems: ["Every changed file was skipped."], events };
   try {
+    // A model repeats the paths as it is shown them.
+    const diff = await git(["--literal-pathspecs", "diff", "--no-prefix", "HEAD~1", "HEAD", "--", ...paths]);
     await using session = await createSession({
       cwd,
       home,
@@ -38,8 +41,12 @@ export async function baseline(
       contextFiles: [],
       onEvent: (event) => events.push(event),
     });
-    const { output } = await session.run(diff, { output: z.object({ findings: z.array(finding) }), signal });
-    const claims = output.findings.map((found) => place(found, head));
+    const { output } = await session.run(diff.toString(), {
+      output: z.object({ findings: z.array(finding) }),
+      signal,
+    });
+    const linesOf = lineReader(git, "HEAD");
+    const claims = await Promise.all(output.findings.map((found) => place(found, linesOf)));
     return { claims, problems: [], events };
   } catch (error) {
     return { claims: [], problems: [whyEnded(error, signal)], events };
@@ -58,14 +65,14 @@ function answeringOnce(model: Model): Model {
 }
 
 /** A review corrects a miscounted line by its quote, so a fair baseline does too. */
-function place(
+async function place(
   { line, quote, title, ...found }: z.infer<typeof finding>,
-  head: ReviewCase["head"],
-): ReportedFinding {
+  linesOf: (path: string) => Promise<string[]>,
+): Promise<ReportedFinding> {
   const path = posix.normalize(found.path);
-  const matches = (head.get(path) ?? "")
-    .split("\n")
-    .flatMap((text, index) => (text.trim() === quote.trim() ? [index + 1] : []));
+  const matches = (await linesOf(path)).flatMap((text, index) =>
+    text.trim() === quote.trim() ? [index + 1] : [],
+  );
   const [nearest = line] = matches.sort((a, b) => Math.abs(a - line) - Math.abs(b - line));
   return { path, line: nearest, title };
 }

@@ -2,6 +2,7 @@ import { readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { explain, usageError } from "../exit.js";
 import { type AgentCase, agentCase } from "./agent-case.js";
+import { type CommitCase, checkCommits, commitCase } from "./history/commit-case.js";
 import { type ReviewCase, reviewCase } from "./review-case.js";
 import { readYaml } from "./yaml.js";
 
@@ -11,7 +12,7 @@ export interface Case {
   /** The name is the file's path within the folder, without the extension. */
   name: string;
   file: string;
-  content: AgentCase | ReviewCase;
+  content: AgentCase | ReviewCase | CommitCase;
 }
 
 /** Loads every case before any runs, so that a typing error costs no tokens. */
@@ -22,8 +23,10 @@ export async function loadCases(path: string, filter = ""): Promise<Case[]> {
   const cases: Case[] = [];
   const problems: string[] = [];
   for (const [name, file] of files) {
-    const schemaFor = (keys: string[]) =>
-      keys.includes("head") || keys.includes("base") ? reviewCase(file) : agentCase(file);
+    const schemaFor = (keys: string[]) => {
+      if (keys.includes("head") || keys.includes("base")) return reviewCase(file);
+      return keys.includes("commit") || keys.includes("repository") ? commitCase(file) : agentCase(file);
+    };
     await readYaml<Case["content"]>(file, schemaFor).then(
       (content) => cases.push({ name, file, content }),
       (error) => problems.push(explain(error)),
@@ -31,6 +34,16 @@ export async function loadCases(path: string, filter = ""): Promise<Case[]> {
   }
   if (problems.length > 0) throw usageError(problems.join("\n"));
   return cases;
+}
+
+/** Checks the cases that point at commits against their repositories, also before any runs. */
+export async function checkHistories(cases: readonly Case[]): Promise<void> {
+  const problems: string[] = [];
+  for (const { file, content } of cases) {
+    if ("commit" in content)
+      await checkCommits(content).catch((error) => problems.push(`${file}: ${explain(error)}`));
+  }
+  if (problems.length > 0) throw usageError(problems.join("\n"));
 }
 
 /** Maps the name of each case to its file. */

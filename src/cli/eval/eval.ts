@@ -7,12 +7,14 @@ import type { Flags } from "../flags.js";
 import { note } from "../progress.js";
 import { modelOptions, reviewOptions } from "../settings.js";
 import { print, toJson } from "../terminal.js";
-import { type Case, loadCases } from "./cases.js";
+import { type Case, checkHistories, loadCases } from "./cases.js";
+import { stageCommit } from "./history/stage.js";
 import { toJunit } from "./junit.js";
-import { type CaseResult, type Method, type Report, totalUsage } from "./results.js";
+import { type CaseResult, type CaseRun, type Method, type Report, totalUsage } from "./results.js";
 import { type LiveService, runLive, runReplay } from "./run-agent.js";
 import { runReview } from "./run-review.js";
 import { score } from "./score.js";
+import { stageFiles } from "./staged-change.js";
 import { type CaseJob, runSuite } from "./suite.js";
 import { toText } from "./table.js";
 
@@ -32,9 +34,10 @@ export async function evaluate(path: string, flags: EvalFlags): Promise<void> {
   const plan = { runs: runsOf(flags), usualRuns: flags.live ? 3 : 1, seconds: secondsOf(flags), out };
   const cases = await loadCases(path, flags.filter);
   const live = await servicesOf(flags);
+  if (live) await checkHistories(cases);
   const jobs = cases.map((test) => ({
     ...test,
-    work: live ? liveWork(test, live) : replayWork(test, flags),
+    work: live ? liveWork(test, live, flags) : replayWork(test, flags),
   }));
   if (jobs.every(({ work }) => typeof work === "string"))
     throw usageError(`No case in ${path} can run: ${[...new Set(jobs.map(({ work }) => work))].join("; ")}.`);
@@ -62,8 +65,20 @@ async function servicesOf(flags: EvalFlags) {
   return undefined;
 }
 
-function liveWork({ content }: Case, live: { agent: LiveService; review: LiveService }): CaseJob["work"] {
-  if ("defects" in content) return (scratch) => runReview(content, scratch, live.review);
+function liveWork(
+  { content }: Case,
+  live: { agent: LiveService; review: LiveService },
+  flags: Flags,
+): CaseJob["work"] {
+  if ("commit" in content)
+    return async (scratch) => {
+      const change = await stageCommit(content, scratch.cwd, flags);
+      const outcome = await runReview(change, content.defects, scratch, live.review);
+      return content.reverse ? { ...outcome, reversed: true } : outcome;
+    };
+  if ("defects" in content)
+    return async (scratch) =>
+      runReview(await stageFiles(content, scratch.cwd), content.defects, scratch, live.review);
   return content.live ? (scratch) => runLive(content, scratch, live.agent) : "replay only";
 }
 
@@ -74,23 +89,25 @@ function replayWork({ content }: Case, flags: Flags): CaseJob["work"] {
 
 function toReport(cases: CaseResult[], liveModel: string | undefined, interrupted: boolean): Report {
   const runs = cases.flatMap((result) => result.runs);
-  const reviews = runs.flatMap(({ review }) => review ?? []);
-  const scoreOf = (method: Method) => score(reviews.map((review) => review[method]));
+  const usage = totalUsage(runs);
   return {
     version: 1,
     mode: liveModel ? "live" : "replay",
     model: liveModel ?? "scripted",
     interrupted,
-    usage: totalUsage(runs),
-    ...(reviews.length > 0 && {
-      review: {
-        baseline: scoreOf("baseline"),
-        unverified: scoreOf("unverified"),
-        verified: scoreOf("verified"),
-      },
-    }),
+    usage,
+    cost: usage.cost ?? null,
+    review: scoresOf(runs.filter(({ reversed }) => !reversed)),
+    reversedFixes: scoresOf(runs.filter(({ reversed }) => reversed)),
     cases,
   };
+}
+
+function scoresOf(runs: CaseRun[]): Report["review"] {
+  const reviews = runs.flatMap(({ review }) => review ?? []);
+  if (reviews.length === 0) return undefined;
+  const scoreOf = (method: Method) => score(reviews.map((review) => review[method]));
+  return { baseline: scoreOf("baseline"), unverified: scoreOf("unverified"), verified: scoreOf("verified") };
 }
 
 function runsOf({ runs }: EvalFlags): number | undefined {

@@ -10,7 +10,11 @@ export interface Report {
   interrupted: boolean;
   cases: CaseResult[];
   usage: Usage;
+  /** US dollars, or null if unknown. */
+  cost: number | null;
   review?: Record<Method, Score>;
+  /** A reversed fix is easier to review than the change that had the defect, so it is scored apart. */
+  reversedFixes?: Record<Method, Score>;
 }
 
 export interface CaseResult {
@@ -31,6 +35,8 @@ export interface RunOutcome {
   /** Lists what the session warned of, such as a role file that it skipped. */
   notices?: string[];
   review?: Record<Method, Attempt>;
+  /** The change was a fix, reversed. */
+  reversed?: boolean;
 }
 
 export interface CaseRun extends RunOutcome {
@@ -50,7 +56,7 @@ export interface Attempt {
   /** Says why the review failed or is partial, and is empty when it is complete. */
   problems: string[];
   /** A finding is `correct` if it is the first on one of the defects. */
-  findings: (ReportedFinding & { correct: boolean })[];
+  findings: (ReportedFinding & { correct: boolean; proved: boolean })[];
   /** Lists the defects that no finding is on, as `path:line`. */
   missed: string[];
   cleanChange: boolean;
@@ -64,20 +70,30 @@ export interface Score {
   precision: number | null;
   recall: number | null;
   f1: number | null;
+  /** The share of findings that have a proof. */
+  proved: number | null;
   /** `passed` counts complete reviews with no finding. */
   cleanChanges: { reviews: number; passed: number; findings: number };
   usage: Usage;
+  /** US dollars, or null if unknown. */
+  cost: number | null;
 }
 
 export function sum<T>(items: readonly T[], amount: (item: T) => number): number {
   return items.reduce((total, item) => total + amount(item), 0);
 }
 
+/** The total has a cost only if all that used tokens have one. */
 export function totalUsage(items: readonly { usage: Usage }[]): Usage {
+  const used = items.filter(({ usage }) => usage.inputTokens + usage.outputTokens > 0);
+  const isPriced = used.length > 0 && used.every(({ usage }) => usage.cost !== undefined);
+  const cacheWriteTokens = sum(items, ({ usage }) => usage.cacheWriteTokens ?? 0);
   return {
     inputTokens: sum(items, ({ usage }) => usage.inputTokens),
     cachedTokens: sum(items, ({ usage }) => usage.cachedTokens),
     outputTokens: sum(items, ({ usage }) => usage.outputTokens),
+    ...(cacheWriteTokens > 0 && { cacheWriteTokens }),
+    ...(isPriced && { cost: sum(used, ({ usage }) => usage.cost ?? 0) }),
   };
 }
 

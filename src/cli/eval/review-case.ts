@@ -12,7 +12,7 @@ const lines = z
   .transform(([first = 0, last = first]) => ({ first, last }))
   .refine(({ first, last }) => first >= 1 && first <= last, RANGE);
 
-const place = { path: filePath, lines };
+export const place = { path: filePath, lines };
 
 const defect = fields({ ...place, also: z.array(fields(place)).default([]), command: text });
 
@@ -50,4 +50,4 @@ function* faultsOf({
 }
 
 export type ReviewCase = z.output<ReturnType<typeof reviewCase>>;
-export type Defect = z.output<typeof defect>;
+export type Defect = Omit<z.output<typeof defect>, "command">;

@@ -1,10 +1,11 @@
 import type { SessionEvent } from "mino-sdk";
+import type { Finding } from "mino-sdk/review";
 import { type Attempt, type ReportedFinding, type Score, spent, sum, totalUsage } from "./results.js";
 import type { Defect } from "./review-case.js";
 
 /** Holds a review before it is compared with the known defects. */
 export interface UnscoredReview {
-  claims: readonly ReportedFinding[];
+  claims: readonly (ReportedFinding & Pick<Finding, "proof">)[];
   problems: string[];
   events: readonly SessionEvent[];
 }
@@ -16,7 +17,7 @@ export function judge({ claims, problems, events }: UnscoredReview, defects: rea
     const index = missed.findIndex((defect) => isOn(claim, defect));
     if (index >= 0) missed.splice(index, 1);
     const { path, line, startLine, title } = claim;
-    return { path, line, startLine, title, correct: index >= 0 };
+    return { path, line, startLine, title, correct: index >= 0, proved: claim.proof !== undefined };
   });
   return {
     problems,
@@ -41,18 +42,21 @@ export function score(attempts: readonly Attempt[]): Score {
   const defects = found + sum(attempts, ({ missed }) => missed.length);
   const completed = attempts.filter(({ problems }) => problems.length === 0);
   const clean = attempts.filter(({ cleanChange }) => cleanChange);
+  const usage = totalUsage(attempts);
   return {
     reviews: attempts.length,
     completed: completed.length,
     precision: ratio(found, findings.length),
     recall: ratio(found, defects),
     f1: ratio(2 * found, findings.length + defects),
+    proved: ratio(findings.filter(({ proved }) => proved).length, findings.length),
     cleanChanges: {
       reviews: clean.length,
       passed: completed.filter((attempt) => attempt.cleanChange && attempt.findings.length === 0).length,
       findings: sum(clean, (attempt) => attempt.findings.length),
     },
-    usage: totalUsage(attempts),
+    usage,
+    cost: usage.cost ?? null,
   };
 }
 

@@ -8,7 +8,7 @@ import type { CaseResult, Method, Report, Score } from "./results.js";
 import { METHODS, sum, totalUsage } from "./results.js";
 
 /** The columns after a case's name need at most this width. */
-const FIGURES_WIDTH = 38;
+const FIGURES_WIDTH = 48;
 
 const STYLES: Record<CaseResult["status"], Style> = { passed: "green", failed: "red", skipped: "dim" };
 
@@ -21,6 +21,11 @@ const HEADINGS: Record<Method, string> = {
 const count = (usage: Usage) => (usage.inputTokens + usage.outputTokens).toLocaleString("en-US");
 const share = (ratio: number | null) => ratio?.toFixed(2) ?? "n/a";
 
+function dollars({ cost }: Usage): string {
+  if (cost === undefined) return "unknown";
+  return cost > 0 && cost < 0.0001 ? "<$0.0001" : `$${cost.toFixed(cost < 1 ? 4 : 2)}`;
+}
+
 const MEASURES: Record<string, (score: Score) => string> = {
   "Reviews completed": ({ completed, reviews }) => `${completed}/${reviews}`,
   Precision: ({ precision }) => share(precision),
@@ -29,6 +34,8 @@ const MEASURES: Record<string, (score: Score) => string> = {
   "Clean changes passed": ({ cleanChanges }) => `${cleanChanges.passed}/${cleanChanges.reviews}`,
   "Findings on clean changes": ({ cleanChanges }) => `${cleanChanges.findings}`,
   Tokens: ({ usage }) => count(usage),
+  Cost: ({ usage }) => dollars(usage),
+  "Share of findings proved": ({ proved }) => share(proved),
 };
 
 export function toText(report: Report): string {
@@ -36,7 +43,8 @@ export function toText(report: Report): string {
   const sections = [
     ran.length > 0 && caseTable(ran, report.mode === "live"),
     ...ran.map(details),
-    report.review && reviewTable(report.review),
+    report.review && reviewTable("Review", report.review),
+    report.reversedFixes && reviewTable("Reversed fixes", report.reversedFixes),
     summary(report),
   ];
   return sections.filter(Boolean).join("\n\n");
@@ -50,9 +58,9 @@ function caseTable(cases: CaseResult[], live: boolean): string {
     status,
     `${runs.filter(({ passed }) => passed).length}/${runs.length}`,
     `${sum(runs, ({ seconds }) => seconds).toFixed(1)} s`,
-    ...(live ? [count(totalUsage(runs))] : []),
+    ...(live ? [count(totalUsage(runs)), dollars(totalUsage(runs))] : []),
   ]);
-  const lines = align([["Case", "Result", "Runs", "Time", ...(live ? ["Tokens"] : [])], ...rows]);
+  const lines = align([["Case", "Result", "Runs", "Time", ...(live ? ["Tokens", "Cost"] : [])], ...rows]);
   return lines
     .map((line, row) => paint(row === 0 ? "bold" : STYLES[cases[row - 1]?.status ?? "skipped"], line))
     .join("\n");
@@ -66,9 +74,9 @@ function details({ file, status, runs }: CaseResult): string {
   return lines.length > 0 ? `${paint(STYLES[status], oneLine(file))}\n${indent(lines.join("\n"), "  ")}` : "";
 }
 
-function reviewTable(scores: Record<Method, Score>): string {
+function reviewTable(title: string, scores: Record<Method, Score>): string {
   const [heading = "", ...rows] = align([
-    ["Review", ...METHODS.map((method) => HEADINGS[method])],
+    [title, ...METHODS.map((method) => HEADINGS[method])],
     ...Object.entries(MEASURES).map(([name, show]) => [
       name,
       ...METHODS.map((method) => show(scores[method])),
@@ -85,7 +93,9 @@ function summary({ cases, mode, model, usage }: Report): string {
   );
   const counts = `${having("passed")} passed, ${having("failed")} failed, ${having("skipped")} skipped`;
   const end =
-    mode === "live" ? [`${counts} · ${oneLine(model)}`, tokens(usage)] : [`${counts} · scripted model`];
+    mode === "live"
+      ? [`${counts} · ${oneLine(model)} · cost ${dollars(usage)}`, tokens(usage)]
+      : [`${counts} · scripted model`];
   return [...skips, ...end].join("\n");
 }
 

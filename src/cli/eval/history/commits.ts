@@ -1,0 +1,60 @@
+// Lists a history's commits, and tells their code from their tests.
+import { fieldsOf } from "../../../git/output.js";
+import type { Git } from "../../../git/run.js";
+import { type ChangedFile, readDiff } from "../../../review/diff/read.js";
+import { pathMatcher, reasonToSkip } from "../../../review/diff/skip.js";
+
+export const MAX_COMMITS = 1000;
+
+const TEST_NAME =
+  /(^|\/)(test[_-][^/]+|tests?\.\w+|[^/]+[._-](test|spec)s?\.\w+|[^/]+(Tests?|Spec)\.\w+|[^/]+\.bats)$/;
+const TEST_SUPPORT =
+  /(^|\/)([Tt]ests?|spec|e2e|testdata|__(tests|mocks|snapshots)__|[^/]+\.Tests)\/|conftest\.py$/;
+const PROSE = /\.(md|mdx|rst|adoc)$|^docs?\/|(^|\/)(CHANGELOG|CHANGES|NEWS|README)(\.txt)?$/;
+
+export interface Commit {
+  id: string;
+  subject: string;
+}
+
+export interface SortedChange {
+  /** Holds the files that a review would read, less tests and prose. */
+  code: ChangedFile[];
+  /** Holds tests, with their helpers and data. */
+  tests: ChangedFile[];
+}
+
+/** Newest first. A merge or a first commit has no one change to review, so it is left out. */
+export async function listCommits(run: Git, head: string): Promise<Commit[]> {
+  const selection = ["--date-order", "--min-parents=1", "--max-parents=1", `--max-count=${MAX_COMMITS}`];
+  return fieldsOf(await run(["log", "-z", "--format=%H %s", ...selection, head, "--"])).map((line) => ({
+    id: line.slice(0, line.indexOf(" ")),
+    subject: line.slice(line.indexOf(" ") + 1),
+  }));
+}
+
+/** `testGlobs` replace the usual names of tests. */
+export function changeReader(run: Git, testGlobs?: readonly string[]) {
+  const isTest = testGlobs
+    ? pathMatcher(testGlobs)
+    : (path: string) => TEST_NAME.test(path) || TEST_SUPPORT.test(path);
+  return async (commit: string): Promise<SortedChange> => {
+    const files = await readDiff(run, `${commit}^`, commit);
+    return {
+      code: files.filter((file) => !isTest(file.path) && !PROSE.test(file.path) && !reasonToSkip(file)),
+      tests: files.filter(({ path }) => isTest(path)),
+    };
+  };
+}
+
+/** A test runner may refuse a helper or a fixture, so those count only if no file is named like a test. */
+export function testsToRun({ tests }: SortedChange): string[] {
+  const paths = tests.filter(({ status }) => status !== "D").map(({ path }) => path);
+  const named = paths.filter((path) => TEST_NAME.test(path));
+  return named.length > 0 ? named : paths;
+}
+
+/** A renamed file has two. */
+export function pathsOf(files: readonly ChangedFile[]): string[] {
+  return [...new Set(files.flatMap(({ oldPath, path }) => [oldPath, path]))];
+}

@@ -1,0 +1,114 @@
+// `mino eval mine` makes review cases from a repository's fixes.
+import { join } from "node:path";
+import { lineOrNone } from "../../../git/output.js";
+import { git } from "../../../git/run.js";
+import { runOnBench } from "../../../review/run-on-bench.js";
+import { makeFolder } from "../../../util/paths.js";
+import { plural, tailOf } from "../../../util/text.js";
+import { explain, interruption, usageError } from "../../exit.js";
+import type { Flags } from "../../flags.js";
+import { note, withStatus } from "../../progress.js";
+import { benchOptions } from "../../sandbox-access.js";
+import { projectOf } from "../../settings.js";
+import { oneLine, print, safe } from "../../terminal.js";
+import { secondsSince } from "../../words.js";
+import { inScratch } from "../scratch.js";
+import { type Commit, changeReader, listCommits } from "./commits.js";
+import { Miner, type TestOutcome } from "./miner.js";
+import { borrow, findSource } from "./repository.js";
+import { saveCases } from "./save.js";
+
+/** After this many commits in a row whose own tests do not pass, older ones are unlikely to do better. */
+const MAX_FAILURES = 10;
+const OUTPUT_BYTES = 1500;
+
+interface MineFlags extends Flags {
+  test: string;
+  testFiles?: string[];
+  count?: number;
+  timeout?: number;
+  out: string;
+}
+
+export async function mine(flags: MineFlags): Promise<void> {
+  const { out, count = 10, timeout } = flags;
+  if (!flags.test.trim()) throw usageError(`--test is empty. Try --test 'npx vitest run "$@"'.`);
+  if (count === 0) throw usageError("--count is 0. Give a whole number of at least 1.");
+  const cwd = projectOf(flags);
+  const [source, bench] = [await findSource(cwd), await benchOptions(flags, cwd)];
+  const head = await lineOrNone(git(["rev-parse", "--verify", "--quiet", "HEAD"], { cwd }));
+  if (!head) throw usageError(`${source.top} has no commit yet. Name another project with --cwd.`);
+  try {
+    makeFolder(out);
+  } catch (error) {
+    throw usageError(`Cannot write to --out ${out}. ${explain(error)}`);
+  }
+
+  const signal = interruption();
+  await inScratch({ seconds: 0, signal }, async (scratch) => {
+    const run = await borrow(source, scratch.cwd, signal);
+    const options = { ...bench, signal, objects: join(scratch.cwd, ".git/objects") };
+    let lastOutput = "";
+    const runTests = async (head: string, files: string[]): Promise<TestOutcome> => {
+      const script = `set -- ${files.map(quote).join(" ")}\n${flags.test}`;
+      const result = await runOnBench(script, { ...options, head, timeoutSeconds: timeout || undefined });
+      lastOutput = [tailOf(result.output, OUTPUT_BYTES).trim(), ...result.notes].join("\n").trim();
+      if (result.failedSetUp) return "cannot be set up";
+      return result.exitCode === null ? "time out" : result.exitCode === 0 ? "pass" : "fail";
+    };
+    const miner = new Miner({ git: run, head, read: changeReader(run, flags.testFiles), runTests });
+    try {
+      await search(miner, await listCommits(run, head), count, () => lastOutput);
+    } finally {
+      // What was found before an interruption or an error took minutes, so it is kept.
+      await saveCases(miner.cases, { out, top: source.top, setup: flags.setup });
+    }
+    const having = (wanted: string) => [...miner.cases.values()].filter(({ kind }) => kind === wanted).length;
+    const kinds = ["blamed", "reversed", "clean"].map((kind) => `${having(kind)} ${kind}`).join(", ");
+    print(`${plural(miner.cases.size, "case")} in ${oneLine(out)}: ${kinds}.`);
+    print(`Read them, then run: mino eval --live ${oneLine(quote(out))}`);
+  });
+}
+
+/** Finds up to `count` fixes, and then as many clean changes. */
+async function search(miner: Miner, commits: Commit[], count: number, lastOutput: () => string) {
+  let [seen, tried, fixes, failures] = [0, 0, 0, 0];
+  for (const commit of commits) {
+    if (fixes === count || failures === MAX_FAILURES) break;
+    seen++;
+    const result = await showing(commit, () => miner.tryFix(commit));
+    if (!result) continue;
+    tried++;
+    note(`${label(commit)}: ${"name" in result ? result.name : result.reason}`);
+    if ("name" in result) [fixes, failures] = [fixes + 1, 0];
+    else if (result.passes) failures = 0;
+    // The first failure of a row most often shows a fault in the command or the set-up.
+    else if (result.passes === false && ++failures === 1 && lastOutput()) note(safe(lastOutput()));
+  }
+  if (failures === MAX_FAILURES)
+    note(`Stopped, since the tests of ${MAX_FAILURES} commits in a row did not pass.`, "yellow");
+  if (fixes === 0) throw new Error(`No fix was found in ${plural(seen, "commit")}. ${advice(tried)}`);
+
+  // The newest commits have had the least time to be mended, so they come last.
+  let clean = 0;
+  for (const commit of [...commits.slice(seen), ...commits.slice(0, seen).reverse()]) {
+    const name = await showing(commit, () => miner.tryClean(commit));
+    if (name) note(`${label(commit)}: ${name}`);
+    if (name && ++clean === fixes) break;
+  }
+}
+
+function advice(tried: number): string {
+  return tried > 0
+    ? "Try the command with mino sandbox --head COMMIT. It may need --setup, --timeout or a build step."
+    : "None changes both code and tests. Name the tests with --test-files, or fetch more history.";
+}
+
+function showing<T>(commit: Commit, work: () => Promise<T>): Promise<T> {
+  const start = performance.now();
+  return withStatus(() => `${label(commit)} · ${secondsSince(start, 0)}`, work);
+}
+
+const label = ({ id, subject }: Commit) => `${id.slice(0, 10)} ${oneLine(subject, 50)}`;
+
+const quote = (word: string) => (/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);

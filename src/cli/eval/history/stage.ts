@@ -1,0 +1,79 @@
+// Builds the repository in which a past change is reviewed. It holds nothing that came later.
+import { constants, existsSync } from "node:fs";
+import { cp, link, mkdir, rm, writeFile } from "node:fs/promises";
+import { join, relative, resolve } from "node:path";
+import type { ReviewOptions } from "mino-sdk/review";
+import { lineOf } from "../../../git/output.js";
+import type { Git } from "../../../git/run.js";
+import { readDiff } from "../../../review/diff/read.js";
+import { reasonToSkip } from "../../../review/diff/skip.js";
+import { installedFiles } from "../../../review/run-on-bench.js";
+import { isWithin, realPathOf } from "../../../util/paths.js";
+import type { Flags } from "../../flags.js";
+import { benchOptions } from "../../sandbox-access.js";
+import type { StagedChange } from "../staged-change.js";
+import type { CommitCase } from "./commit-case.js";
+import { pathsOf } from "./commits.js";
+import { ALTERNATES, borrow, commitTree, findSource, partOf, type Source } from "./repository.js";
+
+/** Build tools keep compiled sources in these folders. */
+const BUILD_CACHE = /\/node_modules\/\.[^/]*(cache|vite|tmp)[^/]*$/;
+
+export async function stageCommit(test: CommitCase, cwd: string, flags: Flags): Promise<StagedChange> {
+  const source = await findSource(test.repository);
+  const git = await borrow(source, cwd);
+  await git(["update-ref", "HEAD", await headOf(git, test)]);
+  await git(["read-tree", "HEAD"]);
+  // Repacking copies the objects that the head reaches, and the others go with the link to the source.
+  await git(["repack", "-a", "-d", "-q"]);
+  await rm(join(cwd, ALTERNATES));
+
+  const { sandbox, setup = test.setup } = await benchOptions(flags, source.top);
+  const { readable, notes } = await bringPackages(source, cwd, sandbox.readable);
+  const options: ReviewOptions = { setup, sandbox: { ...sandbox, readable } };
+  // The baseline gets the same files as the review, and so no protected one.
+  const shown = (await readDiff(git, "HEAD~1", "HEAD")).filter((file) => !reasonToSkip(file));
+  return { git, options, notes, paths: pathsOf(shown) };
+}
+
+/** A reversed fix gets a history of two commits, which have neither the fix's tests nor its message. */
+async function headOf(git: Git, { commit, reverse }: CommitCase): Promise<string> {
+  if (!reverse) return lineOf(git(["rev-parse", `${commit}^{commit}`]));
+  return commitTree(git, `${commit}^^{tree}`, await commitTree(git, await partOf(git, commit, reverse)));
+}
+
+/** Brings the user's installed packages, and the ignored files that they named, but no build output. */
+async function bringPackages({ top, objects }: Source, cwd: string, named: string[]) {
+  const real = (path: string) => realPathOf(resolve(top, path)) ?? path;
+  const tooWide = named.filter((path) => [top, objects].some((held) => isWithin(real(path), real(held))));
+  const allowed = named.filter((path) => !tooWide.includes(path));
+  const installed = await installedFiles(top, allowed);
+  for (const path of installed) await linkTree(join(top, path), join(cwd, path));
+  await mkdir(join(cwd, ".git/info"), { recursive: true });
+  const ignored = installed.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&")}\n`);
+  await writeFile(join(cwd, ".git/info/exclude"), ignored.join(""));
+  // The scripts of a virtual environment name its interpreter by the original path.
+  const environments = installed.map(real).filter((path) => existsSync(join(path, "pyvenv.cfg")));
+  const moved = allowed.map((path) =>
+    isWithin(top, real(path)) ? join(cwd, relative(top, real(path))) : path,
+  );
+  return {
+    readable: [...moved, ...environments],
+    notes: tooWide.map((path) => `${path} was not made readable, because it holds later commits.`),
+  };
+}
+
+/** Hard links are quick, and safe because a bench's writes are its own. What cannot be linked is copied. */
+function linkTree(from: string, to: string): Promise<void> {
+  const needsCopy = (source: string, target: string) =>
+    link(source, target).then(
+      () => false,
+      () => true,
+    );
+  return cp(from, to, {
+    recursive: true,
+    verbatimSymlinks: true,
+    mode: constants.COPYFILE_FICLONE,
+    filter: (source, target) => !BUILD_CACHE.test(source) && needsCopy(source, target),
+  });
+}

@@ -1,0 +1,181 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { checkSandbox } from "mino-sdk";
+import { expect, test } from "vitest";
+import { parse, stringify } from "yaml";
+import { mino, modelEnv } from "../support/cli.js";
+import { modelServer } from "../support/model-server.js";
+import { needs } from "../support/needs.js";
+import { commit, git, project, repository, writeFiles } from "../support/project.js";
+import { evaluate, GREETING } from "./support.js";
+
+const sandboxed = needs("a Linux sandbox", process.platform === "linux" && (await checkSandbox()).available);
+
+const TEST = 'for file in "$@"; do bash "$file" || exit 1; done';
+const check = (call, answer) => `source lib.sh; test "$(${call})" = ${answer}\n`;
+const lib = (...lines) => ({ "lib.sh": `${lines.join("\n")}\n` });
+
+const ONE = "one() { echo 0; }";
+const [DOUBLE, FIXED_DOUBLE] = ["double() { echo $(($1 + 2)); }", "double() { echo $(($1 * 2)); }"];
+const [HALF, FIXED_HALF] = ["half() { echo $(($1 - 2)); }", "half() { echo $(($1 / 2)); }"];
+
+/** One commit has two defects, each with its own fix. A third defect is as old as the repository. */
+function history() {
+  const cwd = repository({ ...lib(ONE), ".gitignore": "node_modules\ndist\n" });
+  const clean = commit(cwd, { "greet.sh": "echo Hello\n" });
+  const buggy = commit(cwd, { ...lib(ONE, DOUBLE, HALF), ".env": "KEY=made-up-secret\n" });
+  commit(cwd, lib("# Sums.", ONE, DOUBLE, HALF));
+  const fix = (lines, file, test) =>
+    commit(cwd, { ...lib("# Sums.", ...lines), [`test/${file}`]: test, "NEWS.md": file }, `Mend ${file}`);
+  const double = fix([ONE, FIXED_DOUBLE, HALF], "it's double.test.sh", check("double 3", 6));
+  const half = fix([ONE, FIXED_DOUBLE, FIXED_HALF], "half.test.sh", check("half 6", 3));
+  const one = fix(["one() { echo 1; }", FIXED_DOUBLE, FIXED_HALF], "one.test.sh", check("one", 1));
+  return { cwd, clean, buggy, double, half, one };
+}
+
+const mine = (cwd, ...args) => mino(["eval", "mine", "--test", TEST, "--out", "evals", ...args], { cwd });
+
+function casesIn(cwd) {
+  const read = (name) => [name, parse(readFileSync(join(cwd, "evals", name), "utf8"))];
+  return Object.fromEntries(readdirSync(join(cwd, "evals")).map(read));
+}
+
+test.runIf(sandboxed)(
+  "fixes become cases that point at the blamed commit, or at themselves reversed",
+  async () => {
+    const { cwd, clean, buggy, double, half, one } = history();
+    commit(cwd, { "greet.sh": "echo Hello\n# Greets.\n", "test/always.test.sh": "true\n" });
+    commit(cwd, { "greet.sh": "echo Hello\n# Says hello.\n", "test/never.test.sh": "echo Broken; false\n" });
+    const objects = git(cwd, "count-objects");
+
+    const { code, stdout, stderr } = await mine(cwd);
+
+    const defect = (fix, lines) => ({
+      description: expect.stringMatching(/^Mend/),
+      fix,
+      path: "lib.sh",
+      lines,
+    });
+    const cases = casesIn(cwd);
+    const file = (kind, id) => `${kind}-${id.slice(0, 10)}.yaml`;
+    expect(cases).toMatchObject({
+      [file("blamed", buggy)]: {
+        repository: "..",
+        commit: buggy,
+        defects: [defect(half, 3), defect(double, 2)],
+      },
+      [file("reversed", one)]: { commit: one, reverse: ["lib.sh"], defects: [defect(one, 2)] },
+      [file("clean", clean)]: { commit: clean, defects: [] },
+    });
+    expect(JSON.stringify(cases)).not.toContain("echo");
+    expect(stderr).toMatch(/its tests fail with its code\nBroken\n.*its tests pass without its code/s);
+    expect(stdout).toContain("4 cases in evals: 1 blamed, 1 reversed, 2 clean.");
+    expect([code, git(cwd, "count-objects"), git(cwd, "status", "--short")]).toEqual([
+      0,
+      objects,
+      "?? evals/",
+    ]);
+  },
+);
+
+test.runIf(sandboxed)("--count ends the search, and a case that exists is left as it is", async () => {
+  const { cwd, one } = history();
+  const name = `reversed-${one.slice(0, 10)}.yaml`;
+  writeFiles(cwd, { [`evals/${name}`]: "corrected" });
+
+  const { stdout, stderr } = await mine(cwd, "--count", "1");
+
+  expect(stdout).toContain("0 blamed, 1 reversed, 1 clean");
+  expect([casesIn(cwd)[name], stderr]).toEqual(["corrected", expect.stringContaining("left as it is")]);
+});
+
+test.runIf(sandboxed)("a set-up that fails without the code is not taken for a failing test", async () => {
+  const cwd = repository(lib(ONE));
+  commit(cwd, { ...lib("one() { echo 1; }"), "checks/one.sh": check("one", 1) });
+
+  const { code, stderr } = await mine(cwd, "--test-files", "checks", "--setup", "grep 1 lib.sh");
+
+  expect(stderr).toMatch(/its tests cannot be set up without its code\nmino: No fix was found in 1 commit/);
+  expect([code, casesIn(cwd)]).toEqual([1, {}]);
+});
+
+test.runIf(sandboxed)(
+  "the reviewer gets the packages and nothing later, and reversed fixes are scored apart",
+  async () => {
+    const { cwd, buggy, one } = history();
+    const point = (commit, lines, more) =>
+      stringify({ commit, defects: [{ path: "lib.sh", lines }], setup: "touch ready", ...more });
+    writeFiles(cwd, {
+      "evals/blamed.yaml": point(buggy, 2),
+      "evals/reversed.yaml": point(one, 2, { reverse: ["lib.sh"] }),
+      "node_modules/dep/index.js": "Installed\n",
+      "tools/node_modules/dep/index.js": "Nested\n",
+      "node_modules/.cache/lib.sh": "Later build\n",
+      "dist/lib.sh": "Later build\n",
+    });
+    const look = `ls ready; cat {.,tools}/node_modules/dep/* node_modules/.cache/* dist/* ${cwd}/dist/*
+    git cat-file --batch-all-objects --batch | grep -a -e Mend -e 'echo 1;' -e '"$(one)' -e '/ 2'`;
+    const seen = [];
+    const usage = { inputTokens: 1000, outputTokens: 100 };
+    const call = (tool, input) => ({ calls: [{ tool, input }], usage });
+    const server = await modelServer(({ messages }) => {
+      const task = messages[0].text;
+      const role = /^Subagent role "(\w+)"/m.exec(task)?.[1];
+      const isReversed = task.includes("echo 1;");
+      if (!role) return call("submit_result", { findings: [] });
+      if (role === "explorer") return { text: "Nothing calls it.", usage };
+      if (role === "verifier") {
+        const script = isReversed ? undefined : "source lib.sh; ! type double || test $(double 3) = 6";
+        return call("submit_result", { verdict: "confirmed", evidence: "Ran it.", script });
+      }
+      if (messages.length === 1) return call("bash", { command: look });
+      seen.push(messages.at(-1).text);
+      const quote = isReversed ? ONE : DOUBLE;
+      const finding = { path: "lib.sh", line: 2, quote, severity: "major", title: "Wrong", body: "Wrong." };
+      return call("submit_result", { findings: [finding] });
+    });
+
+    const args = ["--live", "--runs", "1", "--readable", cwd];
+    const { stdout, report, failures } = await evaluate(cwd, args, modelEnv(server));
+
+    expect(failures).toEqual({ blamed: [], reversed: [] });
+    for (const output of seen) {
+      expect(output).toContain("ready\nInstalled\nNested\n");
+      expect(output).not.toMatch(/Later build|Mend|\$\(one\)/);
+    }
+    expect(seen.map((output) => output.includes(FIXED_HALF))).toEqual([false, true]);
+    expect(JSON.stringify(server.requests)).not.toContain("made-up-secret");
+    expect(report).toMatchObject({
+      cost: null,
+      review: { verified: { reviews: 1, recall: 1, proved: 1, cost: null }, unverified: { proved: 0 } },
+      reversedFixes: { verified: { reviews: 1, recall: 1, proved: 0 } },
+    });
+    expect(stdout).toMatch(
+      /Cost +unknown +unknown +unknown\nShare of findings proved +n\/a +0.00 +1.00\n\nReversed/,
+    );
+    expect(stdout).toContain("was not made readable, because it holds later commits");
+  },
+);
+
+test("a case that its repository does not bear out is refused before any request, and a replay skips it", async () => {
+  const cwd = repository(lib(ONE));
+  const id = commit(cwd, lib(DOUBLE));
+  writeFiles(cwd, {
+    "evals/absent.yaml": stringify({ commit: "1234567", defects: [] }),
+    "evals/line.yaml": stringify({ commit: id, defects: [{ path: "lib.sh", lines: 9 }] }),
+    "evals/path.yaml": stringify({ commit: id, reverse: "other.sh", defects: [] }),
+    "evals/greets.yaml": stringify(GREETING),
+  });
+  const server = await modelServer([]);
+
+  const [live, replay] = [await evaluate(cwd, ["--live"], modelEnv(server)), await evaluate(cwd)];
+
+  expect(live.stderr).toMatch(/absent.*--unshallow.*\n.*no line 9 in lib.sh.*\n.*does not change other.sh/);
+  expect([live.code, replay.code, server.requests]).toEqual([2, 0, []]);
+});
+
+test("a folder of cases may be named mine", async () => {
+  const { stdout } = await mino(["eval", "mine"], { cwd: project({ "mine/a.yaml": stringify(GREETING) }) });
+
+  expect(stdout).toContain("1 passed");
+});
