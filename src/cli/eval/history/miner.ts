@@ -24,7 +24,7 @@ interface MinerOptions {
 export class Miner {
   /** By name. */
   readonly cases = new Map<string, MinedCase>();
-  /** These commits are fixes, or wrote a line that a fix touched, so none is taken as clean. */
+  /** These commits are fixes, fail their tests or wrote a line that a fix touched, so none is taken as clean. */
   readonly #involved = new Set<string>();
 
   constructor(private readonly options: MinerOptions) {}
@@ -37,6 +37,7 @@ export class Miner {
     if (change.code.length === 0 || files.length === 0) return undefined;
     if (touchedLines(change.code).length === 0) return { reason: "it changes no line of existing code" };
     const withCode = await runTests(fix.id, files);
+    if (withCode === "fail") this.#involved.add(fix.id);
     if (withCode !== "pass") return { reason: `its tests ${withCode} with its code`, passes: false };
     const testsAlone = await commitTree(git, await partOf(git, fix.id, pathsOf(change.tests)), `${fix.id}^`);
     const without = await runTests(testsAlone, files);
