@@ -26,7 +26,12 @@ test("--live runs a case three times, and reports the pass rate and all tokens, 
   expect(stdout).toMatch(/greets +failed +2\/3 +[\d.]+ s +550 +unknown\n/);
   expect(stdout).toMatch(/run 2: .*Out of service/);
   expect(stdout).toContain("Skipped 1 case: replay only.");
-  expect(report).toMatchObject({ version: 1, mode: "live", usage: { inputTokens: 500, outputTokens: 50 } });
+  expect(report).toMatchObject({
+    version: 1,
+    mode: "live",
+    cost: null,
+    usage: { inputTokens: 500, outputTokens: 50 },
+  });
   expect(code).toBe(1);
 });
 
@@ -166,6 +171,8 @@ F1                                0.40         0.57           0.80
 Clean changes passed               1/1          0/1            1/1
 Findings on clean changes            0            1              0
 Tokens                             330          660          1,100
+Cost                           unknown      unknown        unknown
+Share of findings proved          0.00         0.00           0.00
 `);
 });
 

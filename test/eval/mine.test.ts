@@ -136,7 +136,9 @@ test.runIf(sandboxed)(
     });
 
     const args = ["--live", "--runs", "1", "--readable", cwd];
-    const { stdout, report, failures } = await evaluate(cwd, args, modelEnv(server));
+    // The scripted model takes a name that has a price.
+    const env = { ...modelEnv(server), MINO_MODEL: "gpt-4o" };
+    const { stdout, report, failures } = await evaluate(cwd, args, env);
 
     expect(failures).toEqual({ blamed: [], reversed: [] });
     for (const output of seen) {
@@ -146,13 +148,16 @@ test.runIf(sandboxed)(
     expect(seen.map((output) => output.includes(FIXED_HALF))).toEqual([false, true]);
     expect(JSON.stringify(server.requests)).not.toContain("made-up-secret");
     expect(report).toMatchObject({
-      cost: null,
-      review: { verified: { reviews: 1, recall: 1, proved: 1, cost: null }, unverified: { proved: 0 } },
+      review: { verified: { reviews: 1, recall: 1, proved: 1 }, unverified: { proved: 0 } },
       reversedFixes: { verified: { reviews: 1, recall: 1, proved: 0 } },
     });
-    expect(stdout).toMatch(
-      /Cost +unknown +unknown +unknown\nShare of findings proved +n\/a +0.00 +1.00\n\nReversed/,
-    );
+    expect(stdout).toMatch(/Cost( +\$0\.\d{4}){3}\nShare of findings proved +n\/a +0.00 +1.00\n\nReversed/);
+    const [request, { review, reversedFixes }] = [report.review.baseline.cost, report];
+    expect([review.verified.cost / request, report.cost / request]).toEqual([
+      expect.closeTo(4),
+      expect.closeTo(10),
+    ]);
+    expect(reversedFixes.unverified.cost / request).toBeCloseTo(3);
     expect(stdout).toContain("was not made readable, because it holds later commits");
   },
 );
