@@ -1,5 +1,6 @@
 // Formats an eval's report for a person to read.
 import type { Usage } from "mino-sdk";
+import { dollars } from "../../util/dollars.js";
 import { plural } from "../../util/text.js";
 import { columns, oneLine, paint, type Style } from "../terminal.js";
 import { tokens } from "../words.js";
@@ -20,11 +21,7 @@ const HEADINGS: Record<Method, string> = {
 
 const count = (usage: Usage) => (usage.inputTokens + usage.outputTokens).toLocaleString("en-US");
 const share = (ratio: number | null) => ratio?.toFixed(2) ?? "n/a";
-
-function dollars({ cost }: Usage): string {
-  if (cost === undefined) return "unknown";
-  return cost > 0 && cost < 0.0001 ? "<$0.0001" : `$${cost.toFixed(cost < 1 ? 4 : 2)}`;
-}
+const cost = (usage: Usage) => (usage.cost === undefined ? "unknown" : dollars(usage.cost));
 
 const MEASURES: Record<string, (score: Score) => string> = {
   "Reviews completed": ({ completed, reviews }) => `${completed}/${reviews}`,
@@ -34,7 +31,7 @@ const MEASURES: Record<string, (score: Score) => string> = {
   "Clean changes passed": ({ cleanChanges }) => `${cleanChanges.passed}/${cleanChanges.reviews}`,
   "Findings on clean changes": ({ cleanChanges }) => `${cleanChanges.findings}`,
   Tokens: ({ usage }) => count(usage),
-  Cost: ({ usage }) => dollars(usage),
+  Cost: ({ usage }) => cost(usage),
   "Share of findings proved": ({ proved }) => share(proved),
 };
 
@@ -58,7 +55,7 @@ function caseTable(cases: CaseResult[], live: boolean): string {
     status,
     `${runs.filter(({ passed }) => passed).length}/${runs.length}`,
     `${sum(runs, ({ seconds }) => seconds).toFixed(1)} s`,
-    ...(live ? [count(totalUsage(runs)), dollars(totalUsage(runs))] : []),
+    ...(live ? [count(totalUsage(runs)), cost(totalUsage(runs))] : []),
   ]);
   const lines = align([["Case", "Result", "Runs", "Time", ...(live ? ["Tokens", "Cost"] : [])], ...rows]);
   return lines
@@ -93,9 +90,7 @@ function summary({ cases, mode, model, usage }: Report): string {
   );
   const counts = `${having("passed")} passed, ${having("failed")} failed, ${having("skipped")} skipped`;
   const end =
-    mode === "live"
-      ? [`${counts} · ${oneLine(model)} · cost ${dollars(usage)}`, tokens(usage)]
-      : [`${counts} · scripted model`];
+    mode === "live" ? [`${counts} · ${oneLine(model)}`, tokens(usage)] : [`${counts} · scripted model`];
   return [...skips, ...end].join("\n");
 }
 
