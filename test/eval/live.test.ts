@@ -127,7 +127,7 @@ const submit = (...findings) => call("submit_result", { findings });
 function reviewServer(answer) {
   return modelServer(({ messages, tools }) => {
     const task = messages[0].text;
-    const role = /^Subagent role "(\w+)"/m.exec(task)?.[1] ?? "baseline";
+    const role = /^Subagent role "([\w-]+)"/m.exec(task)?.[1] ?? "baseline";
     const [path] = /\w+\.js/.exec(task);
     if (role === "baseline") {
       expect([tools, task]).toEqual([["submit_result"], expect.stringContaining(`diff --git ${path}`)]);
@@ -188,17 +188,20 @@ test("a change that cannot be committed fails its own case, and the others still
 test("a review that failed, is partial or read nothing never passes a clean change", async () => {
   const server = await reviewServer((role, path) => {
     if (role === "baseline") return say("Looks fine.");
-    if (role === (path === "failed.js" ? "reviewer" : "explorer")) return new Error("Out of service");
+    const failing = path === "failed.js" ? ["reviewer"] : ["explorer", "second-reviewer"];
+    if (failing.includes(role)) return new Error("Out of service");
     return role === "reviewer" ? submit() : undefined;
   });
   const unread = { base: {}, head: { "unread.js": "\0" }, defects: [] };
-  const cwd = withCases({ failed: change("failed.js"), partial: change("partial.js"), unread });
+  const partial = change("partial.js");
+  partial.base[".agents/agents/second-reviewer.md"] = "---\ndescription: Reviews.\n---\nReview.\n";
+  const cwd = withCases({ failed: change("failed.js"), partial, unread });
 
   const { code, report, failures } = await evaluate(cwd, ["--live", "--runs", "1"], modelEnv(server));
 
   expect(failures).toEqual({
     failed: [expect.stringContaining("incomplete review: Nothing could be reviewed")],
-    partial: [expect.stringContaining("incomplete review: explorer failed")],
+    partial: [expect.stringContaining("incomplete review: second-reviewer failed")],
     unread: [expect.stringContaining("incomplete review: Every changed file was skipped")],
   });
   const nothing = { completed: 0, precision: null, cleanChanges: { reviews: 3, passed: 0, findings: 0 } };
