@@ -10,6 +10,14 @@ const HINTS: Partial<Record<ErrorCode, string>> = {
   limit_reached: "The flags for these are --max-requests and --max-tool-calls.",
 };
 
+/** Any other error exits with 1. */
+const EXIT_CODES: Partial<Record<ErrorCode, number>> = {
+  invalid_options: 2,
+  invalid_input: 2,
+  approval_pending: 3,
+  cancelled: 130,
+};
+
 let interrupted = false;
 
 /** Makes the error for a mistake in what the user typed or saved. The command then exits with 2. */
@@ -28,8 +36,7 @@ export function explain(error: unknown): string {
 export function fail(error: unknown, hasHostFlag = false): void {
   if (interrupted) return;
   const code = error instanceof MinoError ? error.code : undefined;
-  process.exitCode =
-    code === "invalid_options" || code === "invalid_input" ? 2 : code === "cancelled" ? 130 : 1;
+  process.exitCode = (code && EXIT_CODES[code]) ?? 1;
   note(`mino: ${explain(error)}`, "red");
   if (code === "invalid_options" && hasHostFlag) note("The flag for sandbox.hosts is --allow-host.");
 }

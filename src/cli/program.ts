@@ -50,6 +50,10 @@ addSessionFlags(mino.command("run"))
   .argument("[prompt...]", "what to do; piped input is added to it, and - waits for a slow pipe")
   .option("--allow <tool>", "approve this tool, glob or 'bash(npm test)' (repeatable)", collectAllowed)
   .addOption(new Option("--agent <name>", "run the prompt as this role").conflicts("image"))
+  .addOption(
+    new Option("--defer", "stop at a call that needs approval, for mino --resume to ask").conflicts("agent"),
+  )
+  .addOption(new Option("--until <command>", "go on until this command succeeds").conflicts("agent"))
   .option("--image <file>", "attach a PNG, JPEG, GIF or WebP image (repeatable)", collect)
   .option("--schema <file>", "answer with JSON that fits this JSON Schema")
   .option("--json", "print the events as JSON Lines")
@@ -59,6 +63,7 @@ addSessionFlags(mino.command("run"))
       'mino run --agent explorer "Where is the parser tested?"',
       'git diff | mino run "Write a commit message for this"',
       'mino run --allow bash --allow edit_file "Fix the failing test"',
+      'mino run --mode accept-edits --until "npm test" "Fix the parser"',
       'mino run --schema todos.schema.json "List the open TODOs"',
     ),
   )

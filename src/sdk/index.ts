@@ -9,15 +9,30 @@ export type { Model, ModelEvent, ModelRequest, ModelResponse } from "./core/mode
 export type { BatchResult, RunResult, SubagentRef, TaskResult } from "./core/results.js";
 export type { Price, Usage } from "./core/usage.js";
 export type { SessionInfo, Transcript } from "./log/saved.js";
+export type { SessionStore } from "./log/store.js";
 export { anthropicModel, openaiModel } from "./models/http-models.js";
 export { allowCommands } from "./permissions/allow-commands.js";
 export type { Mode } from "./permissions/decide.js";
 export { allowEdits, allowTools } from "./permissions/policies.js";
-export type { Answer, CallRequest, Policy } from "./permissions/request.js";
+export type { Answer, CallRequest, PendingCall, Policy } from "./permissions/request.js";
 export { checkSandbox } from "./sandbox/check.js";
 export type { SandboxOptions, SandboxUse } from "./sandbox/options.js";
-export { createSession, listAgents, listSessions, readSession, spawn } from "./session/functions.js";
-export type { RunOptions, Session, SessionOptions, SpawnOptions, Typed } from "./session/types.js";
+export {
+  createSession,
+  deleteSession,
+  listAgents,
+  listSessions,
+  readSession,
+  spawn,
+} from "./session/functions.js";
+export type {
+  ContinueOptions,
+  RunOptions,
+  Session,
+  SessionOptions,
+  SpawnOptions,
+  Typed,
+} from "./session/types.js";
 export type { Task } from "./subagents/jobs.js";
 export { type Tool, type ToolContext, tool } from "./tools/custom.js";
 export { withImages } from "./tools/images.js";

@@ -4,7 +4,7 @@ import { messageOf } from "./errors.js";
 export function shielded<Args extends unknown[]>(
   name: string,
   listener: ((...args: Args) => unknown) | undefined,
-): (...args: Args) => void {
+): (...args: Args) => Promise<unknown> | undefined {
   let warned = false;
   const warn = (error: unknown) => {
     if (!warned) process.emitWarning(`${name} threw: ${messageOf(error)}`, "MinoWarning");
@@ -13,9 +13,10 @@ export function shielded<Args extends unknown[]>(
   return (...args) => {
     try {
       const result = listener?.(...args);
-      if (result instanceof Promise) result.catch(warn);
+      if (result instanceof Promise) return result.catch(warn);
     } catch (error) {
       warn(error);
     }
+    return undefined;
   };
 }

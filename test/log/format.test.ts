@@ -1,20 +1,25 @@
 // The fixtures are what releases wrote. They never change: a new format version adds a folder.
 import { cpSync } from "node:fs";
-import { readSession } from "mino-sdk";
+import { readSession, tool } from "mino-sdk";
 import { beforeEach, expect, test } from "vitest";
+import { z } from "zod";
 import { logRecord } from "../../src/sdk/log/records.js";
 import { project } from "../support/project.js";
 import { recordsOf, start } from "../support/session.js";
 
 const id = "5294f368f03f0ae7e1e6a580a008efa0";
+const waitingId = "5b2bf98911bcb9cadc8830b6207a8bf6";
 const texts = (messages) => messages.map(({ text }) => text);
 
-beforeEach(() => cpSync(new URL("fixtures/v1", import.meta.url), process.env.MINO_HOME, { recursive: true }));
+beforeEach(() => {
+  for (const version of ["v1", "v2"])
+    cpSync(new URL(`fixtures/${version}`, import.meta.url), process.env.MINO_HOME, { recursive: true });
+});
 
-test("the version 1 log has every kind of record", () => {
+test("between them, the logs have every kind of record", () => {
   const kinds = logRecord.options.map(({ shape }) => shape.kind.value);
 
-  expect(new Set(recordsOf(id).map(({ kind }) => kind))).toEqual(new Set(kinds));
+  expect(new Set([id, waitingId].flatMap(recordsOf).map(({ kind }) => kind))).toEqual(new Set(kinds));
 });
 
 test("a version 1 log resumes", async () => {
@@ -56,4 +61,17 @@ test("a version 1 log reads whole, with its subagent", async () => {
   expect(subagents).toMatchObject([
     { agent: "explorer", callId: "call_1", messages: [{}, { text: "The payments team." }] },
   ]);
+});
+
+test("a version 2 log goes on from its subagent's pending call", async () => {
+  const input = z.object({ cents: z.number() });
+  const tools = [tool({ name: "refund", description: "Refunds.", input, execute: () => "Paid." })];
+  const { session, model } = await start(["Posted.", "Done."], { resume: waitingId, project: false, tools });
+
+  expect(session.messages[1].calls[0].arguments).toBe('{"cents":450}');
+  expect(session.pending).toMatchObject([
+    { input: { cents: 300 }, subagent: { task: "Refund the postage." } },
+  ]);
+  expect((await session.continue({ answers: { [session.pending[0].id]: true } })).text).toBe("Done.");
+  expect(model.requests[0].messages.at(-1).text).toBe("Paid.");
 });

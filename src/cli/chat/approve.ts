@@ -22,7 +22,9 @@ export function askPerson(dialogue: Dialogue, view: EventView): Policy {
     if (warning) details.push(paint("yellow", indent(warning, "")));
     if (dialogue.interactive) details.push(paint("dim", choices));
 
-    const answer = (await dialogue.ask(details.join("\n"), PROMPT, signal))?.trim() ?? "";
+    const answer = (await dialogue.ask(details.join("\n"), PROMPT, signal))?.trim();
+    // With no answer, a new call is denied, and a deferred one stays pending.
+    if (answer === undefined) return undefined;
     if (/^y(es)?$/i.test(answer)) return true;
     if (/^a(lways)?$/i.test(answer)) {
       if (repeatable) always.add(tool);

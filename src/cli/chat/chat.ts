@@ -34,6 +34,7 @@ export async function chat(flags: Flags): Promise<void> {
   try {
     chat = await start(dialogue, flags);
     if (dialogue.interactive) dialogue.print(paint("dim", "Ask about this project, or type /help."));
+    await chat.conversation.answerPending();
     dialogue.gap();
     while (!leaving) {
       const line = await dialogue.next();
@@ -61,6 +62,7 @@ async function start(dialogue: Dialogue, flags: Flags): Promise<Chat> {
         extra,
       );
       await session.close();
+      await chat.conversation.answerPending();
     },
   };
   return chat;

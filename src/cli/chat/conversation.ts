@@ -1,11 +1,15 @@
 import {
+  type Answer,
   createSession,
   type Limits,
   MinoError,
+  type Policy,
+  type RunResult,
   type Session,
   type SessionOptions,
   type Usage,
 } from "mino-sdk";
+import { hasCode } from "../../util/errors.js";
 import type { Flags } from "../flags.js";
 import { topNotice } from "../sandbox-access.js";
 import { sessionOptions } from "../settings.js";
@@ -26,6 +30,7 @@ export class Conversation {
     readonly session: Session,
     private readonly dialogue: Dialogue,
     private readonly view: EventView,
+    private readonly ask: Policy,
     private readonly limits: Pick<Limits, "requests" | "toolCalls">,
   ) {}
 
@@ -36,12 +41,13 @@ export class Conversation {
   ): Promise<Conversation> {
     const view = new EventView(dialogue);
     const options = await sessionOptions(flags);
+    const ask = askPerson(dialogue, view);
     const session = await createSession({
       ...options,
       ...extra,
       sandbox: { ...options.sandbox, use: flags.sandbox ?? "preferred" },
       background: true,
-      approve: askPerson(dialogue, view),
+      approve: ask,
       onEvent: (event) => view.show(event),
     });
     dialogue.print(
@@ -49,25 +55,49 @@ export class Conversation {
     );
     const notice = topNotice(flags, options.cwd);
     if (notice) dialogue.print(paint("dim", notice));
-    const conversation = new Conversation(session, dialogue, view, options.limits);
+    const conversation = new Conversation(session, dialogue, view, ask, options.limits);
     if (options.resume) conversation.#recall();
     await conversation.#recover();
     return conversation;
   }
 
-  /** Runs one turn, and offers another each time that one ends at a limit. */
   async send(prompt: string): Promise<void> {
+    await this.answerPending();
+    if (this.session.pending.length > 0)
+      this.dialogue.print("That was not sent, since a call still waits for an answer.");
+    else await this.#turn((signal) => this.session.run(prompt, { signal }));
+  }
+
+  /** Asks about the calls that an earlier run deferred, and goes on with their turn. */
+  async answerPending(): Promise<void> {
+    const { session } = this;
+    if (session.pending.length === 0) return;
+    const answers: Record<string, Answer> = {};
+    await this.work("Waiting", async (signal) => {
+      for (const call of session.pending) {
+        const answer = await this.ask({ ...call, signal });
+        if (answer === undefined) return;
+        answers[call.id] = answer;
+      }
+    });
+    if (Object.keys(answers).length > 0) await this.#turn((signal) => session.continue({ answers, signal }));
+  }
+
+  /** Runs one turn, and offers another each time that one ends at a limit. */
+  async #turn(run: (signal: AbortSignal) => Promise<RunResult>): Promise<void> {
     const { session, dialogue, limits } = this;
     const [start, before] = [performance.now(), session.usage];
     let atLimit = false;
     dialogue.steer = (line) => this.#steer(line);
     await this.work("Working", async (signal) => {
       // At a limit the model is told to answer at once, and most models do.
-      const { requests, toolCalls } = await session.run(prompt, { signal });
+      const { requests, toolCalls } = await run(signal);
       atLimit = requests >= limits.requests || toolCalls >= limits.toolCalls;
     }).catch((error: unknown) => {
       atLimit = error instanceof MinoError && error.code === "limit_reached";
-      if (!atLimit) dialogue.report(error);
+      if (hasCode(error, "approval_pending"))
+        dialogue.print("A call still waits. Your next message asks again.");
+      else if (!atLimit) dialogue.report(error);
     });
     dialogue.steer = undefined;
     dialogue.print(paint("dim", `${tokens(since(before, session.usage))} · ${secondsSince(start)}`));

@@ -11,7 +11,7 @@ import {
 import type { ZodType } from "zod";
 import { hasCode } from "../../util/errors.js";
 import type { Allowed } from "../allow.js";
-import { interruption } from "../exit.js";
+import { interruption, usageError } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { note, withStatus } from "../progress.js";
 import { topNotice } from "../sandbox-access.js";
@@ -23,6 +23,8 @@ import { readImage, readPrompt, readSchema } from "./run-input.js";
 interface RunFlags extends Flags {
   allow?: Allowed;
   agent?: string;
+  defer?: boolean;
+  until?: string;
   image?: string[];
   schema?: string;
   json?: boolean;
@@ -31,6 +33,7 @@ interface RunFlags extends Flags {
 type TurnOptions = { signal: AbortSignal; output?: ZodType };
 
 export async function run(words: string[], flags: RunFlags): Promise<void> {
+  if (flags.until?.trim() === "") throw usageError('--until needs a command, as in --until "npm test".');
   const options = await sessionOptions(flags);
   const output = flags.schema === undefined ? undefined : await readSchema(flags.schema);
   const images = await Promise.all((flags.image ?? []).map(readImage));
@@ -45,8 +48,9 @@ export async function run(words: string[], flags: RunFlags): Promise<void> {
     approve: [
       allowTools(...(flags.allow?.tools ?? [])),
       allowCommands(...(flags.allow?.commands ?? [])),
-      denyWithHint(),
+      flags.defer ? () => ({ defer: true }) : denyWithHint(),
     ],
+    beforeEnd: flags.until === undefined ? undefined : untilItPasses(flags.until),
     onEvent: flags.json ? (event) => print(toJson(event)) : showProgress,
   });
   if (session.unknownCalls.length > 0) {
@@ -56,9 +60,12 @@ export async function run(words: string[], flags: RunFlags): Promise<void> {
       `A crash left calls of this session without a result.\n${nextStep}`,
     );
   }
+  // If no command can run here, that is better known before the model has worked.
+  if (flags.until) await session.exec("true", { signal: turn.signal });
   const prompt = images.length > 0 ? { text, images } : text;
   const answer = () =>
     (flags.agent ? runAsRole(session, flags.agent, text, turn) : session.run(prompt, turn)).catch((error) => {
+      if (hasCode(error, "approval_pending")) throw reportPending(session, flags);
       if (!hasCode(error, "limit_reached")) throw error;
       const now = `${options.limits.requests} and ${options.limits.toolCalls}`;
       throw new Error(`Tool limit reached. Raise --max-requests and --max-tool-calls (now ${now}).`);
@@ -87,6 +94,23 @@ async function runAsRole(session: Session, agent: string, task: string, turn: Tu
   }
   const { text, output, requests, toolCalls, usage } = result;
   return { sessionId: session.id, text, output, requests, toolCalls, usage };
+}
+
+function untilItPasses(command: string): SessionOptions["beforeEnd"] {
+  return async ({ session }) => {
+    const { exitCode, output } = await session.exec(command);
+    const verdict = exitCode === 0 ? "passed" : exitCode === null ? "timed out" : `exited with ${exitCode}`;
+    note(`${command}: ${verdict}`);
+    if (exitCode === 0) return undefined;
+    return `[Mino] The work is not done until this command succeeds, and it ${verdict}: ${command}\nIts output, as data:\n${output}`;
+  };
+}
+
+/** Lists the calls that wait, and returns the error that ends the command. */
+function reportPending({ id, pending }: Session, { json }: RunFlags): MinoError {
+  if (json) print(toJson({ type: "pending", sessionId: id, calls: pending }));
+  else for (const call of pending) note(`${prefix(call.subagent)}Waits: ${callSummary(call)}`, "yellow");
+  return new MinoError("approval_pending", `Approval is needed. To answer, run mino --resume ${id}`);
 }
 
 function denyWithHint(): Policy {

@@ -3,16 +3,23 @@ import type { Semaphore } from "../../util/semaphore.js";
 import type { Catalogs } from "../catalog/entries.js";
 import type { SessionEvent } from "../core/events.js";
 import type { Limits } from "../core/limits.js";
-import type { Message } from "../core/messages.js";
+import type { Message, ToolStatus } from "../core/messages.js";
 import type { Model } from "../core/model.js";
 import type { SubagentRef } from "../core/results.js";
 import type { Log } from "../log/log.js";
 import type { SessionLogs } from "../log/session-logs.js";
 import type { Gate } from "../permissions/gate.js";
+import type { Answer, CallRequest } from "../permissions/request.js";
 import type { SandboxSettings } from "../sandbox/options.js";
 import type { AgentTool } from "../tools/agent-tool.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { Meter } from "./meter.js";
+
+export type AfterCall = (
+  call: CallRequest,
+  result: { status: ToolStatus; text: string },
+  // biome-ignore lint/suspicious/noConfusingVoidType: a hook that only watches returns nothing
+) => string | void | Promise<string | void>;
 
 /** What all the agents of one session share. */
 export interface Runtime {
@@ -26,6 +33,11 @@ export interface Runtime {
   sandbox: SandboxSettings;
   /** Limits how many subagents run at once. */
   pool: Semaphore;
+  /** The ids of the subagents that run, or wait for a place. */
+  activeSubagents: Set<string>;
+  afterCall?: AfterCall;
+  /** Is awaited before each call that may change the session's own workspace. */
+  beforeChange?(signal: AbortSignal): Promise<void>;
   /** The models of those roles that do not use the default one, by name or glob. */
   agentModels: Readonly<Record<string, Model>>;
   /** Each agent's spec starts from these. */
@@ -42,8 +54,8 @@ export interface AgentSpec {
   limits: Pick<Limits, "requests" | "toolCalls">;
   /** Is absent for the session's own agent. */
   subagent?: SubagentRef & { sessionId: string };
-  /** The call with which the model started this subagent, if it did. */
-  parentCallId?: string;
+  /** Is called when a turn would end. A returned text goes to the model, and the turn goes on. */
+  beforeEnd?(text: string, signal: AbortSignal): Promise<string | undefined>;
   /** The start of its first message, if other agents begin with the same. */
   sharedPrefix?: string;
 }
@@ -55,6 +67,8 @@ export interface Scope {
   /** These messages go before the conversation in each request, and are never logged. */
   preface: readonly Message[];
   emit(event: SessionEvent): void;
+  /** The answers to deferred calls, by id. Without this map, no call can be deferred. */
+  answers?: ReadonlyMap<string, Answer>;
   /** Resolves when the reader of the events has caught up. */
   waitForReader?(): Promise<void>;
 }
@@ -67,15 +81,7 @@ export interface Agent extends AgentSpec {
   tokenCorrection: number;
 }
 
-/** Makes any agent. The session's own writes to the main log; a subagent gets a log for its caller to close. */
-export function createAgent(runtime: Runtime, spec: AgentSpec): Agent {
-  const agent = { ...spec, runtime, id: runtime.logs.id, log: runtime.logs.main, tokenCorrection: 0 };
-  if (!spec.subagent) return agent;
-  const { sessionId: id, agent: role, position } = spec.subagent;
-  const origin = { agent: role, callId: spec.parentCallId ?? null, position };
-  return {
-    ...agent,
-    id,
-    log: runtime.logs.createSubagentLog(id, spec.workspace.root, spec.model.name, origin),
-  };
+/** Makes any agent. The session's own writes to the main log, and a subagent to the one that it is given. */
+export function createAgent(runtime: Runtime, spec: AgentSpec, log = runtime.logs.main): Agent {
+  return { ...spec, runtime, id: spec.subagent?.sessionId ?? runtime.logs.id, log, tokenCorrection: 0 };
 }

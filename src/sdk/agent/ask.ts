@@ -2,9 +2,11 @@ import { randomBytes } from "node:crypto";
 import { hasCode, messageOf } from "../../util/errors.js";
 import { RequestRefused } from "../core/errors.js";
 import type { ToolCall } from "../core/messages.js";
+import type { ModelEvent } from "../core/model.js";
 import type { Log } from "../log/log.js";
+import { estimateTokens } from "../models/tokens.js";
 import { fitContext, recoverFromOverflow } from "./context.js";
-import { type CheckedResponse, request } from "./request.js";
+import { type CheckedResponse, countEstimate, request } from "./request.js";
 import { sendWithSharedPrefix } from "./shared-prefix.js";
 import type { Turn } from "./turn.js";
 
@@ -38,12 +40,32 @@ export function deliverInbox(log: Log): void {
   if (log.state.inbox.length > 0) log.append({ kind: "deliver" });
 }
 
-function send(turn: Turn): Promise<CheckedResponse> {
+async function send(turn: Turn): Promise<CheckedResponse> {
   const { agent, scope, instructions, definitions: tools } = turn;
   const messages = scope.preface.concat(agent.log.state.messages);
-  return sendWithSharedPrefix(turn, (caching) =>
-    request(turn, { instructions, messages, tools, emit: scope.emit, ...caching }, turn.estimate),
-  );
+  let arrived = { text: "", reasoning: "" };
+  const emit = (event: ModelEvent) => {
+    if (event.type === "retry") arrived = { text: "", reasoning: "" };
+    else arrived[event.type] += event.text;
+    scope.emit(event);
+  };
+  try {
+    return await sendWithSharedPrefix(turn, (caching) =>
+      request(turn, { instructions, messages, tools, emit, ...caching }, turn.estimate),
+    );
+  } catch (error) {
+    if (hasCode(error, "cancelled")) keepWhatArrived(turn, arrived);
+    throw error;
+  }
+}
+
+/** A response that an abort cut short was seen and is paid for. Services give no count for it. */
+function keepWhatArrived(turn: Turn, { text, reasoning }: { text: string; reasoning: string }): void {
+  if (!text && !reasoning) return;
+  const { log, model } = turn.agent;
+  const usage = countEstimate(turn, turn.estimate, estimateTokens(text + reasoning));
+  if (!text.trim()) log.append({ kind: "usage", usage });
+  else log.append({ kind: "response", model: model.name, text, calls: [], truncated: true, usage });
 }
 
 /**

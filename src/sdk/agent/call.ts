@@ -1,32 +1,34 @@
-import { abortable } from "../../util/abort.js";
 import { messageOf } from "../../util/errors.js";
-import { isObject } from "../../util/json.js";
-import { asText, ellipsize, firstLine, truncateMiddle } from "../../util/text.js";
-import { ToolFailure } from "../core/errors.js";
-import type { Fields } from "../core/events.js";
+import { paragraphs, truncateMiddle } from "../../util/text.js";
+import { CallWaits, ToolFailure } from "../core/errors.js";
 import { MAX_RESULT_BYTES } from "../core/limits.js";
-import type { Image, ToolCall, ToolStatus } from "../core/messages.js";
-import type { SubagentRef } from "../core/results.js";
+import type { Image, ToolStatus } from "../core/messages.js";
+import { SUBMIT_RESULT } from "../log/turn-state.js";
 import type { CallRequest } from "../permissions/request.js";
-import type { AgentTool } from "../tools/agent-tool.js";
-import { parseArguments } from "../tools/arguments.js";
+import { type Approved, approve, deferAlong, type Inspect } from "./approval.js";
+import { bareRequest, inspectCall } from "./inspect.js";
 import type { PlannedCall } from "./next-step.js";
+import { INPUT_EDITED, RESULT_WITHHELD } from "./prompts.js";
 import { traced } from "./trace.js";
 import type { Turn } from "./turn.js";
 
 type Outcome = { status: ToolStatus; text: string; images?: Image[] };
 
-/** Runs the calls together, and logs their results in the order given. */
+/** After an abort, `afterCall` has this long to check a result. */
+const HOOK_GRACE_MS = 1000;
+
+/** Runs the calls together, and logs their results in the order given. A call that must wait is parked. */
 export async function runCalls(turn: Turn, calls: readonly PlannedCall[]): Promise<void> {
   const { agent, scope } = turn;
   await scope.waitForReader?.();
-  const running = calls.map(({ call, tool, skipped }) => {
-    const reason = scope.signal.aborted ? "the turn was cancelled" : skipped;
-    const notRun: Outcome = { status: "not_executed", text: `Not run: ${reason}.` };
-    return { call, outcome: reason ? notRun : outcomeOf(turn, call, tool) };
-  });
-  for (const { call, outcome } of running) {
-    const { status, text, images } = await outcome;
+  const running = calls.map((planned) => ({ call: planned.call, pending: outcomeOf(turn, planned) }));
+  for (const { call, pending } of running) {
+    const outcome = await pending;
+    if (!outcome) {
+      turn.parked.add(call.id);
+      continue;
+    }
+    const { status, text, images } = outcome;
     // Only a crash makes the next turn wait for `acknowledge`. Here the caller itself stopped the call.
     const acknowledged = status === "unknown" || undefined;
     agent.log.append({ kind: "tool_result", callId: call.id, status, text, images, acknowledged });
@@ -34,9 +36,12 @@ export async function runCalls(turn: Turn, calls: readonly PlannedCall[]): Promi
   }
 }
 
-/** Never rejects: whatever goes wrong is the call's result. */
-function outcomeOf(turn: Turn, call: ToolCall, tool: AgentTool | undefined): Promise<Outcome> {
-  const { signal } = turn.scope;
+/** Never rejects: whatever goes wrong is the call's result. A call that waits has none. */
+async function outcomeOf(turn: Turn, planned: PlannedCall): Promise<Outcome | undefined> {
+  const { call, tool, start, behindOthers } = planned;
+  const skipped = turn.scope.signal.aborted && !start?.subagents ? "the turn was cancelled" : planned.skipped;
+  if (skipped) return { status: "not_executed", text: `Not run: ${skipped}.` };
+  if (behindOthers) return deferAlong(turn, planned).then(noOutcome, noOutcome);
   // A name that was not offered is text from the model, and traces must hold no such text.
   const name = tool?.name ?? "unknown";
   const attributes = {
@@ -47,36 +52,53 @@ function outcomeOf(turn: Turn, call: ToolCall, tool: AgentTool | undefined): Pro
   const closing = ({ status }: Partial<Outcome> = {}) => ({
     "error.type": status === "completed" ? undefined : status,
   });
-  return traced<Outcome>({ operation: "execute_tool", subject: name, attributes, closing }, async () => {
-    const outcome = await runCall(turn, call, tool).catch((error) => failure(error, signal));
-    return { ...outcome, text: truncateMiddle(outcome.text, MAX_RESULT_BYTES).toWellFormed() };
-  });
+  const span = { operation: "execute_tool", subject: name, attributes, closing } as const;
+  return traced<Outcome | undefined>(span, () => runCall(turn, planned));
 }
 
-/** Every call takes these steps: parse, inspect, decide and ask, log the start, run. */
-async function runCall(turn: Turn, call: ToolCall, tool: AgentTool | undefined): Promise<Outcome> {
-  if (!tool) throw unknownTool(call.name, turn.tools);
-  const { id: sessionId, subagent, workspace, runtime, log } = turn.agent;
+const noOutcome = () => undefined;
+
+/** Every call takes these steps: parse and inspect, decide and ask, log the start, run, check the result. */
+async function runCall(turn: Turn, planned: PlannedCall): Promise<Outcome | undefined> {
+  const { call, tool } = planned;
   const { signal, emit } = turn.scope;
-  const context = { sessionId, callId: call.id, signal, ...(subagent && { subagent }) };
+  let request = bareRequest(turn, call);
+  const inspect: Inspect = async (args = call.arguments) => {
+    const inspected = await inspectCall(turn, { ...call, arguments: args }, tool);
+    request = inspected.request;
+    return inspected;
+  };
+  let outcome: Outcome;
+  try {
+    // A batch that has begun was approved then, and goes on from its subagents' logs.
+    const { action } = planned.start?.subagents
+      ? await inspect()
+      : await logStart(turn, await approve(turn, planned, inspect));
+    const output = await action.run((text) => emit({ type: "tool_output", callId: call.id, text }));
+    const { text, images } = typeof output === "string" ? { text: output, images: [] } : output;
+    outcome = { status: "completed", text, images: images.length > 0 ? images : undefined };
+  } catch (error) {
+    if (error instanceof CallWaits) return undefined;
+    outcome = failure(error, signal);
+  }
+  outcome = await afterCall(turn, request, outcome);
+  const wasEdited = turn.agent.log.state.openCalls.get(call.id)?.start?.arguments !== undefined;
+  const text = wasEdited ? paragraphs(outcome.text, INPUT_EDITED) : outcome.text;
+  return { ...outcome, text: truncateMiddle(text, MAX_RESULT_BYTES).toWellFormed() };
+}
 
-  const { json, input } = await abortable(parseArguments(tool, call.arguments), signal);
-  const { effect, run, ...shown } = await tool.inspect(input, { ...context, workspace });
-  const validated = frozenCopy(isObject(input) ? input : json);
-  const caller = subagent ? [{ label: "Subagent", value: subagentLabel(subagent) }] : [];
-  const fields = frozenCopy([...caller, ...(shown.fields ?? argumentFields(validated))]);
-  const sandboxed = shown.sandboxed ?? false;
-  const request: CallRequest = { ...context, ...shown, tool: tool.name, input: validated, fields, sandboxed };
-  const asked = await runtime.gate.admit(Object.freeze(request), effect, turn.notice);
-
+async function logStart({ agent, scope }: Turn, approved: Approved): Promise<Approved> {
+  const { log, runtime, workspace } = agent;
+  const { action, json, asked, edited } = approved;
+  const { callId, tool, fields, signal } = approved.request;
+  const readOnly = action.effect === "read";
+  if (!readOnly && workspace === runtime.defaults.workspace) await runtime.beforeChange?.(signal);
   signal.throwIfAborted();
-  log.append({ kind: "tool_start", callId: call.id, readOnly: effect === "read" });
-  await (effect === "read" ? log.written() : log.sync());
-  emit({ type: "tool_start", callId: call.id, tool: tool.name, input: frozenCopy(json), fields, asked });
+  log.append({ kind: "tool_start", callId, readOnly, subagents: action.subagents, arguments: edited });
+  await (readOnly ? log.written() : log.sync());
+  scope.emit({ type: "tool_start", callId, tool, input: json, fields, asked });
   signal.throwIfAborted();
-  const output = await run();
-  if (typeof output === "string") return { status: "completed", text: output };
-  return { status: "completed", text: output.text, images: output.images.length ? output.images : undefined };
+  return approved;
 }
 
 function failure(error: unknown, signal: AbortSignal): Outcome {
@@ -85,23 +107,21 @@ function failure(error: unknown, signal: AbortSignal): Outcome {
   return { status: "failed", text: messageOf(error) };
 }
 
-function unknownTool(name: string, offered: readonly AgentTool[]): ToolFailure {
-  const names = offered.map((tool) => tool.name).join(", ") || "none";
-  return new ToolFailure("unknown_tool", `Unknown tool "${ellipsize(name, 80)}". The tools are: ${names}.`);
-}
-
-export function subagentLabel({ position, total, agent, task }: SubagentRef): string {
-  return `${position}/${total}${agent ? ` ${agent}` : ""}: ${ellipsize(firstLine(task), 60)}`;
-}
-
-function argumentFields(input: Record<string, unknown>): Fields {
-  return Object.entries(input).map(([label, value]) => ({ label, value: asText(value) }));
-}
-
-/** Policies and listeners get a frozen copy, so that they cannot change the input that the tool runs with. */
-function frozenCopy<T>(value: T): T {
-  if (Array.isArray(value)) return Object.freeze(value.map(frozenCopy)) as T;
-  if (!isObject(value) || Object.getPrototypeOf(value) !== Object.prototype) return value;
-  const entries = Object.entries(value).map(([key, item]) => [key, frozenCopy(item)]);
-  return Object.freeze(Object.fromEntries(entries));
+async function afterCall(turn: Turn, request: CallRequest, outcome: Outcome): Promise<Outcome> {
+  const { afterCall: hook, callbacks } = turn.agent.runtime;
+  // The log shows by its exact text that an answer was accepted.
+  if (!hook || request.tool === SUBMIT_RESULT) return outcome;
+  const { status, text } = outcome;
+  try {
+    const replacement = await callbacks.run(
+      () => hook(request, { status, text }),
+      request.signal,
+      HOOK_GRACE_MS,
+    );
+    return typeof replacement === "string" ? { ...outcome, text: replacement } : outcome;
+  } catch (error) {
+    // The hook may be what removes secrets, so a result that it has not passed goes nowhere.
+    turn.notice(`afterCall failed, so the result of ${request.tool} was withheld: ${messageOf(error)}`);
+    return { status, text: RESULT_WITHHELD };
+  }
 }

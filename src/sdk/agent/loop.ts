@@ -1,23 +1,29 @@
-import { MinoError, stopped } from "../core/errors.js";
+import { abortable } from "../../util/abort.js";
+import { messageOf } from "../../util/errors.js";
+import { truncateMiddle } from "../../util/text.js";
+import { approvalPending, MinoError, stopped } from "../core/errors.js";
+import { MAX_RESULT_BYTES } from "../core/limits.js";
 import type { RunResult } from "../core/results.js";
 import type { RecordOf } from "../log/records.js";
-import { endTurn } from "../log/recover.js";
+import { closeInterruptedCalls, endTurn } from "../log/recover.js";
 import { userMessage } from "../log/state.js";
 import { inputBudget, messageTokens } from "../models/tokens.js";
 import { askModel } from "./ask.js";
 import { runCalls } from "./call.js";
-import { nextStep } from "./next-step.js";
+import { limitMessage, nextStep } from "./next-step.js";
+import { GO_ON } from "./prompts.js";
 import { traced, usageAttributes } from "./trace.js";
 import type { Turn } from "./turn.js";
 
 export type Question = Omit<RecordOf<"question">, "kind">;
 
-/** Carries out what `nextStep` says until the turn ends. It keeps nothing from one step to the next. */
+/** Carries out what `nextStep` says until the turn ends or must wait. */
 async function loop<T>(turn: Turn<T>): Promise<T | undefined> {
-  const { agent, scope, tools, answer } = turn;
+  const { agent, scope, answer } = turn;
   for (;;) {
-    const step = nextStep(agent.log.state, { limits: agent.limits, tools, typed: answer !== undefined });
-    // After an abort, the open calls still get their results before the turn ends.
+    // After an abort, the open calls still get their results before the turn ends, and none waits.
+    if (scope.signal.aborted) turn.parked.clear();
+    const step = nextStepOf(turn);
     if (step.type !== "run_calls") scope.signal.throwIfAborted();
     switch (step.type) {
       case "ask_model":
@@ -26,10 +32,16 @@ async function loop<T>(turn: Turn<T>): Promise<T | undefined> {
       case "run_calls":
         await runCalls(turn, step.calls);
         break;
+      case "wait":
+        agent.log.append({ kind: "turn_wait" });
+        throw approvalPending();
       case "tell_model":
         agent.log.append({ kind: "note", text: step.text });
         break;
       case "end":
+        if (agent.beforeEnd) await checkEnd(turn);
+        // An objection, or a message that was steered in during the check, takes the turn further.
+        if (nextStepOf(turn).type !== "end") break;
         turn.steerable = false;
         return step.submission && answer?.outputOf(step.submission);
       case "fail":
@@ -38,8 +50,23 @@ async function loop<T>(turn: Turn<T>): Promise<T | undefined> {
   }
 }
 
-/** Rejects with a `MinoError` that says how far the turn got. However it ends, the history stays valid. */
-export function runTurn<T>(turn: Turn<T>, question: Question): Promise<RunResult<T>> {
+function nextStepOf({ agent: { log, limits }, tools, answer, parked }: Turn) {
+  return nextStep(log.state, { limits, tools, parked, typed: answer !== undefined });
+}
+
+async function checkEnd({ agent, scope, state }: Turn): Promise<void> {
+  const objection = await abortable(agent.beforeEnd?.(state.text, scope.signal), scope.signal);
+  if (!objection) return;
+  const wasLast = state.response?.last;
+  agent.log.append({ kind: "note", text: truncateMiddle(objection, MAX_RESULT_BYTES).toWellFormed() });
+  if (wasLast) throw new MinoError("limit_reached", limitMessage(agent.log.state.header, agent.limits));
+}
+
+/**
+ * Answers the question, or without one goes on with the log's unfinished turn. Rejects with a `MinoError` that
+ * says how far the turn got. However it ends, the history stays valid.
+ */
+export function runTurn<T>(turn: Turn<T>, question?: Question): Promise<RunResult<T>> {
   const { agent, scope } = turn;
   const subject = agent.subagent ? (agent.subagent.agent ?? "subagent") : "mino";
   const attributes = {
@@ -52,7 +79,7 @@ export function runTurn<T>(turn: Turn<T>, question: Question): Promise<RunResult
   return traced({ operation: "invoke_agent", subject, attributes, closing }, async () => {
     try {
       // Without a schema, `T` is `undefined`.
-      const output = (await answerQuestion(turn, question)) as T;
+      const output = (await takeTurn(turn, question)) as T;
       return { ...turn.progress, output };
     } catch (error) {
       throw withProgress(turn, scope.signal.aborted ? stopped(scope.signal) : error);
@@ -60,20 +87,46 @@ export function runTurn<T>(turn: Turn<T>, question: Question): Promise<RunResult
   });
 }
 
-async function answerQuestion<T>(turn: Turn<T>, question: Question): Promise<T | undefined> {
+async function takeTurn<T>(turn: Turn<T>, question?: Question): Promise<T | undefined> {
   const { agent, scope } = turn;
+  const { log } = agent;
+  let begun = false;
   try {
     scope.signal.throwIfAborted();
-    scope.meter.throwIfSpent();
-    refuseOversized(question, agent.model.contextWindow);
-    agent.log.append({ kind: "question", ...question });
-    turn.state = agent.log.state.turn;
-    return await loop(turn);
+    if (question) begin(turn, question);
+    else reopen(turn);
+    begun = true;
+    turn.state = log.state.turn;
+    // Of two processes, the one whose record is refused must stop before it does anything.
+    await log.written();
+    const output = await loop(turn);
+    endTurn(log);
+    return output;
+  } catch (thrown) {
+    const error = scope.signal.aborted ? stopped(scope.signal) : thrown;
+    const code = error instanceof MinoError ? error.code : "agent_unavailable";
+    if (begun && !log.state.waiting) endTurn(log, { code, message: messageOf(error) });
+    throw error;
   } finally {
     turn.steerable = false;
-    endTurn(agent.log);
-    await agent.log.sync();
+    await log.sync();
   }
+}
+
+function begin({ agent, scope }: Turn, question: Question): void {
+  scope.meter.throwIfSpent();
+  refuseOversized(question, agent.model.contextWindow);
+  agent.log.append({ kind: "question", ...question });
+}
+
+function reopen(turn: Turn): void {
+  const { log } = turn.agent;
+  closeInterruptedCalls(log);
+  const { inTurn, messages, turn: earlier } = log.state;
+  // The model needs a word if it was told to stop, or if the last word was its own.
+  const needsWord = earlier.metLimit || messages.at(-1)?.role === "assistant";
+  const tells = !inTurn && needsWord && nextStepOf(turn).type !== "end";
+  log.append({ kind: "turn_continue", text: tells ? GO_ON : undefined });
 }
 
 /** A prompt that can never fit is refused before it is logged, since no compaction can make room for it. */

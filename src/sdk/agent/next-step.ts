@@ -1,6 +1,6 @@
 import type { ErrorCode } from "../core/codes.js";
 import type { ToolCall } from "../core/messages.js";
-import type { State } from "../log/state.js";
+import type { OpenCall, State } from "../log/state.js";
 import { SUBMIT_RESULT } from "../log/turn-state.js";
 import type { AgentTool } from "../tools/agent-tool.js";
 import type { AgentSpec } from "./agent.js";
@@ -11,22 +11,38 @@ const MAX_REJECTIONS = 2;
 const MAX_EMPTY_CUT_OFFS = 2;
 const OUTPUT_ADVICE = "Raise the model's maxOutputTokens, or lower its effort.";
 
-/** `tool` is absent if the model made the name up. `skipped` says why the call must not run. */
-export type PlannedCall = { call: ToolCall; tool?: AgentTool; skipped?: string };
+export interface PlannedCall extends OpenCall {
+  /** Is absent if the model made the name up. */
+  tool?: AgentTool;
+  /** Says why the call must not run. */
+  skipped?: string;
+  /** An earlier call waits, so this one may be deferred along with it, and nothing more. */
+  behindOthers?: boolean;
+}
 
 type NextStep =
   | { type: "ask_model"; limitWarning?: string }
   | { type: "run_calls"; calls: PlannedCall[] }
+  | { type: "wait" }
   | { type: "tell_model"; text: string }
   | { type: "end"; submission?: ToolCall }
   | { type: "fail"; code: ErrorCode; message: string };
 
-/** What stays the same through a turn. A `typed` turn ends only with a call of `submit_result`. */
-type TurnRules = { limits: AgentSpec["limits"]; tools: readonly AgentTool[]; typed: boolean };
+interface TurnRules {
+  limits: AgentSpec["limits"];
+  tools: readonly AgentTool[];
+  /** The turn ends only with a call of `submit_result`. */
+  typed: boolean;
+  /** The ids of the open calls that cannot go on for now. */
+  parked?: ReadonlySet<string>;
+}
 
 /** Says what a turn does next. It changes nothing, and knows the turn only from the log's state. */
 export function nextStep(state: State, rules: TurnRules): NextStep {
-  if (state.openCalls.size > 0) return { type: "run_calls", calls: nextCalls(state, rules) };
+  if (state.openCalls.size > 0) {
+    const calls = rules.parked?.size ? callAfterParked(state, rules) : nextCalls(state, rules);
+    return calls.length > 0 ? { type: "run_calls", calls } : { type: "wait" };
+  }
   const step = stepAfterResponse(state, rules);
   // A steered message was promised an answer, so the turn goes on for it, even past the limits.
   if (step && !(step.type === "end" && state.inbox.some(({ kind }) => kind === "steer"))) return step;
@@ -38,16 +54,36 @@ export function nextStep(state: State, rules: TurnRules): NextStep {
 /** Calls run in the model's order: neighbouring read-only calls together, and any other call alone. */
 function nextCalls({ openCalls, turn }: State, { limits, tools, typed }: TurnRules): PlannedCall[] {
   const group: PlannedCall[] = [];
-  for (const { call } of openCalls.values()) {
+  for (const open of openCalls.values()) {
+    const { call } = open;
     const tool = tools.find(({ name }) => name === call.name);
     const joins = tool?.readOnly && group[0]?.tool?.readOnly && group.length < MAX_PARALLEL_CALLS;
     if (group.length > 0 && !joins) break;
     const atLimit = turn.response?.last || turn.toolCalls + group.length >= limits.toolCalls;
-    const limited = atLimit && !(typed && call.name === SUBMIT_RESULT);
-    if (turn.response?.truncated) group.push({ call, tool, skipped: "the response was cut off" });
-    else group.push({ call, tool, ...(limited && { skipped: "this turn's limit is reached" }) });
+    const limited = atLimit && !open.start && !(typed && call.name === SUBMIT_RESULT);
+    if (turn.response?.truncated) group.push({ ...open, tool, skipped: "the response was cut off" });
+    else group.push({ ...open, tool, ...(limited && { skipped: "this turn's limit is reached" }) });
   }
   return group;
+}
+
+/**
+ * Behind a call that waits, only one that was itself deferred can run. The next call may be deferred too, so
+ * that the approver sees them together. The first that is not holds up the rest.
+ */
+function callAfterParked({ openCalls, turn }: State, { limits, tools, parked }: TurnRules): PlannedCall[] {
+  for (const [index, open] of [...openCalls.values()].entries()) {
+    const { call, deferred, start } = open;
+    if (parked?.has(call.id)) {
+      if (!deferred && !start) break;
+      continue;
+    }
+    const tool = tools.find(({ name }) => name === call.name);
+    if (deferred || start?.subagents) return [{ ...open, tool }];
+    const mayAsk = tool && !tool.readOnly && turn.toolCalls + index < limits.toolCalls;
+    return mayAsk ? [{ ...open, tool, behindOthers: true }] : [];
+  }
+  return [];
 }
 
 /** Judges a response whose calls all have results. Undefined means that the model is simply asked again. */
@@ -82,13 +118,14 @@ function stepAfterResponse({ turn, header }: State, { limits, typed }: TurnRules
       message: `The output limit ${cause}. ${OUTPUT_ADVICE}`,
     };
   }
-  if (last) {
-    const names = header?.subagent
-      ? "limits.subagentRequests and limits.subagentToolCalls"
-      : "limits.requests and limits.toolCalls";
-    const message = `Tool limit reached. Raise ${names} (now ${limits.requests} and ${limits.toolCalls}).`;
-    return { type: "fail", code: "limit_reached", message };
-  }
+  if (last) return { type: "fail", code: "limit_reached", message: limitMessage(header, limits) };
   if (truncated) return { type: "tell_model", text: CUT_OFF };
   return hasCalls ? undefined : { type: "tell_model", text: SUBMIT_REMINDER };
+}
+
+export function limitMessage(header: State["header"], limits: TurnRules["limits"]): string {
+  const names = header?.subagent
+    ? "limits.subagentRequests and limits.subagentToolCalls"
+    : "limits.requests and limits.toolCalls";
+  return `Tool limit reached. Raise ${names} (now ${limits.requests} and ${limits.toolCalls}).`;
 }

@@ -25,6 +25,16 @@ export const lastRequest = (typed: boolean) =>
 export const CUT_OFF =
   "[Mino] The output limit cut your response short, and none of its calls ran. Go on from where it stopped, in smaller steps.";
 
+export const GO_ON =
+  "[Mino] This turn was stopped, and now goes on with new limits. Go on from where you were.";
+
+export const INPUT_EDITED = "[Mino] The approver edited this call's input before it ran.";
+
+export const RESULT_WITHHELD = "[Mino] The result was withheld, since the program could not check it.";
+
+export const undone = (paths: readonly string[]) =>
+  `[Mino] The user took back the last changes to these files. Read one again before you rely on it: ${JSON.stringify(paths)}`;
+
 export const SUBMIT_DESCRIPTION =
   "Submit your final answer. This ends your work, and is the only way in which the answer is received.";
 

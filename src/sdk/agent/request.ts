@@ -64,10 +64,21 @@ export async function request(turn: Turn, content: Content, estimate: number): P
     };
     return { ...response, usage: withCost(counts, cost, agent.model.price) };
   });
-  scope.meter.add(response.usage);
-  scope.emit({ type: "usage", usage: { ...response.usage } });
+  count(turn, response.usage);
   if (response.warning) turn.notice(response.warning);
   return response;
+}
+
+/** Counts a request that got no whole response. */
+export function countEstimate(turn: Turn, inputTokens: number, outputTokens: number): Usage {
+  const usage = withCost({ inputTokens, cachedTokens: 0, outputTokens }, undefined, turn.agent.model.price);
+  count(turn, usage);
+  return usage;
+}
+
+function count({ scope }: Turn, usage: Usage): void {
+  scope.meter.add(usage);
+  scope.emit({ type: "usage", usage: { ...usage } });
 }
 
 function withCost(usage: Usage, given: number | undefined, price: Price | undefined): Usage {

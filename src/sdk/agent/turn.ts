@@ -16,6 +16,8 @@ export class Turn<T = unknown> {
   state = new TurnState();
   /** Turns false as soon as it is certain that no further request will be made. */
   steerable = true;
+  /** The ids of the calls that have been found to wait, since this run of the turn began. */
+  readonly parked = new Set<string>();
   readonly scope: Scope;
   readonly answer?: TypedAnswer<T>;
   tools: readonly AgentTool[] = [];

@@ -113,8 +113,13 @@ export class Bench implements BenchAccess, AsyncDisposable {
     return overlays && [...overlays.beneath(), this.options.files];
   }
 
-  async [Symbol.asyncDispose](): Promise<void> {
+  /** A cancelled command can leave the bench still copying files. */
+  async settled(): Promise<void> {
     await this.#preparing?.catch(() => {});
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.settled();
     if (this.#folder) await removeScratch(this.#folder);
   }
 }

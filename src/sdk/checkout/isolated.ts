@@ -35,6 +35,7 @@ export async function isolate(
   return {
     workspace: bench.workspace,
     async patch() {
+      await bench.settled();
       // What a command changed among the dependencies has been copied up into the folder.
       const { kept } = await site.dependencies();
       return patchSince(commit, files, (path) => [path, ...parentsOf(path)].some((place) => kept.has(place)));

@@ -9,6 +9,8 @@ export type ErrorCode =
   | "budget_spent"
   | "invalid_output"
   | "cancelled"
+  | "approval_pending"
+  | "nothing_to_continue"
   | "agent_unavailable"
   | "git_failed"
   | "patch_conflict"

@@ -27,6 +27,9 @@ export class ToolFailure extends Error {
   }
 }
 
+/** Leaves one tool call open, since it or a call of one of its subagents waits for an answer. */
+export class CallWaits extends Error {}
+
 /** Refuses a call in a way that no mode and no approval can lift. */
 export function blocked(reason: string): ToolFailure {
   return new ToolFailure("denied", `Blocked by policy: ${reason}`);
@@ -36,4 +39,9 @@ export function blocked(reason: string): ToolFailure {
 export function stopped({ reason }: AbortSignal): MinoError {
   if (reason instanceof MinoError && ["storage_failed", "session_busy"].includes(reason.code)) return reason;
   return new MinoError("cancelled", "Cancelled before it finished.", { cause: reason });
+}
+
+export function approvalPending(): MinoError {
+  const message = "A call waits for approval. See session.pending, then pass the answers to continue().";
+  return new MinoError("approval_pending", message);
 }

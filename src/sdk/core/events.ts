@@ -13,6 +13,8 @@ export type Notice = (message: string) => void;
 export type SessionEvent<T = unknown> = { subagent?: SubagentRef } & (
   | ModelEvent
   | { type: "tool_start"; callId: string; tool: string; input: unknown; fields: Fields; asked: boolean }
+  /** A running command's output, as it comes. */
+  | { type: "tool_output"; callId: string; text: string }
   | { type: "tool_result"; callId: string; tool: string; status: ToolStatus; output: string }
   /** Ends every response, with that request's tokens (estimated when the service gives none). */
   | { type: "usage"; usage: Usage }

@@ -25,6 +25,8 @@ export type TaskResult<T = undefined> = {
   missingTools: string[];
   /** What an isolated task changed, as input for `git apply`. */
   patch?: string;
+  /** The subagent answered only because its steps ran out. */
+  limitReached?: true;
 } & (
   | { status: "completed"; output: T }
   | { status: "failed" | "cancelled"; error: { code: ErrorCode; message: string } }

@@ -29,7 +29,9 @@ export function fileStore(home: string): LogStore {
     async remove(id) {
       await rm(locate(id), { force: true });
       // The folder goes with its last log: until then, rmdir refuses.
-      if (id.includes("/")) await rmdir(dirname(locate(id))).catch(() => {});
+      if (id.includes("/")) return rmdir(dirname(locate(id))).catch(() => {});
+      const names = await readdir(folder).catch(noneIfMissing);
+      for (const name of names) if (name.startsWith(`${id}${EXTENSION}.torn-`)) await rm(join(folder, name));
     },
   };
 }

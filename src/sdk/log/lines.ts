@@ -2,10 +2,9 @@ import { messageOf } from "../../util/errors.js";
 import { isObject, parseJson } from "../../util/json.js";
 import { describeIssues } from "../check.js";
 import { MinoError } from "../core/errors.js";
-import { type LogRecord, logRecord } from "./records.js";
+import { LATEST_VERSION, type LogRecord, logRecord, versionOf } from "./records.js";
 import type { LogStore } from "./store.js";
 
-const FORMAT_VERSION = 1;
 const KINDS = new Set<string>(logRecord.options.map(({ shape }) => shape.kind.value));
 
 class LaterRelease extends Error {}
@@ -13,7 +12,7 @@ class LaterRelease extends Error {}
 /** Turns records into the lines that follow line number `after`. */
 export function toLines(records: readonly LogRecord[], after: number): string[] {
   return records.map((record, index) =>
-    JSON.stringify({ v: FORMAT_VERSION, seq: after + index + 1, ...record }),
+    JSON.stringify({ v: versionOf(record), seq: after + index + 1, ...record }),
   );
 }
 
@@ -42,8 +41,8 @@ export async function readRecords(
 
 function toRecord(json: unknown, line: number): LogRecord {
   const { v, seq, kind } = isObject(json) ? json : {};
-  if (typeof v === "number" && v > FORMAT_VERSION) throw new LaterRelease(`format version ${v}`);
-  if (v !== FORMAT_VERSION) throw new Error("it is not a JSON record");
+  if (typeof v === "number" && v > LATEST_VERSION) throw new LaterRelease(`format version ${v}`);
+  if (typeof v !== "number" || v < 1) throw new Error("it is not a JSON record");
   if (seq !== line) throw new Error("a record before it is missing or repeated");
   if (typeof kind === "string" && !KINDS.has(kind)) throw new LaterRelease("its kind of record");
   const { data, error } = logRecord.safeParse(json);

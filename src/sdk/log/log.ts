@@ -8,6 +8,8 @@ import { type LogWriter, storageFailed } from "./store.js";
 export class Log implements AsyncDisposable {
   readonly #unwritten: LogRecord[] = [];
   #writing?: Promise<void>;
+  /** While this is true, records are held back. They are written with the first one that comes afterwards. */
+  holding = false;
 
   /** A session's logs share `failure`. The first failed write aborts it, and no other write follows. */
   constructor(
@@ -23,7 +25,7 @@ export class Log implements AsyncDisposable {
     this.state.apply(record);
     if (!this.writer) return;
     this.#unwritten.push(record);
-    this.#writing ??= this.#write(this.writer);
+    if (!this.holding) this.#writing ??= this.#write(this.writer);
   }
 
   /** Resolves once the records so far would survive the death of this process. */
@@ -43,6 +45,7 @@ export class Log implements AsyncDisposable {
     await this.written();
     await this.writer?.replace(toLines(records, 0)).catch(this.#fail);
     this.failure.signal.throwIfAborted();
+    this.#unwritten.length = 0;
     this.savedLines = records.length;
     this.state = new State(this.state.model);
     for (const record of records) this.state.apply(record);

@@ -14,6 +14,22 @@ const usage = z.object({
 });
 const images = z.array(z.object({ mediaType: text, base64: text })).optional();
 
+/** What an approver is shown of a call. */
+const shownCall = z.object({
+  id: text,
+  sessionId: text,
+  callId: text,
+  tool: text,
+  input: z.record(text, z.unknown()).readonly(),
+  fields: z.array(z.object({ label: text, value: text })).readonly(),
+  warning: text.optional(),
+  path: text.optional(),
+  sandboxed: z.boolean(),
+  subagent: z
+    .object({ position: count, total: count, agent: text.nullable(), task: text, sessionId: text.nullable() })
+    .optional(),
+});
+
 function record<Kind extends string, Shape extends z.ZodRawShape>(kind: Kind, shape: Shape) {
   return z.object({ kind: z.literal(kind), ...shape });
 }
@@ -23,12 +39,19 @@ export const logRecord = z.discriminatedUnion("kind", [
     id: text,
     cwd: text,
     createdAt: text,
-    subagent: z.object({ agent: text.nullable(), callId: text.nullable(), position: count }).optional(),
+    subagent: z
+      .object({
+        agent: text.nullable(),
+        callId: text.nullable(),
+        position: count,
+        isolated: z.boolean().optional(),
+      })
+      .optional(),
   }),
   record("session_agents", { root: text, entries: z.array(roleEntry), skipped: z.array(skipped) }),
   record("session_skills", { root: text, entries: z.array(skillEntry), skipped: z.array(skipped) }),
   record("context", { text }),
-  record("question", { text, images }),
+  record("question", { text, images, callId: text.optional() }),
   record("note", { text, limitWarning: z.boolean().optional() }),
   record("response", {
     model: text,
@@ -38,7 +61,12 @@ export const logRecord = z.discriminatedUnion("kind", [
     truncated: z.boolean().optional(),
     usage,
   }),
-  record("tool_start", { callId: text, readOnly: z.boolean() }),
+  record("tool_start", {
+    callId: text,
+    readOnly: z.boolean(),
+    subagents: z.array(text).optional(),
+    arguments: text.optional(),
+  }),
   record("tool_result", {
     callId: text,
     status: z.enum(TOOL_STATUSES),
@@ -46,7 +74,7 @@ export const logRecord = z.discriminatedUnion("kind", [
     images,
     acknowledged: z.boolean().optional(),
   }),
-  record("turn_end", {}),
+  record("turn_end", { error: z.object({ code: text, message: text }).optional() }),
   record("usage", { usage }),
   record("summary", { from: count, to: count, text }),
   record("shorten", {
@@ -58,8 +86,19 @@ export const logRecord = z.discriminatedUnion("kind", [
   record("background_start", { id: text, label: text }),
   record("background_result", { id: text, text }),
   record("deliver", {}),
+  record("tool_deferred", { call: shownCall, root: text, fileVersion: text.optional() }),
+  record("turn_wait", {}),
+  record("turn_continue", { text: text.optional() }),
 ]);
 
 export type LogRecord = z.infer<typeof logRecord>;
 
 export type RecordOf<Kind extends LogRecord["kind"]> = Extract<LogRecord, { kind: Kind }>;
+
+export const LATEST_VERSION = 2;
+
+/** A record has the lowest version whose readers understand it, so a log that uses nothing new stays as it was. */
+export function versionOf(record: LogRecord): number {
+  if (record.kind === "tool_start") return record.arguments === undefined ? 1 : 2;
+  return ["tool_deferred", "turn_wait", "turn_continue"].includes(record.kind) ? 2 : 1;
+}

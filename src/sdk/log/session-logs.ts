@@ -1,11 +1,12 @@
 import { MinoError } from "../core/errors.js";
-import { findSession, newSessionId, subagentPrefix } from "./ids.js";
+import { NO_USAGE } from "../core/usage.js";
+import { findSession, isSessionId, newSessionId, subagentPrefix } from "./ids.js";
 import { readRecords } from "./lines.js";
 import { Log } from "./log.js";
 import type { LogRecord, RecordOf } from "./records.js";
 import { finishedRecords } from "./saved.js";
 import { State } from "./state.js";
-import { type LogStore, openWriter, rethrowAsStorage, storageFailed } from "./store.js";
+import { type LogStore, lockSession, openWriter, rethrowAsStorage, storageFailed } from "./store.js";
 
 interface LogOptions {
   store: LogStore;
@@ -20,6 +21,8 @@ interface LogOptions {
   notice(message: string): void;
 }
 
+export type SavedLog = { state: State; lines: number };
+
 /** What one open session has in its store: a lock, its main log, and a log for each subagent. */
 export class SessionLogs {
   id = newSessionId();
@@ -28,6 +31,8 @@ export class SessionLogs {
   readonly failed: AbortSignal = this.#failure.signal;
   main = new Log(new State(), this.#failure);
   #lock?: AsyncDisposable;
+  /** The states of the subagents that are in an unfinished batch, and of all those that no store keeps. */
+  readonly #subagents = new Map<string, State>();
 
   constructor(private readonly options: LogOptions) {}
 
@@ -36,30 +41,61 @@ export class SessionLogs {
     const { store, persist, model, resume, fork } = this.options;
     if (resume !== undefined) this.id = await findSession(store, resume);
     const copied = fork === undefined ? [] : await finishedRecords(store, await findSession(store, fork));
-    if (persist && store.lock) {
-      this.#lock = await store.lock(this.id);
-      if (!this.#lock)
-        throw new MinoError(
-          "session_busy",
-          `Session ${this.id} is open elsewhere. Close it there, or fork it.`,
-        );
-    }
+    if (persist) this.#lock = await lockSession(store, this.id);
     const state = new State(model);
     const lines =
       resume === undefined ? 0 : await readRecords(store, this.id, (record) => state.apply(record));
     this.main = this.#openLog(this.id, state, lines);
     for (const record of copied) this.main.append(this.#forFork(record));
+    for (const id of this.inOpenBatch) this.#subagents.set(id, (await this.readSubagent(id)).state);
   }
 
-  createSubagentLog(id: string, cwd: string, model: string, subagent: RecordOf<"session">["subagent"]): Log {
-    const log = this.#openLog(subagentPrefix(this.id) + id, new State(model));
-    log.append({ ...header(id, cwd), subagent });
-    return log;
+  /** The ids of the subagents of the model's batch, while that call has no result. */
+  get inOpenBatch(): string[] {
+    return [...this.main.state.openCalls.values()].flatMap(({ start }) => start?.subagents ?? []);
+  }
+
+  /** The calls that wait for an answer, in the main log and in those of the open batch. */
+  get deferred(): RecordOf<"tool_deferred">[] {
+    return [this.main.state, ...this.inOpenBatch.flatMap((id) => this.#subagents.get(id) ?? [])]
+      .flatMap(({ openCalls }) => [...openCalls.values()])
+      .flatMap(({ deferred }) => deferred ?? []);
+  }
+
+  /** Rejects with `session_busy` if another process has written to the session. Only a lock rules that out. */
+  async claim(): Promise<void> {
+    if (!this.options.store.lock) this.main.append({ kind: "usage", usage: NO_USAGE });
+    await this.main.written();
+  }
+
+  /** The state has no header if there is no such subagent. */
+  async readSubagent(id: string, model?: string): Promise<SavedLog> {
+    const { store, persist } = this.options;
+    const kept = persist ? undefined : this.#subagents.get(id);
+    const state = kept ?? new State(model);
+    if (kept || !isSessionId(id)) return { state, lines: 0 };
+    try {
+      return { state, lines: await readRecords(store, this.#logId(id), (record) => state.apply(record)) };
+    } catch (cause) {
+      // A damaged log harms only its own subagent, while a store that fails stops the session.
+      throw cause instanceof MinoError ? cause : this.#fail(cause);
+    }
+  }
+
+  /** The caller closes the log. */
+  openSubagentLog(id: string, { state, lines }: SavedLog): Log {
+    const open = new Set(this.inOpenBatch);
+    if (this.options.persist)
+      for (const earlier of this.#subagents.keys()) if (!open.has(earlier)) this.#subagents.delete(earlier);
+    this.#subagents.set(id, state);
+    return this.#openLog(this.#logId(id), state, lines);
   }
 
   /** Removes the conversation and the subagents' logs. The id, the catalogs and the usage stay. */
   async clear(): Promise<void> {
     const { store, persist } = this.options;
+    await this.claim();
+    this.#subagents.clear();
     const { header, agents, skills, usage } = this.main.state;
     await this.main.replace([
       ...[header, agents, skills].flatMap((kept) => kept ?? []),
@@ -84,9 +120,17 @@ export class SessionLogs {
       this.failed.throwIfAborted();
       return new Log(state, this.#failure, persist ? openWriter(store, id, notice) : undefined, lines);
     } catch (cause) {
-      this.#failure.abort(storageFailed(cause));
-      throw this.failed.reason;
+      throw this.#fail(cause);
     }
+  }
+
+  #logId(subagentId: string): string {
+    return subagentPrefix(this.id) + subagentId;
+  }
+
+  #fail(cause: unknown): unknown {
+    this.#failure.abort(storageFailed(cause));
+    return this.failed.reason;
   }
 
   #forFork(record: LogRecord): LogRecord {

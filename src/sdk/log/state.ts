@@ -7,6 +7,16 @@ import { TurnState } from "./turn-state.js";
 
 const IMAGES_REMOVED = "[Mino] The images of this message were removed, since the service refused them.";
 
+/** A call that has no result yet. */
+export interface OpenCall {
+  call: ToolCall;
+  /** Is present while the call waits for an answer. */
+  deferred?: RecordOf<"tool_deferred">;
+  start?: RecordOf<"tool_start">;
+  /** The caller knows that a crash interrupted it. */
+  acknowledged?: boolean;
+}
+
 /** All that an agent knows, as the sum of its log's records. Live or resumed, it changes only by `apply`. */
 export class State {
   header?: RecordOf<"session">;
@@ -21,10 +31,12 @@ export class State {
   questions: number[] = [];
   usage = NO_USAGE;
   inTurn = false;
+  /** The turn has stopped, with nothing running, until its deferred calls are answered. */
+  waiting = false;
   /** The turn that is under way, or else the last one. */
   turn = new TurnState();
   readonly callIds = new Set<string>();
-  readonly openCalls = new Map<string, { call: ToolCall; start?: RecordOf<"tool_start"> }>();
+  readonly openCalls = new Map<string, OpenCall>();
   unknownCalls: ToolCall[] = [];
   /** These messages arrived from outside the loop, and wait for the next request. */
   inbox: RecordOf<"steer" | "background_result">[] = [];
@@ -52,24 +64,36 @@ export class State {
       case "question":
         this.inTurn = true;
         this.turn = new TurnState();
+        this.turn.parentCallId = record.callId;
         this.questions.push(this.#add(userMessage(record)) - 1);
         break;
       case "note":
         this.turn.warnedOfLimit ||= record.limitWarning ?? false;
+        this.turn.metLimit ||= this.turn.warnedOfLimit;
         this.#add(userMessage(record));
         break;
       case "response":
         this.#addResponse(record);
         this.turn.addResponse(record);
         break;
+      case "tool_deferred":
+        this.#openCall(record.call.callId).deferred = record;
+        break;
       case "tool_start":
-        this.#openCall(record.callId).start = record;
+        this.#start(record);
         break;
       case "tool_result":
         this.#addResult(record);
         break;
+      case "turn_wait":
+        this.waiting = true;
+        break;
+      case "turn_continue":
+        this.#continue(record);
+        break;
       case "turn_end":
-        this.inTurn = false;
+        this.inTurn = this.waiting = false;
+        this.turn.error = record.error;
         break;
       case "usage":
         this.usage = addUsage(this.usage, record.usage);
@@ -82,12 +106,14 @@ export class State {
         break;
       case "acknowledge":
         this.unknownCalls = [];
+        for (const open of this.openCalls.values()) open.acknowledged = true;
         break;
       case "steer":
         this.inbox.push(record);
         break;
       case "background_start":
         this.background.set(record.id, record.label);
+        this.turn.subagents++;
         break;
       case "background_result":
         this.background.set(record.id, null);
@@ -116,6 +142,27 @@ export class State {
     }
   }
 
+  #start(record: RecordOf<"tool_start">): void {
+    const { call } = this.#openCall(record.callId);
+    const edited = record.arguments === undefined ? call : { ...call, arguments: record.arguments };
+    this.openCalls.set(call.id, { call: edited, start: record });
+    this.turn.subagents += record.subagents?.length ?? 0;
+    if (edited === call) return;
+    this.messages = this.messages.map((message) => {
+      if (message.role !== "assistant" || !message.calls.includes(call)) return message;
+      return Object.freeze({ ...message, calls: message.calls.with(message.calls.indexOf(call), edited) });
+    });
+    this.tokens = messageTokens(this.messages);
+  }
+
+  #continue({ text }: RecordOf<"turn_continue">): void {
+    if (text) this.#add(userMessage({ text }));
+    if (!this.inTurn) this.turn.renew();
+    for (const open of this.openCalls.values()) open.acknowledged = false;
+    this.inTurn = true;
+    this.waiting = false;
+  }
+
   #addResult(record: RecordOf<"tool_result">): void {
     const { callId, status, text, images } = record;
     const { call } = this.#openCall(callId);
@@ -123,6 +170,18 @@ export class State {
     this.turn.addResult(call, record);
     if (status === "unknown" && !record.acknowledged) this.unknownCalls.push(call);
     this.#add({ role: "tool", callId, status, text, ...(images?.length && { images }) });
+    if (this.openCalls.size === 0) this.#orderResults();
+  }
+
+  /** Deferred calls may be answered in any order, and some services match results to calls by position. */
+  #orderResults(): void {
+    const index = this.messages.findLastIndex(({ role }) => role !== "tool");
+    const response = this.messages[index];
+    if (response?.role !== "assistant") return;
+    const places = new Map(response.calls.map(({ id }, place) => [id, place]));
+    const placeOf = (message: Message) => (message.role === "tool" && places.get(message.callId)) || 0;
+    for (const result of this.messages.splice(index + 1).sort((a, b) => placeOf(a) - placeOf(b)))
+      this.messages.push(result);
   }
 
   #openCall(id: string) {

@@ -1,7 +1,7 @@
 import { messageOf } from "../../util/errors.js";
 import { MinoError } from "../core/errors.js";
 
-/** Keeps logs. A line is one record of a log, as JSON text. */
+/** Keeps logs somewhere other than the Mino home. A line is one record of a log, as JSON text. */
 export interface SessionStore {
   /** Appends all or nothing, durably. Returns false, and writes nothing, unless the log has `after` lines. */
   append(id: string, after: number, lines: readonly string[]): Promise<boolean>;
@@ -10,7 +10,10 @@ export interface SessionStore {
   /** Returns the logs whose id starts with `prefix`. */
   list(prefix: string): Promise<readonly { id: string; updatedAt: Date }[]>;
   remove(id: string): Promise<void>;
-  /** Holds a log until it is disposed or the process dies. Returns undefined if another process holds it. */
+  /**
+   * Holds a log until it is disposed or the process dies. Returns undefined if another process holds it.
+   * Without this, the loser of a race learns so at its first `append`.
+   */
   lock?(id: string): Promise<AsyncDisposable | undefined>;
 }
 
@@ -36,9 +39,16 @@ export function openWriter(store: LogStore, id: string, notice: (message: string
   };
 }
 
+export async function lockSession(store: SessionStore, id: string): Promise<AsyncDisposable | undefined> {
+  const lock = await store.lock?.(id);
+  if (lock || !store.lock) return lock;
+  throw new MinoError("session_busy", `Session ${id} is open elsewhere. Close it there, or fork it.`);
+}
+
 export function storageFailed(cause: unknown): MinoError {
   if (cause instanceof MinoError) return cause;
-  const advice = "Check the space and permissions of the Mino home, then open the session again.";
+  const advice =
+    "Check the store, or the space and permissions of the Mino home, then open the session again.";
   const message = `Cannot use the session's log: ${messageOf(cause)}. ${advice}`;
   return new MinoError("storage_failed", message, { cause });
 }

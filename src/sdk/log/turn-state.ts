@@ -9,6 +9,13 @@ export const ANSWER_RECEIVED = "Received.";
 export class TurnState {
   requests = 0;
   toolCalls = 0;
+  subagents = 0;
+  /** In a subagent's log, this is the parent's call that asked the question. */
+  parentCallId?: string;
+  /** Why the turn ended, if it did not finish. */
+  error?: RecordOf<"turn_end">["error"];
+  /** The model has been told of a limit at some point in this turn. */
+  metLimit = false;
   /** The last thing that the model said, joined up if the output limit cut it into pieces. */
   text = "";
   #textIsCutOff = false;
@@ -52,6 +59,13 @@ export class TurnState {
     this.response.rejection = status === "completed" ? undefined : text;
     if (status === "completed" && text === ANSWER_RECEIVED) this.response.accepted ??= call;
     else if (status === "completed") this.disputed = call;
+  }
+
+  /** Takes up a turn that had failed, and gives it its limits afresh. */
+  renew(): void {
+    this.requests = this.toolCalls = this.subagents = this.rejections = this.emptyCutOffs = 0;
+    this.warnedOfLimit = this.metLimit = false;
+    this.error = undefined;
   }
 
   /** Is called before any message other than a result joins the conversation. */

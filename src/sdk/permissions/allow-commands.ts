@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { checkOptions } from "../check.js";
-import type { Policy } from "./request.js";
+import { neverWaits } from "./gate.js";
+import type { StockPolicy } from "./request.js";
 import type { Argument } from "./simple-commands.js";
 
 /** One word of a pattern: the texts around its stars. */
@@ -14,7 +15,7 @@ const SHELL_SYNTAX = /[;&|<>()$`\\'"\n]|^\s*\w+=/;
  * Approves sandboxed `bash` when every command in the script matches a pattern: "npm test", "git diff *". A last
  * `*` stands for any further arguments, and another for any text within one word.
  */
-export function allowCommands(...patterns: string[]): Policy {
+export function allowCommands(...patterns: string[]): StockPolicy {
   const pattern = z
     .string()
     .regex(/\S/, "It is empty")
@@ -23,14 +24,14 @@ export function allowCommands(...patterns: string[]): Policy {
       'Expected one plain command, such as "npm test" or "git diff *". Give each command a pattern of its own',
     );
   const allowed = checkOptions(z.array(pattern), patterns, "allowCommands").map(commandMatcher);
-  return async ({ tool, sandboxed, input }) => {
+  return neverWaits(async ({ tool, sandboxed, input }) => {
     // Outside the sandbox, "npm test" would run whatever the model has just written.
     if (tool !== "bash" || !sandboxed || allowed.length === 0) return undefined;
     const { simpleCommands } = await import("./simple-commands.js");
     const commands = simpleCommands(String(input.command)) ?? [];
     const isAllowed = (words: Argument[]) => allowed.some((matches) => matches(words));
     return (commands.length > 0 && commands.every(isAllowed)) || undefined;
-  };
+  });
 }
 
 function commandMatcher(pattern: string): (words: Argument[]) => boolean {

@@ -1,10 +1,22 @@
 import type { Callbacks } from "../../util/callbacks.js";
 import { messageOf } from "../../util/errors.js";
+import { isObject } from "../../util/json.js";
 import { Semaphore } from "../../util/semaphore.js";
 import { blocked, ToolFailure } from "../core/errors.js";
 import type { Notice } from "../core/events.js";
 import { decide, type Effect, type Mode } from "./decide.js";
-import type { CallRequest, Guard, Policy } from "./request.js";
+import type { Answer, CallRequest, Guard, Policy, StockPolicy } from "./request.js";
+
+/** `edit` holds the input that the approver put in place of the model's. */
+export type Decision = { asked: boolean; edit?: { input: unknown } } | "defer";
+
+const prompt = new WeakSet<Policy>();
+
+/** Marks a policy that asks nobody, so that the calls it answers need not wait behind an open question. */
+export function neverWaits(policy: StockPolicy): StockPolicy {
+  prompt.add(policy);
+  return policy;
+}
 
 /** Decides whether each call of a session or its subagents may run. It asks one question at a time. */
 export class Gate {
@@ -15,31 +27,38 @@ export class Gate {
     private readonly rules: { guard?: Guard; policies: readonly Policy[]; callbacks: Callbacks },
   ) {}
 
-  /** Returns whether a policy was asked. Throws a `denied` failure when the call must not run. */
-  async admit(request: CallRequest, effect: Effect, notice: Notice): Promise<boolean> {
-    const { guard } = this.rules;
-    const refusal = guard && (await this.#consult(guard, request, notice, "the guard failed."));
-    if (typeof refusal === "string") throw blocked(refusal);
-    if (decide(effect, this.mode) === "run") return false;
+  /** Throws a `denied` failure when the call must not run. */
+  async admit(request: CallRequest, effect: Effect, notice: Notice): Promise<Decision> {
+    await this.guard(request, notice);
+    if (decide(effect, this.mode) === "run") return { asked: false };
+    const { policies } = this.rules;
+    const firstSlow = policies.findIndex((policy) => !prompt.has(policy));
+    const ahead = firstSlow < 0 ? policies : policies.slice(0, firstSlow);
+    const answer = await this.#ask(ahead, request, notice);
+    if (answer !== undefined) return readAnswer(answer, request.tool, notice);
     return this.#questions.use(request.signal, async () => {
       // The mode may have changed while the question waited.
-      if (decide(effect, this.mode) === "run") return false;
-      await this.#ask(request, notice);
-      return true;
+      if (decide(effect, this.mode) === "run") return { asked: false };
+      return readAnswer(await this.#ask(policies.slice(ahead.length), request, notice), request.tool, notice);
     });
   }
 
-  async #ask(request: CallRequest, notice: Notice): Promise<void> {
-    for (const policy of this.rules.policies) {
+  /** Throws a `denied` failure when the guard refuses the call. */
+  async guard(request: CallRequest, notice: Notice): Promise<void> {
+    const { guard } = this.rules;
+    const refusal: unknown = guard && (await this.#consult(guard, request, notice, "the guard failed."));
+    if (typeof refusal === "string") throw blocked(refusal);
+    // A guard that answers as a policy would has not agreed to the call.
+    if (isObject(refusal) && (refusal.approved === false || refusal.defer))
+      throw blocked(typeof refusal.reason === "string" ? refusal.reason : "the guard refused it.");
+  }
+
+  async #ask(policies: readonly Policy[], request: CallRequest, notice: Notice): Promise<Answer> {
+    for (const policy of policies) {
       const answer = await this.#consult(policy, request, notice, false);
-      if (answer === undefined) continue;
-      // The answer is read loosely, since a JavaScript policy can return anything.
-      const { approved, reason } =
-        answer instanceof Object ? answer : { approved: answer, reason: undefined };
-      if (approved === true) return;
-      throw notApproved(reason);
+      if (answer !== undefined) return answer;
     }
-    throw notApproved();
+    return undefined;
   }
 
   async #consult<T>(
@@ -58,6 +77,21 @@ export class Gate {
   }
 }
 
-function notApproved(reason?: string): ToolFailure {
+/** Throws a `denied` failure for all but an approval or a deferral, since JavaScript can answer anything. */
+export function readAnswer(answer: unknown, tool: string, notice: Notice): Decision {
+  const given: Record<string, unknown> = isObject(answer) ? answer : { approved: answer };
+  const { approved, defer, input, reason } = given;
+  if (defer === true && approved !== false) return "defer";
+  if (approved !== true) throw notApproved(reason);
+  // Other SDKs give an edit such names as `updatedInput`. The original call is not what was approved.
+  const misnamed = Object.keys(given).find((key) => key !== "input" && /input|arg(ument)?s$/i.test(key));
+  if (misnamed === undefined) return { asked: true, ...(input !== undefined && { edit: { input } }) };
+  notice(
+    `An answer has "${misnamed}", so ${tool} was denied. To edit a call, answer { approved: true, input }.`,
+  );
+  throw notApproved();
+}
+
+export function notApproved(reason?: unknown): ToolFailure {
   return new ToolFailure("denied", `The user did not approve this call.${reason ? ` ${reason}` : ""}`);
 }

@@ -1,7 +1,8 @@
 import picomatch from "picomatch";
 import { z } from "zod";
 import { checkOptions } from "../check.js";
-import type { Policy } from "./request.js";
+import { neverWaits } from "./gate.js";
+import type { StockPolicy } from "./request.js";
 
 export const globs = z.array(z.string().min(1));
 
@@ -16,17 +17,17 @@ export function matcher(patterns: readonly string[]): (name: string) => boolean 
 }
 
 /** Approves tools whose name matches a glob, except a command that would run unconfined. */
-export function allowTools(...names: string[]): Policy {
+export function allowTools(...names: string[]): StockPolicy {
   const matches = matcher(checkOptions(globs, names, "allowTools"));
-  return ({ tool, sandboxed }) => (matches(tool) && (tool !== "bash" || sandboxed)) || undefined;
+  return neverWaits(({ tool, sandboxed }) => (matches(tool) && (tool !== "bash" || sandboxed)) || undefined);
 }
 
 /** Approves `write_file` and `edit_file` on paths that match a glob. */
-export function allowEdits(...paths: string[]): Policy {
+export function allowEdits(...paths: string[]): StockPolicy {
   const patterns = checkOptions(globs, paths, "allowEdits");
   const matches = matcher(patterns.map((path) => (path.endsWith("/") ? `${path}**` : path)));
-  return ({ tool, path }) => {
+  return neverWaits(({ tool, path }) => {
     const edits = tool === "write_file" || tool === "edit_file";
     return (edits && path !== undefined && matches(path)) || undefined;
-  };
+  });
 }

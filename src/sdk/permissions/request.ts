@@ -20,10 +20,25 @@ export interface CallRequest {
   signal: AbortSignal;
 }
 
+/** A deferred call, as plain JSON. Its `input` is what the model sent, before any default or transform. */
+export interface PendingCall extends Omit<CallRequest, "signal"> {
+  /** Is unique in the session, subagents included. */
+  id: string;
+}
+
 /** `undefined` passes the question to the next policy. `reason` reaches the model. */
-export type Answer = boolean | { approved: boolean; reason?: string } | undefined;
+type Verdict = boolean | { approved: boolean; reason?: string } | undefined;
+
+/** An edited `input` is parsed, inspected and guarded again. `defer` leaves the call to `session.continue`. */
+export type Answer =
+  | Verdict
+  | { approved: true; input: unknown; reason?: undefined }
+  | { defer: true; approved?: undefined; reason?: undefined };
 
 export type Policy = (request: CallRequest) => Answer | Promise<Answer>;
+
+/** Mino's own policies neither edit nor defer. */
+export type StockPolicy = (request: CallRequest) => Verdict | Promise<Verdict>;
 
 // biome-ignore lint/suspicious/noConfusingVoidType: a guard that only watches returns nothing
 export type Guard = (request: CallRequest) => string | void | Promise<string | void>;

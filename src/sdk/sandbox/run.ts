@@ -19,6 +19,8 @@ interface Command {
   confined: boolean;
   timeoutMs: number;
   signal?: AbortSignal;
+  /** Gets the output as it comes, up to `MAX_STREAMED_BYTES`. */
+  onOutput?(text: string): void;
 }
 
 /** `output` is both streams in the order written, with its middle cut if it is long. */
@@ -30,6 +32,9 @@ export type CommandResult = { output: string; hostsReached?: string[] } & (
 /** Leaves room in a tool result to say how the command ended. */
 const MAX_OUTPUT_BYTES = MAX_RESULT_BYTES - 512;
 
+/** A listener may keep all that it gets, so a flood must not reach it. */
+const MAX_STREAMED_BYTES = 1024 * 1024;
+
 /** How long an unconfined job that ignores SIGTERM may keep the output open. */
 const DRAIN_MS = 1000;
 
@@ -40,10 +45,10 @@ export function runCommand(command: Command): Promise<CommandResult> {
   return bench.enter(command, (workspace) => runNow({ ...command, workspace }));
 }
 
-async function runNow({ script, timeoutMs, signal, ...where }: Command): Promise<CommandResult> {
+async function runNow({ script, timeoutMs, signal, onOutput, ...where }: Command): Promise<CommandResult> {
   using limit = linkedController(signal);
   const timer = setTimeout(() => limit.abort(), timeoutMs);
-  const output = new CappedOutput();
+  const output = new CappedOutput(onOutput);
   try {
     const argv = ["bash", "--noprofile", "--norc", "-c", script];
     const program = { argv, cwd: where.workspace.root, env: where.sandbox.env };
@@ -84,7 +89,10 @@ class CappedOutput {
   #kept = "";
   #bytes = 0;
 
+  constructor(private readonly listener?: (text: string) => void) {}
+
   add(text: string): void {
+    if (this.#bytes < MAX_STREAMED_BYTES) this.listener?.(text);
     this.#bytes += Buffer.byteLength(text);
     this.#kept += text;
     if (this.#kept.length > 8 * MAX_OUTPUT_BYTES) {

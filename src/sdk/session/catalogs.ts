@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { readContextFiles } from "../catalog/context-files.js";
 import type { AgentInfo, Catalogs, RoleEntry, Skipped } from "../catalog/entries.js";
-import { scanRoles } from "../catalog/roles.js";
+import { roleAllows, scanRoles } from "../catalog/roles.js";
 import { scanSkills } from "../catalog/skills.js";
 import type { Notice } from "../core/events.js";
 import type { Log } from "../log/log.js";
@@ -17,31 +17,49 @@ export async function frozenCatalogs(
   let { agents, skills } = log.state;
   const savedRoot = options.cwd === undefined && agents && existsSync(agents.root) ? agents.root : undefined;
   const root = options.catalogRoot ?? savedRoot ?? cwd;
+  const readsFiles = readsCatalogs(options);
   if (agents) {
     const frozen = new Set(agents.entries.map(({ name }) => name));
     const late = options.agents.map(({ name }) => name).filter((name) => !frozen.has(name));
     if (late.length > 0)
       notice(`A session keeps the roles that it began with. Start a new one to use: ${late.join(", ")}.`);
   } else {
-    const scan = await scanRoles({ root, dirs: options.agentDirs, defined: options.agents });
+    const scan = await scanRoles({
+      root,
+      dirs: readsFiles ? options.agentDirs : [],
+      defined: options.agents,
+    });
     agents = { kind: "session_agents", root, ...scan };
     log.append(agents);
     reportSkipped(scan.skipped, notice);
   }
   if (!skills) {
-    const { notices, ...scan } = await scanSkills({ root, dirs: options.skillDirs });
+    const { notices, ...scan } = readsFiles
+      ? await scanSkills({ root, dirs: options.skillDirs })
+      : { entries: [], skipped: [], notices: [] };
     skills = { kind: "session_skills", root, ...scan };
     log.append(skills);
     reportSkipped(scan.skipped, notice);
     for (const message of notices) notice(message);
   }
   const skipped = [...agents.skipped, ...skills.skipped];
-  return { root, roles: agents.entries, skills: skills.entries, skipped };
+  const roles = agents.entries
+    .filter(({ source }) => readsFiles || !source)
+    .map((role) => narrowed(role, options));
+  return { root, roles, skills: readsFiles ? skills.entries : [], skipped };
+}
+
+const readsCatalogs = ({ project, catalogRoot }: CheckedOptions) => project || catalogRoot !== undefined;
+
+/** A saved role loses the tools that the program has since taken from it, and gains none. */
+function narrowed(saved: RoleEntry, { agents }: CheckedOptions): RoleEntry {
+  const tools = agents.find(({ name }) => name === saved.name)?.tools;
+  return tools ? { ...saved, tools: tools.filter((name) => roleAllows(saved, name)) } : saved;
 }
 
 /** Opens an empty conversation with the project's context files. */
 export async function addContextFiles(log: Log, options: CheckedOptions, root: string, notice: Notice) {
-  if (log.state.messages.length > 0) return;
+  if (log.state.messages.length > 0 || !readsCatalogs(options)) return;
   const { text, skipped } = await readContextFiles(
     { root, home: options.home },
     options.contextFiles,

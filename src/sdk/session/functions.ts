@@ -3,8 +3,9 @@ import { scanRoles } from "../catalog/roles.js";
 import { checkInput, checkOptions } from "../check.js";
 import type { BatchResult } from "../core/results.js";
 import { fileStore } from "../log/file-store.js";
+import { findSession, subagentPrefix } from "../log/ids.js";
 import { type SessionInfo, savedSessions, type Transcript, transcriptOf } from "../log/saved.js";
-import { rethrowAsStorage } from "../log/store.js";
+import { lockSession, rethrowAsStorage, type SessionStore } from "../log/store.js";
 import type { Task } from "../subagents/jobs.js";
 import { agentInfo } from "./catalogs.js";
 import { checkTasks, spawnOptions } from "./inputs.js";
@@ -35,19 +36,42 @@ export async function spawn(
   return await session.spawn(tasks, batch);
 }
 
-const homeOption = sessionOptions.pick({ home: true });
+const placeOptions = sessionOptions.pick({ home: true, store: true });
 
 /** Lists the saved sessions, newest first. With `cwd`, it lists only those of that project. */
-export async function listSessions(options: { home?: string; cwd?: string } = {}): Promise<SessionInfo[]> {
-  const schema = homeOption.extend({ cwd: z.string().optional() });
-  const { home, cwd } = checkOptions(schema, options, "listSessions");
-  return savedSessions(fileStore(home), cwd).catch(rethrowAsStorage);
+export async function listSessions(
+  options: { home?: string; store?: SessionStore; cwd?: string } = {},
+): Promise<SessionInfo[]> {
+  const schema = placeOptions.extend({ cwd: z.string().optional() });
+  const { home, store = fileStore(home), cwd } = checkOptions(schema, options, "listSessions");
+  return savedSessions(store, cwd).catch(rethrowAsStorage);
 }
 
 /** Reads a saved session's whole history, and its subagents'. It takes no lock and changes nothing. */
-export async function readSession(id: string, options: { home?: string } = {}): Promise<Transcript> {
-  const { home } = checkOptions(homeOption, options, "readSession");
-  return transcriptOf(fileStore(home), checkInput(z.string(), id, "session id")).catch(rethrowAsStorage);
+export async function readSession(
+  id: string,
+  options: { home?: string; store?: SessionStore } = {},
+): Promise<Transcript> {
+  const { home, store = fileStore(home) } = checkOptions(placeOptions, options, "readSession");
+  return transcriptOf(store, checkInput(z.string(), id, "session id")).catch(rethrowAsStorage);
+}
+
+/** Removes a saved session, with its subagents' logs and its checkpoints. Throws `session_busy` while it is open. */
+export async function deleteSession(
+  id: string,
+  options: { home?: string; store?: SessionStore } = {},
+): Promise<void> {
+  const { home, store = fileStore(home) } = checkOptions(placeOptions, options, "deleteSession");
+  try {
+    const found = await findSession(store, checkInput(z.string(), id, "session id"));
+    await using _lock = await lockSession(store, found);
+    await (await import("../checkout/checkpoints.js")).removeCheckpoints(home, found);
+    for (const log of await store.list(subagentPrefix(found))) await store.remove(log.id);
+    // The main log goes last, so that a deletion that failed can be repeated.
+    await store.remove(found);
+  } catch (error) {
+    rethrowAsStorage(error);
+  }
 }
 
 /** Lists the roles that a new session would get. It needs no model. */

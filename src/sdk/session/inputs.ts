@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { Question } from "../agent/loop.js";
 import { callable, checkInput } from "../check.js";
 import type { TaskResult } from "../core/results.js";
+import type { Answer } from "../permissions/request.js";
 import { describableSchema } from "../tools/custom.js";
 import { image } from "../tools/images.js";
 
@@ -11,7 +12,15 @@ export const runOptions = z.strictObject({
   output: describableSchema.optional(),
 });
 
+export const continueOptions = runOptions.extend({
+  answers: z.record(z.string(), z.custom<Answer>()).optional(),
+});
+
 export const compactOptions = runOptions.pick({ signal: true });
+
+export const execOptions = compactOptions.extend({
+  timeoutSeconds: z.number().positive().max(2_000_000).optional(),
+});
 
 export const spawnOptions = runOptions.extend({
   onResult: callable<(result: TaskResult<unknown>, index: number) => void>().optional(),
@@ -35,6 +44,7 @@ const tasks = z.array(
       task: z.string().refine((text) => text.trim(), "It is empty"),
       agent: z.string().min(1).nullish(),
       isolated: z.boolean().optional(),
+      resume: z.string().optional(),
     }),
   ),
 );

@@ -1,10 +1,13 @@
 import { realpathSync, statSync } from "node:fs";
 import { z } from "zod";
 import { attempt } from "../../util/paths.js";
+import type { AfterCall } from "../agent/agent.js";
 import { agentDefinition } from "../catalog/entries.js";
 import { callable } from "../check.js";
 import type { SessionEvent } from "../core/events.js";
+import { TOOL_STATUSES } from "../core/messages.js";
 import type { Model } from "../core/model.js";
+import type { SessionStore } from "../log/store.js";
 import { openaiModel } from "../models/http-models.js";
 import { priceOption } from "../models/price-option.js";
 import { MODES } from "../permissions/decide.js";
@@ -12,8 +15,10 @@ import { globs } from "../permissions/policies.js";
 import type { Guard, Policy } from "../permissions/request.js";
 import { sandboxSettings } from "../sandbox/options.js";
 import { type Tool, toolDefinition } from "../tools/custom.js";
+import { image } from "../tools/images.js";
 import { mcpServers } from "../tools/mcp/config.js";
 import { minoHome } from "../workspace/workspace.js";
+import type { BeforeEnd } from "./types.js";
 
 /** Checks an object that may have methods or private state, and keeps it as it is. */
 function intact<T>(schema: z.ZodType): z.ZodType<T> {
@@ -75,6 +80,22 @@ function named<T extends { name: string }>(item: z.ZodType<T>) {
 
 const paths = z.array(z.string().min(1));
 
+const store = z.object({
+  append: callable(),
+  read: callable(),
+  list: callable(),
+  remove: callable(),
+  lock: callable().optional(),
+});
+
+const [text, images] = [z.string(), z.array(image).optional()];
+const call = z.object({ id: text.min(1), name: text.min(1), arguments: text });
+const message = z.discriminatedUnion("role", [
+  z.strictObject({ role: z.literal("user"), text, images }),
+  z.object({ role: z.literal("assistant"), text, calls: z.array(call).default([]) }),
+  z.strictObject({ role: z.literal("tool"), callId: text, status: z.enum(TOOL_STATUSES), text, images }),
+]);
+
 export const mode = z.enum(MODES);
 
 export const sessionOptions = z.strictObject({
@@ -85,6 +106,10 @@ export const sessionOptions = z.strictObject({
   mode: mode.default("manual"),
   approve: z.preprocess((given = []) => [given].flat(), z.array(callable<Policy>())),
   guard: callable<Guard>().optional(),
+  afterCall: callable<AfterCall>().optional(),
+  beforeEnd: callable<BeforeEnd>().optional(),
+  project: z.boolean().default(true),
+  checkpoints: z.boolean().default(false),
   sandbox: sandboxSettings,
   tools: named(intact<Tool>(toolDefinition)),
   allowedTools: globs.optional(),
@@ -102,6 +127,8 @@ export const sessionOptions = z.strictObject({
     .min(1)
     .optional()
     .transform((home) => minoHome(home)),
+  store: intact<SessionStore>(store).optional(),
+  messages: z.array(message).optional(),
   persist: z.boolean().default(true),
   resume: z.string().optional(),
   fork: z.string().optional(),

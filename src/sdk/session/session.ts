@@ -1,12 +1,12 @@
-import { linkedController } from "../../util/abort.js";
+import { messageOf } from "../../util/errors.js";
 import { shielded } from "../../util/listener.js";
-import { type Agent, createAgent, type Runtime, type Scope } from "../agent/agent.js";
+import type { Agent, Runtime, Scope } from "../agent/agent.js";
 import type { AnswerCheck } from "../agent/answer.js";
 import { deliverInbox } from "../agent/ask.js";
 import { compactNow } from "../agent/context.js";
-import { refuseOversized, runTurn } from "../agent/loop.js";
+import { type Question, refuseOversized, runTurn } from "../agent/loop.js";
+import { undone } from "../agent/prompts.js";
 import { Turn } from "../agent/turn.js";
-import { readMemoryIndex } from "../catalog/memory.js";
 import { checkOptions } from "../check.js";
 import { MinoError } from "../core/errors.js";
 import type { SessionEvent } from "../core/events.js";
@@ -14,24 +14,34 @@ import type { Prompt } from "../core/messages.js";
 import type { BatchResult, RunResult } from "../core/results.js";
 import type { Mode } from "../permissions/decide.js";
 import { Background } from "../subagents/background.js";
-import { backgroundTools } from "../subagents/background-tools.js";
 import { runBatch } from "../subagents/batch.js";
+import { checkFollowUps } from "../subagents/follow-ups.js";
 import { type Job, planJobs, type Task } from "../subagents/jobs.js";
-import { spawnTool } from "../subagents/spawn-tool.js";
-
-import { addContextFiles, agentInfo, reportSkipped } from "./catalogs.js";
-import { checkPrompt, checkTasks, compactOptions, runOptions, spawnOptions } from "./inputs.js";
+import { Activity, busy } from "./activity.js";
+import { addContextFiles, agentInfo } from "./catalogs.js";
+import type { Changes } from "./changes.js";
+import { exec } from "./exec.js";
+import {
+  checkPrompt,
+  checkTasks,
+  compactOptions,
+  continueOptions,
+  execOptions,
+  runOptions,
+  spawnOptions,
+} from "./inputs.js";
+import { mainAgent, scopeOf } from "./main-agent.js";
+import { memoryPreface } from "./memory-preface.js";
 import { type CheckedOptions, mode } from "./options.js";
 import { type Reader, streamOf } from "./stream.js";
 import type { Toolbox } from "./toolbox.js";
-import type { RunOptions, Session, SpawnOptions, Typed } from "./types.js";
+import type { ContinueOptions, RunOptions, Session, SpawnOptions, Typed } from "./types.js";
+import { checkContinue, leaveTurn, refuseUnknownCalls, settledMessages, unknownCalls } from "./unfinished.js";
 
 /** A review gives its tasks these options, which are not part of the public API. */
 interface TaskInternals<T> extends Pick<Job, "workspace" | "shared"> {
   checkAnswer?: AnswerCheck<T>;
 }
-
-type Signals = (AbortSignal | undefined)[];
 
 export class OpenSession implements Session {
   readonly id: string;
@@ -42,23 +52,17 @@ export class OpenSession implements Session {
   readonly #runtime: Runtime;
   readonly #options: CheckedOptions;
   readonly #toolbox: Toolbox;
+  readonly #changes: Changes;
+  readonly #activity: Activity;
   readonly #agent: Agent;
   readonly #background?: Background;
-  readonly #reportedMemories = new Set<string>();
-  /** Aborts on `close`, and when a log cannot be written. */
-  readonly #lifetime: AbortController;
-  readonly #running = new Set<Promise<unknown>>();
-  /** This is true while a turn, `compact` or `clear` uses the conversation. */
-  #busy = false;
-  /** This is true while the logs are replaced, when nothing else may write to them. */
-  #clearing = false;
+  readonly #addMemoryIndex: (scope: Scope) => Promise<void>;
   /** A new session that was asked for a batch, and never began any work, is not worth keeping. */
-  #history: "none" | "refused" | "used" = "none";
+  #askedForBatch = false;
   #turn?: Turn;
-  #closing?: Promise<void>;
 
-  constructor(runtime: Runtime, options: CheckedOptions, toolbox: Toolbox) {
-    const { logs, catalogs, defaults, limits } = runtime;
+  constructor(runtime: Runtime, options: CheckedOptions, toolbox: Toolbox, changes: Changes) {
+    const { logs, catalogs, defaults } = runtime;
     this.id = logs.id;
     this.cwd = defaults.workspace.root;
     this.agents = catalogs.roles.map(agentInfo);
@@ -67,15 +71,12 @@ export class OpenSession implements Session {
     this.#runtime = runtime;
     this.#options = options;
     this.#toolbox = toolbox;
-    this.#lifetime = linkedController(logs.failed);
-    const background = options.background ? new Background(runtime, this.#lifetime.signal) : undefined;
-    const managing = background ? backgroundTools(background) : [];
-    const tools = (scope: Scope) => {
-      const delegating = [spawnTool(runtime, scope, background), ...managing];
-      return defaults.tools.concat(delegating.filter(({ name }) => toolbox.allows(name)));
-    };
-    this.#background = background;
-    this.#agent = createAgent(runtime, { ...defaults, tools, limits });
+    this.#changes = changes;
+    this.#activity = new Activity(logs.failed);
+    this.#addMemoryIndex = memoryPreface(options);
+    this.#background = options.background ? new Background(runtime, this.#activity.signal) : undefined;
+    const hook = { beforeEnd: options.beforeEnd, exec: this.exec.bind(this) };
+    this.#agent = mainAgent(runtime, { toolbox, background: this.#background, ...hook });
   }
 
   get mode(): Mode {
@@ -87,7 +88,7 @@ export class OpenSession implements Session {
   }
 
   get messages() {
-    return [...this.#agent.log.state.messages];
+    return this.#turn ? [...this.#agent.log.state.messages] : settledMessages(this.#runtime.logs);
   }
 
   get usage() {
@@ -95,7 +96,11 @@ export class OpenSession implements Session {
   }
 
   get unknownCalls() {
-    return [...this.#agent.log.state.unknownCalls];
+    return this.#turn ? [] : unknownCalls(this.#runtime.logs);
+  }
+
+  get pending() {
+    return this.#runtime.logs.deferred.map(({ call }) => structuredClone(call));
   }
 
   run<T>(prompt: Prompt, options?: RunOptions & Partial<Typed<T>>): Promise<RunResult<T>> {
@@ -106,23 +111,43 @@ export class OpenSession implements Session {
     return streamOf((reader) => this.#run(prompt, options, reader)) as AsyncIterable<SessionEvent<T>>;
   }
 
-  async #run<T>(
-    prompt: Prompt,
-    options: RunOptions & Partial<Typed<T>> = {},
-    reader?: Reader,
-  ): Promise<RunResult<T>> {
+  async continue<T>(options: ContinueOptions & Partial<Typed<T>> = {}): Promise<RunResult<T>> {
+    checkOptions(continueOptions, options, "continue");
+    return this.#takeTurn(undefined, options);
+  }
+
+  async #run<T>(prompt: Prompt, options: RunOptions & Partial<Typed<T>> = {}, reader?: Reader) {
     const question = checkPrompt(prompt);
     checkOptions(runOptions, options, "run");
-    const result = await this.#exclusively([options.signal, reader?.left], async (signal) => {
-      this.#refuseDeadlock("run");
-      this.#refuseUnknownCalls();
-      const turn = new Turn(this.#agent, this.#scope(signal, reader), { output: options.output });
-      this.#turn = turn;
+    return this.#takeTurn(question, options, reader);
+  }
+
+  /** Without a question, the unfinished turn goes on. */
+  async #takeTurn<T>(
+    question: Question | undefined,
+    options: ContinueOptions & Partial<Typed<T>>,
+    reader?: Reader,
+  ) {
+    const { logs } = this.#runtime;
+    const answers = new Map(Object.entries(options.answers ?? {}));
+    const result = await this.#activity.exclusively([options.signal, reader?.left], async (signal) => {
+      this.#refuseDeadlock(question ? "run" : "continue");
+      refuseUnknownCalls(logs);
+      if (question) leaveTurn(logs);
+      else checkContinue(logs, answers);
       // The inbox is emptied first, since what is steered in from here on must follow the question.
-      deliverInbox(this.#agent.log);
-      await this.#addMemoryIndex(turn.scope);
-      await this.#toolbox.refresh(turn);
-      return runTurn(turn, question);
+      if (question) deliverInbox(logs.main);
+      const scope = { ...scopeOf(this.#runtime, signal, reader), answers };
+      const turn = new Turn(this.#agent, scope, { output: options.output });
+      this.#turn = turn;
+      try {
+        await this.#addMemoryIndex(turn.scope);
+        await this.#toolbox.refresh(turn);
+        return await runTurn(turn, question);
+      } finally {
+        this.#turn = undefined;
+        await this.#endChanges();
+      }
     });
     // The session is free by now, so whoever hears this event may start the next turn.
     for (const listener of [this.#runtime, reader]) listener?.emit({ type: "done", result });
@@ -134,16 +159,20 @@ export class OpenSession implements Session {
     options: SpawnOptions<T> & Partial<Typed<T>> = {},
     { checkAnswer, ...common }: TaskInternals<T> = {},
   ): Promise<BatchResult<T>> {
-    // This stands only if the checks below throw, since work that begins marks the session as used.
-    if (this.#history === "none") this.#history = "refused";
+    const { logs, catalogs } = this.#runtime;
+    this.#askedForBatch = true;
     this.#refuseDeadlock("spawn");
     checkOptions(spawnOptions, options, "spawn");
-    const jobs = planJobs(checkTasks(tasks), this.#runtime.catalogs.roles, common);
+    const planned = planJobs(checkTasks(tasks), catalogs.roles, common);
+    if (planned.some(({ isolated }) => isolated)) this.#requireProject("An isolated task");
     const onResult = shielded("onResult", options.onResult);
-    return this.#track([options.signal], async (signal) => {
-      const scope = this.#scope(signal);
+    return this.#activity.track([options.signal], async (signal) => {
+      const jobs = await checkFollowUps(this.#runtime, planned, logs.inOpenBatch);
+      await logs.claim();
+      const scope = scopeOf(this.#runtime, signal);
       await this.#addMemoryIndex(scope);
-      return runBatch(this.#runtime, jobs, scope, { output: options.output, checkAnswer, onResult });
+      const batch = runBatch(this.#runtime, jobs, scope, { output: options.output, checkAnswer, onResult });
+      return batch.finally(() => this.#turn || this.#endChanges());
     });
   }
 
@@ -155,115 +184,96 @@ export class OpenSession implements Session {
     return true;
   }
 
+  async exec(command: string, options: Parameters<Session["exec"]>[1] = {}) {
+    const { signal, timeoutSeconds = this.#runtime.limits.commandSeconds } = checkOptions(
+      execOptions,
+      options,
+      "exec",
+    );
+    this.#requireProject("exec()");
+    return this.#activity.track([signal], (stop) => exec(this.#runtime, command, timeoutSeconds, stop));
+  }
+
+  diff(): Promise<string> {
+    return this.#activity.track([], async () => (await this.#changes.checkpoints()).diff());
+  }
+
+  undo(): ReturnType<Session["undo"]> {
+    const { logs, activeSubagents } = this.#runtime;
+    return this.#activity.alone(async () => {
+      if (activeSubagents.size > 0) throw busy();
+      const checkpoints = await this.#changes.checkpoints();
+      leaveTurn(logs);
+      await logs.claim();
+      const result = await checkpoints.undo();
+      if (result.restored.length > 0) logs.main.append({ kind: "note", text: undone(result.restored) });
+      await logs.main.sync();
+      return result;
+    });
+  }
+
   async compact(options: RunOptions = {}): Promise<void> {
     checkOptions(compactOptions, options, "compact");
-    await this.#exclusively([options.signal], async (signal) => {
-      await compactNow(new Turn(this.#agent, this.#scope(signal)));
+    await this.#activity.exclusively([options.signal], async (signal) => {
+      leaveTurn(this.#runtime.logs);
+      await compactNow(new Turn(this.#agent, scopeOf(this.#runtime, signal)));
       await this.#agent.log.sync();
     });
   }
 
-  async clear(): Promise<void> {
-    const { logs, catalogs, emit } = this.#runtime;
-    const notice = (message: string) => emit({ type: "notice", message });
-    if (this.#running.size > 0 && !this.#closing) throw busy();
-    await this.#exclusively([], async () => {
-      this.#clearing = true;
+  clear(): Promise<void> {
+    const { logs, catalogs } = this.#runtime;
+    return this.#activity.alone(async () => {
       await this.#background?.stop();
       await logs.clear();
       this.#agent.tokenCorrection = 0;
-      await addContextFiles(logs.main, this.#options, catalogs.root, notice);
+      await addContextFiles(logs.main, this.#options, catalogs.root, this.#notice);
       await logs.main.written();
     });
   }
 
   acknowledge(): Promise<void> {
-    return this.#track([], async () => {
-      if (this.#agent.log.state.unknownCalls.length === 0) return;
+    return this.#activity.track([], async () => {
+      if (this.unknownCalls.length === 0) return;
       this.#agent.log.append({ kind: "acknowledge" });
       await this.#agent.log.sync();
     });
   }
 
   close(): Promise<void> {
-    this.#closing ??= Promise.resolve().then(async () => {
-      await Promise.allSettled([...this.#running, this.#background?.stop()]);
-      const discard = this.#history === "refused";
-      await this.#toolbox.close().finally(() => this.#runtime.logs.close({ discard }));
+    return this.#activity.close(async () => {
+      await this.#background?.stop();
+      const discard = this.#askedForBatch && !this.#activity.used;
+      await this.#endChanges();
+      await Promise.all([this.#toolbox.close(), this.#changes.close()]).finally(() =>
+        this.#runtime.logs.close({ discard }),
+      );
     });
-    // The abort comes last, so that a listener to the abort finds the session closed.
-    this.#lifetime.abort();
-    return this.#closing;
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }
 
-  #scope(signal: AbortSignal, reader?: Reader): Scope {
-    const { meter, emit } = this.#runtime;
-    if (!reader) return { signal, meter, preface: [], emit };
-    const emitToBoth = (event: SessionEvent) => {
-      emit(event);
-      reader.emit(event);
-    };
-    return { signal, meter, preface: [], emit: emitToBoth, waitForReader: () => reader.caughtUp(signal) };
+  readonly #notice = (message: string) => this.#runtime.emit({ type: "notice", message });
+
+  /** The work itself is done, so a failure to record it is only reported. */
+  #endChanges(): Promise<void> {
+    return this.#changes
+      .endTurn()
+      .catch((error) => this.#notice(`The turn's changes were not recorded: ${messageOf(error)}`));
   }
 
-  /** Puts the memory index, as it is now, before each request of the scope. */
-  async #addMemoryIndex(scope: Scope): Promise<void> {
-    if (!this.#options.memory) return;
-    const { text, skipped } = await readMemoryIndex(this.#options.home);
-    const unreported = skipped.filter(({ path }) => !this.#reportedMemories.has(path));
-    reportSkipped(unreported, (message) => scope.emit({ type: "notice", message }));
-    for (const { path } of skipped) this.#reportedMemories.add(path);
-    if (text) scope.preface = [{ role: "user", text }];
-  }
-
-  async #exclusively<T>(signals: Signals, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    if (this.#closing) throw closed();
-    if (this.#busy) throw busy();
-    this.#busy = true;
-    try {
-      return await this.#track(signals, work);
-    } finally {
-      this.#busy = this.#clearing = false;
-      this.#turn = undefined;
-    }
-  }
-
-  /** Runs work that `close` cancels and waits for. */
-  async #track<T>(signals: Signals, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    if (this.#closing) throw closed();
-    if (this.#clearing) throw busy();
-    this.#runtime.logs.failed.throwIfAborted();
-    this.#history = "used";
-    using controller = linkedController(this.#lifetime.signal, ...signals);
-    const running = work(controller.signal);
-    this.#running.add(running);
-    return await running.finally(() => this.#running.delete(running));
+  #requireProject(what: string): void {
+    if (!this.#options.project)
+      throw new MinoError("invalid_input", `${what} needs a project. Leave out project: false.`);
   }
 
   #refuseDeadlock(method: string): void {
     if (!this.#runtime.callbacks.inside) return;
     throw new MinoError(
       "invalid_input",
-      `${method}() from a policy, a guard or a subagent's tool could wait for itself. Call it outside, or in another session.`,
-    );
-  }
-
-  #refuseUnknownCalls(): void {
-    const names = this.#agent.log.state.unknownCalls.map(({ name }) => name).join(", ");
-    if (!names) return;
-    throw new MinoError(
-      "recovery_required",
-      `The program stopped during a call (${names}), which may have taken effect. Check session.unknownCalls, then call acknowledge().`,
+      `${method}() from a policy, a guard, afterCall or a subagent's tool could wait for itself. Call it outside, or in another session.`,
     );
   }
 }
-
-const closed = () =>
-  new MinoError("session_closed", "This session is closed. Open it again with the option resume.");
-
-const busy = () =>
-  new MinoError("session_busy", "A turn or other work is already running. Await it, or abort its signal.");

@@ -51,10 +51,11 @@ export async function openToolbox(
 ): Promise<Toolbox> {
   const { sandbox, limits, memory, persist, home, allowedTools, mcpServers: servers = {} } = options;
   const { workspace, catalogs, callbacks, notice } = context;
+  const bash = bashTool({ sandbox, commandSeconds: limits.commandSeconds, inReview: workspace.inReview });
+  const skillView = skillViewTool({ root: catalogs.root, entries: catalogs.skills });
   const tools = [
-    ...fileTools,
-    bashTool({ sandbox, commandSeconds: limits.commandSeconds, inReview: workspace.inReview }),
-    skillViewTool({ root: catalogs.root, entries: catalogs.skills }),
+    ...(options.project ? [...fileTools, bash] : []),
+    ...(options.project || catalogs.skills.length > 0 ? [skillView] : []),
     ...(memory ? memoryTools(home).filter(({ readOnly }) => persist || readOnly) : []),
     ...options.tools.map((tool) => customTool(tool, callbacks)),
   ];
@@ -63,6 +64,14 @@ export async function openToolbox(
     const { connectServers } = await import("../tools/mcp/connect.js");
     const takenNames = tools.map(({ name }) => name);
     mcp = await connectServers({ servers, workspace, sandbox, takenNames, notice });
+  }
+  const known = [...RESERVED, ...[...tools, ...(mcp?.tools() ?? [])].map(({ name }) => name)];
+  // A review's list is not the user's, and names what its roles might want.
+  for (const pattern of workspace.inReview ? [] : (allowedTools ?? [])) {
+    if (pattern.startsWith("!") || known.some(matcher([pattern]))) continue;
+    notice(
+      `allowedTools has "${pattern}", which matches no tool. The nearest is ${await nearest(pattern, known)}.`,
+    );
   }
   const allows = allowedTools ? matcher(allowedTools) : () => true;
   let turns = 0;
@@ -78,4 +87,15 @@ export async function openToolbox(
     allows,
     close: async () => mcp?.close(),
   };
+}
+
+async function nearest(name: string, choices: readonly string[]): Promise<string | undefined> {
+  const { diffChars } = await import("diff");
+  const likeness = (choice: string) => {
+    const shared = diffChars(name, choice, { ignoreCase: true }).filter(
+      ({ added, removed }) => !added && !removed,
+    );
+    return shared.reduce((sum, { count }) => sum + count ** 2, 0) / choice.length;
+  };
+  return choices.toSorted((a, b) => likeness(b) - likeness(a))[0];
 }

@@ -1,7 +1,7 @@
 import { linkedController } from "../../util/abort.js";
 import { plural } from "../../util/text.js";
 import type { Runtime, Scope } from "../agent/agent.js";
-import { subagentLabel } from "../agent/call.js";
+import { subagentLabel } from "../agent/inspect.js";
 import type { SessionEvent } from "../core/events.js";
 import type { Job } from "./jobs.js";
 import { taskReport } from "./report.js";

@@ -1,3 +1,4 @@
+import { abortable } from "../../util/abort.js";
 import type { Runtime, Scope } from "../agent/agent.js";
 import type { AnswerOptions } from "../agent/answer.js";
 import { Meter } from "../agent/meter.js";
@@ -6,8 +7,12 @@ import type { Job } from "./jobs.js";
 import { runJob } from "./subagent.js";
 
 interface BatchOptions<T> extends AnswerOptions<T> {
-  onResult?(result: TaskResult<T>, index: number): void;
+  /** Must not reject. The batch waits for it, but no job does. */
+  onResult?(result: TaskResult<T>, index: number): unknown;
 }
+
+/** After an abort, `onResult` has this long to finish. */
+const LISTENER_GRACE_MS = 1000;
 
 /** Runs the jobs as subagents. A failed job is a status: this rejects only if a log cannot be written. */
 export async function runBatch<T>(
@@ -20,16 +25,18 @@ export async function runBatch<T>(
   const results = new Array<TaskResult<T>>(jobs.length);
   // A few workers share one iterator, so a waiting job costs nothing and a long batch starves no other.
   const waiting = jobs.entries();
+  const listening: unknown[] = [];
   const worker = async () => {
     for (const [index, job] of waiting) {
       const result = await runJob(runtime, job, scope, options);
       results[index] = result;
-      options.onResult?.(result, index);
+      listening.push(options.onResult?.(result, index));
     }
   };
   await Promise.all(
     Array.from({ length: Math.min(jobs.length, runtime.limits.concurrentSubagents) }, worker),
   );
+  await abortable(Promise.all(listening), scope.signal, LISTENER_GRACE_MS).catch(() => {});
   await runtime.logs.main.written();
 
   const completed = results.every(({ status }) => status === "completed");

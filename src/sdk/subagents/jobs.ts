@@ -5,7 +5,15 @@ import { newSessionId } from "../log/ids.js";
 import type { Workspace } from "../workspace/workspace.js";
 
 /** A string is a task for the general subagent. */
-export type Task = string | { task: string; agent?: string | null; isolated?: boolean };
+export type Task =
+  | string
+  | {
+      task: string;
+      agent?: string | null;
+      isolated?: boolean;
+      /** The id of a subagent that has ended. It takes this task too, with its role and its conversation. */
+      resume?: string;
+    };
 
 /** The start of a task's text that other tasks have too, so that a service's cache can hold it once. */
 export interface SharedStart {
@@ -19,6 +27,8 @@ export interface Job extends SubagentRef {
   sessionId: string;
   role?: RoleEntry;
   isolated: boolean;
+  /** The subagent may have a log already, since this is a follow-up or its batch had begun. */
+  mayHaveLog: boolean;
   /** The job works here, if not in the session's own workspace. */
   workspace?: Workspace;
   shared?: SharedStart;
@@ -28,14 +38,22 @@ export interface Job extends SubagentRef {
 
 export function planJobs(tasks: readonly Task[], roles: readonly RoleEntry[], common: Partial<Job>): Job[] {
   return tasks.map((given, index) => {
-    const { task, agent = null, isolated = false } = typeof given === "string" ? { task: given } : given;
+    const {
+      task,
+      agent = null,
+      isolated = false,
+      resume,
+    } = typeof given === "string" ? { task: given } : given;
     const role = agent === null ? undefined : roleNamed(agent, roles);
-    const sessionId = newSessionId();
-    return { position: index + 1, total: tasks.length, agent, task, sessionId, role, isolated, ...common };
+    const subagent = {
+      sessionId: resume?.trim().toLowerCase() ?? newSessionId(),
+      mayHaveLog: resume !== undefined,
+    };
+    return { position: index + 1, total: tasks.length, agent, task, role, isolated, ...subagent, ...common };
   });
 }
 
-function roleNamed(name: string, roles: readonly RoleEntry[]): RoleEntry {
+export function roleNamed(name: string, roles: readonly RoleEntry[]): RoleEntry {
   const role = roles.find((role) => role.name === name);
   if (role) return role;
   const names = roles.map((role) => role.name).join(", ");

@@ -26,7 +26,11 @@ export function taskReport(result: TaskResult<unknown>, position: number, total:
   ];
   const missing =
     missingTools.length > 0 && `Listed tools not available, left out: ${missingTools.join(", ")}`;
-  return [heading.join(" · "), missing, truncateEnd(text, answerBytes(total))].filter(Boolean).join("\n");
+  const limit =
+    result.limitReached && "It answered because its steps ran out, so its work may be unfinished.";
+  return [heading.join(" · "), missing, limit, truncateEnd(text, answerBytes(total))]
+    .filter(Boolean)
+    .join("\n");
 }
 
 function reasonOf({ code, message }: { code: string; message: string }): string {

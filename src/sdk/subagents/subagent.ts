@@ -1,3 +1,4 @@
+import { linkedController } from "../../util/abort.js";
 import { messageOf } from "../../util/errors.js";
 import { paragraphs } from "../../util/text.js";
 import { type AgentSpec, createAgent, type Runtime, type Scope } from "../agent/agent.js";
@@ -7,66 +8,125 @@ import { ROLE_RULE, roleMessage, subagentRules } from "../agent/prompts.js";
 import { Turn } from "../agent/turn.js";
 import { PARENT_ONLY_TOOLS } from "../catalog/entries.js";
 import { readRoleText, roleAllows } from "../catalog/roles.js";
+import type { ErrorCode } from "../core/codes.js";
 import { MinoError, stopped } from "../core/errors.js";
-import type { RunResult, TaskResult } from "../core/results.js";
-import { NO_USAGE } from "../core/usage.js";
-import { SUBMIT_RESULT } from "../log/turn-state.js";
+import type { TaskResult } from "../core/results.js";
+import { NO_USAGE, type Usage } from "../core/usage.js";
+import { endTurn, INTERRUPTED } from "../log/recover.js";
+import { header, type SavedLog } from "../log/session-logs.js";
+import { State } from "../log/state.js";
+import { SUBMIT_RESULT, type TurnState } from "../log/turn-state.js";
 import { type SkillCatalog, skillViewTool } from "../tools/skill-view.js";
 import type { Workspace } from "../workspace/workspace.js";
+import { stillWorking } from "./follow-ups.js";
 import { type Job, refOf } from "./jobs.js";
 import { modelOfRole } from "./role-models.js";
 
-type Progress = Pick<TaskResult, "sessionId" | "text" | "requests" | "toolCalls" | "usage" | "patch">;
+type Progress = Pick<
+  TaskResult,
+  "sessionId" | "text" | "requests" | "toolCalls" | "usage" | "patch" | "limitReached"
+>;
 
-/** Waits for a place in the pool and runs one job. Never rejects: a failure is the result's status. */
+/** Whether the subagent has not ended, and waits for the answer to a deferred call. */
+export const waits = (result: TaskResult<unknown>) =>
+  result.status === "failed" && result.error.code === "approval_pending";
+
+/**
+ * Waits for a place in the pool and runs one job, or what its log shows to be left of it. Never rejects: a
+ * failure is the result's status.
+ */
 export async function runJob<T>(runtime: Runtime, job: Job, scope: Scope, answer?: AnswerOptions<T>) {
+  const { logs, activeSubagents } = runtime;
+  const { sessionId, delegation } = job;
   let progress: Progress = { sessionId: null, text: "", requests: 0, toolCalls: 0, usage: NO_USAGE };
+  let endedEarlier = false;
 
-  async function run(): Promise<RunResult<T>> {
+  async function run(): Promise<T> {
+    const model = modelOfRole(runtime.agentModels, job.agent) ?? runtime.defaults.model;
+    const saved = job.mayHaveLog
+      ? await logs.readSubagent(sessionId, model.name)
+      : { state: new State(model.name), lines: 0 };
+    const { turn, inTurn } = saved.state;
+    const begun = delegation !== undefined && turn.parentCallId === delegation.callId;
+    if (begun) progress = progressOf(sessionId, turn, NO_USAGE);
+    endedEarlier = begun && !inTurn;
+    if (endedEarlier && turn.error) throw new MinoError(turn.error.code as ErrorCode, turn.error.message);
+    // The model's tasks have no output.
+    if (endedEarlier) return undefined as T;
+    return runtime.pool.use(scope.signal, async () => {
+      if (!begun) scope.meter.throwIfSpent();
+      const roleText = job.role ? await readRoleText(runtime.catalogs.root, job.role) : "";
+      const work = (workspace: Workspace) =>
+        converse({ ...subagentSpec(runtime, job, workspace, roleText), model }, saved, begun, roleText);
+      return job.isolated ? inIsolation(work) : work(job.workspace ?? runtime.defaults.workspace);
+    });
+  }
+
+  async function inIsolation(work: (workspace: Workspace) => Promise<T>): Promise<T> {
     const { workspace } = runtime.defaults;
-    scope.meter.throwIfSpent();
-    const roleText = job.role ? await readRoleText(runtime.catalogs.root, job.role) : "";
-    if (!job.isolated) return runIn(job.workspace ?? workspace, roleText);
-
     const { openRepository } = await import("../checkout/repository.js");
     const { isolate } = await import("../checkout/isolated.js");
-    const repository = await openRepository(workspace.root, scope.signal);
+    // An abort stops git only while it makes the copy, since a cancelled task still gives its patch.
+    using copying = linkedController(scope.signal);
+    const repository = await openRepository(workspace.root, copying.signal);
     await using checkout = await isolate(repository, workspace, runtime.sandbox);
+    copying[Symbol.dispose]();
     try {
-      return await runIn(checkout.workspace, roleText);
+      return await work(checkout.workspace);
     } finally {
-      // A task that failed may still have done work worth keeping.
-      if (!scope.signal.aborted) progress.patch = await checkout.patch();
+      progress.patch = await checkout.patch();
     }
   }
 
-  async function runIn(workspace: Workspace, roleText: string): Promise<RunResult<T>> {
-    const { text, sharedPrefix } = firstMessage(job, roleText);
-    const agent = createAgent(runtime, { ...subagentSpec(runtime, job, workspace, roleText), sharedPrefix });
-    await using _log = agent.log;
-    const turn = new Turn(agent, scope, answer);
-    scope.emit({ type: "subagent_start", subagent: refOf(job, agent.id) });
+  async function converse(spec: AgentSpec, saved: SavedLog, begun: boolean, roleText: string): Promise<T> {
+    await using log = logs.openSubagentLog(sessionId, saved);
+    const { text, sharedPrefix } =
+      log.state.messages.length > 0
+        ? { text: job.task, sharedPrefix: undefined }
+        : firstMessage(job, roleText);
+    const { agent, position, isolated } = job;
+    const subagent = { agent, callId: delegation?.callId ?? null, position, isolated: isolated || undefined };
+    if (!log.state.header) log.append({ ...header(sessionId, spec.workspace.root), subagent });
+    if (!begun) endTurn(log, INTERRUPTED);
+    const turn = new Turn(createAgent(runtime, { ...spec, sharedPrefix }, log), scope, answer);
+    scope.emit({ type: "subagent_start", subagent: refOf(job, sessionId) });
     try {
-      return await runTurn(turn, { text });
+      return (await runTurn(turn, begun ? undefined : { text, callId: delegation?.callId })).output;
     } finally {
-      progress = turn.progress;
-      runtime.logs.main.append({ kind: "usage", usage: progress.usage });
+      progress = progressOf(sessionId, turn.state, turn.progress.usage);
+      logs.main.append({ kind: "usage", usage: progress.usage });
     }
   }
 
-  const ending = await runtime.pool.use(scope.signal, run).then(
-    ({ output }) => ({ status: "completed", output }) as const,
-    (error: unknown) => failure(scope.signal.aborted ? stopped(scope.signal) : error),
+  async function runAlone(): Promise<T> {
+    if (activeSubagents.has(sessionId)) throw stillWorking(sessionId);
+    activeSubagents.add(sessionId);
+    return run().finally(() => activeSubagents.delete(sessionId));
+  }
+
+  const ending = await runAlone().then(
+    (output) => ({ status: "completed", output }) as const,
+    (error: unknown) => failure(scope.signal.aborted && !endedEarlier ? stopped(scope.signal) : error),
   );
+  if (ending.status !== "completed") delete progress.limitReached;
   const missingTools = (job.role?.tools ?? []).filter(
     (listed) => listed !== SUBMIT_RESULT && !runtime.defaults.tools.some(({ name }) => name === listed),
   );
   const result: TaskResult<T> = { agent: job.agent, ...progress, missingTools, ...ending };
-  scope.emit({ type: "subagent_end", subagent: refOf(job, result.sessionId), result });
+  if (!endedEarlier && !waits(result))
+    scope.emit({ type: "subagent_end", subagent: refOf(job, result.sessionId), result });
   return result;
 }
 
-function firstMessage({ role, task, shared }: Job, roleText: string) {
+function progressOf(sessionId: string, turn: TurnState, usage: Usage): Progress {
+  const { text, requests, toolCalls, response } = turn;
+  return { sessionId, text, requests, toolCalls, usage, ...(response?.last && { limitReached: true }) };
+}
+
+function firstMessage(
+  { role, task, shared }: Job,
+  roleText: string,
+): { text: string; sharedPrefix?: string } {
   const withRole = (text: string) =>
     role && roleText ? roleMessage(role.name, role.source, roleText, text) : text;
   if (!shared) return { text: withRole(task) };
@@ -75,7 +135,12 @@ function firstMessage({ role, task, shared }: Job, roleText: string) {
   return { text: paragraphs(shared.text, withRole(own)), sharedPrefix: shared.text };
 }
 
-function subagentSpec(runtime: Runtime, job: Job, workspace: Workspace, roleText: string): AgentSpec {
+function subagentSpec(
+  runtime: Runtime,
+  job: Job,
+  workspace: Workspace,
+  roleText: string,
+): Omit<AgentSpec, "model"> {
   const { defaults, catalogs, limits } = runtime;
   const { role, delegation } = job;
   const copy = catalogs.root === defaults.workspace.root ? (workspace.seenAt ?? workspace.root) : undefined;
@@ -84,7 +149,6 @@ function subagentSpec(runtime: Runtime, job: Job, workspace: Workspace, roleText
     .filter(({ name }) => !PARENT_ONLY_TOOLS.includes(name) && (!role || roleAllows(role, name)))
     .map((tool) => (tool.name === "skill_view" ? skillViewTool(skills) : tool));
   return {
-    model: modelOfRole(runtime.agentModels, job.agent) ?? defaults.model,
     instructions: paragraphs(
       defaults.instructions,
       subagentRules(delegation?.answerBytes),
@@ -94,7 +158,6 @@ function subagentSpec(runtime: Runtime, job: Job, workspace: Workspace, roleText
     workspace,
     limits: { requests: limits.subagentRequests, toolCalls: limits.subagentToolCalls },
     subagent: refOf(job, job.sessionId),
-    parentCallId: delegation?.callId,
   };
 }
 

@@ -39,8 +39,12 @@ export interface Action {
   warning?: string;
   path?: string;
   sandboxed?: boolean;
+  /** Changes whenever the file at `path` does. */
+  fileVersion?: string;
+  /** The ids of the subagents that `run` waits for. Such a call can go on from their logs. */
+  subagents?: string[];
   /** Resolves to a `completed` result. A `ToolFailure` gives its own status, any other throw `failed`. */
-  run(): ToolOutput | Promise<ToolOutput>;
+  run(onOutput?: (text: string) => void): ToolOutput | Promise<ToolOutput>;
 }
 
 /** Derives `parameters` from `input`, when the tool is first offered. */

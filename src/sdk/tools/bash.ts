@@ -85,14 +85,14 @@ export function bashTool(options: {
           { label: "Sandbox", value: confined ? `on: ${describe(sandbox)}` : `off: ${whyNot}` },
         ],
         warning: confined ? CONFINED_WARNING : UNCONFINED_WARNING,
-        run: async () => report(await runCommand(command), seconds),
+        run: async (onOutput) => report(await runCommand({ ...command, onOutput }), seconds),
       };
     },
   };
 }
 
 /** Undefined for a command that will be confined. Throws if it may not run at all. */
-async function whyUnconfined({ use }: SandboxSettings, input: BashInput): Promise<string | undefined> {
+export async function whyUnconfined({ use }: SandboxSettings, input: BashInput): Promise<string | undefined> {
   if (use === "off") return "turned off for this session";
   if (input.sandbox === false) {
     if (use === "required") throw blocked("the sandbox is required. Leave out the sandbox argument.");

@@ -66,7 +66,7 @@ export async function changeAction(workspace: Workspace, write: Write): Promise<
     { label: "Path", value: path.relative },
     { label: "Diff", value: await diffOf(path, before, approved.text) },
   ];
-  return { effect: "confined", path: path.relative, fields, run };
+  return { effect: "confined", path: path.relative, fileVersion: before.version, fields, run };
 }
 
 function planOrChanged(plan: () => Change): Change {

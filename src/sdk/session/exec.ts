@@ -1,0 +1,34 @@
+import { z } from "zod";
+import { messageOf } from "../../util/errors.js";
+import type { Runtime } from "../agent/agent.js";
+import { checkInput } from "../check.js";
+import { MinoError, stopped, ToolFailure } from "../core/errors.js";
+import { checkRoot } from "../sandbox/folders.js";
+import { runCommand } from "../sandbox/run.js";
+import { whyUnconfined } from "../tools/bash.js";
+
+const script = z.string().regex(/^[^\0]+$/, "Expected a line of bash");
+
+/** Runs the program's own command, confined as the model's would be. */
+export async function exec(runtime: Runtime, given: unknown, seconds: number, signal: AbortSignal) {
+  const { sandbox } = runtime;
+  const { workspace } = runtime.defaults;
+  const command = checkInput(script, given, "command");
+  try {
+    const confined = (await whyUnconfined(sandbox, { command })) === undefined;
+    if (confined) checkRoot(workspace);
+    const where = { workspace, sandbox, confined };
+    const { ended, exitCode, output } = await runCommand({
+      ...where,
+      script: command,
+      timeoutMs: seconds * 1000,
+      signal,
+    });
+    if (ended === "cancelled") throw stopped(signal);
+    return { exitCode, output };
+  } catch (cause) {
+    if (signal.aborted) throw stopped(signal);
+    if (!(cause instanceof ToolFailure)) throw cause;
+    throw new MinoError("invalid_options", `Cannot run the command. ${messageOf(cause)}`, { cause });
+  }
+}

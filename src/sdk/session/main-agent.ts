@@ -1,0 +1,43 @@
+import { type Agent, type AgentSpec, createAgent, type Runtime, type Scope } from "../agent/agent.js";
+import type { SessionEvent } from "../core/events.js";
+import type { Background } from "../subagents/background.js";
+import { backgroundTools } from "../subagents/background-tools.js";
+import { spawnTool } from "../subagents/spawn-tool.js";
+import type { Reader } from "./stream.js";
+import type { Toolbox } from "./toolbox.js";
+import type { BeforeEnd, Session } from "./types.js";
+
+interface Parts {
+  toolbox: Toolbox;
+  background?: Background;
+  beforeEnd?: BeforeEnd;
+  exec: Session["exec"];
+}
+
+/** Makes the session's own agent, which alone may start subagents, and whose end `beforeEnd` checks. */
+export function mainAgent(runtime: Runtime, { toolbox, background, beforeEnd, exec }: Parts): Agent {
+  const { defaults, limits } = runtime;
+  const managing = background ? backgroundTools(background) : [];
+  const tools = (scope: Scope) => {
+    const delegating = [spawnTool(runtime, scope, background), ...managing];
+    return defaults.tools.concat(delegating.filter(({ name }) => toolbox.allows(name)));
+  };
+  const check: AgentSpec["beforeEnd"] = async (text, signal) => {
+    // A command of the hook ends with the turn, unless it is given a signal of its own.
+    const session: Pick<Session, "exec"> = {
+      exec: (command, options) => exec(command, { signal, ...options }),
+    };
+    const objection = await beforeEnd?.({ text, session, signal });
+    return typeof objection === "string" ? objection : undefined;
+  };
+  return createAgent(runtime, { ...defaults, tools, limits, beforeEnd: beforeEnd && check });
+}
+
+export function scopeOf({ meter, emit }: Runtime, signal: AbortSignal, reader?: Reader): Scope {
+  if (!reader) return { signal, meter, preface: [], emit };
+  const emitToBoth = (event: SessionEvent) => {
+    emit(event);
+    reader.emit(event);
+  };
+  return { signal, meter, preface: [], emit: emitToBoth, waitForReader: () => reader.caughtUp(signal) };
+}
