@@ -10,6 +10,7 @@ export const MODES = ["manual", "accept-edits", "bypass"] as const satisfies Mod
 export interface Flags {
   cwd?: string;
   agentDir?: string[];
+  skillDir?: string[];
   model?: string;
   baseUrl?: string;
   api?: (typeof APIS)[number];
@@ -37,6 +38,14 @@ export function addProjectFlags(command: Command): Command {
   return command
     .option("--cwd <dir>", "the project (default: this folder)")
     .option("--agent-dir <dir>", "read roles here, not in .agents/agents (repeatable)", collect);
+}
+
+export function addCatalogFlags(command: Command): Command {
+  return addProjectFlags(command).option(
+    "--skill-dir <dir>",
+    "read skills here, not in .agents/skills (repeatable)",
+    collect,
+  );
 }
 
 export function addModelFlags(command: Command): Command {
@@ -74,7 +83,7 @@ export function addBenchFlags(command: Command): Command {
 }
 
 export function addSessionFlags(command: Command): Command {
-  return addAccessFlags(addLimitFlags(addModelFlags(addProjectFlags(command))))
+  return addAccessFlags(addLimitFlags(addModelFlags(addCatalogFlags(command))))
     .option("--writable <dir>", "let commands write to this folder (repeatable)", collect)
     .addOption(new Option("--mode <mode>", "what runs unasked").choices(MODES))
     .addOption(

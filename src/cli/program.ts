@@ -5,6 +5,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { collectAllowed } from "./allow.js";
 import {
   addBenchFlags,
+  addCatalogFlags,
   addLimitFlags,
   addModelFlags,
   addProjectFlags,
@@ -119,7 +120,7 @@ addBenchFlags(mino.command("sandbox"))
   )
   .action(async (words, flags) => (await import("./commands/sandbox.js")).runInSandbox(words, flags));
 
-addProjectFlags(mino.command("agents"))
+addCatalogFlags(mino.command("agents"))
   .summary("list the project's roles")
   .description("List the project's roles. Exits 1 if a role file cannot be used.")
   .option("--json", "print {agents, skipped}")
@@ -224,7 +225,7 @@ mino
   .addHelpText("after", examples("mino init"))
   .action(async (flags) => (await import("./commands/init.js")).init(flags));
 
-addModelFlags(addProjectFlags(mino.command("doctor")))
+addModelFlags(addCatalogFlags(mino.command("doctor")))
   .description("check the settings, git, the sandbox and the model")
   .addHelpText(
     "after",

@@ -18,11 +18,16 @@ export function projectOf(flags: Flags): string {
   throw usageError(`${cwd} is not a folder. Name the project with --cwd.`);
 }
 
-/** The library passes over a missing roles folder, but one that was typed is a mistake. */
+/** The library passes over a missing folder of roles or skills, but one that was typed is a mistake. */
 export function projectOptions(flags: Flags) {
   const cwd = projectOf(flags);
-  const missing = flags.agentDir?.find((dir) => !isFolder(resolve(cwd, dir)));
-  if (missing !== undefined) throw usageError(`--agent-dir ${missing} is not a folder of ${cwd}.`);
+  for (const [flag, dirs] of Object.entries({
+    "--agent-dir": flags.agentDir,
+    "--skill-dir": flags.skillDir,
+  })) {
+    const missing = dirs?.find((dir) => !isFolder(resolve(cwd, dir)));
+    if (missing !== undefined) throw usageError(`${flag} ${missing} is not a folder of ${cwd}.`);
+  }
   return { cwd, agentDirs: flags.agentDir };
 }
 
@@ -77,6 +82,7 @@ export async function sessionOptions(flags: Flags) {
     // The library's defaults are repeated here, because `run --agent` and the error at a limit need them.
     limits: { ...limits, requests: limits.requests ?? 50, toolCalls: limits.toolCalls ?? 200 },
     ...project,
+    skillDirs: flags.skillDir,
     resume: saved?.id,
     mode: flags.mode,
     sandbox: await sessionSandbox(flags, project.cwd),

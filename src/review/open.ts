@@ -95,8 +95,8 @@ function missingRoleFolders({ agentDirs, head }: ReviewSettings, root: string): 
 }
 
 /** The caller's roles, and the built-in ones that neither the caller nor the project replaces. */
-async function rolesInCode({ agents, agentDirs }: ReviewSettings, root: string) {
-  const { entries } = await scanRoles({ root, dirs: agentDirs, defined: agents });
+async function rolesInCode({ agents, agentDirs, tools }: ReviewSettings, root: string) {
+  const { entries } = await scanRoles({ root, dirs: agentDirs, defined: agents, tools });
   const builtins = builtinAgents.filter(({ name }) => !entries.some((role) => role.name === name));
   // This session offers nothing that writes, and without their lists they get the caller's tools too.
   return [

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { listAgents } from "mino-sdk";
 import { expect, test } from "vitest";
 import { project } from "../support/project.js";
+import { simpleTool, start } from "../support/session.js";
 
 const DIR = ".agents/agents";
 const role = (header, body = "Cite paths.") => `---\n${header}\n---\n${body}\n`;
@@ -23,6 +24,7 @@ test.each([
   ["with a folded description", role("description: >\n  Finds\n  code.\ntools: Read, Bash")],
   ["with a heading for a description", role("tools: Read, Bash", "# Finds code.\nCite paths.")],
   ["with other products' keys", described("tools: Read, Bash\nmodel: big\nargument-hint: [a] [b]")],
+  ["with Copilot's names", described("tools: ['read/readFile', runCommands, execute/runInTerminal]")],
   ["with tools taken away", described("tools: Read, Write, Bash\ndisallowed_tools: [Write]")],
 ])("a role file %s gives the same role", async (_, text) => {
   const source = `${DIR}/scout.md`;
@@ -39,6 +41,16 @@ test.each([
   ["tools: []", { tools: [] }],
   ["tools: Grep, Glob, LS, MultiEdit", { tools: ["search_files", "list_files", "edit_file"] }],
   ["tools: Skill, mcp__wiki__get_page, myTool", { tools: ["skill_view", "mcp_wiki_get_page", "myTool"] }],
+  ["tools: [read, search, execute]", { tools: ["read_file", "search_files", "list_files", "bash"] }],
+  ["tools: [edit, edit/editFiles]", { tools: ["edit_file", "write_file"] }],
+  ["tools: Edit", { tools: ["edit_file"] }],
+  ["tools: [search/codebase]", { tools: ["read_file", "search_files", "list_files"] }],
+  [
+    "tools: [execute/runTests, web/fetch, wiki/get]",
+    { tools: ["execute/runTests", "web/fetch", "mcp_wiki_get"] },
+  ],
+  ["tools: Read, Bash, Write\ndisallowedTools: runCommands, edit/editFiles", { tools: ["read_file"] }],
+  ["mcp-servers:\n  wiki:\n\n    tools: ['*']\npaths: a", { paths: ["a"] }],
   ["paths: src/**/*.{ts,sql}, docs/**", { paths: ["src/**/*.{ts,sql}", "docs/**"] }],
 ])("front matter %# is read as meant", async (header, expected) => {
   expect((await list(role(header))).agents).toMatchObject([expected]);
@@ -62,6 +74,7 @@ test.each([
   ['"toosl" is unknown', described("toosl: Read")],
   ['"disalowedtools" is unknown', described("tools: Bash\ndisalowedTools: Bash")],
   ["indented", role("description: |\n  Finds code.\n  tools: Read")],
+  ["nested", described("mcp-servers:\n  wiki: {}\nmetadata:\n  tools: Read")],
   ["nested", described("metadata: { tools: [Read] }")],
   ["not valid YAML at line 2", described("  tools: Read")],
   ["not valid YAML at line 3", described("tools: [Read")],
@@ -139,4 +152,28 @@ test("the catalog holds 32 KiB in name order, and reports the roles that do not 
   expect(skipped).toEqual(
     names.slice(31).map((name) => ({ path: `${DIR}/${name}.md`, reason: expect.stringContaining("32 KiB") })),
   );
+});
+
+test("a program's own tool keeps a name that Copilot also uses", async () => {
+  const cwd = project({ [`${DIR}/scout.md`]: described("tools: execute") });
+  const { session } = await start([], { cwd, tools: [simpleTool("execute", () => "")] });
+  expect(session.agents).toMatchObject([{ tools: ["execute"] }]);
+});
+
+test("subfolders are searched, but their notes are no roles, and their copies displace none", async () => {
+  const files = {
+    "scout.md": role(""),
+    "old/scout.md": role(""),
+    "a/b/net-4.8.md": role(""),
+    "a/notes.md": "Hi",
+  };
+  const cwd = project(
+    Object.fromEntries(Object.entries(files).map(([name, text]) => [`${DIR}/${name}`, text])),
+  );
+  symlinkSync("..", join(cwd, DIR, "a/loop"));
+
+  expect(await listAgents({ cwd })).toMatchObject({
+    agents: [{ name: "net-4.8" }, { source: `${DIR}/scout.md` }],
+    skipped: [{ path: `${DIR}/old/scout.md` }],
+  });
 });

@@ -50,9 +50,34 @@ test("skill_view gives the current file, under a header that locates it", async 
   ]);
 });
 
-test("a skill that does not fit with its header fails, and is not cut", async () => {
-  const result = await viewAfter((cwd) => writeFiles(cwd, { [FILE]: skill("x".repeat(65_450)) }));
-  expect(result).toMatchObject({ status: "failed", output: expect.stringContaining("does not fit 64 KiB") });
+test("a long skill is read in pages, which add up to the file", async () => {
+  const text = skill(`${"Étape.\n".repeat(9000)}${"é".repeat(40_000)}`);
+  const script = [1, 2, 3, 4, 5].map((page) => call("skill_view", { name: "release", page }));
+  const { session, eventsOf } = await start([...script, "Done."], { cwd: project({ [FILE]: text }) });
+  await session.run("Go.");
+
+  const pages = eventsOf("tool_result").map(({ output }) => output);
+  expect(pages.pop()).toContain("only 4 pages");
+  expect(pages[0]).toMatch(/continue with page=2\.\]$/);
+  expect(pages.map((page) => page.split("--- SKILL.md ---\n")[1].replace(/\n\[Page .*$/, "")).join("")).toBe(
+    text,
+  );
+});
+
+test("400 skills are all named within 32 KiB, and one is found by the end of its description", async () => {
+  const files = Array.from({ length: 400 }, (_, index) => [
+    `.agents/skills/group/s${index}/SKILL.md`,
+    `---\ndescription: ${"Does a job. ".repeat(30)}${index === 399 ? "Feeds zebras." : ""}\n---\nStep ${index}.`,
+  ]);
+  const script = [call("skill_view", { search: "zebra job" }), call("skill_view", { name: "s399" }), "Done."];
+  const { session, model, eventsOf } = await start(script, { cwd: project(Object.fromEntries(files)) });
+  await session.run("Go.");
+
+  const catalog = /"entries":(.*)\}\n.*abridged/.exec(model.requests[0].instructions)[1];
+  expect(JSON.parse(catalog)).toHaveLength(401);
+  expect(Buffer.byteLength(catalog)).toBeLessThan(32 * 1024);
+  expect(eventsOf("tool_result")[0].output).toMatch(/^\{"name":"s399".*Feeds zebras/);
+  expect(eventsOf("tool_result")[1].output).toContain("Step 399.");
 });
 
 test("a skill swapped for a link to a secret is not read", async () => {

@@ -1,14 +1,27 @@
 import { type AgentInfo, listAgents, type Session } from "mino-sdk";
 import { offeredBuiltins } from "../../review/roles/offered.js";
 import type { Flags } from "../flags.js";
+import { note } from "../progress.js";
 import { projectOptions } from "../settings.js";
 import { oneLine, paint, print, toJson } from "../terminal.js";
+import { unreadFolders } from "../unread-folders.js";
 import { indent } from "../wrap.js";
 
+/** The command gives a subagent no tools but the built-in ones and those of MCP servers. */
+const OUR_TOOL =
+  /^((read|write|edit)_file|(list|search)_files|bash|skill_view|memory_view|submit_result|mcp_[\w-]+)$/;
+
 export async function agents(flags: Flags & { json?: boolean }): Promise<void> {
-  const found = await listAgents(projectOptions(flags));
-  if (flags.json) print(toJson({ agents: found.agents, skipped: found.skipped }, 2));
-  else print(describeRoles({ ...found, agents: [...found.agents, ...offeredBuiltins(found)] }));
+  const project = projectOptions(flags);
+  const found = await listAgents(project);
+  const unread = unreadFolders(project.cwd, flags).map((sentence) => oneLine(sentence));
+  if (flags.json) {
+    print(toJson({ agents: found.agents, skipped: found.skipped }, 2));
+    for (const sentence of unread) note(sentence, "yellow");
+  } else {
+    print(describeRoles({ ...found, agents: [...found.agents, ...offeredBuiltins(found)] }));
+    for (const sentence of unread) print(`\n${paint("yellow", sentence)}`);
+  }
   if (found.skipped.length > 0) process.exitCode = 1;
 }
 
@@ -20,7 +33,10 @@ export function describeRoles({ agents, skipped }: Pick<Session, "agents" | "ski
 }
 
 function describeRole({ name, source, description, tools, paths }: AgentInfo): string {
-  const details = [`Tools: ${tools ? tools.join(", ") || "none" : "all"}`];
+  const ours = tools?.filter((tool) => OUR_TOOL.test(tool));
+  const unmapped = tools?.filter((tool) => !OUR_TOOL.test(tool)) ?? [];
+  const details = [`Tools: ${ours ? ours.join(", ") || "none" : "all"}`];
+  if (unmapped.length > 0) details.push(`Not mapped to any tool: ${oneLine(unmapped.join(", "))}`);
   if (paths) details.push(`Reviews: ${paths.join(", ")}`);
   return [
     `${paint("bold", name)}  ${paint("dim", oneLine(source ?? "built in"))}`,

@@ -11,6 +11,7 @@ import { withStatus } from "../progress.js";
 import { chooseService, OPENAI_URL } from "../service.js";
 import { modelOptions, projectOf, projectOptions, sessionOptions } from "../settings.js";
 import { paint, print } from "../terminal.js";
+import { unreadFolders } from "../unread-folders.js";
 import { secondsSince } from "../words.js";
 import { indent } from "../wrap.js";
 
@@ -58,9 +59,12 @@ async function sandbox(): Promise<string | Warning> {
   return result.warning ? { warning: result.warning } : "Commands run confined.";
 }
 
-async function roles(flags: Flags): Promise<string> {
+async function roles(flags: Flags): Promise<string | Warning> {
   const { agents, skipped } = await listAgents(projectOptions(flags));
-  if (skipped.length > 0) throw new Error(skipped.map(({ path, reason }) => `${path}: ${reason}`).join("\n"));
+  const unread = unreadFolders(projectOf(flags), flags);
+  const problems = skipped.map(({ path, reason }) => `${path}: ${reason}`);
+  if (problems.length > 0) throw new Error([...problems, ...unread].join("\n"));
+  if (unread.length > 0) return { warning: unread.join("\n") };
   if (agents.length === 0) return "The built-in ones. To edit them, run mino init.";
   return `${plural(agents.length, "role")} in this project`;
 }

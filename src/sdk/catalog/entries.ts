@@ -17,12 +17,12 @@ export interface AgentInfo extends Omit<AgentDefinition, "prompt"> {
 
 export const MAX_DESCRIPTION_LENGTH = 1024;
 export const PARENT_ONLY_TOOLS = ["spawn_agent", "memory_save"];
-export const NAME_RULE = "Use 1 to 64 lower-case letters, digits and single hyphens";
+export const NAME_RULE = "Use 1 to 64 lower-case letters, digits and single hyphens or dots";
 
 export const entryName = z
   .string()
   .max(64, NAME_RULE)
-  .regex(/^[a-z0-9]+(-[a-z0-9]+)*$/, NAME_RULE);
+  .regex(/^[a-z0-9]+([.-][a-z0-9]+)*$/, NAME_RULE);
 
 const listedTool = z
   .string()

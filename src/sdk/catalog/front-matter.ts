@@ -79,7 +79,7 @@ export function textField({ fields }: FrontMatter, key: string): string {
 
 export function checkName(matter: FrontMatter, name: string): void {
   const declared = textField(matter, "name");
-  if (declared === "" || normalizeName(declared) === name) return;
+  if (declared === "" || normalizeName(declared).replaceAll(".", "-") === name.replaceAll(".", "-")) return;
   throw new Error(`The name "${ellipsize(declared, 80)}" differs from the file's, "${name}". Change one.`);
 }
 

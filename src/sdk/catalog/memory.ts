@@ -19,7 +19,8 @@ const textOf = (bytes: number) =>
     .refine((text) => Buffer.byteLength(text) <= bytes, `Use at most ${bytes} bytes`);
 
 export const memory = z.object({
-  name: entryName,
+  // A dot is refused because `a.agent` would be saved as a.agent.md, and read back as `a`.
+  name: entryName.regex(/^[^.]*$/, "Use a hyphen in place of a dot"),
   type: z.enum(["user", "feedback", "project", "reference"]),
   summary: textOf(200).regex(/^.+$/, "Write one line"),
   details: textOf(16 * 1024),

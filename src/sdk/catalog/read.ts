@@ -5,7 +5,7 @@ import { isWithin } from "../../util/paths.js";
 import { openChecked } from "../workspace/open.js";
 import { isProtectedPath } from "../workspace/protected.js";
 
-const MAX_FILE_BYTES = 64 * 1024;
+export const MAX_FILE_BYTES = 64 * 1024;
 
 const REASONS = {
   ENOENT: "It does not exist, or links to nothing.",
@@ -34,10 +34,10 @@ export function realPathWithin(bounds: Bounds, path: string): string {
 }
 
 /** Returns the text of a small regular file, with LF line ends and no byte-order mark. */
-export function readText(bounds: Bounds, path: string): string {
+export function readText(bounds: Bounds, path: string, maxBytes = MAX_FILE_BYTES): string {
   using file = openChecked(realPathWithin(bounds, path));
   if (!file.stats.isFile()) throw new Error("It is not a regular file.");
-  if (file.stats.size > MAX_FILE_BYTES) throw new Error("It is over 64 KiB. Shorten it.");
+  if (file.stats.size > maxBytes) throw new Error(`It is over ${maxBytes / 1024} KiB. Shorten it.`);
   return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file.fd)).replace(/\r\n?/g, "\n");
 }
 

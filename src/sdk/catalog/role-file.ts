@@ -14,20 +14,26 @@ const TOOL_KEYS = ["tools", "allowedtools", "disallowedtools"];
 /** Matches near misses such as `tool`, `toosl`, `toolz`, `blockedTools` and `disallowed`. */
 const LIKE_A_TOOL_KEY = /t[ols]{3,5}$|^.?.ools$|^tool.$|^disallow/;
 const NESTED_KEY = /(?:^[ \t]+|^- +|\{ *)["']?(\w[\w-]*)["']? *:/gm;
+/** Matches the key `mcp-servers` with all that is under it. A `tools` in there is a server's, not the role's. */
+const MCP_SERVERS = /^( *)["']?mcp[-_]?servers["']? *:.*(?:\n+(?:\1[ \t-]|#).*)*/gim;
 
 /** `path` is the file's name, or its path in the project. Throws the cause if the file cannot be used. */
-export function parseRole(path: string, text: string): ParsedRole {
+export function parseRole(path: string, text: string, customTools: readonly string[] = []): ParsedRole {
   const matter = parseFrontMatter(text);
   const name = nameOfFile(basename(path));
   const description = describe(matter, name, path);
   const paths = listField(matter, "paths");
-  return { name, description, ...toolsOf(matter), ...(paths && { paths }), prompt: matter.body };
+  return { name, description, ...toolsOf(matter, customTools), ...(paths && { paths }), prompt: matter.body };
 }
 
-function toolsOf(matter: FrontMatter): Pick<ParsedRole, "tools" | "disallowedTools"> {
+function toolsOf(
+  matter: FrontMatter,
+  custom: readonly string[],
+): Pick<ParsedRole, "tools" | "disallowedTools"> {
   refuseDoubtfulKeys(matter);
-  const listed = (listField(matter, "tools") ?? listField(matter, "allowed-tools"))?.flatMap(grantedBy);
-  const denied = listField(matter, "disallowedTools")?.flatMap(deniedBy) ?? [];
+  const written = listField(matter, "tools") ?? listField(matter, "allowed-tools");
+  const listed = written?.flatMap((item) => grantedBy(item, custom));
+  const denied = listField(matter, "disallowedTools")?.flatMap((item) => deniedBy(item, custom)) ?? [];
   if (Math.max(listed?.length ?? 0, denied.length) > MAX_TOOLS) {
     throw new Error(`It lists over ${MAX_TOOLS} tools. Shorten the list.`);
   }
@@ -44,7 +50,7 @@ function refuseDoubtfulKeys({ fields, header }: FrontMatter): void {
   }
   const unknown = [...fields.keys()].find((key) => !TOOL_KEYS.includes(key) && LIKE_A_TOOL_KEY.test(key));
   if (unknown) throw new Error(`The key "${unknown}" is unknown. Write "tools" or "disallowedTools".`);
-  for (const [, written = ""] of header.matchAll(NESTED_KEY)) {
+  for (const [, written = ""] of header.replace(MCP_SERVERS, "").matchAll(NESTED_KEY)) {
     const key = normalizeKey(written);
     if (TOOL_KEYS.includes(key) && !fields.has(key)) {
       throw new Error(

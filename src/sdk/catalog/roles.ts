@@ -1,3 +1,4 @@
+import { attempt } from "../../util/paths.js";
 import { ellipsize } from "../../util/text.js";
 import { MinoError } from "../core/errors.js";
 import { type AgentDefinition, MAX_DESCRIPTION_LENGTH, type RoleEntry } from "./entries.js";
@@ -10,10 +11,15 @@ export async function scanRoles(options: {
   root: string;
   dirs: readonly string[];
   defined?: readonly AgentDefinition[];
+  /** The program's own tools. */
+  tools?: readonly { name: string }[];
 }): Promise<Scan<RoleEntry>> {
-  const { root, dirs, defined = [] } = options;
-  const { entries, skipped } = await load(await find(root, dirs, isDefinition), async ({ path }) => {
-    const { prompt, ...role } = await readRole(root, path);
+  const { root, dirs, defined = [], tools = [] } = options;
+  const customTools = tools.map(({ name }) => name);
+  const found = await find(root, dirs, isDefinition, () => true);
+  const files = found.entries.filter(({ path, depth }) => depth === 0 || !isPlainMarkdown(root, path));
+  const { entries, skipped } = await load({ ...found, entries: files }, async ({ path }) => {
+    const { prompt, ...role } = await readRole(root, path, customTools);
     return { ...role, source: path };
   });
   const inCode = new Map(defined.map((role) => [role.name, entryOf(role)]));
@@ -22,14 +28,19 @@ export async function scanRoles(options: {
   return fit<RoleEntry>({ entries: [...inCode.values(), ...inFiles], skipped }, shownRole);
 }
 
+/** Subfolders also hold the notes and templates that roles refer to. Those have no front matter. */
+function isPlainMarkdown(root: string, path: string): boolean {
+  return attempt(() => !readText({ root }, path).trimStart().startsWith("---")) ?? false;
+}
+
 function entryOf(role: AgentDefinition): RoleEntry {
   return { ...role, description: ellipsize(role.description, MAX_DESCRIPTION_LENGTH) };
 }
 
-async function readRole(root: string, path: string) {
+async function readRole(root: string, path: string, customTools?: readonly string[]) {
   const text = readText({ root }, path);
   const { parseRole } = await import("./role-file.js");
-  return parseRole(path, text);
+  return parseRole(path, text, customTools);
 }
 
 /** Returns the role's text as its file has it now, or "" if it has none. */

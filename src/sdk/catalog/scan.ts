@@ -1,11 +1,13 @@
-import type { Dirent } from "node:fs";
+import { type Dirent, statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
 import { hasCode } from "../../util/errors.js";
+import { attempt } from "../../util/paths.js";
 import { entryName, NAME_RULE, normalizeName, type Skipped } from "./entries.js";
 import { realPathWithin, reasonOf } from "./read.js";
+import { catalogBytes, MAX_CATALOG_BYTES } from "./sections.js";
 
-const MAX_CATALOG_BYTES = 32 * 1024;
+const MAX_DEPTH = 4;
 
 export interface Scan<Entry> {
   entries: Entry[];
@@ -16,30 +18,40 @@ export interface Scan<Entry> {
 export interface Found {
   name: string;
   path: string;
+  /** How many subfolders down it lies. */
+  depth: number;
 }
 
-/** Lists what `isEntry` accepts in these folders, by name. An absent folder costs one system call. */
+/**
+ * Lists what `isEntry` accepts in these folders, and in the subfolders that `enters` accepts, by name.
+ * An absent folder costs one system call.
+ */
 export async function find(
   root: string,
   dirs: readonly string[],
   isEntry: (item: Dirent) => boolean,
+  enters?: (folder: string) => boolean,
 ): Promise<Scan<Found>> {
   const scan: Scan<Found> = { entries: [], skipped: [] };
   const seen = new Set<string>();
-  for (const given of dirs) {
-    const dir = relative(root, resolve(root, given));
+  const folders = dirs.map((given) => ({ dir: relative(root, resolve(root, given)), depth: 0 }));
+  for (const { dir, depth } of folders) {
     try {
       const items = await readdir(join(root, dir), { withFileTypes: true });
       const real = realPathWithin({ root }, dir);
       if (seen.has(real)) continue;
       seen.add(real);
-      for (const { name } of items.filter((item) => !item.name.startsWith(".") && isEntry(item))) {
-        scan.entries.push({ name: nameOfFile(name), path: join(dir, name) });
+      for (const item of items.filter(({ name }) => !name.startsWith(".") && name !== "node_modules")) {
+        const [path, inside] = [join(dir, item.name), join(real, item.name)];
+        const isFolder = !item.isFile() && attempt(() => statSync(inside).isDirectory());
+        if (isFolder && depth < MAX_DEPTH && enters?.(inside)) folders.push({ dir: path, depth: depth + 1 });
+        else if (isEntry(item)) scan.entries.push({ name: nameOfFile(item.name), path, depth });
       }
     } catch (error) {
       if (!hasCode(error, "ENOENT")) scan.skipped.push({ path: dir || ".", reason: reasonOf(error) });
     }
   }
+  // The sort is stable, so of the items with one name the shallowest comes first.
   scan.entries.sort(byName);
   return scan;
 }
@@ -50,7 +62,7 @@ export function isDefinition({ name }: Dirent): boolean {
 }
 
 export function nameOfFile(fileName: string): string {
-  return normalizeName(fileName.replace(/(\.agent)?\.md$/i, ""));
+  return normalizeName(fileName.replace(/(\.agent|\.chatmode)?\.md$/i, ""));
 }
 
 /** Reads what was found. Whatever cannot be used is skipped with its cause, and the rest loads. */
@@ -60,7 +72,9 @@ export async function load<Entry>(
 ): Promise<Scan<Entry>> {
   const scan: Scan<Entry> = { entries: [], skipped: [...found.skipped] };
   for (const [index, item] of found.entries.entries()) {
-    const twin = [found.entries[index - 1], found.entries[index + 1]].find((it) => it?.name === item.name);
+    const neighbours = [found.entries[index - 1], found.entries[index + 1]];
+    // A copy in a subfolder, such as old/scout.md, does not displace the one above it.
+    const twin = neighbours.find((other) => other?.name === item.name && other.depth <= item.depth);
     try {
       if (!entryName.safeParse(item.name).success) throw new Error(`Its name is not valid. ${NAME_RULE}.`);
       if (twin) throw new Error(`${twin.path} has the same name, "${item.name}". Rename or remove one.`);
@@ -81,7 +95,7 @@ export function fit<Entry extends { name: string; source?: string }>(
   const reason = "The catalog is full at 32 KiB. Shorten descriptions, or remove entries.";
   let room = MAX_CATALOG_BYTES;
   for (const entry of scan.entries) {
-    const size = Buffer.byteLength(`${JSON.stringify(shown(entry))},`);
+    const size = catalogBytes(shown(entry));
     if (size > room) {
       kept.skipped.push({ path: entry.source ?? entry.name, reason });
     } else {
@@ -94,6 +108,6 @@ export function fit<Entry extends { name: string; source?: string }>(
 }
 
 /** Compares by code unit, so that the order is the same in every locale. */
-function byName(a: { name: string }, b: { name: string }): number {
+export function byName(a: { name: string }, b: { name: string }): number {
   return Number(a.name > b.name) - Number(a.name < b.name);
 }

@@ -1,4 +1,9 @@
+import { ellipsize } from "../../util/text.js";
 import type { Catalogs, RoleEntry, SkillEntry } from "./entries.js";
+
+export const MAX_CATALOG_BYTES = 32 * 1024;
+/** The lengths to which descriptions are cut in turn, until every skill fits. */
+const SHORTER = [400, 300, 200, 150, 100, 75, 50, 35, 20];
 
 const ROLES = {
   heading: "Available project subagents (fixed for this session):",
@@ -13,13 +18,39 @@ export function shownRole({ name, description, tools }: RoleEntry): object {
   return { name, description, tools };
 }
 
-export function shownSkill({ name, description, builtin }: SkillEntry): object {
+function shownSkill({ name, description, builtin }: SkillEntry): object {
   return { name, description, ...(builtin && { builtin }) };
 }
 
 export const rolesSection = ({ root, roles }: Catalogs) => section(ROLES, root, roles.map(shownRole));
 
-export const skillsSection = ({ root, skills }: Catalogs) => section(SKILLS, root, skills.map(shownSkill));
+export const catalogBytes = (entry: object) => Buffer.byteLength(`${JSON.stringify(entry)},`);
+
+/** Skills that are too many to show in full are abridged, and the model is told how to search them. */
+export function skillsSection({ root, skills }: Catalogs): string {
+  const whole = skills.map(shownSkill);
+  if (fitting(whole, MAX_CATALOG_BYTES).length === skills.length) return section(SKILLS, root, whole);
+  const advice = `The list is abridged. Give skill_view "search" to find any of the ${skills.length} skills.`;
+  const texts = { ...SKILLS, note: `${SKILLS.note} ${advice}` };
+  const room = MAX_CATALOG_BYTES - advice.length - 1;
+  for (const length of SHORTER) {
+    const cut = skills.map(({ name, description }) => ({
+      name,
+      description: ellipsize(description, length),
+    }));
+    if (fitting(cut, room).length === skills.length) return section(texts, root, cut);
+  }
+  const names = skills.map(({ name }) => ({ name }));
+  return section(texts, root, fitting(names, room));
+}
+
+function fitting(entries: object[], room: number): object[] {
+  let bytes = 0;
+  return entries.filter((entry) => {
+    bytes += catalogBytes(entry);
+    return bytes <= room;
+  });
+}
 
 function section({ heading, note }: typeof ROLES, root: string, entries: object[]): string {
   return entries.length === 0 ? "" : [heading, JSON.stringify({ root, entries }), note].join("\n");

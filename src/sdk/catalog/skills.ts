@@ -1,10 +1,12 @@
-import { readdir } from "node:fs/promises";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { attempt } from "../../util/paths.js";
 import createSubagent from "./create-subagent.md?raw";
 import type { SkillEntry } from "./entries.js";
-import { type Bounds, readText, realPathWithin } from "./read.js";
-import { type Found, find, fit, isDefinition, load, type Scan } from "./scan.js";
-import { shownSkill } from "./sections.js";
+import { type Bounds, MAX_FILE_BYTES, readText, realPathWithin } from "./read.js";
+import { byName, type Found, find, isDefinition, load, type Scan } from "./scan.js";
+
+const MAX_SKILL_BYTES = 4 * 1024 * 1024;
 
 const CREATE_SUBAGENT = {
   name: "create-subagent",
@@ -17,26 +19,38 @@ export async function scanSkills(options: {
   dirs: readonly string[];
 }): Promise<Scan<SkillEntry> & { notices: string[] }> {
   const { root, dirs } = options;
-  const folders = await find(root, dirs, (item) => !item.isFile() || isDefinition(item));
+  const folders = await find(root, dirs, (item) => !item.isFile() || isDefinition(item), groupsSkills);
   const { entries, skipped } = await load(folders, (folder) => readSkill(root, folder));
   const own = entries.find(({ name }) => name === CREATE_SUBAGENT.name);
   const notices = own ? [`${own.source} replaces the built-in skill "${own.name}".`] : [];
   const all = [own ?? CREATE_SUBAGENT, ...entries.filter((entry) => entry !== own)];
-  return { ...fit<SkillEntry>({ entries: all, skipped }, shownSkill), notices };
+  return { entries: all.sort(byName), skipped, notices };
+}
+
+function skillFileIn(folder: string): string | undefined {
+  return readdirSync(folder)
+    .sort()
+    .find((name) => name.toLowerCase() === "skill.md");
+}
+
+/** Whether a folder is no skill itself, but holds some. */
+function groupsSkills(folder: string): boolean {
+  const isSkill = (name: string) => attempt(() => skillFileIn(join(folder, name)));
+  return attempt(() => !skillFileIn(folder) && readdirSync(folder).some(isSkill)) ?? false;
 }
 
 async function readSkill(root: string, { name, path }: Found): Promise<SkillEntry> {
-  const files = await readdir(realPathWithin({ root }, path));
-  const file = files.sort().find((fileName) => fileName.toLowerCase() === "skill.md");
+  const file = skillFileIn(realPathWithin({ root }, path));
   if (!file) throw new Error("It has no SKILL.md. Add one.");
   const source = join(path, file);
-  const text = readText({ root }, source);
+  // Only the start is parsed, so that a long skill cannot hold a huge front matter.
+  const text = readText({ root }, source, MAX_SKILL_BYTES).slice(0, MAX_FILE_BYTES);
   const { describe, parseFrontMatter } = await import("./front-matter.js");
   return { name, description: describe(parseFrontMatter(text), name, source), builtin: false, source };
 }
 
 /** Returns the skill's whole file, as it is now. */
 export function readSkillText(bounds: Bounds, { source }: SkillEntry): string {
-  if (source !== undefined) return readText(bounds, source);
+  if (source !== undefined) return readText(bounds, source, MAX_SKILL_BYTES);
   return `---\nname: ${CREATE_SUBAGENT.name}\ndescription: ${CREATE_SUBAGENT.description}\n---\n${createSubagent}`;
 }

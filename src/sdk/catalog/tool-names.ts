@@ -1,3 +1,5 @@
+import { fromCopilot } from "./copilot-tools.js";
+
 /** Maps the names that other agent products give our tools, in lower case, to our own. */
 const ALIASES = new Map([
   ["read", "read_file"],
@@ -25,16 +27,23 @@ function ourName(name: string): string {
   return builtinName(name) ?? name.replace(/^mcp__(.+?)__/i, "mcp_$1_");
 }
 
+/** `custom` names the program's own tools. One that is called `execute` must never turn into `bash`. */
+function ourNames(name: string, custom: readonly string[]): string[] {
+  return (!custom.includes(name) && fromCopilot(name)) || [ourName(name)];
+}
+
 /** Lists the tools that an item of `tools` grants. `Bash(git diff:*)` stays as it is, and so names no tool. */
-export function grantedBy(item: string): string[] {
+export function grantedBy(item: string, custom: readonly string[]): string[] {
   const words = item.split(/\s+/);
-  return words.every(builtinName) ? words.map(ourName) : [ourName(item)];
+  const names = words.every((word) => builtinName(word) ?? fromCopilot(word)) ? words : [item];
+  return names.flatMap((name) => ourNames(name, custom));
 }
 
 /** Lists what an item of `disallowedTools` denies. `Bash(rm:*)` cannot be enforced, so it denies all of bash. */
-export function deniedBy(item: string): string[] {
+export function deniedBy(item: string, custom: readonly string[]): string[] {
   const words = item.replace(/\([^)]*\)?/g, " ").match(/[\w*.-]+/g) ?? [];
-  return words.map((word) => ourName(WHOLE_SERVER.test(word) ? `${word}__*` : word));
+  const denied = words.flatMap((word) => ourNames(WHOLE_SERVER.test(word) ? `${word}__*` : word, custom));
+  return item.includes("/") ? [...denied, ...(fromCopilot(item) ?? [])] : denied;
 }
 
 /** When in doubt this denies: it ignores case, punctuation, and whatever stands between two stars. */

@@ -28,6 +28,7 @@ export async function frozenCatalogs(
       root,
       dirs: readsFiles ? options.agentDirs : [],
       defined: options.agents,
+      tools: options.tools,
     });
     agents = { kind: "session_agents", root, ...scan };
     log.append(agents);

@@ -79,7 +79,7 @@ function vacant(files: Found[], name: string): Found {
   if (files.length >= MAX_MEMORIES) {
     throw new ToolFailure("failed", `Memory is full at ${MAX_MEMORIES} entries. Update or delete one.`);
   }
-  return { name, path: `${name}.md` };
+  return { name, path: `${name}.md`, depth: 0 };
 }
 
 function invalid(message: string): ToolFailure {
