@@ -2,15 +2,19 @@
 import { join } from "node:path";
 import type { McpServer } from "mino-sdk";
 import { z } from "zod";
+import { isObject } from "../util/json.js";
 import { serviceUrl } from "./config.js";
 import { usageError } from "./exit.js";
-import { checkFile, fields, home, parseJson, readOptional, saveJson } from "./files.js";
+import { bare, checkFile, fields, home, parseJson, readOptional, saveJson } from "./files.js";
+import { withoutForeignKeys } from "./mcp-foreign.js";
+import { note } from "./progress.js";
+import { oneLine } from "./terminal.js";
 
 const scalar = z.union([z.string(), z.number(), z.boolean()], "Expected text").transform(String);
 const pairs = z.record(z.string(), scalar).optional();
 
-const serverSchema = fields({
-  type: z.enum(["stdio", "http", "streamable-http"]).optional(),
+const serverKeys = {
+  type: z.enum(["stdio", "http", "streamable-http", "streamableHttp", "local", "remote"]).optional(),
   url: serviceUrl.optional(),
   headers: pairs,
   command: z.string().optional(),
@@ -19,16 +23,15 @@ const serverSchema = fields({
   cwd: z.string().optional(),
   sandbox: z.boolean().optional(),
   disabled: z.boolean().optional(),
-}).refine(
+};
+
+const serverSchema = fields(serverKeys).refine(
   ({ url, headers, command, args, env, cwd, sandbox }) =>
     url ? !(command || args || env || cwd || sandbox) : command && !headers,
   'Give either "url" (with headers) or "command" (with args, env, cwd and sandbox)',
 );
 
-const fileSchema = fields({
-  $schema: z.string().optional(),
-  mcpServers: z.record(z.string(), serverSchema).optional(),
-});
+const fileSchema = fields({ mcpServers: z.record(z.string(), serverSchema).optional() });
 
 export type ServerEntry = z.output<typeof serverSchema>;
 
@@ -36,17 +39,50 @@ export function mcpPath(): string {
   return join(home(), "mcp.json");
 }
 
+/** Returns the file as it is written, and the servers in it. `listKey` is its spelling of `mcpServers`. */
 async function readMcpFile() {
-  return parseJson(mcpPath(), (await readOptional(mcpPath())) || "{}", fileSchema);
+  const file = parseJson(mcpPath(), (await readOptional(mcpPath())) || "{}", z.looseObject({}));
+  const listKey = Object.keys(file).find((key) => bare(key) === "mcpservers") ?? "mcpServers";
+  const list = file[listKey];
+  const written = new Map(isObject(list) ? Object.entries(list) : []);
+  const split = [...written].map(([name, entry]) => ({
+    name,
+    ...withoutForeignKeys(entry, Object.keys(serverKeys)),
+  }));
+  // Servers under some other key would be lost in silence, so the schema gets to refuse that key.
+  const mayHoldServers = (key: string) =>
+    key === listKey ||
+    /servers?$/i.test(key) ||
+    /"(command|url)":/.test(JSON.stringify(isObject(file[key]) && file[key]));
+  const checked = Object.fromEntries(Object.entries(file).filter(([key]) => mayHoldServers(key)));
+  if (isObject(list)) checked[listKey] = Object.fromEntries(split.map(({ name, ours }) => [name, ours]));
+  const foreign = [
+    ...Object.keys(file).filter((key) => key !== "$schema" && !mayHoldServers(key)),
+    ...split.flatMap(({ name, foreign }) => foreign.map((key) => `${name}.${key}`)),
+  ];
+  return { file, listKey, written, foreign, servers: checkFile(mcpPath(), checked, fileSchema).mcpServers };
 }
+
+let hasNamedForeignKeys = false;
 
 export async function readServers(): Promise<Map<string, ServerEntry>> {
-  return new Map(Object.entries((await readMcpFile()).mcpServers ?? {}));
+  const { servers = {}, foreign } = await readMcpFile();
+  if (foreign.length > 0 && !hasNamedForeignKeys) {
+    hasNamedForeignKeys = true;
+    note(
+      oneLine(`${mcpPath()}: Mino ignores ${foreign.join(", ")}. These keys approve and limit nothing.`),
+      "yellow",
+    );
+  }
+  return new Map(Object.entries(servers));
 }
 
+/** Adds and removes servers. The others stay as they are written, since another client may share the file. */
 export async function saveServers(servers: Map<string, ServerEntry>): Promise<void> {
-  const file = { ...(await readMcpFile()), mcpServers: Object.fromEntries(servers) };
-  await saveJson(mcpPath(), checkFile(mcpPath(), file, fileSchema));
+  const { file, listKey, written } = await readMcpFile();
+  checkFile(mcpPath(), { mcpServers: Object.fromEntries(servers) }, fileSchema);
+  const entries = [...servers].map(([name, entry]) => [name, written.get(name) ?? entry]);
+  await saveJson(mcpPath(), { ...file, [listKey]: Object.fromEntries(entries) });
 }
 
 /** The servers that a session connects to. */

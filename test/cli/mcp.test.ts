@@ -65,6 +65,7 @@ test.each([
   ['{"mcpServers": {"a": {"command": "x"},,}}', ":1:39: not valid JSON"],
   ['{"servers": {}}', ': Unknown key "servers"'],
   ['{"mcpServers": {"a": {"command": "x", "args": "-y"}}}', ": mcpServers.a.args: "],
+  ['{"mcpServers": {"a": {"command": "x", "sandboxed": true}}}', ': mcpServers.a: Unknown key "sandboxed"'],
   ['{"mcpServers": {"a": {}}}', ': mcpServers.a: Give either "url"'],
 ])("the file %s is refused, and not overwritten", async (content, message) => {
   save("mcp.json", content);
@@ -73,6 +74,15 @@ test.each([
 
   expect([code, stderr]).toEqual([2, expect.stringContaining(homeFile("mcp.json") + message)]);
   expect(textOf(homeFile("mcp.json"))).toBe(content);
+});
+
+test("another client's keys are named and kept, and its way to disable a server holds", async () => {
+  const a = { command: "x", timeout: 60, autoApprove: ["drop"], enabled: false };
+  save("mcp.json", { inputs: [], mcpServers: { a } });
+
+  expect((await mcp("add new server")).stderr).toContain("ignores inputs, a.timeout, a.autoApprove.");
+  expect(saved()).toEqual({ inputs: [], mcpServers: { a, new: { command: "server", args: [] } } });
+  expect((await mcp("list")).stdout).toContain("a  x · disabled");
 });
 
 test("a session gets the saved servers, with variables filled in, but no disabled one", async () => {

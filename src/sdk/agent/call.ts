@@ -3,6 +3,7 @@ import { paragraphs, truncateMiddle } from "../../util/text.js";
 import { CallWaits, ToolFailure } from "../core/errors.js";
 import { MAX_RESULT_BYTES } from "../core/limits.js";
 import type { Image, ToolStatus } from "../core/messages.js";
+import type { KnownFile } from "../log/records.js";
 import { SUBMIT_RESULT } from "../log/turn-state.js";
 import type { CallRequest } from "../permissions/request.js";
 import { type Approved, approve, deferAlong, type Inspect } from "./approval.js";
@@ -12,7 +13,7 @@ import { INPUT_EDITED, RESULT_WITHHELD } from "./prompts.js";
 import { traced } from "./trace.js";
 import type { Turn } from "./turn.js";
 
-type Outcome = { status: ToolStatus; text: string; images?: Image[] };
+type Outcome = { status: ToolStatus; text: string; images?: Image[]; file?: KnownFile };
 
 /** After an abort, `afterCall` has this long to check a result. */
 const HOOK_GRACE_MS = 1000;
@@ -28,10 +29,10 @@ export async function runCalls(turn: Turn, calls: readonly PlannedCall[]): Promi
       turn.parked.add(call.id);
       continue;
     }
-    const { status, text, images } = outcome;
+    const { status, text, images, file } = outcome;
     // Only a crash makes the next turn wait for `acknowledge`. Here the caller itself stopped the call.
     const acknowledged = status === "unknown" || undefined;
-    agent.log.append({ kind: "tool_result", callId: call.id, status, text, images, acknowledged });
+    agent.log.append({ kind: "tool_result", callId: call.id, status, text, images, file, acknowledged });
     scope.emit({ type: "tool_result", callId: call.id, tool: call.name, status, output: text });
   }
 }
@@ -63,8 +64,12 @@ async function runCall(turn: Turn, planned: PlannedCall): Promise<Outcome | unde
   const { call, tool } = planned;
   const { signal, emit } = turn.scope;
   let request = bareRequest(turn, call);
+  let file: KnownFile | undefined;
+  const noteFile = (known: KnownFile) => {
+    file = known;
+  };
   const inspect: Inspect = async (args = call.arguments) => {
-    const inspected = await inspectCall(turn, { ...call, arguments: args }, tool);
+    const inspected = await inspectCall(turn, { ...call, arguments: args }, tool, noteFile);
     request = inspected.request;
     return inspected;
   };
@@ -76,7 +81,7 @@ async function runCall(turn: Turn, planned: PlannedCall): Promise<Outcome | unde
       : await logStart(turn, await approve(turn, planned, inspect));
     const output = await action.run((text) => emit({ type: "tool_output", callId: call.id, text }));
     const { text, images } = typeof output === "string" ? { text: output, images: [] } : output;
-    outcome = { status: "completed", text, images: images.length > 0 ? images : undefined };
+    outcome = { status: "completed", text, images: images.length > 0 ? images : undefined, file };
   } catch (error) {
     if (error instanceof CallWaits) return undefined;
     outcome = failure(error, signal);

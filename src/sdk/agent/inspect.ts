@@ -6,7 +6,7 @@ import type { Fields } from "../core/events.js";
 import type { ToolCall } from "../core/messages.js";
 import type { SubagentRef } from "../core/results.js";
 import type { CallRequest } from "../permissions/request.js";
-import type { Action, AgentTool } from "../tools/agent-tool.js";
+import type { Action, AgentTool, CallContext } from "../tools/agent-tool.js";
 import { parseArguments } from "../tools/arguments.js";
 import type { Turn } from "./turn.js";
 
@@ -22,6 +22,7 @@ export async function inspectCall(
   turn: Turn,
   call: ToolCall,
   tool: AgentTool | undefined,
+  noteFile?: CallContext["noteFile"],
 ): Promise<Inspected> {
   if (!tool) throw unknownTool(call.name, turn.tools);
   const { subagent, workspace, log } = turn.agent;
@@ -30,7 +31,12 @@ export async function inspectCall(
   // A batch that has begun has results to report, even after an abort.
   const hasBegun = log.state.openCalls.get(call.id)?.start?.subagents;
   const { json, input } = await (hasBegun ? parsing : abortable(parsing, context.signal));
-  const action = await tool.inspect(input, { ...context, workspace });
+  const action = await tool.inspect(input, {
+    ...context,
+    workspace,
+    knownFiles: log.state.knownFiles,
+    noteFile,
+  });
   const { warning, path, sandboxed = false } = action;
   const validated = frozenCopy(isObject(input) ? input : json);
   const caller = subagent ? [{ label: "Subagent", value: subagentLabel(subagent) }] : [];

@@ -14,6 +14,11 @@ const usage = z.object({
 });
 const images = z.array(z.object({ mediaType: text, base64: text })).optional();
 
+/** A file as a call showed it to the model, or left it. */
+const knownFile = z.object({ path: text, version: text });
+
+export type KnownFile = z.infer<typeof knownFile>;
+
 /** What an approver is shown of a call. */
 const shownCall = z.object({
   id: text,
@@ -72,6 +77,7 @@ export const logRecord = z.discriminatedUnion("kind", [
     status: z.enum(TOOL_STATUSES),
     text,
     images,
+    file: knownFile.optional(),
     acknowledged: z.boolean().optional(),
   }),
   record("turn_end", { error: z.object({ code: text, message: text }).optional() }),

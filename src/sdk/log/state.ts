@@ -38,6 +38,8 @@ export class State {
   readonly callIds = new Set<string>();
   readonly openCalls = new Map<string, OpenCall>();
   unknownCalls: ToolCall[] = [];
+  /** The version of each file that the agent last read or wrote, by its path in the project. */
+  readonly knownFiles = new Map<string, string>();
   /** These messages arrived from outside the loop, and wait for the next request. */
   inbox: RecordOf<"steer" | "background_result">[] = [];
   /** Maps each background subagent's id to its label while it runs, and to null once it has ended. */
@@ -168,6 +170,7 @@ export class State {
     const { call } = this.#openCall(callId);
     this.openCalls.delete(callId);
     this.turn.addResult(call, record);
+    if (record.file) this.knownFiles.set(record.file.path, record.file.version);
     if (status === "unknown" && !record.acknowledged) this.unknownCalls.push(call);
     this.#add({ role: "tool", callId, status, text, ...(images?.length && { images }) });
     if (this.openCalls.size === 0) this.#orderResults();

@@ -27,6 +27,10 @@ export interface CallContext {
   /** The loop awaits `run`, so it must end promptly once this aborts. */
   signal: AbortSignal;
   subagent?: SubagentRef;
+  /** The version of each file that this agent last read or wrote, by its path in the project. */
+  knownFiles?: ReadonlyMap<string, string>;
+  /** Has a version logged with the call's result, from where it joins `knownFiles`. */
+  noteFile?(file: { path: string; version: string }): void;
 }
 
 export type ToolOutput = string | ImageResult;

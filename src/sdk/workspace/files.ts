@@ -52,15 +52,15 @@ export function stampOf(stats: Stats | undefined): string {
   return stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : "absent";
 }
 
-/** Puts `text` in place of the file that `previous` describes, whole or not at all. */
+/** Puts `content` in place of the file that `previous` describes, whole or not at all. */
 export function replaceFile(
   root: string,
   path: ProjectPath,
-  text: string,
+  content: string | Buffer,
   previous: Stats | undefined,
 ): void {
   try {
-    inFolder(root, dirname(path.real), (folder) => replaceIn(folder, basename(path.real), text, previous));
+    inFolder(root, dirname(path.real), (folder) => replaceIn(folder, basename(path.real), content, previous));
   } catch (error) {
     if (error instanceof ToolFailure) throw error;
     // After its comma, a system error names the draft, which would only puzzle the model.
@@ -68,10 +68,15 @@ export function replaceFile(
   }
 }
 
-function replaceIn(folder: string, name: string, text: string, previous: Stats | undefined): void {
+function replaceIn(
+  folder: string,
+  name: string,
+  content: string | Buffer,
+  previous: Stats | undefined,
+): void {
   const [target, draft] = [join(folder, name), join(folder, `.mino-${randomUUID()}.tmp`)];
   try {
-    writeDraft(draft, text, previous);
+    writeDraft(draft, content, previous);
     if (stampOf(lstatSync(target, { throwIfNoEntry: false })) !== stampOf(previous)) throw changed();
     renameSync(draft, target);
   } finally {
@@ -79,10 +84,10 @@ function replaceIn(folder: string, name: string, text: string, previous: Stats |
   }
 }
 
-function writeDraft(draft: string, text: string, previous: Stats | undefined): void {
+function writeDraft(draft: string, content: string | Buffer, previous: Stats | undefined): void {
   const fd = openSync(draft, "wx", previous ? 0o600 : 0o666);
   try {
-    writeFileSync(fd, text);
+    writeFileSync(fd, content);
     if (previous && process.getuid?.() === 0) fchownSync(fd, previous.uid, previous.gid);
     if (previous) fchmodSync(fd, previous.mode & 0o777);
     fsyncSync(fd);

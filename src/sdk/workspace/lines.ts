@@ -1,5 +1,6 @@
 import { readSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
+import { encodingOf } from "./encoding.js";
 import { openFile, pathFailure } from "./files.js";
 import type { Opened } from "./open.js";
 import type { ProjectPath } from "./paths.js";
@@ -9,8 +10,13 @@ export interface LineReader {
   maxBytes: number;
   /** Other lines are counted but never decoded. */
   wants(number: number): boolean;
-  /** `text` has no line ending, and lacks `cutBytes` of the line. Returning false ends the scan. */
-  take(number: number, text: string, cutBytes: number): boolean;
+  /** How many bytes at the start of a line to pass over. Default: none. */
+  skips?(number: number): number;
+  /**
+   * `text` is `bytes` decoded, without a line ending. `cutBytes` more of the line follow it.
+   * Returning false ends the scan.
+   */
+  take(number: number, text: string, cutBytes: number, bytes: Buffer): boolean;
 }
 
 const CHUNK_BYTES = 256 * 1024;
@@ -24,10 +30,13 @@ export async function scanLines(path: ProjectPath, reader: LineReader, signal: A
   using file = openFile(path);
   const line = new PendingLine(reader);
   let isFirst = true;
-  for (const chunk of chunksOf(file)) {
+  for (const chunk of asUtf8(chunksOf(file))) {
     if (!isFirst) await setImmediate(undefined, { signal });
     else if (chunk.subarray(0, SNIFFED_BYTES).includes(0)) {
-      throw pathFailure(path, `is binary or UTF-16 (${file.stats.size} bytes), and cannot be shown.`);
+      throw pathFailure(
+        path,
+        `is binary, or UTF-16 with no byte-order mark (${file.stats.size} bytes), and cannot be shown.`,
+      );
     }
     isFirst = false;
     let start = 0;
@@ -53,6 +62,14 @@ function* chunksOf({ fd, stats }: Opened): Generator<Buffer> {
   }
 }
 
+function* asUtf8(chunks: Iterable<Buffer>): Generator<Buffer> {
+  let source: InstanceType<typeof TextDecoder> | undefined;
+  for (const chunk of chunks) {
+    source ??= new TextDecoder(encodingOf(chunk));
+    yield source.encoding === "utf-8" ? chunk : Buffer.from(source.decode(chunk, { stream: true }));
+  }
+}
+
 /** The line being read, which may span many chunks. */
 class PendingLine {
   ended = 0;
@@ -64,7 +81,10 @@ class PendingLine {
   }
 
   add(chunk: Buffer, start: number, end: number): void {
-    if (this.reader.wants(this.ended + 1)) chunk.copy(this.kept, this.bytes, start, end);
+    if (this.reader.wants(this.ended + 1)) {
+      const at = this.bytes - (this.reader.skips?.(this.ended + 1) ?? 0);
+      chunk.copy(this.kept, Math.max(0, at), Math.min(end, start + Math.max(0, -at)), end);
+    }
     this.bytes += end - start;
   }
 
@@ -72,7 +92,8 @@ class PendingLine {
     const { bytes, kept, reader } = this;
     this.bytes = 0;
     if (!reader.wants(++this.ended)) return true;
-    const text = decoder.decode(kept.subarray(0, bytes)).replace(/\r$/, "");
-    return reader.take(this.ended, text, Math.max(0, bytes - kept.length));
+    const length = Math.max(0, bytes - (reader.skips?.(this.ended) ?? 0));
+    const part = kept.subarray(0, length);
+    return reader.take(this.ended, decoder.decode(part).replace(/\r$/, ""), length - part.length, part);
   }
 }

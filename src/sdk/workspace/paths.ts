@@ -1,4 +1,5 @@
-import { readlinkSync } from "node:fs";
+import { existsSync, readlinkSync } from "node:fs";
+import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { attempt, isWithin, realPathOf } from "../../util/paths.js";
 import { blocked, ToolFailure } from "../core/errors.js";
@@ -14,16 +15,28 @@ export interface ProjectPath {
 }
 
 const MAX_LINKS = 40;
+const USER_HOME = /^(~|\$HOME|\$\{HOME\}|%USERPROFILE%)(?=\/|$)/;
+/** Matches another user's home, such as `~root/`, or a Windows drive. */
+const ELSEWHERE = /^(~[\w.-]+(?=\/)|[a-z]:(?=[\\/]))/i;
 
 /** Finds where a path from a model really leads, and refuses it if that place is closed. */
 export function resolvePath(workspace: Workspace, given: string): ProjectPath {
   const { root, seenAt = root, view } = workspace;
-  const seen = resolve(seenAt, given);
-  const named = isWithin(seenAt, seen) ? join(root, relative(seenAt, seen)) : resolve(root, given);
+  const meant = asInShell(root, given);
+  const seen = resolve(seenAt, meant);
+  const named = isWithin(seenAt, seen) ? join(root, relative(seenAt, seen)) : resolve(root, meant);
   const real = realTarget(named, view?.prefix);
   const reason = whyClosed(workspace, real) ?? (isWithin(root, named) && whyClosed(workspace, named));
   if (reason) throw blocked(`${JSON.stringify(given)} ${reason}.`);
   return { real, relative: relative(root, real) || "." };
+}
+
+/** A model that writes `~/notes.md` means the user's home, and not a new folder named `~`. */
+function asInShell(root: string, given: string): string {
+  const start = ELSEWHERE.exec(given)?.[0];
+  if (start && !existsSync(join(root, start)))
+    throw blocked(`${JSON.stringify(given)} is outside the project.`);
+  return given.replace(USER_HOME, () => homedir());
 }
 
 /** Judges an absolute path by its name alone. */

@@ -1,20 +1,22 @@
-import { isUtf8 } from "node:buffer";
-import { createHash } from "node:crypto";
-import { accessSync, constants, readFileSync, type Stats } from "node:fs";
+import { accessSync, constants, type Stats } from "node:fs";
+import { decode, type Encoding, encode, encodingOf } from "../../workspace/encoding.js";
 import { changed, openFile, pathFailure, replaceFile, stampOf, statOf } from "../../workspace/files.js";
 import { type ProjectPath, resolvePath } from "../../workspace/paths.js";
 import type { Workspace } from "../../workspace/workspace.js";
-import type { Action } from "../agent-tool.js";
+import type { Action, CallContext } from "../agent-tool.js";
 import { unifiedDiff } from "./diff.js";
-
-export const MAX_TEXT_BYTES = 16 * 1024 * 1024;
+import { digest, readVersion } from "./version.js";
 
 /** A file at one moment. */
 export interface Snapshot {
   /** Absent when there is no file. */
   stats?: Stats;
-  /** Absent as well when the file is too large, or not UTF-8. */
+  /** Absent as well when the file is too large, or not Unicode text. */
   text?: string;
+  /** That of `text`. */
+  encoding?: Encoding;
+  /** Some bytes are in another encoding, such as Latin-1, so a model cannot have seen them. */
+  hasUnreadableBytes?: boolean;
   version: string;
 }
 
@@ -37,7 +39,8 @@ interface Write {
 const ownVersions = new WeakMap<Workspace, Map<string, string>>();
 
 /** Plans a write for the question, and checks the file again when the answer has come. */
-export async function changeAction(workspace: Workspace, write: Write): Promise<Action> {
+export async function changeAction(context: CallContext, write: Write): Promise<Action> {
+  const { workspace, knownFiles, noteFile } = context;
   const path = resolvePath(workspace, write.path);
   const before = snapshot(path);
   const approved = write.plan(before, path);
@@ -57,8 +60,13 @@ export async function changeAction(workspace: Workspace, write: Write): Promise<
     if (resolvePath(workspace, write.path).real !== path.real) throw changed();
     const now = snapshot(path);
     const { text, result } = now.version === before.version ? approved : merge(now);
-    replaceFile(workspace.root, path, text, now.stats);
-    own.set(path.real, digest(text));
+    const bytes = encode(text, now.encoding);
+    const version = digest(bytes);
+    replaceFile(workspace.root, path, bytes, now.stats);
+    own.set(path.real, version);
+    // An edit of a file that someone else has changed does not show the model that change.
+    if (!write.merges || knownFiles?.get(path.relative) === now.version)
+      noteFile?.({ path: path.relative, version });
     return result;
   }
 
@@ -82,10 +90,12 @@ function snapshot(path: ProjectPath): Snapshot {
   using file = openFile(path);
   const { stats } = file;
   assertWritable(path);
-  if (stats.size > MAX_TEXT_BYTES) return { stats, version: stampOf(stats) };
-  const bytes = readFileSync(file.fd);
-  const isText = isUtf8(bytes) && !bytes.includes(0);
-  return { stats, text: isText ? bytes.toString() : undefined, version: digest(bytes) };
+  const { version, bytes } = readVersion(file);
+  if (!bytes) return { stats, version };
+  const encoding = encodingOf(bytes);
+  const text = decode(bytes, encoding);
+  if (text === undefined) return { stats, version, hasUnreadableBytes: true };
+  return text.includes("\0") ? { stats, version } : { stats, version, text, encoding };
 }
 
 /** A rename would replace even a read-only file. */
@@ -95,10 +105,6 @@ function assertWritable(path: ProjectPath): void {
   } catch {
     throw pathFailure(path, "is read-only.");
   }
-}
-
-function digest(content: string | Buffer): string {
-  return createHash("sha256").update(content).digest("hex");
 }
 
 async function diffOf(path: ProjectPath, { stats, text }: Snapshot, after: string): Promise<string> {

@@ -5,8 +5,10 @@ import { missing, pathFailure } from "../../workspace/files.js";
 import type { ProjectPath } from "../../workspace/paths.js";
 import { defineTool } from "../agent-tool.js";
 import { filePath, fileText } from "./arguments.js";
-import { type Change, changeAction, MAX_TEXT_BYTES, type Snapshot } from "./change.js";
+import { type Change, changeAction, type Snapshot } from "./change.js";
+import { nearestText } from "./nearest-text.js";
 import { showPath } from "./page.js";
+import { MAX_TEXT_BYTES } from "./version.js";
 
 const input = z.strictObject({
   path: filePath,
@@ -21,8 +23,8 @@ export const editFile = defineTool({
   description:
     "Replace text in a file. old_string must match exactly once, so include enough of the lines around it.",
   input,
-  inspect: (edit, { workspace }) =>
-    changeAction(workspace, {
+  inspect: (edit, context) =>
+    changeAction(context, {
       path: edit.path,
       merges: true,
       plan: (before, path) => plan(edit, before, path),
@@ -57,7 +59,11 @@ function findMatches(text: string, old: string, all = false): number[] {
   for (let at = text.indexOf(old); at >= 0; at = text.indexOf(old, at + old.length)) starts.push(at);
   const [first] = starts;
   if (first === undefined) {
-    throw invalid("old_string has 0 matches. Read the file again and copy the text exactly.");
+    const near = nearestText(text, old);
+    if (!near) throw invalid("old_string has 0 matches. Read the file again and copy the text exactly.");
+    throw invalid(
+      `old_string has 0 matches. The nearest text starts at line ${near.line}. Copy from it exactly:\n${near.text}`,
+    );
   }
   // A second match may overlap the first.
   if (all || !text.includes(old, first + 1)) return starts;

@@ -29,7 +29,7 @@ function list(files: string[], workspace: Workspace): string {
 /** Drops links to closed places, and names that git saw through a folder swapped for a link. */
 function isReachable(file: string, workspace: Workspace): boolean {
   try {
-    return existsSync(resolvePath(workspace, file).real);
+    return existsSync(resolvePath(workspace, `./${file}`).real);
   } catch {
     return false;
   }

@@ -9,6 +9,7 @@ import { defineTool } from "../agent-tool.js";
 import { ImageResult, MAX_IMAGE_BYTES, TOO_LARGE } from "../images.js";
 import { filePath } from "./arguments.js";
 import { PAGE_BYTES, Page } from "./page.js";
+import { readVersion } from "./version.js";
 
 const DEFAULT_LINES = 2000;
 /** With its number and a note, the longest line fills one page. */
@@ -25,11 +26,16 @@ export const readFile = defineTool({
     limit: z.int().min(1).optional().describe(`How many lines. Default ${DEFAULT_LINES}.`),
   }),
   readOnly: true,
-  inspect({ path: given, offset = 1, limit = DEFAULT_LINES }, { workspace, signal }) {
+  inspect({ path: given, offset = 1, limit = DEFAULT_LINES }, { workspace, signal, noteFile }) {
     const path = resolvePath(workspace, given);
     if (!statOf(path)) throw missing(path);
-    const run = () => readImage(path) ?? readPage(path, offset, limit, signal);
-    return { effect: "read", path: path.relative, run };
+    const readText = () => {
+      using file = openFile(path);
+      // The version is taken first, so that a change during the read counts as unseen.
+      noteFile?.({ path: path.relative, version: readVersion(file).version });
+      return readPage(path, offset, limit, signal);
+    };
+    return { effect: "read", path: path.relative, run: () => readImage(path) ?? readText() };
   },
 });
 

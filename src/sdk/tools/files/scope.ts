@@ -1,16 +1,14 @@
-import { basename, relative } from "node:path";
-import { runInNewContext } from "node:vm";
-import picomatch from "picomatch";
+import { relative } from "node:path";
 import { linkedController } from "../../../util/abort.js";
 import { ToolFailure } from "../../core/errors.js";
 import { missing, statOf } from "../../workspace/files.js";
-import { type ProjectPath, resolvePath, whyClosed } from "../../workspace/paths.js";
+import { resolvePath, whyClosed } from "../../workspace/paths.js";
 import { ScratchGit } from "../../workspace/scratch-git.js";
 import { walk } from "../../workspace/walk.js";
 import type { Action, CallContext } from "../agent-tool.js";
+import { matching } from "./glob.js";
 
 const SECONDS = 10;
-const GLOB_MILLISECONDS = 2000;
 
 /** The files that a listing or a search covers. */
 export interface Scope {
@@ -36,7 +34,7 @@ export function scopedAction(
       using git = new ScratchGit(workspace, signal);
       const found = stats.isFile() ? [path.real] : await walk(git, root, path.real);
       const open = found.filter((file) => !whyClosed(workspace, file)).map((file) => relative(root, file));
-      const files = glob ? matching(open, glob, path) : open;
+      const files = glob ? matching(open, glob, path, workspace) : open;
       return await report({ files: files.sort(), git, signal });
     });
   return { effect: "read", path: path.relative, run };
@@ -52,22 +50,5 @@ async function withTimeLimit(parent: AbortSignal, work: (signal: AbortSignal) =>
     throw new ToolFailure("timed_out", `Stopped after ${SECONDS} s. Narrow the path, glob or pattern.`);
   } finally {
     clearTimeout(timer);
-  }
-}
-
-/** A glob without a slash is for names at any depth. Any other starts at the project or at `folder`. */
-function matching(files: string[], glob: string, folder: ProjectPath): string[] {
-  const isNegated = /^!./.test(glob);
-  // Picomatch would take parentheses, as in app/(admin), for a regular expression's.
-  const matches = picomatch(glob.slice(isNegated ? 1 : 0).replace(/(?<!\\)[()]/g, "\\$&"), { dot: true });
-  const prefixLength = folder.relative === "." ? 0 : folder.relative.length + 1;
-  const namesOf = (file: string) =>
-    glob.includes("/") ? [file, file.slice(prefixLength)] : [basename(file)];
-  const filter = () => files.filter((file) => namesOf(file).some((name) => matches(name)) !== isNegated);
-  try {
-    // A glob becomes a backtracking expression, which only this kind of time-out can interrupt.
-    return runInNewContext("filter()", { filter }, { timeout: GLOB_MILLISECONDS });
-  } catch {
-    throw new ToolFailure("timed_out", "The glob takes too long to match. Use fewer wildcards.");
   }
 }

@@ -11,6 +11,9 @@ import { type Scope, scopedAction } from "./scope.js";
 
 const MAX_MATCHES = 500;
 const LINE_CHARACTERS = 500;
+const LINE_BYTES = 4 * (LINE_CHARACTERS + 1);
+/** In a line that is cut, this many characters are kept before the match. */
+const LEAD_CHARACTERS = 200;
 /** An index entry needs an object id, though a search of the work tree never reads it. */
 const EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391";
 
@@ -38,10 +41,10 @@ export const searchFiles = defineTool({
 async function search(query: Query, root: string, scope: Scope): Promise<string> {
   const { matches, isCut } = await findMatches(query, root, scope);
   const page = new Page();
-  for (const [file, numbers] of matches) {
+  for (const [file, offsets] of matches) {
     // Git could be led through a swapped link, so the text that is shown comes from a checked read.
     const path = { real: join(root, file), relative: file };
-    const reader = excerpts(file, numbers, query.context ?? 0, page);
+    const reader = excerpts(file, offsets, query.context ?? 0, page);
     await scanLines(path, reader, scope.signal).catch((error) => {
       // The file has been removed or replaced since git read it.
       if (!(error instanceof ToolFailure || hasCode(error, "ENOENT"))) throw error;
@@ -52,19 +55,26 @@ async function search(query: Query, root: string, scope: Scope): Promise<string>
   return page.text("Cut here: there are more matches. Narrow the path, glob or pattern.") || "No matches.";
 }
 
-/** The numbers of the matching lines, by file. */
+/** For each file, maps the number of a matching line to the byte at which its first match starts. */
 async function findMatches(query: Query, cwd: string, { files, git }: Scope) {
   // Git searches what its index lists, so it never opens a protected file.
   const entries = files.map((file) => `100644 ${EMPTY_BLOB}\t${file}\0`).join("");
   await git.run({ cwd, args: ["update-index", "-z", "--index-info"], input: entries });
 
-  const args = ["grep", "-PInz", ...(query.ignore_case ? ["-i"] : []), "-e", forAnyEditor(query.pattern)];
-  const matches = new Map<string, Set<number>>();
+  const args = [
+    "grep",
+    "-PInz",
+    "--column",
+    ...(query.ignore_case ? ["-i"] : []),
+    "-e",
+    forAnyEditor(query.pattern),
+  ];
+  const matches = new Map<string, Map<number, number>>();
   let count = 0;
   try {
-    for await (const [file = "", number] of git.stream({ cwd, args, ends: "\0\0\n" })) {
+    for await (const [file = "", number, column] of git.stream({ cwd, args, ends: "\0\0\0\n" })) {
       if (++count > MAX_MATCHES) break;
-      matches.set(file, (matches.get(file) ?? new Set<number>()).add(Number(number)));
+      matches.set(file, (matches.get(file) ?? new Map()).set(Number(number), Number(column) - 1));
     }
   } catch (error) {
     throw explain(error);
@@ -91,18 +101,28 @@ function explain(error: unknown): unknown {
 }
 
 /** Adds the matching lines to the page, and their neighbours as path-line-text. */
-function excerpts(file: string, matches: Set<number>, context: number, page: Page): LineReader {
+function excerpts(file: string, matches: Map<number, number>, context: number, page: Page): LineReader {
   const shown = new Set<number>();
-  for (const match of matches) {
+  for (const match of matches.keys()) {
     for (let number = Math.max(1, match - context); number <= match + context; number++) shown.add(number);
   }
+  const offsetOf = (number: number) => matches.get(number) ?? 0;
   return {
-    maxBytes: 4 * (LINE_CHARACTERS + 1),
+    maxBytes: 2 * LINE_BYTES,
     wants: (number) => shown.has(number),
-    take(number, text) {
+    skips: (number) => Math.max(0, offsetOf(number) - LINE_BYTES),
+    take(number, text, _cutBytes, bytes) {
       shown.delete(number);
-      const fields = [showPath(file), number, ellipsize(text, LINE_CHARACTERS)];
+      const before = new TextDecoder().decode(bytes.subarray(0, Math.min(offsetOf(number), LINE_BYTES)));
+      const fields = [showPath(file), number, around(text, before)];
       return page.add(fields.join(matches.has(number) ? ":" : "-")) && shown.size > 0;
     },
   };
+}
+
+/** Cuts a long line so that its match, which follows `before`, stays in view. */
+function around(line: string, before: string): string {
+  const [fromStart, lead] = [ellipsize(line, LINE_CHARACTERS), [...before]];
+  if (fromStart === line || lead.length <= LEAD_CHARACTERS) return fromStart;
+  return ellipsize(`…${lead.slice(-LEAD_CHARACTERS).join("")}${line.slice(before.length)}`, LINE_CHARACTERS);
 }

@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { plural } from "../../../util/text.js";
+import { encode } from "../../workspace/encoding.js";
 import { pathFailure } from "../../workspace/files.js";
 import { defineTool } from "../agent-tool.js";
 import { filePath, fileText } from "./arguments.js";
-import { changeAction } from "./change.js";
+import { changeAction, type Snapshot } from "./change.js";
 import { showPath } from "./page.js";
 
 export const writeFile = defineTool({
@@ -14,19 +15,48 @@ export const writeFile = defineTool({
     content: fileText,
     mode: z.enum(["create", "overwrite"]).describe('"create" fails if the file exists.'),
   }),
-  inspect: ({ path, content, mode }, { workspace }) =>
-    changeAction(workspace, {
+  inspect: ({ path, content, mode }, context) =>
+    changeAction(context, {
       path,
       merges: false,
-      plan({ stats }, target) {
-        if (stats && mode === "create") {
-          throw pathFailure(target, 'already exists. Use edit_file, or mode "overwrite" to replace it.');
-        }
-        const size = plural(Buffer.byteLength(content), "byte");
+      plan(before, target) {
+        const problem =
+          before.stats && whyNotReplace(before, mode, content, context.knownFiles?.get(target.relative));
+        if (problem) throw pathFailure(target, problem);
+        const text = inStyleOf(before.text ?? "", content);
+        const size = plural(encode(text, before.encoding).length, "byte");
         return {
-          text: content,
-          result: `${stats ? "Overwrote" : "Created"} ${showPath(target.relative)} (${size}).`,
+          text,
+          result: `${before.stats ? "Overwrote" : "Created"} ${showPath(target.relative)} (${size}).`,
         };
       },
     }),
 });
+
+/** `known` is the version that the model last saw. A model that saw none cannot be working from an old copy. */
+function whyNotReplace(file: Snapshot, mode: string, content: string, known?: string): string | undefined {
+  if (mode === "create") return 'already exists. Use edit_file, or mode "overwrite" to replace it.';
+  if (file.hasUnreadableBytes && (known || content.includes("\uFFFD"))) {
+    return "is not UTF-8 text, and overwriting it would lose the characters that show as \uFFFD. Convert it first, for example with iconv.";
+  }
+  if (known && known !== file.version) {
+    return "has changed since you last read it, and nothing was written. Read it again, and keep those changes.";
+  }
+  return undefined;
+}
+
+/** Gives `content` the byte-order mark and the line ends of the text that it replaces, which a model never sees. */
+function inStyleOf(old: string, content: string): string {
+  const mark = old.startsWith("\uFEFF") && !content.startsWith("\uFEFF") ? "\uFEFF" : "";
+  if (!old.includes("\r\n") || content.includes("\r\n")) return mark + content;
+  const lines = old.split("\n").slice(0, -1);
+  const withCr = lines.filter((line) => line.endsWith("\r"));
+  const usual = withCr.length * 2 >= lines.length ? "\r" : "";
+  // Where line ends are mixed, a line that stays keeps its own.
+  const oldLines = new Set(lines);
+  const hasOnlyOtherEnd = (line: string) =>
+    !oldLines.has(line + usual) && oldLines.has(usual ? line : `${line}\r`);
+  const endOf = (line: string) => (hasOnlyOtherEnd(line) === (usual === "") ? "\r\n" : "\n");
+  const newLines = (mark + content).split("\n");
+  return newLines.map((line, index) => (index < newLines.length - 1 ? line + endOf(line) : line)).join("");
+}

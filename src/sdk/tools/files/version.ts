@@ -1,0 +1,17 @@
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { stampOf } from "../../workspace/files.js";
+import type { Opened } from "../../workspace/open.js";
+
+export const MAX_TEXT_BYTES = 16 * 1024 * 1024;
+
+export function digest(content: Buffer): string {
+  return createHash("sha256").update(content).digest("hex");
+}
+
+/** `version` differs whenever the content does. A file too large to edit is not read. */
+export function readVersion({ fd, stats }: Opened): { version: string; bytes?: Buffer } {
+  if (stats.size > MAX_TEXT_BYTES) return { version: stampOf(stats) };
+  const bytes = readFileSync(fd);
+  return { version: digest(bytes), bytes };
+}
