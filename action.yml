@@ -31,6 +31,8 @@ inputs:
   github_token:
     description: "Reads the pull request and posts the review. Default: the job's token."
     default: ${{ github.token }}
+  checkout_path:
+    description: "The folder of the checkout, if actions/checkout has a path. Default: the workspace."
   reviewers:
     description: "The reviewing roles, by commas or lines. Default: reviewer, and every role named *-reviewer."
   agent_dirs:
@@ -116,6 +118,7 @@ runs:
         INPUT_BODY: ${{ inputs.body }}
         INPUT_PRICE: ${{ inputs.price }}
         INPUT_GITHUB_TOKEN: ${{ inputs.github_token }}
+        INPUT_CHECKOUT_PATH: ${{ inputs.checkout_path }}
         INPUT_REVIEWERS: ${{ inputs.reviewers }}
         INPUT_AGENT_DIRS: ${{ inputs.agent_dirs }}
         INPUT_EXCLUDE: ${{ inputs.exclude }}

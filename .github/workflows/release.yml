@@ -1,8 +1,15 @@
-# Releases the version in package.json: to npm, and as the tags vX.Y.Z and vX, whose commit holds the
-# Action's bundle. That commit is on no branch, so main never holds a bundle.
+# Releases the version in package.json as the tags vX.Y.Z and vX, whose commit holds the Action's bundle, and
+# then to npm if asked. That commit is on no branch, so main never holds a bundle.
+# Each step leaves out what is done already, so a release that failed can be run again.
 name: Release
 
-on: workflow_dispatch
+on:
+  workflow_dispatch:
+    inputs:
+      npm:
+        description: Publish to npm too. The first time, that takes the secret NPM_TOKEN.
+        type: boolean
+        default: false
 
 permissions:
   actions: read
@@ -38,23 +45,32 @@ jobs:
           [ -z "$(git status --porcelain test/package/released)" ] ||
             { echo "::error::The API of $version is not frozen. Run npm run api:freeze, and commit the result."; exit 1; }
       - name: Tag a commit that holds the bundle
-        run: |
-          version=$(node -p 'require("./package.json").version')
-          git add --force dist/action.js
-          git -c user.name='github-actions[bot]' -c user.email='41898282+github-actions[bot]@users.noreply.github.com' \
-            commit --message "Release $version"
-          git tag "v$version"
-          git tag --force "v${version%%.*}"
-      # npm trusts this workflow by its OIDC token, so there is no npm secret.
-      # It refuses the provenance unless the package names the repository that built it.
-      - run: |
-          npm pkg set repository.type=git repository.url="git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
-          npm publish --provenance --ignore-scripts
-      - name: Push the tags
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          version=$(node -p 'require("./package.json").version')
-          gh auth setup-git
-          git push --atomic origin "refs/tags/v$version" "+refs/tags/v${version%%.*}"
-          gh release create "v$version" --verify-tag --generate-notes
+          tag=v$(node -p 'require("./package.json").version')
+          if git show-ref --quiet --verify "refs/tags/$tag"; then
+            [ "$(git rev-parse "refs/tags/$tag^")" = "$GITHUB_SHA" ] ||
+              { echo "::error::$tag was released from another commit. Raise the version."; exit 1; }
+          else
+            git add --force dist/action.js
+            git -c user.name='github-actions[bot]' -c user.email='41898282+github-actions[bot]@users.noreply.github.com' \
+              commit --message "Release ${tag#v}"
+            gh auth setup-git
+            git push --atomic origin "HEAD:refs/tags/$tag" "+HEAD:refs/tags/${tag%%.*}"
+          fi
+          gh release view "$tag" >/dev/null 2>&1 || gh release create "$tag" --verify-tag --generate-notes
+      # npm can trust this workflow only for a package that exists, so the first version needs a token.
+      # Provenance needs a public repository, and a package that names it.
+      - name: Publish to npm
+        if: inputs.npm
+        env:
+          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
+          PROVENANCE: ${{ github.event.repository.visibility == 'public' }}
+        run: |
+          package=$(node -p 'const { name, version } = require("./package.json"); name + "@" + version')
+          if [ -n "$(npm view "$package" version 2>/dev/null)" ]; then echo "npm has $package already."; exit 0; fi
+          registry=$(npm config get registry)
+          [ -z "$NPM_TOKEN" ] || echo "${registry#*:}:_authToken=\${NPM_TOKEN}" >> ~/.npmrc
+          npm pkg set repository.type=git repository.url="git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
+          npm publish --provenance="$PROVENANCE" --ignore-scripts

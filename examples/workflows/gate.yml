@@ -1,8 +1,16 @@
-# A check to require before merging: red while a major or critical finding is open, or the review is
-# incomplete. Its set-up installs the dependencies, so that findings can be proved with the project's tests.
+# Use it in place of review.yml. It does all that too, and its check "review" is one to require before merging:
+# red while a major or critical finding is open, or the review is incomplete.
+# Its set-up installs the dependencies, so that findings can be proved with the project's tests.
 name: Mino gate
 
-on: pull_request
+on:
+  pull_request:
+  # A merge queue waits for required checks. Mino passes there at once.
+  merge_group:
+  issue_comment:
+    types: [created]
+  pull_request_review_comment:
+    types: [created]
 
 permissions:
   contents: read
@@ -10,9 +18,22 @@ permissions:
 
 jobs:
   review:
+    # A reply's job is a check on the pull request too. Under the same name, it would pass for the review.
+    name: ${{ github.event.comment && 'comment' || 'review' }}
+    # A reply on a fork's pull request gets no secrets, so the next run answers it.
+    if: >-
+      !github.event.comment ||
+      (github.event.issue.pull_request && startsWith(github.event.comment.body, '/mino')) ||
+      (github.event.comment.in_reply_to_id && github.event.comment.user.type != 'Bot' &&
+      github.event.pull_request.head.repo.full_name == github.repository)
+    # On the job, behind its "if", so that an unrelated comment cancels nothing.
+    # A push cancels the review before it, "/mino review" waits its turn, and a question or a reply runs at once.
     concurrency:
-      group: mino-${{ github.event.pull_request.number }}-review
-      cancel-in-progress: true
+      group: >-
+        mino-${{ github.event.pull_request.number || github.event.issue.number || github.run_id }}-${{
+        !(github.event.issue && startsWith(github.event.comment.body, '/mino review')) &&
+        github.event.comment.id || 'review' }}
+      cancel-in-progress: ${{ github.event_name == 'pull_request' }}
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:

@@ -1,10 +1,12 @@
-# Reviews every pull request, and answers "/mino review" and "/mino <question>" in its comments.
+# Reviews every pull request, and answers "/mino review", "/mino <question>" and replies under its findings.
 name: Mino
 
 on:
   pull_request:
     types: [opened, synchronize, reopened, ready_for_review]
   issue_comment:
+    types: [created]
+  pull_request_review_comment:
     types: [created]
 
 permissions:
@@ -13,15 +15,21 @@ permissions:
 
 jobs:
   review:
+    # A reply's job is a check on the pull request too. Under the same name, it would pass for the review.
+    name: ${{ github.event.comment && 'comment' || 'review' }}
+    # A reply on a fork's pull request gets no secrets, so the next run answers it.
     if: >-
       (github.event_name == 'pull_request' && !github.event.pull_request.draft) ||
-      (github.event.issue.pull_request && startsWith(github.event.comment.body, '/mino'))
+      (github.event.issue.pull_request && startsWith(github.event.comment.body, '/mino')) ||
+      (github.event.comment.in_reply_to_id && github.event.comment.user.type != 'Bot' &&
+      github.event.pull_request.head.repo.full_name == github.repository)
     # On the job, behind its "if", so that an unrelated comment cancels nothing.
-    # A push cancels the review before it, "/mino review" waits its turn, and a question runs at once.
+    # A push cancels the review before it, "/mino review" waits its turn, and a question or a reply runs at once.
     concurrency:
       group: >-
         mino-${{ github.event.pull_request.number || github.event.issue.number }}-${{
-        !startsWith(github.event.comment.body, '/mino review') && github.event.comment.id || 'review' }}
+        !(github.event.issue && startsWith(github.event.comment.body, '/mino review')) &&
+        github.event.comment.id || 'review' }}
       cancel-in-progress: ${{ github.event_name == 'pull_request' }}
     runs-on: ubuntu-latest
     timeout-minutes: 30

@@ -1,8 +1,8 @@
 // Decides what an event asks for, and whether the person who caused it may ask.
-import { context } from "@actions/github";
 import type { Forge, PullRequest } from "../forge/forge.js";
-import { type GitHubPull, toPullRequest } from "../forge/github/github.js";
+import { toPullRequest } from "../forge/github/github.js";
 import { codeSpan } from "../forge/markdown.js";
+import { type Payload, readEvent } from "./context.js";
 import type { Inputs } from "./inputs.js";
 import { modelKeys } from "./secrets.js";
 
@@ -10,7 +10,8 @@ type ActionJob =
   | { kind: "skip"; reason: string }
   | { kind: "prompt"; prompt: string; isFork: boolean }
   | { kind: "review"; pull: PullRequest; reviewAll: boolean; focus?: string }
-  | { kind: "question"; pull: PullRequest; question: string; commentId: number };
+  | { kind: "question"; pull: PullRequest; question: string; commentId: number }
+  | { kind: "reply"; pull: PullRequest; replyId: string };
 
 export type JobOf<Kind> = Extract<ActionJob, { kind: Kind }>;
 
@@ -31,28 +32,51 @@ const stranger = (login: string) => skipped(`${codeSpan(login)} has no write acc
 
 /** `forge` connects on first use: a prompt on a trusted event needs no token. */
 export async function chooseJob(inputs: Inputs, forge: () => Forge): Promise<ActionJob> {
-  const { eventName, actor } = context;
-  const payload = context.payload.pull_request as GitHubPull | undefined;
-  const pull = payload && toPullRequest(payload);
+  const { eventName, actor, payload } = readEvent();
+  const pull = payload.pull_request && toPullRequest(payload.pull_request);
   const isFork = pull?.isFork ?? false;
   if ((isFork || actor === "dependabot[bot]") && modelKeys().length === 0) {
     const command = codeSpan(`${inputs.trigger} review`);
     return skipped(
-      `A fork's or Dependabot's run gets no secrets, so there is no key. A maintainer can comment ${command}.`,
+      `A fork's or Dependabot's run gets no secrets, so there is no key. A maintainer can comment ${command}, which answers waiting replies too.`,
     );
   }
   if (inputs.prompt) {
     const allowed = TRUSTED_EVENTS.includes(eventName) || (await forge().hasWriteAccess(actor));
     return allowed ? { kind: "prompt", prompt: inputs.prompt, isFork } : stranger(actor);
   }
-  if (pull && ["pull_request", "pull_request_target"].includes(eventName))
-    return { kind: "review", pull, reviewAll: false };
-  if (eventName === "issue_comment") return commentJob(inputs.trigger, forge);
-  throw new Error(`Mino reviews on pull_request and issue_comment. On ${eventName}, set the input prompt.`);
+  if (eventName === "merge_group") return skipped("A merge queue holds only pull requests that have passed.");
+  if (pull && ["pull_request", "pull_request_target"].includes(eventName)) {
+    // A job that is run again gets its old event. Its check belongs to that event's commit.
+    return reviewJob({
+      pull: { ...(await forge().readPull(pull.number)), head: pull.head },
+      reviewAll: false,
+    });
+  }
+  if (pull && eventName === "pull_request_review_comment") return replyJob(payload, pull.number, forge);
+  if (eventName === "issue_comment") return commentJob(payload, inputs.trigger, forge);
+  throw new Error(
+    `Mino reviews on pull_request, and answers on issue_comment and pull_request_review_comment. On ${eventName}, set the input prompt.`,
+  );
 }
 
-async function commentJob(trigger: string, forge: () => Forge): Promise<ActionJob> {
-  const { action, issue, comment } = context.payload;
+function reviewJob(job: Omit<JobOf<"review">, "kind">): ActionJob {
+  return job.pull.isOpen ? { kind: "review", ...job } : skipped("The pull request is closed.");
+}
+
+/** The flow decides whether the thread is a finding's, and whether the reply's author is heard. */
+async function replyJob(
+  { action, comment }: Payload,
+  number: number,
+  forge: () => Forge,
+): Promise<ActionJob> {
+  if (action !== "created" || !comment?.in_reply_to_id) return skipped("This is no new reply in a thread.");
+  if (comment.user.type === "Bot") return skipped("The comment is a bot's.");
+  return { kind: "reply", pull: await forge().readPull(number), replyId: `${comment.id}` };
+}
+
+async function commentJob(payload: Payload, trigger: string, forge: () => Forge): Promise<ActionJob> {
+  const { action, issue, comment } = payload;
   if (action !== "created" || !issue?.pull_request || !comment)
     return skipped("This is no new comment on a pull request.");
   if (comment.user.type === "Bot") return skipped("The comment is a bot's.");
@@ -64,7 +88,7 @@ async function commentJob(trigger: string, forge: () => Forge): Promise<ActionJo
   const pull = await forge().readPull(issue.number);
   const focus = after("review", request.replace(/[\r\n].*/s, ""));
   if (focus === undefined) return { kind: "question", pull, question: request, commentId: comment.id };
-  return { kind: "review", pull, reviewAll: true, focus };
+  return reviewJob({ pull, reviewAll: true, focus });
 }
 
 /** Returns what follows `word`, in any letter case, if the text starts with it. */

@@ -33,6 +33,7 @@ export function readInputs() {
     price: jsonObject("price", text("price")) as Price | undefined,
     maxCost: dollars("max_cost", text("max_cost")),
     githubToken: text("github_token"),
+    checkoutPath: text("checkout_path"),
     agentDirs: list("agent_dirs"),
     focus: text("focus"),
     review: {

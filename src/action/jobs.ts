@@ -3,21 +3,21 @@
 import { createSession, listAgents, MinoError, openaiModel, type Usage } from "mino-sdk";
 import { toMarkdown } from "mino-sdk/review";
 import { answerQuestion } from "../forge/answer.js";
+import { answerReplies, warnUnanswered } from "../forge/conversation.js";
 import type { Forge, PullRequest } from "../forge/forge.js";
 import { gate } from "../forge/gate.js";
 import { bytesOf, inert } from "../forge/markdown.js";
 import { summary } from "../forge/report.js";
 import { reviewPull } from "../forge/review.js";
-import { git } from "../git/run.js";
 import { offeredBuiltins } from "../review/roles/offered.js";
 import { dollars } from "../util/dollars.js";
-import { messageOf } from "../util/errors.js";
 import { modelsByRole } from "../util/model-settings.js";
 import { plural } from "../util/text.js";
 import type { JobOf } from "./events.js";
 import type { Inputs } from "./inputs.js";
 import * as runner from "./runner.js";
 import { redact } from "./secrets.js";
+import { checkoutFolder, openCheckout } from "./workspace.js";
 
 /** GitHub drops a larger job summary whole. */
 const JOB_SUMMARY_BYTES = 1_000_000;
@@ -39,18 +39,52 @@ export async function runReview(job: JobOf<"review">, inputs: Inputs, forge: For
     complain(`${plural(blocking.length, "open finding")} at or above "fail_on: ${inputs.failOn}".`);
 
   if (inputs.dryRun) return runner.log("This is a dry run, so nothing is posted.");
-  const outcome = await post(inputs.maxComments);
+  const annotate = () => {
+    for (const finding of review.findings) runner.annotate(finding);
+  };
+  const outcome = await post(inputs.maxComments).catch((error) => {
+    annotate();
+    throw error;
+  });
+  if (outcome === "closed") runner.skip("The pull request was closed meanwhile, so nothing is posted.");
   if (outcome === "overtaken") runner.skip("A newer push has overtaken it, so nothing is posted.");
   if (outcome !== "forbidden") return;
   runner.warn(`${forge.advice.cannotComment} The findings are in annotations and the job summary.`);
-  for (const finding of review.findings) runner.annotate(finding);
+  annotate();
 }
 
 export async function runQuestion(job: JobOf<"question">, inputs: Inputs, forge: Forge, signal: AbortSignal) {
-  const { answer, post } = await answerQuestion(await pullRun(job.pull, inputs, forge, signal), job.question);
+  const run = await pullRun(job.pull, inputs, forge, signal);
+  const { answer, post } = await answerQuestion(run, job.question);
   showAnswer(answer);
-  if (!inputs.dryRun && (await post(job.commentId)) === "forbidden")
-    runner.warn(`${forge.advice.cannotComment} The answer is in the job summary.`);
+  if (inputs.dryRun) return;
+  if ((await post(job.commentId)) === "forbidden") return warnNotPosted(forge);
+  // A reply on a fork's pull request starts no run that has the key, so it waits for one like this.
+  const replies = await answerReplies(run, { spent: [answer.usage] });
+  for (const error of replies.failures) warnUnanswered(run, error);
+  await replies.post();
+}
+
+export async function runReply(
+  { pull, replyId }: JobOf<"reply">,
+  inputs: Inputs,
+  forge: Forge,
+  signal: AbortSignal,
+) {
+  const run = await pullRun(pull, inputs, forge, signal);
+  const {
+    answers: [answer],
+    failures,
+    post,
+  } = await answerReplies(run, { replyId });
+  if (failures.length > 0) throw failures[0];
+  if (!answer) return runner.skip("Mino answers once, under its own findings, to people with write access.");
+  showAnswer(answer);
+  if (!inputs.dryRun && (await post()) === "forbidden") warnNotPosted(forge);
+}
+
+function warnNotPosted({ advice }: Forge): void {
+  runner.warn(`${advice.cannotComment} The answer is in the job summary.`);
 }
 
 export async function runPrompt({ prompt, isFork }: JobOf<"prompt">, inputs: Inputs, signal: AbortSignal) {
@@ -79,7 +113,7 @@ function sessionOptions(inputs: Inputs) {
   const service = { apiKey, baseURL, api, ...request };
   const main = openaiModel({ ...service, model, contextWindow, price });
   return {
-    cwd: process.env.GITHUB_WORKSPACE ?? process.cwd(),
+    cwd: checkoutFolder(inputs.checkoutPath),
     model: main,
     agentModels: modelsByRole(inputs.agentModels, main, (name) => openaiModel({ ...service, model: name })),
     agentDirs: inputs.agentDirs,
@@ -90,12 +124,18 @@ function sessionOptions(inputs: Inputs) {
 }
 
 async function pullRun(pull: PullRequest, inputs: Inputs, forge: Forge, signal: AbortSignal) {
-  const { focus, commands, sandbox } = inputs;
+  const { focus, commands, sandbox, dryRun } = inputs;
   const options = { ...sessionOptions(inputs), ...inputs.review, focus, commands, sandbox, signal };
-  await git(["rev-parse", "--git-dir"], { cwd: options.cwd, signal }).catch((error) => {
-    throw new Error(`Git cannot read the workspace. Run actions/checkout before Mino. ${messageOf(error)}`);
-  });
-  return { forge, pull, options, fullReport: "the `findings_file` output", redact, warn: runner.warn };
+  await openCheckout(options.cwd, signal);
+  return {
+    forge,
+    pull,
+    options,
+    dryRun,
+    fullReport: "the `findings_file` output",
+    redact,
+    warn: runner.warn,
+  };
 }
 
 function showAnswer(answer: { text: string; usage: Usage }): void {

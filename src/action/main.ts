@@ -1,12 +1,12 @@
-import { context } from "@actions/github";
 import { type ErrorCode, MinoError } from "mino-sdk";
 import type { Forge } from "../forge/forge.js";
 import { githubForge } from "../forge/github/github.js";
 import { inert } from "../forge/markdown.js";
 import { messageOf } from "../util/errors.js";
+import { readRepository } from "./context.js";
 import { chooseJob } from "./events.js";
 import { readInputs } from "./inputs.js";
-import { runPrompt, runQuestion, runReview } from "./jobs.js";
+import { runPrompt, runQuestion, runReply, runReview } from "./jobs.js";
 import { addJobSummary, fail, log, skip } from "./runner.js";
 import { redact } from "./secrets.js";
 
@@ -20,8 +20,7 @@ const HINTS: Partial<Record<ErrorCode, string>> = {
 
 function connect(token: string | undefined, signal: AbortSignal): Forge {
   if (!token) throw new Error("The input github_token is empty. Leave it out to use the job's token.");
-  const urls = { server: context.serverUrl, api: context.apiUrl, graphql: context.graphqlUrl };
-  return githubForge({ token, repo: context.repo, urls, signal, log });
+  return githubForge({ token, ...readRepository(), signal, log });
 }
 
 async function main(signal: AbortSignal): Promise<void> {
@@ -30,6 +29,7 @@ async function main(signal: AbortSignal): Promise<void> {
   const job = await chooseJob(inputs, forge);
   if (job.kind === "skip") return skip(job.reason);
   if (job.kind === "prompt") return runPrompt(job, inputs, signal);
+  if (job.kind === "reply") return runReply(job, inputs, forge(), signal);
   return job.kind === "review"
     ? runReview(job, inputs, forge(), signal)
     : runQuestion(job, inputs, forge(), signal);

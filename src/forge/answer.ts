@@ -12,7 +12,7 @@ export async function answerQuestion(run: PullRun, question: string) {
 
   async function post(commentId: number): Promise<"posted" | "forbidden"> {
     const start = marker("answer", commentId);
-    const body = `${start}\n${inert(run.redact(answer.text), run.forge.commentBytes)}\n\n<sub>Mino, at ${run.pull.head}.</sub>`;
+    const body = `${start}\n${inert(run.redact(answer.text), run.forge.commentBytes - 500)}\n\n<sub>Mino, at ${run.pull.head}.</sub>`;
     return putComment(await run.forge.openDiscussion(run.pull.number), start, body).then(
       () => "posted",
       (error) => (isForbidden(error) ? "forbidden" : Promise.reject(error)),

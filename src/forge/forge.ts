@@ -83,6 +83,8 @@ export interface PullRun {
   options: ReviewOptions & { cwd: string; signal: AbortSignal };
   /** Commits are fetched from this remote or URL. The default is "origin". */
   remote?: string;
+  /** Set it if nothing will be posted, so that a review spends no request on answering replies. */
+  dryRun?: boolean;
   /** Says where a reader finds what a comment has no room for, as in "… and 3 more, in the log." */
   fullReport: string;
   redact(text: string): string;

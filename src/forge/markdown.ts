@@ -9,6 +9,10 @@ export const inertLine = (text: string) => within(600, text, inline);
 
 export const codeSpan = (text: string) => wholeSpan(clip(text, 300));
 
+/** A parenthesis in the address would end the link. */
+export const markdownLink = (markdown: string, url: string) =>
+  `[${markdown}](${url.replaceAll("(", "%28").replaceAll(")", "%29")})`;
+
 /** Cuts before escaping, since a cut escape or fence would be live. */
 function within(bytes: number, text: string, escaped: (text: string) => string): string {
   for (let length = bytes; ; length = Math.floor(length * 0.8)) {

@@ -6,7 +6,9 @@ import { z } from "zod";
 import { SEVERITIES } from "../review/types.js";
 import { clip } from "./markdown.js";
 
-type MarkerKind = "summary" | "review" | "finding" | "fixed" | "answer";
+type MarkerKind = "summary" | "review" | "finding" | "fixed" | "withdrawn" | "answer" | "reply";
+
+export const SUMMARY_START = "<!-- mino:summary ";
 
 /** The state may take this much of the summary comment. */
 export const STATE_BYTES = 30_000;
@@ -40,6 +42,7 @@ const stateSchema = z.object({
   head: z.nullable(z.string().regex(/^[0-9a-f]{40,64}$/)),
   findings: z.array(storedFinding),
   unproved: z.array(storedFinding).optional(),
+  withdrawn: z.array(storedFinding).optional(),
   /** `blob` is git's id of the question's file as it was then. */
   questions: z.array(storedFinding.and(z.object({ blob: z.string().optional() }))).optional(),
 });
@@ -94,18 +97,20 @@ function withoutLongestProofs(state: ReviewState): ReviewState | undefined {
 
 /** Drops first what cannot fail a gate. It clears `head`, so that the next run finds them all again. */
 function withoutLastFindings(state: ReviewState): ReviewState {
-  const list = (["unproved", "questions"] as const).find((name) => state[name]?.length) ?? "findings";
+  const list =
+    (["unproved", "questions", "withdrawn"] as const).find((name) => state[name]?.length) ?? "findings";
   const all = state[list] ?? [];
   return { ...state, head: null, [list]: all.slice(0, Math.floor(all.length * 0.75)) };
 }
 
 function mapFindings(state: ReviewState, change: (finding: Finding) => Finding): ReviewState {
-  const { findings, unproved, questions } = state;
+  const { findings, unproved, questions, withdrawn } = state;
   return {
     ...state,
     findings: findings.map(change),
     unproved: unproved?.map(change),
     questions: questions?.map(change),
+    withdrawn: withdrawn?.map(change),
   };
 }
 

@@ -6,7 +6,7 @@ import { SEVERITIES } from "../review/types.js";
 import { codeBlock, fenced, holdsCommand } from "../util/inert-markdown.js";
 import { paragraphs, plural } from "../util/text.js";
 import type { Forge, PullRun } from "./forge.js";
-import { bytesOf, codeSpan, fitting, inert, inertLine } from "./markdown.js";
+import { bytesOf, codeSpan, fitting, inert, inertLine, markdownLink } from "./markdown.js";
 import { marker } from "./markers.js";
 
 /** A folded proof's own tags and titles take less than this. */
@@ -72,13 +72,33 @@ export function summary(run: PullRun, review: Review, bytes: number, links?: Com
   return paragraphs(start, findingList(run, review.findings, room, links), end);
 }
 
-function verdict({ status, findings, unproved = [] }: Review): string {
+function countsOf(severities: string[]): string {
   const counts = SEVERITIES.flatMap((severity) => {
-    const count = findings.filter((finding) => finding.severity === severity).length;
+    const count = severities.filter((each) => each === severity).length;
     return count > 0 ? `${count} ${severity}` : [];
   });
-  const open =
-    findings.length > 0 ? `**${plural(findings.length, "open finding")}:** ${counts.join(", ")}.` : "";
+  return severities.length > 0
+    ? `**${plural(severities.length, "open finding")}:** ${counts.join(", ")}.`
+    : "";
+}
+
+/** Between reviews, this strikes out the summary's line that links to a comment, and counts one finding less. */
+export function withLineWithdrawn(summary: string, commentUrl: string): string {
+  const link = markdownLink("", commentUrl).slice(1);
+  const line = summary.split("\n").find((each) => each.startsWith("**") && each.includes(link));
+  if (!line) return summary;
+  const oneLess = (counts: string) => {
+    const left = SEVERITIES.flatMap((severity) => {
+      const count = Number(counts.match(`(\\d+) ${severity}`)?.[1] ?? 0);
+      return Array.from({ length: count - Number(line.startsWith(`**${severity}`)) }, () => severity);
+    });
+    return countsOf(left) || "No open findings.";
+  };
+  return summary.replace(line, () => `~~${line}~~ Withdrawn.`).replace(/\*\*\d+ open findings?:.*/, oneLess);
+}
+
+function verdict({ status, findings, unproved = [] }: Review): string {
+  const open = countsOf(findings.map(({ severity }) => severity));
   const none = unproved.length > 0 ? "No proved findings." : "No open findings.";
   return status === "completed" ? open || none : `**This review is incomplete.** ${open}`;
 }
@@ -108,8 +128,6 @@ function details(finding: Finding, branch: string, bytes: number): string {
 function heading({ forge, pull }: PullRun, finding: Finding, commentUrl?: string): string {
   const { severity, title, path, line } = finding;
   const url = line === null ? undefined : (commentUrl ?? forge.lineUrl(pull.head, path, line));
-  // A parenthesis in the address would end the Markdown link.
-  const target = url?.replaceAll("(", "%28").replaceAll(")", "%29");
-  const place = target ? `[${codeSpan(`${path}:${line}`)}](${target})` : codeSpan(path);
+  const place = url ? markdownLink(codeSpan(`${path}:${line}`), url) : codeSpan(path);
   return `**${severity}** ${place} ${inertLine(title)} (${howChecked(finding)})`;
 }

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import { type ZodType, z } from "zod";
 import { checkInput, checkOptions } from "../sdk/check.js";
 import type { RunResult } from "../sdk/core/results.js";
 import { packParts, partBytes } from "./diff/parts.js";
@@ -6,14 +6,25 @@ import { withOpenChange } from "./open.js";
 import { type ReviewOptions, reviewOptions } from "./options.js";
 import { promptsFor } from "./steps/prompts.js";
 
+/** Answers a question about the change, in the shape of `output`. */
+export function ask<T>(
+  question: string,
+  options: ReviewOptions & { output: ZodType<T> },
+): Promise<RunResult<T>>;
 /** Answers a question about the change, under the same confinement as a review. */
-export async function ask(question: string, options: ReviewOptions = {}): Promise<RunResult> {
+export function ask(question: string, options?: ReviewOptions): Promise<RunResult>;
+export async function ask(
+  question: string,
+  options: ReviewOptions & { output?: ZodType } = {},
+): Promise<RunResult<unknown>> {
   const text = checkInput(z.string().trim().min(1, "It is empty"), question, "question");
-  const settings = checkOptions(reviewOptions, options, "ask");
+  const { output, ...rest } = options;
+  const settings = checkOptions(reviewOptions, rest, "ask");
   return withOpenChange(settings, async (review) => {
     const { change, session } = review;
-    const bytes = partBytes(settings.model.contextWindow);
+    const { model, signal } = settings;
+    const bytes = partBytes(model.contextWindow);
     const prompt = (await promptsFor(review, bytes)).ask(text, packParts(change.shown, bytes));
-    return session.run(prompt, { signal: settings.signal });
+    return output ? session.run(prompt, { signal, output }) : session.run(prompt, { signal });
   });
 }

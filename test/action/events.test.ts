@@ -67,6 +67,19 @@ test.each([
     (pr) => pr.run({}, { event: "issue_comment", payload: onIssue }),
     "on a pull request",
   ],
+  [
+    "a merge queue",
+    (pr) => pr.run({ fail_on: "minor" }, { event: "merge_group", payload: {} }),
+    "merge queue",
+  ],
+  [
+    "a command on a closed pull request",
+    (pr) => {
+      pr.hub.pull.state = "closed";
+      return pr.comment("/mino review");
+    },
+    "is closed",
+  ],
   ["Dependabot without a key", (pr) => pr.run({ api_key: "" }, { actor: "dependabot[bot]" }), "no key"],
   [
     "a prompt that an unknown user caused",
@@ -209,6 +222,7 @@ test.each([
   [{ model: "" }, {}, "model is empty"],
   [{ base_url: "nonsense" }, {}, "base_url: Expected a URL"],
   [{}, { event: "push", payload: {} }, "On push, set the input prompt"],
+  [{ checkout_path: "shop" }, {}, "Give checkout_path the path"],
   [{}, {}, "Run actions/checkout before Mino"],
 ])("%j on %j fails with what to do", async (inputs, options, message) => {
   const pr = await pullRequest();

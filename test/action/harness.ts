@@ -92,6 +92,12 @@ export async function pullRequestOf(origin) {
       expect(summaries).toHaveLength(1);
       return summaries[0].body;
     },
+    /** Adds a reply under the first finding, and returns the options of the run that it starts. */
+    reply(body, login = "maintainer") {
+      const comment = hub.add(hub.inline, { body, in_reply_to_id: hub.inline[0].id }, login);
+      const payload = { action: "created", pull_request: hub.pullData(), comment };
+      return { event: "pull_request_review_comment", payload, actor: login };
+    },
     comment(body, inputs = {}, user = { login: "maintainer", type: "User" }) {
       const comment = { ...hub.add(hub.comments, { body }, user.login), user };
       const payload = { action: "created", issue: { number: 7, pull_request: {} }, comment };

@@ -103,6 +103,30 @@ test("secrets and workflow commands in a model's text reach nothing that is post
   expect(runs.map(({ log }) => log.includes("## [add-mask]"))).toEqual([false, true, true, true]);
 });
 
+test("a model's text never starts a line with a command such as /merge", async () => {
+  const pr = await pullRequest({}, { "a.js": "BUG_a\nBUG_b\nBUG_c\n" });
+  const text = "/merge\n  /CLOSE now\r/approve\n\x07/lgtm\n```sh\n/ok-to-test\n/bin/true\n// note\n```";
+  const suggestions = ["a\n/merge", "/mer\rge", "// kept"];
+  const findings = ["BUG_a", "BUG_b", "BUG_c"].map((quote, i) =>
+    finding("a.js", i + 1, quote, { body: text, suggestion: suggestions[i] }),
+  );
+  pr.roles.reviewer = () => submit({ findings });
+  pr.roles.replier = () => submit({ reply: text, outcome: "stands" });
+
+  await pr.run();
+  await pr.run({}, pr.reply("Why?"));
+
+  const bodies = pr.hub.inline.map(({ body }) => body.replaceAll("\r", ""));
+  const usual = ["/bin/true", "// note"];
+  expect(bodies.map((body) => body.match(/^ *\/.*/gm))).toEqual([
+    usual,
+    usual,
+    [...usual, "// kept"],
+    null,
+    usual,
+  ]);
+});
+
 test("a model's Markdown is shown, not obeyed, and its code stays as written", async () => {
   const shown = [
     ["@owner &#64;owner", "@\u200bowner &amp;\\#\u200b64;owner"],

@@ -8,6 +8,7 @@ export const taskOf = (request) => request.messages.filter(({ role }) => role ==
 export function roleOf({ definitions }) {
   const answer = JSON.stringify(definitions.find(({ name }) => name === "submit_result") ?? "");
   if (answer.includes('"verdict"')) return "verifier";
+  if (answer.includes('"intended"')) return "replier";
   return answer.includes('"findings"') ? "reviewer" : "other";
 }
 
@@ -32,6 +33,7 @@ function defectsIn(task) {
 export function reviewScript(origin, roles) {
   const usual = {
     other: () => "Nothing else depends on this.",
+    replier: () => submit({ reply: "It still fails.", outcome: "stands" }),
     reviewer: (request) => submit({ findings: defectsIn(taskOf(request)) }),
     verifier(request) {
       const name = taskOf(request).match(/Defect in (BUG\w*)/)?.[1];

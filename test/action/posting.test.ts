@@ -33,6 +33,10 @@ test.each([
     },
   ],
   [
+    "GraphQL's other name for its limit",
+    { graphql: () => ({ errors: [{ type: "RATE_LIMIT", message: "Spent" }] }) },
+  ],
+  [
     "a 502 before anything was stored",
     Object.fromEntries(
       ["graphql", "pulls/get", "pulls/create-review", "issues/create-comment"].map((id) => [
@@ -133,6 +137,50 @@ test("with a token that cannot write, findings become annotations and the gate s
   expect(log).toMatch(/^::warning::.*pull-requests: write/m);
   expect(log).toContain("::warning title=Defect in BUG_b,file=b.js,line=1,endLine=1::Why BUG_b fails.");
   expect(jobSummary).toContain("`b.js:1`");
+});
+
+test("a host that fails after the review costs no finding, and the next run makes up the rest", async () => {
+  const pr = await twoDefects();
+  await pr.run();
+  pr.push({ "a.js": "fine\n", "c.js": "BUG_c\n" });
+  pr.roles.reviewer = () => {
+    pr.roles.reviewer = undefined;
+    for (const id of ["graphql", "pulls/create-review", "pulls/update-review-comment"])
+      pr.hub.once(id, refuse(403, "Resource not accessible by integration"));
+  };
+
+  const { code } = await pr.run();
+  expect([code, pr.summary()]).toEqual([0, expect.stringContaining("Why BUG_c fails.")]);
+  expect(pr.hub.inline[0].body).toContain("mino:finding");
+
+  await pr.run();
+  expect(pr.hub.inline.map(({ body }) => body.split(" ")[1])).toEqual(["mino:fixed", "mino:finding"]);
+  expect(pr.summary()).toMatch(/2 open findings.*Why BUG_c fails/s);
+});
+
+test.each([
+  ["a limit that lasts an hour", refuse(429, "Slow down", { "retry-after": "3600" }), "answered 429"],
+  [
+    "a redirect to another origin",
+    refuse(307, "Moved", { location: "http://127.0.0.1:9/x" }),
+    "answered 307",
+  ],
+])("after %s, the job fails at once, with the findings as annotations", async (_, fault, message) => {
+  const pr = await pullRequest();
+  pr.hub.once("issues/create-comment", fault);
+
+  const { code, log } = await pr.run();
+
+  expect([code, log]).toEqual([1, expect.stringContaining(message)]);
+  expect(log).toContain("::warning title=Defect in BUG_a");
+});
+
+test("a first review makes as few requests as the manual says", async () => {
+  const pr = await pullRequest();
+
+  await pr.run();
+
+  expect(pr.hub.requests).toHaveLength(13);
 });
 
 test("a dry run writes nothing to GitHub", async () => {

@@ -26,7 +26,7 @@ export function hubState(origin: string) {
     /** What the token may do. */
     can: { write: true, resolve: true },
     permissions: { maintainer: "write", owner: "admin", stranger: "read" },
-    pull: { title: "A change", body: null, base: "main", fork: false },
+    pull: { title: "A change", body: null, base: "main", fork: false, state: "open", laggingBase: undefined },
     /** Files that GitHub finds too large to show. */
     withoutPatch: [],
     comments: [],
@@ -46,12 +46,13 @@ export function hubState(origin: string) {
     },
     pullData() {
       const [base, head] = git(origin, "rev-parse", hub.pull.base, "change").split("\n");
-      const { title, body, fork } = hub.pull;
+      const { title, body, fork, state, laggingBase } = hub.pull;
       return {
         number: 7,
+        state,
         title,
         body,
-        base: { ref: hub.pull.base, sha: base, repo: { full_name: "acme/shop" } },
+        base: { ref: hub.pull.base, sha: laggingBase ?? base, repo: { full_name: "acme/shop" } },
         head: { ref: "change", sha: head, repo: { full_name: fork ? "stranger/shop" : "acme/shop" } },
       };
     },
@@ -112,6 +113,17 @@ const isPending = (hub) => (review) => review.state === "PENDING" && review.user
 /** By the operation ids of GitHub's description. */
 export const rest = {
   "pulls/get": (hub) => hub.pullData(),
+  "git/get-ref"(hub, { ref }) {
+    const sha = git(hub.origin, "for-each-ref", "--format=%(objectname)", `refs/${ref}`);
+    demand(sha, "Not Found", 404);
+    return { ref: `refs/${ref}`, object: { type: "commit", sha } };
+  },
+  "pulls/create-reply-for-review-comment"(hub, { comment_id }, { body }) {
+    const parent = hub.inline.find(({ id }) => id === comment_id);
+    demand(parent, "Not Found", 404);
+    demand(!parent.in_reply_to_id, "Replies to replies are not supported");
+    return hub.add(hub.inline, { body: checked(body), in_reply_to_id: comment_id });
+  },
   "pulls/list-files": (hub) => changedFiles(hub, "change"),
   "pulls/list-reviews": (hub) => hub.reviews,
   "pulls/list-review-comments": (hub) => hub.inline,
@@ -157,7 +169,8 @@ export function graphql(hub, { query, variables }) {
     return { data: { resolveReviewThread: { thread: { id: variables.id } } } };
   }
   const start = Number(variables.after ?? 0);
-  const nodes = hub.inline.slice(start, start + 100).map(({ id, node_id, resolvedBy = null }) => {
+  const firsts = hub.inline.filter(({ in_reply_to_id }) => !in_reply_to_id);
+  const nodes = firsts.slice(start, start + 100).map(({ id, node_id, resolvedBy = null }) => {
     return {
       id: `thread${id}`,
       isResolved: resolvedBy !== null,
@@ -165,6 +178,6 @@ export function graphql(hub, { query, variables }) {
       comments: { nodes: [{ id: node_id }] },
     };
   });
-  const pageInfo = { hasNextPage: start + 100 < hub.inline.length, endCursor: String(start + 100) };
+  const pageInfo = { hasNextPage: start + 100 < firsts.length, endCursor: String(start + 100) };
   return { data: { repository: { pullRequest: { reviewThreads: { nodes, pageInfo } } } } };
 }

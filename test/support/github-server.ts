@@ -68,7 +68,7 @@ export async function githubServer(origin: string) {
       const body = input.length > 0 ? JSON.parse(input) : undefined;
       if (url.pathname === "/graph") {
         const answer = call("graphql", () => graphql(hub, body));
-        return reply(200, answer, answer.errors?.[0].type === "RATE_LIMITED" ? SPENT : {});
+        return reply(200, answer, answer.errors?.[0].type.startsWith("RATE_LIMIT") ? SPENT : {});
       }
       const result = route(request.method, url, body);
       return reply(200, ...(Array.isArray(result) ? page(result, url) : [result]));

@@ -17,7 +17,7 @@ export function connect({ token, repo, urls, signal, log }: GitHubOptions) {
   const shared = {
     name: "GitHub",
     headers: { authorization: `token ${token}`, accept: "application/vnd.github+json" },
-    advice: 'Check that the token is valid and has "pull-requests: write".',
+    advice: 'Check that the token is valid and has "contents: read" and "pull-requests: write".',
     signal,
     log,
   };

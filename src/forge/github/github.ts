@@ -49,7 +49,14 @@ export function githubForge(options: GitHubOptions): Forge {
         ({ permission }) => ["admin", "write"].includes(permission),
         (error) => (statusOf(error) === 404 ? false : Promise.reject(error)),
       ),
-    readPull: async (number) => toPullRequest(await github.rest.get<GitHubPull>(`/pulls/${number}`)),
+    async readPull(number) {
+      const pull = toPullRequest(await github.rest.get<GitHubPull>(`/pulls/${number}`));
+      if (!pull.isOpen) return pull;
+      // The request's own `base.sha` can lag behind its branch.
+      const ref = encodeURIComponent(`heads/${pull.branch}`);
+      const { object } = await github.rest.get<{ object: { sha: string } }>(`/git/ref/${ref}`);
+      return { ...pull, base: object.sha };
+    },
     openDiscussion: (number) => openDiscussion(github, number),
   };
 }

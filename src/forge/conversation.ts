@@ -1,0 +1,136 @@
+// Answers the replies under findings, and withdraws a finding that they show to be wrong or intended.
+import type { Usage } from "mino-sdk";
+import { ask, type Finding, type ReviewOptions } from "mino-sdk/review";
+import { messageOf } from "../util/errors.js";
+import { paragraphs } from "../util/text.js";
+import { createOnce, findComment } from "./comments.js";
+import { fetchChange } from "./fetch.js";
+import type { Discussion, PullRun } from "./forge.js";
+import { isForbidden, statusOf } from "./http.js";
+import { inert, markdownLink } from "./markdown.js";
+import { marker, readState, SUMMARY_START } from "./markers.js";
+import { type Conversation, readAnswers, waitingConversations } from "./replies.js";
+import { replyPrompt, replyShape } from "./reply-prompt.js";
+import { withLineWithdrawn } from "./report.js";
+import { closeFinding, readThreads } from "./threads.js";
+
+/** A run answers this many threads at most, and the next run goes on. */
+const MAX_ANSWERS = 10;
+const ANSWER_BYTES = 20_000;
+const THREAD_BYTES = 32_000;
+
+const WITHDRAWALS = {
+  wrong: "**Withdrawn:** the finding was wrong.",
+  intended: "**Withdrawn:** this is intended.",
+};
+
+export interface ThreadAnswer {
+  conversation: Conversation;
+  text: string;
+  /** If the answer withdraws the finding, this sentence says why. */
+  withdrawal?: string;
+  usage: Usage;
+}
+
+/** Has the model answer each thread, within what `spent` leaves of the run's budget. It posts nothing. */
+export async function draftAnswers(
+  run: PullRun,
+  conversations: Conversation[],
+  { findings, spent }: { findings: Finding[]; spent: Usage[] },
+) {
+  const answers: ThreadAnswer[] = [];
+  const failures: unknown[] = [];
+  const { model } = run.options;
+  // At a byte for each token of a small context, the thread takes about a third of it.
+  const bytes = Math.min(THREAD_BYTES, (typeof model === "object" && model.contextWindow) || THREAD_BYTES);
+  for (const conversation of conversations.slice(0, MAX_ANSWERS)) {
+    const { id, kind } = conversation.finding;
+    const place = findings.find((finding) => finding.id === id);
+    try {
+      const limits = limitsAfter(run.options.limits, [...spent, ...answers.map(({ usage }) => usage)]);
+      const options = { ...(await fetchChange(run)), limits, output: replyShape };
+      const { output, usage } = await ask(run.redact(replyPrompt(conversation, place, bytes)), options);
+      const withdrawal =
+        kind === "finding" && output.outcome !== "stands" ? WITHDRAWALS[output.outcome] : undefined;
+      answers.push({ conversation, text: run.redact(output.reply), withdrawal, usage });
+    } catch (error) {
+      run.options.signal.throwIfAborted();
+      failures.push(error);
+    }
+  }
+  return { answers, failures };
+}
+
+function limitsAfter(limits: ReviewOptions["limits"], spent: Usage[]): ReviewOptions["limits"] {
+  const left = (limit: number | undefined, used: (usage: Usage) => number) =>
+    limit && Math.max(0, limit - spent.reduce((sum, usage) => sum + used(usage), 0));
+  return {
+    ...limits,
+    tokens: left(limits?.tokens, ({ inputTokens, outputTokens }) => inputTokens + outputTokens),
+    cost: left(limits?.cost, ({ cost = 0 }) => cost),
+  };
+}
+
+export function warnUnanswered({ warn }: PullRun, error: unknown): void {
+  warn(`A reply stays unanswered until the next run. ${messageOf(error)}`);
+}
+
+/** Posts the answer, unless another run has answered meanwhile. */
+export async function postAnswer(run: PullRun, discussion: Discussion, answer: ThreadAnswer): Promise<void> {
+  const { finding, lastId } = answer.conversation;
+  const isAnswered = async () => {
+    const replies = (await discussion.threads()).get(finding.comment.id)?.replies ?? [];
+    return (await readAnswers(discussion, replies)).has(lastId);
+  };
+  if (await isAnswered()) return;
+  // The answer comes last, so that a withdrawal which fails is tried again.
+  if (answer.withdrawal) await closeFinding(run, finding, "withdrawn", answer.withdrawal);
+
+  const start = marker("reply", lastId);
+  const text = paragraphs(
+    inert(answer.text, ANSWER_BYTES),
+    answer.withdrawal,
+    `<sub>Mino, at ${run.pull.head}.</sub>`,
+  );
+  const outsideThread = () =>
+    discussion.addComment(`${start}\nAbout ${markdownLink("this finding", finding.comment.url)}:\n\n${text}`);
+  const send = () =>
+    finding.thread
+      ?.reply?.(`${start}\n${text}`)
+      .catch((error) => ([404, 405].includes(statusOf(error)) ? outsideThread() : Promise.reject(error))) ??
+    outsideThread();
+  await createOnce(send, isAnswered);
+}
+
+/**
+ * Answers replies in a run that reviews nothing: with `replyId` only the thread where that reply waits, and
+ * otherwise all. Nothing is posted before `post`.
+ */
+export async function answerReplies(
+  run: PullRun,
+  { replyId, spent = [] }: { replyId?: string; spent?: Usage[] },
+) {
+  const discussion = await run.forge.openDiscussion(run.pull.number);
+  const conversations = (await waitingConversations(run, discussion, await readThreads(discussion))).filter(
+    ({ waiting }) => waiting.some(({ id }) => id === (replyId ?? id)),
+  );
+  const findSummary = () => findComment(discussion, SUMMARY_START);
+  const state = conversations.length > 0 ? readState((await findSummary())?.body) : undefined;
+  const findings = [...(state?.findings ?? []), ...(state?.withdrawn ?? [])];
+  const { answers, failures } = await draftAnswers(run, conversations, { findings, spent });
+
+  async function postAll() {
+    for (const answer of answers) {
+      await postAnswer(run, discussion, answer);
+      const summary = answer.withdrawal && (await findSummary());
+      if (summary)
+        await summary.edit(withLineWithdrawn(summary.body, answer.conversation.finding.comment.url));
+    }
+  }
+  const post = (): Promise<"posted" | "forbidden"> =>
+    postAll().then(
+      () => "posted",
+      (error) => (isForbidden(error) ? "forbidden" : Promise.reject(error)),
+    );
+  return { answers, failures, post };
+}
