@@ -6,6 +6,8 @@ import { withOpenChange } from "./open.js";
 import { type ReviewOptions, reviewOptions } from "./options.js";
 import { promptsFor } from "./steps/prompts.js";
 
+const askOptions = reviewOptions.safeExtend({ output: z.custom<ZodType>().optional() });
+
 /** Answers a question about the change, in the shape of `output`. */
 export function ask<T>(
   question: string,
@@ -18,8 +20,7 @@ export async function ask(
   options: ReviewOptions & { output?: ZodType } = {},
 ): Promise<RunResult<unknown>> {
   const text = checkInput(z.string().trim().min(1, "It is empty"), question, "question");
-  const { output, ...rest } = options;
-  const settings = checkOptions(reviewOptions, rest, "ask");
+  const { output, ...settings } = checkOptions(askOptions, options, "ask");
   return withOpenChange(settings, async (review) => {
     const { change, session } = review;
     const { model, signal } = settings;
