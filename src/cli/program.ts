@@ -107,6 +107,14 @@ addBenchFlags(addLimitFlags(addModelFlags(addProjectFlags(mino.command("review")
   )
   .action(async (flags) => (await import("./commands/review.js")).reviewChange(flags));
 
+const acp = addSessionFlags(mino.command("acp"))
+  .summary("work for an editor, over the Agent Client Protocol")
+  .description("Work for an editor, which starts this command and speaks the Agent Client Protocol to it.")
+  .addHelpText("after", examples("mino acp", "mino acp --mode accept-edits --allow-host example.com"))
+  .action(async (flags) => (await import("./acp/acp.js")).acp(flags));
+// The editor chooses the project and the session.
+for (const option of acp.options) option.hideHelp(["cwd", "resume", "continue"].includes(option.name()));
+
 addBenchFlags(mino.command("sandbox"))
   .summary("run a command as a review would")
   .description("Run a command as a review would, on a private view of the project, and exit with its code.")

@@ -11,16 +11,26 @@ test("--help and help print the same", async () => {
   expect(await mino(["--help"])).toEqual(await mino(["help"]));
 });
 
-test.each(["", "run", "review", "sandbox", "agents", "sessions", "eval", "mcp", "mcp add", "init", "doctor"])(
-  "the help of mino %s has examples, and fits 80 columns",
-  async (command) => {
-    const { code, stdout } = await mino(`${command} --help`.trim().split(" "));
+test.each([
+  "",
+  "run",
+  "review",
+  "acp",
+  "sandbox",
+  "agents",
+  "sessions",
+  "eval",
+  "mcp",
+  "mcp add",
+  "init",
+  "doctor",
+])("the help of mino %s has examples, and fits 80 columns", async (command) => {
+  const { code, stdout } = await mino(`${command} --help`.trim().split(" "));
 
-    expect(code).toBe(0);
-    expect(stdout).toMatch(/\nExamples:\n {2}.*mino/);
-    expect(stdout.split("\n").filter((line) => line.length > 80)).toEqual([]);
-  },
-);
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/\nExamples:\n {2}.*mino/);
+  expect(stdout.split("\n").filter((line) => line.length > 80)).toEqual([]);
+});
 
 test.each([
   ["revew", 'unknown command "revew"'],
