@@ -6,12 +6,12 @@ export async function lineOf(output: Promise<Buffer>): Promise<string> {
   return (await output).toString().replace(/\n$/, "");
 }
 
-/** The same, for a command whose failure means "there is none". */
+/** Like `lineOf`, but returns undefined if git fails, as it does when it finds nothing. */
 export function lineOrNone(output: Promise<Buffer>): Promise<string | undefined> {
   return lineOf(output).catch((error) => (hasCode(error, "git_failed") ? undefined : Promise.reject(error)));
 }
 
-/** What a command prints with `-z`. In Latin-1, a name of any bytes can be handed back to git. */
+/** Splits the output of `-z`. Latin-1 keeps every byte, so any file name can be handed back to git. */
 export function fieldsOf(output: Buffer, encoding: "utf8" | "latin1" = "utf8"): string[] {
   return output.toString(encoding).split("\0").slice(0, -1);
 }

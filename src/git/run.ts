@@ -20,15 +20,15 @@ export interface GitOptions {
   config?: Readonly<Record<string, string>>;
 }
 
-/** Git with its repository and signal chosen. */
+/** Runs git in a repository, and with a signal, that are already chosen. */
 export type Git = (args: readonly string[], options?: Omit<GitOptions, "cwd" | "signal">) => Promise<Buffer>;
 
-const RUN_NOTHING = { "core.hooksPath": devNull, "core.fsmonitor": "false" };
+const NO_HOOKS = { "core.hooksPath": devNull, "core.fsmonitor": "false" };
 
-/** Git's other variables choose a repository, an index or a diff program. A hook's are inherited. */
+/** Other GIT_ variables are dropped: inherited from a hook, they would choose another repository or index. */
 const KEPT_VARIABLES = /^(?!GIT_)|^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$|EXEC_PATH$|CEILING_|SSH|SSL_)/;
 
-interface Start {
+interface StartOptions {
   /** No program is taken from this folder's repository, even if it is on PATH. */
   project: string;
   env: NodeJS.ProcessEnv;
@@ -37,7 +37,7 @@ interface Start {
   wrapper?: readonly string[];
 }
 
-export function startGit(args: readonly string[], start: Start): ChildProcessWithoutNullStreams {
+export function startGit(args: readonly string[], start: StartOptions): ChildProcessWithoutNullStreams {
   const { project, env, signal, wrapper = [] } = start;
   const [program = "git", ...rest] = [...wrapper, "git", ...args];
   return spawn(program, rest, { env: { ...env, PATH: hostPath(project) }, signal });
@@ -52,7 +52,7 @@ export async function git(args: readonly string[], options: GitOptions): Promise
   signal?.addEventListener("abort", stop);
   // If git stops reading, its exit code says why.
   child.stdin.on("error", () => {}).end(input);
-  const [output, complaint, [code]] = await Promise.all([
+  const [output, stderr, [code]] = await Promise.all([
     buffer(child.stdout),
     text(child.stderr),
     once(child, "close"),
@@ -64,11 +64,11 @@ export async function git(args: readonly string[], options: GitOptions): Promise
     .finally(() => signal?.removeEventListener("abort", stop));
   signal?.throwIfAborted();
   if (code === 0) return output;
-  throw new GitError(`git ${args[0]} failed: ${ellipsize(complaint.trim(), 1000)}`);
+  throw new GitError(`git ${args[0]} failed: ${ellipsize(stderr.trim(), 1000)}`);
 }
 
 function environment({ env, config }: GitOptions): NodeJS.ProcessEnv {
-  const settings = Object.entries({ ...RUN_NOTHING, ...config });
+  const settings = Object.entries({ ...NO_HOOKS, ...config });
   return {
     ...Object.fromEntries([
       ...Object.entries(process.env).filter(([name]) => KEPT_VARIABLES.test(name)),
@@ -83,7 +83,7 @@ function environment({ env, config }: GitOptions): NodeJS.ProcessEnv {
   };
 }
 
-/** Git with some options already given. */
+/** Returns a `Git` that adds these variables and settings to every call. */
 export function gitWith(run: Git, given: Pick<GitOptions, "env" | "config">): Git {
   return (args, { input, env, config } = {}) =>
     run(args, { input, env: { ...given.env, ...env }, config: { ...given.config, ...config } });

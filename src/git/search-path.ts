@@ -2,7 +2,7 @@ import { delimiter, isAbsolute } from "node:path";
 import { isWithin, parentsOf, realPathOf } from "../util/paths.js";
 import { repositoryTop } from "./top.js";
 
-/** Kept, so that they also stay out of the work on a project's checkouts, which lie elsewhere. */
+/** PATH entries found in a project are remembered, to be left out for its temporary checkouts too. */
 const projectFolders = new Set<string>();
 
 /**
@@ -12,13 +12,13 @@ const projectFolders = new Set<string>();
 export function hostFolders(project: string): string[] {
   const folders = (process.env.PATH ?? "").split(delimiter).filter(isAbsolute);
   for (const folder of folders) {
-    const places = [folder, ...parentsOf(folder)].flatMap((path) => realPathOf(path) ?? []);
-    if (places.some((place) => isWithin(project, place))) projectFolders.add(folder);
+    const realPaths = [folder, ...parentsOf(folder)].flatMap((path) => realPathOf(path) ?? []);
+    if (realPaths.some((place) => isWithin(project, place))) projectFolders.add(folder);
   }
   return folders.filter((folder) => !projectFolders.has(folder) && !folder.includes("node_modules"));
 }
 
-/** Those folders as a PATH. An empty one would mean the current folder. */
+/** Joins `hostFolders` into a PATH. It is never empty, since that would mean the current folder. */
 export function hostPath(project: string): string {
   return hostFolders(repositoryTop(project) ?? project).join(delimiter) || "/usr/bin";
 }

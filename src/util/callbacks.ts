@@ -3,7 +3,7 @@ import { abortable } from "./abort.js";
 
 const current = new AsyncLocalStorage<{ owner: Callbacks | undefined }>();
 
-/** Runs callbacks that others wait behind, and can tell when a call comes from one, which could deadlock. */
+/** Runs callbacks that hold up a queue. Code inside one must not wait for that queue, or it would deadlock. */
 export class Callbacks {
   /** True if the caller runs inside a callback that `run` is still waiting for. */
   get inside(): boolean {

@@ -17,7 +17,7 @@ export type FixOutcome = { finding: Finding; patch: string } & (
   | { applied: false; reason: string }
 );
 
-/** Applies the proved fixes to the working tree, and runs each script on the result. `base` is the review's. */
+/** Applies the proved fixes to the working tree, and reruns each proof. `base` is the review's base commit. */
 export async function applyFixes(
   findings: readonly Finding[],
   options: BenchOptions & { base?: string },
@@ -45,13 +45,10 @@ export async function applyFixes(
   for (const { finding, script, patch } of fixes) {
     const reason = refusals.get(patch);
     if (reason) outcomes.push({ finding, patch, applied: false, reason });
-    else
-      outcomes.push({
-        finding,
-        patch,
-        applied: true,
-        run: toProofRun(await runScript(revisions, revisions.head, script)),
-      });
+    else {
+      const run = toProofRun(await runScript(revisions, revisions.head, script));
+      outcomes.push({ finding, patch, applied: true, run });
+    }
   }
   return outcomes;
 }

@@ -1,4 +1,4 @@
-// From a verifier's edits, or a finding's suggestion, to the changed files and their patch.
+// Turns a verifier's edits, or a finding's suggestion, into the changed files and their patch.
 import { isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import { join, posix } from "node:path";

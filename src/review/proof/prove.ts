@@ -13,7 +13,7 @@ export type ProofAttempt =
   /** `reason` is for people, and `outputs` for the verifier. */
   | { proof?: undefined; reason: string; outputs: string; headPassed: boolean; canRetry: boolean };
 
-const NO_RESULT_ON_HEAD = {
+const WHY_NO_PROOF = {
   passed: "The script passes on this change, so the defect did not reproduce.",
   "timed out": "The script timed out on this change.",
   "not set up": "The set-up of this change failed.",
@@ -33,12 +33,12 @@ export async function prove(
   };
   const head = record("On the head", await runScript(revisions, revisions.head, script));
   const noProof = (reason: string): ProofAttempt => ({
-    reason: reason + missingProgram(head),
+    reason: reason + missingProgramNote(head),
     outputs: paragraphs(...outputs),
     headPassed: head.ended === "passed",
     canRetry: head.ended !== "not set up",
   });
-  if (head.ended !== "failed") return noProof(NO_RESULT_ON_HEAD[head.ended]);
+  if (head.ended !== "failed") return noProof(WHY_NO_PROOF[head.ended]);
   const again = await runScript(revisions, revisions.head, script);
   if (again.ended !== "failed") {
     record("On the head again", again);
@@ -48,10 +48,10 @@ export async function prove(
 
   const tryFix = async (
     where: string,
-    making: Promise<Fix | undefined>,
-    known?: Tried,
-  ): Promise<Tried | undefined> => {
-    const fix = await making.catch((error) => {
+    pendingFix: Promise<Fix | undefined>,
+    known?: FixRun,
+  ): Promise<FixRun | undefined> => {
+    const fix = await pendingFix.catch((error) => {
       if (!(error instanceof ToolFailure)) throw error;
       outputs.push(`${where}: it could not be applied. ${error.message}`);
     });
@@ -83,7 +83,7 @@ export async function prove(
   return { proof, suggestionFailed: finding.suggestion !== undefined && !suggested?.passed };
 }
 
-type Tried = NonNullable<Proof["fix"]>;
+type FixRun = NonNullable<Proof["fix"]>;
 
 async function runFixed(
   { revisions, settings }: OpenChange,
@@ -97,7 +97,7 @@ async function runFixed(
   return first.ended === "failed" && settings.setup ? run(true) : first;
 }
 
-function missingProgram({ ended, output }: ScriptRun): string {
+function missingProgramNote({ ended, output }: ScriptRun): string {
   const name = ended === "failed" && /([\w.+-]{1,60}): (?:command )?not found$/m.exec(output)?.[1];
   return name ? ` It needed \`${name}\`, which was not found.` : "";
 }

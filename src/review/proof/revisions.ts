@@ -1,3 +1,4 @@
+// A bench is a private, writable view of one revision. The set-up is the user's command, such as "npm ci".
 import { join } from "node:path";
 import { Bench } from "../../sdk/checkout/bench.js";
 import type { BenchFiles } from "../../sdk/checkout/bench-files.js";
@@ -21,7 +22,7 @@ export interface Revision {
   files(): Promise<string>;
   /** Runs the set-up, if there is one, at most once. */
   setUp(): Promise<{ files: BenchFiles; failure?: string; hostsReached?: string[] } | undefined>;
-  /** Made on top of the set-up. */
+  /** A fix's edits, which are written after the set-up has run. */
   edits?: EditedFiles;
 }
 
@@ -30,7 +31,7 @@ export class Revisions {
   readonly head: Revision;
   readonly base: Revision;
   readonly site: BenchSite;
-  /** For a model's commands and for proofs. */
+  /** The settings under which a model's commands and proof scripts run. */
   readonly sandbox: SandboxSettings;
   /** Notes on failed set-ups, by the name of the revision. */
   readonly #failures = new Map<string, string>();
@@ -45,7 +46,7 @@ export class Revisions {
     const { home, sandbox, setup, untrusted } = settings;
     const { store } = checkout;
     const project = { root: repository.top, home, persist: false, inReview: true } as const;
-    // A stranger's set-up could not see the user's packages, so what it installs does not lie on them either.
+    // An untrusted set-up must not see the user's installed packages, so its benches get none of them.
     this.site = new BenchSite(repository, store, project, {
       readable: sandbox.readable,
       dependencies: !(setup && untrusted),
@@ -67,7 +68,7 @@ export class Revisions {
     return this.#failures.has("the head");
   }
 
-  /** The head with a fix. Without a set-up of its own, it lies on the head's. */
+  /** Returns the head with a fix applied. Unless `ownSetUp` is set, it reuses what the head's set-up wrote. */
   fixed(edits: EditedFiles, { ownSetUp }: { ownSetUp: boolean }): Revision {
     return ownSetUp ? this.#revision(undefined, this.head.files, edits) : { ...this.head, edits };
   }
@@ -106,7 +107,7 @@ export class Revisions {
     const { setup, untrusted } = this.settings;
     const setUp = once(async () => {
       if (!setup) return undefined;
-      // It lasts as long as the checkout, since its writes lie beneath every bench of this revision.
+      // This bench is not disposed of here, since every later bench of the revision builds on its writes.
       const bench = new Bench(this.site, {
         files: await files(),
         installs: true,

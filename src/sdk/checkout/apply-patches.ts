@@ -10,7 +10,7 @@ import { checkInput, checkOptions } from "../check.js";
 import { MinoError } from "../core/errors.js";
 import { isProtectedPath } from "../workspace/protected.js";
 import { createScratch, removeScratch } from "../workspace/scratch.js";
-import { entryAt, inputOf, isFileOrLink, readable } from "./git-paths.js";
+import { decodePath, entryAt, inputOf, isFileOrLink } from "./git-paths.js";
 import { enclosingRepository, findCommit, openRepository } from "./repository.js";
 import { createStore, ownGit, writeEmptyGitFolder } from "./store.js";
 import { blockedPaths, changesBetween, writeChanges, writeTree } from "./trees.js";
@@ -34,7 +34,7 @@ export async function applyPatches(
   await oneAtATime.use(new AbortController().signal, async () => {
     const scratch = await createScratch();
     try {
-      const { git, top } = await openDraft(realpathSync(cwd), scratch);
+      const { git, top } = await openTemporaryGit(realpathSync(cwd), scratch);
       await applyAll(git, top, patches);
     } finally {
       await removeScratch(scratch);
@@ -43,10 +43,10 @@ export async function applyPatches(
 }
 
 /**
- * Git with an index and objects of its own. In a repository it has the user's settings, since a task's
+ * Returns git with a temporary index and objects. In a repository it has the user's settings, since a task's
  * patch has the line ends that those would commit.
  */
-async function openDraft(cwd: string, scratch: string): Promise<{ git: Git; top: string }> {
+async function openTemporaryGit(cwd: string, scratch: string): Promise<{ git: Git; top: string }> {
   if (!enclosingRepository(cwd)) {
     await writeEmptyGitFolder(scratch);
     return { git: ownGit(scratch, cwd), top: cwd };
@@ -76,9 +76,9 @@ async function applyAll(git: Git, top: string, patches: readonly string[]): Prom
   const changes = await changesBetween(git, before, after);
   const [blocked] = blockedPaths(top, changes);
   if (blocked)
-    throw conflict(`Another file or a folder is in the way of ${JSON.stringify(readable(blocked))}.`);
+    throw conflict(`Another file or a folder is in the way of ${JSON.stringify(decodePath(blocked))}.`);
   await writeChanges(git, top, changes).catch(async (cause) => {
-    // What could not be written cannot be written back either, and git goes on with the other files.
+    // Restores the old files. That fails for the unwritable one too, but git still restores the others.
     await writeChanges(git, top, await changesBetween(git, after, before)).catch(() => {});
     throw new MinoError("git_failed", `Cannot write the patched files. ${messageOf(cause)}`, { cause });
   });
@@ -92,7 +92,7 @@ async function pathsOf(git: Git, input: string, name: string): Promise<string[]>
     throw new MinoError("invalid_input", `${name} cannot be read. ${messageOf(cause)}`, { cause });
   });
   const paths = fieldsOf(Buffer.concat(lists), "latin1").map((field) => field.replace(/^\S+\t\S+\t/, ""));
-  const closed = paths.map(readable).find((path) => isProtectedPath(path) || /^\/|(^|\/)\.\.\//.test(path));
+  const closed = paths.map(decodePath).find((path) => isProtectedPath(path) || /^\/|(^|\/)\.\.\//.test(path));
   if (closed === undefined) return [...new Set(paths)];
   const problem = `changes ${JSON.stringify(closed)}, which is protected or outside the project`;
   throw new MinoError("invalid_input", `${name} ${problem}. Nothing was changed.`);

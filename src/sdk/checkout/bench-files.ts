@@ -1,4 +1,4 @@
-// Where a bench keeps its writes, with overlays or without.
+// Prepares the folders of a bench, a private and writable view of one revision: as overlay mounts, or as a copy.
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
@@ -17,9 +17,9 @@ export interface BenchSource {
   onlyWritable?: { root: string; names: readonly string[] };
   /** Commands see `files` where it really is, with no overlay. Only with `inPlace`. */
   atHostPath?: boolean;
-  /** For a set-up, or a bench above one. Without overlays, it could not install among read-only packages. */
+  /** True if a set-up command installs packages for it. A copy then omits the user's, which would be read-only. */
   installs?: boolean;
-  /** Nothing ignored of the user's lies beneath it, even if `readable` names it. */
+  /** The bench gets none of the user's git-ignored files, even those that `sandbox.readable` names. */
   bare?: boolean;
 }
 
@@ -41,33 +41,34 @@ export async function prepareFiles(
   setUp?: BenchFiles,
 ): Promise<BenchFiles> {
   const overlays = source.onlyWritable || source.atHostPath ? undefined : await site.overlays();
-  const shared = { site, folder, source, objects: await site.objectLayers() };
-  return overlays ? overlaid(shared, overlays.beneath, setUp) : copied(shared, setUp);
+  const context = { site, folder, source, objects: await site.objectLayers() };
+  return overlays ? prepareOverlays(context, overlays.beneath, setUp) : prepareCopy(context, setUp);
 }
 
-interface Shared {
+interface BenchContext {
   site: BenchSite;
   folder: string;
   source: BenchSource;
   objects: Layer[];
 }
 
-const slotOf = (folder: string, target: string) =>
+/** The host folder that keeps what a bench writes under the mount point `target`. */
+const writesFolder = (folder: string, target: string) =>
   join(folder, "slots", createHash("sha256").update(target).digest("hex").slice(0, 16));
 
-function made(path: string): string {
+function ensureFolder(path: string): string {
   mkdirSync(path, { recursive: true });
   return path;
 }
 
-function overlaid(
-  { site, folder, source, objects }: Shared,
+function prepareOverlays(
+  { site, folder, source, objects }: BenchContext,
   beneath: () => string[],
   setUp?: BenchFiles,
 ): BenchFiles {
   const { top } = site.repository;
   const { files, inPlace, bare } = source;
-  const written = inPlace ? files : made(join(folder, "project"));
+  const written = inPlace ? files : ensureFolder(join(folder, "project"));
   const lowerOfProject = () => [
     ...(bare ? [] : beneath()),
     ...(inPlace ? [] : [files]),
@@ -75,16 +76,12 @@ function overlaid(
   ];
   const layer = (target: string, lower: string[], upper: string): Layer => {
     if (lower.length === 0) return { kind: "write", source: upper, target };
-    return {
-      kind: "overlay",
-      lower,
-      writes: { upper, work: made(`${slotOf(folder, target)}.work`) },
-      target,
-    };
+    const work = ensureFolder(`${writesFolder(folder, target)}.work`);
+    return { kind: "overlay", lower, writes: { upper, work }, target };
   };
   const lasting = (target: string, lowest: string[]) => {
-    const installed = setUp ? [slotOf(setUp.folder, target)].filter((path) => existsSync(path)) : [];
-    return layer(target, [...lowest, ...installed], made(slotOf(folder, target)));
+    const installed = setUp ? [writesFolder(setUp.folder, target)].filter((path) => existsSync(path)) : [];
+    return layer(target, [...lowest, ...installed], ensureFolder(writesFolder(folder, target)));
   };
   return {
     folder,
@@ -101,11 +98,14 @@ function overlaid(
   };
 }
 
-async function copied({ site, folder, source, objects }: Shared, setUp?: BenchFiles): Promise<BenchFiles> {
+async function prepareCopy(
+  { site, folder, source, objects }: BenchContext,
+  setUp?: BenchFiles,
+): Promise<BenchFiles> {
   const { files, inPlace, onlyWritable, installs, bare } = source;
   const written = inPlace ? files : join(folder, "project");
   if (!inPlace) await runSystemProgram("cp", ["-a", setUp?.written ?? files, written]);
-  if (setUp) await runSystemProgram("cp", ["-a", made(join(setUp.folder, "slots")), folder]);
+  if (setUp) await runSystemProgram("cp", ["-a", ensureFolder(join(setUp.folder, "slots")), folder]);
   const seenAt = site.atOwnPath && !source.atHostPath ? site.repository.top : written;
   const all = bare ? [] : [...(await site.dependencies()).kept];
   const kept = all.filter(([, kind]) => !installs || kind === "readable");
@@ -141,7 +141,7 @@ async function copied({ site, folder, source, objects }: Shared, setUp?: BenchFi
         ...objects,
         ...packages.filter((layer) => layer.kind.startsWith("masked") || isMountable(layer)),
       ],
-      lasting: (target) => ({ kind: "write", source: made(slotOf(folder, target)), target }),
+      lasting: (target) => ({ kind: "write", source: ensureFolder(writesFolder(folder, target)), target }),
       over: () => undefined,
       withoutCaches: Boolean(installs),
     }),

@@ -20,14 +20,14 @@ export interface BenchOptions extends BenchSource {
   layersFor?(script: string): Promise<Layer[]>;
 }
 
-const NEVER = new AbortController().signal;
+const NEVER_ABORTED = new AbortController().signal;
 
 /** A private, writable view of one revision, at the project's own path. It costs nothing until its first command. */
 export class Bench implements BenchAccess, AsyncDisposable {
-  /** For the task that works on it. */
+  /** The workspace of the task that works on this bench. */
   readonly workspace: Workspace;
-  /** Two mounts of one overlay at once are undefined, and the kernel does not refuse them. */
-  readonly #turn = new Semaphore(1);
+  /** Commands take turns, because mounting one overlay twice at once is undefined, and the kernel allows it. */
+  readonly #oneAtATime = new Semaphore(1);
   #preparing?: Promise<BenchFiles>;
   #folder?: string;
 
@@ -57,8 +57,11 @@ export class Bench implements BenchAccess, AsyncDisposable {
     return this.#preparing;
   }
 
-  enter<T>({ script, signal = NEVER }: { script: string; signal?: AbortSignal }, work: Work<T>): Promise<T> {
-    return this.#turn.use(signal, async () => {
+  enter<T>(
+    { script, signal = NEVER_ABORTED }: { script: string; signal?: AbortSignal },
+    work: Work<T>,
+  ): Promise<T> {
+    return this.#oneAtATime.use(signal, async () => {
       const further = (await this.options.layersFor?.(script)) ?? [];
       const files = await abortable(this.prepare(), signal);
       const mounts = files.mounts();
@@ -67,7 +70,7 @@ export class Bench implements BenchAccess, AsyncDisposable {
       try {
         return await work({ ...this.site.project, root, checkout: true, mounts });
       } finally {
-        // A bench that writes in place has its site, and so the mask, to itself.
+        // No other bench shares the mask of one that writes in place, so its deletions can move there.
         if (this.options.inPlace && files.stack)
           (await this.site.overlays())?.mask?.takeRemovals(files.written);
       }
@@ -78,9 +81,9 @@ export class Bench implements BenchAccess, AsyncDisposable {
     const { root, seenAt = root } = this.workspace;
     const { top, prefix } = this.site.repository;
     const target = resolve(seenAt, path);
-    const isPlain = !isWithin(seenAt, target) || existsSync(join(root, relative(seenAt, target)));
-    if (!this.#preparing && isPlain) return Promise.resolve(work(this.workspace));
-    return this.#turn.use(signal, async () => {
+    const needsNoMount = !isWithin(seenAt, target) || existsSync(join(root, relative(seenAt, target)));
+    if (!this.#preparing && needsNoMount) return Promise.resolve(work(this.workspace));
+    return this.#oneAtATime.use(signal, async () => {
       const files = await this.#preparing;
       // Before the first command, a path that the revision lacks may be a dependency's.
       const stack = files ? files.stack?.() : await this.#untouchedStack();
@@ -99,11 +102,8 @@ export class Bench implements BenchAccess, AsyncDisposable {
       atHostPath: true,
       onlyWritable: inPlace ? onlyWritable : { root: files, names: [] },
     };
-    const prepared = await prepareFiles(
-      this.site,
-      await mkdtemp(join(this.site.store.folder, "server-")),
-      source,
-    );
+    const folder = await mkdtemp(join(this.site.store.folder, "server-"));
+    const prepared = await prepareFiles(this.site, folder, source);
     return { ...this.workspace, mounts: prepared.mounts() };
   });
 
@@ -113,7 +113,7 @@ export class Bench implements BenchAccess, AsyncDisposable {
     return overlays && [...overlays.beneath(), this.options.files];
   }
 
-  /** A cancelled command can leave the bench still copying files. */
+  /** Waits for the preparation to end, since a cancelled command can leave the bench still copying files. */
   async settled(): Promise<void> {
     await this.#preparing?.catch(() => {});
   }

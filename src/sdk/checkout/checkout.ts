@@ -39,7 +39,7 @@ export async function checkOut(
   }
 }
 
-/** A commit's files, with a git folder for commands, which git on the host never reads. */
+/** Extracts a commit's files, and adds a `.git` for commands to use. Git on the host never reads that one. */
 export async function extractForCommands(repository: Repository, store: Store, commit: string, name: string) {
   const files = await store.extract(commit, name);
   await writeGitFolder(join(files.root, ".git"), repository, store.objects, commit);
@@ -47,7 +47,7 @@ export async function extractForCommands(repository: Repository, store: Store, c
   return files;
 }
 
-/** The id of a commit, once its files are at hand. */
+/** Returns the id of a commit, after fetching any of its files that a partial clone lacks. */
 export async function requireCommit(repository: Repository, revision: string): Promise<string> {
   const commit = await findCommit(repository.git, revision);
   if (!commit) {

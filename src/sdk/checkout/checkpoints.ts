@@ -10,9 +10,9 @@ import { MinoError, stopped } from "../core/errors.js";
 import { createScratch, removeScratch } from "../workspace/scratch.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { combineTurns, type TurnTrees } from "./combine-turns.js";
-import { readable } from "./git-paths.js";
+import { decodePath } from "./git-paths.js";
 import { patchText } from "./patch.js";
-import { Recorder, type Start } from "./recorder.js";
+import { Recorder, type TurnStart } from "./recorder.js";
 import { enclosingRepository } from "./repository.js";
 import { ownGit, writeEmptyGitFolder } from "./store.js";
 import { blockedPaths, changesBetween, fillIndex, writeChanges } from "./trees.js";
@@ -20,10 +20,10 @@ import { blockedPaths, changesBetween, fillIndex, writeChanges } from "./trees.j
 const HEARTBEAT_MS = 1000;
 
 interface History {
-  /** Those that changed a file, oldest first. */
+  /** The turns that changed a file, oldest first. */
   turns: TurnTrees[];
   /** The start of the turn that is under way. */
-  open?: Start;
+  open?: TurnStart;
 }
 
 const folderOf = (home: string, sessionId: string) => join(home, "checkpoints", sessionId);
@@ -32,7 +32,7 @@ export function removeCheckpoints(home: string, sessionId: string): Promise<void
   return rm(folderOf(home, sessionId), { recursive: true, force: true });
 }
 
-/** The project's files before and after each turn, in a git folder of the session's own. */
+/** Records the project's files before and after each turn, for diff and undo, in the session's own git folder. */
 export class Checkpoints implements AsyncDisposable {
   readonly #queue = new Semaphore(1);
   #folder = "";
@@ -83,17 +83,18 @@ export class Checkpoints implements AsyncDisposable {
       if (!last) return { restored: [], kept: [] };
       const [git, { root }] = [this.#draftGit(), this.workspace];
       const changes = await changesBetween(git, last.after, last.before);
-      await fillIndex(
-        git,
-        changes.map(({ path, oldMode, oldId }) => ({ path, mode: oldMode, id: oldId })),
-      );
+      const afterTurn = changes.map(({ path, oldMode, oldId }) => ({ path, mode: oldMode, id: oldId }));
+      await fillIndex(git, afterTurn);
       await git(["update-index", "-q", "--refresh"]);
       const kept = new Set(fieldsOf(await git(["diff-files", "--name-only", "-z"]), "latin1"));
-      const unkept = () => changes.filter(({ path }) => !kept.has(path));
-      for (const path of blockedPaths(root, unkept())) kept.add(path);
-      await writeChanges(git, root, unkept());
+      const toRestore = () => changes.filter(({ path }) => !kept.has(path));
+      for (const path of blockedPaths(root, toRestore())) kept.add(path);
+      await writeChanges(git, root, toRestore());
       await this.#save({ turns: this.#history.turns.slice(0, -1) });
-      return { restored: unkept().map(({ path }) => readable(path)), kept: [...kept].sort().map(readable) };
+      return {
+        restored: toRestore().map(({ path }) => decodePath(path)),
+        kept: [...kept].sort().map(decodePath),
+      };
     });
   }
 
@@ -155,7 +156,7 @@ export class Checkpoints implements AsyncDisposable {
     return new Recorder(this.workspace, this.#folder, signal);
   }
 
-  /** Git with an index other than the recorder's. */
+  /** Returns git with a temporary index, so that the recorder's index stays as it is. */
   #draftGit(): Git {
     const index = join(this.#folder, "draft-index");
     rmSync(`${index}.lock`, { force: true });

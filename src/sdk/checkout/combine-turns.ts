@@ -4,7 +4,7 @@ import { lineOf, type RawChange } from "../../git/output.js";
 import type { Git } from "../../git/run.js";
 import { changesBetween, fillIndex, writeTree } from "./trees.js";
 
-/** The project's trees around one turn. */
+/** The ids of the git trees that hold the project before and after one turn. */
 export interface TurnTrees {
   before: string;
   after: string;
@@ -38,10 +38,8 @@ export async function combineTurns(
     }
   }
   const changes = [...combined.values()];
-  await fillIndex(
-    git,
-    changes.map(({ path, oldMode, oldId }) => ({ path, mode: oldMode, id: oldId })),
-  );
+  const originals = changes.map(({ path, oldMode, oldId }) => ({ path, mode: oldMode, id: oldId }));
+  await fillIndex(git, originals);
   const before = await writeTree(git);
   await fillIndex(git, changes);
   return { before, after: await writeTree(git) };

@@ -1,4 +1,4 @@
-// Which of a project's ignored files a bench gets. Any other may be a secret.
+// Chooses the git-ignored files, such as packages, that commands see in a checkout. Any other may be a secret.
 import { existsSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { fieldsOf, lineOrNone } from "../../git/output.js";
@@ -12,12 +12,12 @@ import type { Repository } from "./repository.js";
 export type DependencyKind = "packages" | "readable" | "output" | "cache";
 
 export interface Dependencies {
-  /** By path from the repository's top. None lies inside another. */
+  /** The keys are paths from the repository's top. None lies inside another. */
   kept: Map<string, DependencyKind>;
   leftOut: string[];
 }
 
-/** A path with such a name. Packages also count inside a folder of that name, such as `vendor/bundle`. */
+/** Tells the kind from a path's name. Packages also count inside such a folder, as in `vendor/bundle`. */
 const BY_NAME: [RegExp, DependencyKind][] = [
   [/(^|\/)(node_modules|vendor|\.yarn\/(cache|unplugged))(\/|$)/, "packages"],
   [/(^|\/)target$/, "cache"],
@@ -26,7 +26,7 @@ const BY_NAME: [RegExp, DependencyKind][] = [
   [/\.(so(\.\d+)*|dylib|node)$|(^|\/)(_version\.py|\.pnp\.(cjs|loader\.mjs))$/, "output"],
 ];
 
-/** A folder that holds such a file. A virtual environment may have a CACHEDIR.TAG too, so it comes first. */
+/** Tells a folder's kind from a file in it. A virtual environment may have a CACHEDIR.TAG too, so it comes first. */
 const BY_CONTENT: [string, DependencyKind][] = [
   ["pyvenv.cfg", "packages"],
   ["conda-meta", "packages"],
@@ -52,8 +52,10 @@ export async function findDependencies(
   );
   const environments = ignored.filter((path) => basename(path) === "pyvenv.cfg").map(dirname);
   // The active environment may lie deep in an ignored folder, such as .direnv.
-  const active = [process.env.VIRTUAL_ENV, process.env.CONDA_PREFIX].flatMap((path) => insideOf(top, path));
-  const named = readable.flatMap((path) => insideOf(top, resolve(top, path)));
+  const active = [process.env.VIRTUAL_ENV, process.env.CONDA_PREFIX].flatMap((path) =>
+    relativeIfInside(top, path),
+  );
+  const named = readable.flatMap((path) => relativeIfInside(top, resolve(top, path)));
 
   const found = new Map<string, DependencyKind>();
   const isAllowed = (path: string) => named.some((name) => isWithin(join(top, name), join(top, path)));
@@ -74,10 +76,10 @@ export async function findDependencies(
 
   const isOutermost = (path: string) => !parentsOf(path).some((folder) => found.has(folder));
   const kept = new Map([...found].filter(([path]) => isOutermost(path) && !isProtectedPath(path)));
-  const around = new Set([...kept.keys()].flatMap(parentsOf));
+  const foldersAboveKept = new Set([...kept.keys()].flatMap(parentsOf));
   return {
     kept,
-    leftOut: ignored.filter((path) => !kept.has(path) && !around.has(path) && isOutermost(path)),
+    leftOut: ignored.filter((path) => !kept.has(path) && !foldersAboveKept.has(path) && isOutermost(path)),
   };
 }
 
@@ -103,7 +105,7 @@ function kindOf(top: string, path: string): DependencyKind | undefined {
   return row?.[1];
 }
 
-function insideOf(top: string, path: string | undefined): string[] {
+function relativeIfInside(top: string, path: string | undefined): string[] {
   const real = path && realPathOf(path);
   return real && isWithin(top, real) ? [relative(top, real) || "."] : [];
 }

@@ -2,9 +2,9 @@
 import { lstatSync, type Stats } from "node:fs";
 import { attempt, parentsOf } from "../../util/paths.js";
 
-export const readable = (path: string) => Buffer.from(path, "latin1").toString();
+export const decodePath = (path: string) => Buffer.from(path, "latin1").toString();
 
-/** For a command that is given `-z --stdin`. */
+/** Encodes fields as the input of a git command that is given `-z --stdin`. */
 export const inputOf = (fields: readonly string[]) =>
   Buffer.from(fields.map((field) => `${field}\0`).join(""), "latin1");
 
@@ -14,7 +14,7 @@ export const onDisk = (root: string, path: string) =>
 /** The folders on the way to a path, nearest first, without the root. */
 export const foldersAbove = (path: string) => parentsOf(path).slice(0, -1);
 
-/** What is at a path. As for git, nothing lies beyond a link. */
+/** Returns the stats of a path. Like git, it treats a path that leads through a link as missing. */
 export function entryAt(root: string, path: string): Stats | undefined {
   const statsOf = (place: string) => attempt(() => lstatSync(onDisk(root, place), { throwIfNoEntry: false }));
   return foldersAbove(path).every((folder) => statsOf(folder)?.isDirectory()) ? statsOf(path) : undefined;

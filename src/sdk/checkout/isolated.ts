@@ -16,8 +16,8 @@ export interface IsolatedCopy extends AsyncDisposable {
 }
 
 /**
- * A bench of a commit, or of the project as it stands. Its writes go to a plain folder, which custom
- * tools can use too.
+ * Makes a private copy of a commit, or of the project as it stands. Writes go to a plain folder, which
+ * custom tools can use too.
  */
 export async function isolate(
   repository: Repository,
@@ -36,7 +36,7 @@ export async function isolate(
     workspace: bench.workspace,
     async patch() {
       await bench.settled();
-      // What a command changed among the dependencies has been copied up into the folder.
+      // The overlay copies a changed dependency into the folder, and it does not belong in the patch.
       const { kept } = await site.dependencies();
       return patchSince(commit, files, (path) => [path, ...parentsOf(path)].some((place) => kept.has(place)));
     },

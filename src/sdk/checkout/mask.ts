@@ -13,7 +13,7 @@ export class Mask {
   readonly #whiteout: string;
   readonly #hidden = new Set<string>();
   /** The folders on the way to a dependency, whose other entries are hidden. */
-  readonly #above: Set<string>;
+  readonly #foldersAbove: Set<string>;
 
   constructor(
     scratch: string,
@@ -22,17 +22,17 @@ export class Mask {
   ) {
     this.folder = join(scratch, "mask");
     this.#whiteout = join(scratch, "whiteout");
-    this.#above = new Set([...kept].flatMap(parentsOf));
+    this.#foldersAbove = new Set([...kept].flatMap(parentsOf));
   }
 
-  /** `secrets` lie inside dependencies. */
+  /** Creates the layer. It also hides `secrets`, which are paths inside the dependencies. */
   async create(secrets: readonly string[]): Promise<void> {
     await runSystemProgram("mknod", [this.#whiteout, "c", "0", "0"]);
     const secretPaths = new Set(secrets);
     const outermost = [...secretPaths].filter(
       (path) => !parentsOf(path).some((above) => secretPaths.has(above)),
     );
-    for (const folder of new Set([...this.#above, ...outermost.flatMap(parentsOf)])) {
+    for (const folder of new Set([...this.#foldersAbove, ...outermost.flatMap(parentsOf)])) {
       mkdirSync(join(this.folder, folder), { recursive: true });
     }
     for (const path of outermost) linkSync(this.#whiteout, join(this.folder, path));
@@ -40,11 +40,11 @@ export class Mask {
 
   /** Hides what the user's folder holds now. Call it before each mount. */
   update(): void {
-    for (const folder of this.#above) {
+    for (const folder of this.#foldersAbove) {
       // As bytes, since a name that is not UTF-8 must be hidden too.
       for (const name of attempt(() => readdirSync(join(this.top, folder), "buffer")) ?? []) {
         const [path, key] = [join(folder, name.toString()), `${folder}/${name.toString("latin1")}`];
-        if (this.kept.has(path) || this.#above.has(path) || this.#hidden.has(key)) continue;
+        if (this.kept.has(path) || this.#foldersAbove.has(path) || this.#hidden.has(key)) continue;
         linkSync(this.#whiteout, Buffer.concat([Buffer.from(`${join(this.folder, folder)}/`), name]));
         this.#hidden.add(key);
       }
@@ -56,12 +56,12 @@ export class Mask {
    * This moves it into the mask, where it hides as much and is in no file tool's way.
    */
   takeRemovals(upper: string): void {
-    for (const path of [...this.#above, ...this.kept]) {
+    for (const path of [...this.#foldersAbove, ...this.kept]) {
       const mark = join(upper, path);
       if (realPathOf(mark) !== mark || !lstatSync(mark).isCharacterDevice()) continue;
       rmSync(join(this.folder, path), { recursive: true, force: true });
       renameSync(mark, join(this.folder, path));
-      for (const folder of this.#above) if (isWithin(path, folder)) this.#above.delete(folder);
+      for (const folder of this.#foldersAbove) if (isWithin(path, folder)) this.#foldersAbove.delete(folder);
       this.#hidden.add(`${dirname(path)}/${Buffer.from(basename(path)).toString("latin1")}`);
     }
   }

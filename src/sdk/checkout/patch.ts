@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { Git } from "../../git/run.js";
 import { isProtectedPath } from "../workspace/protected.js";
-import { disarm } from "../workspace/scratch.js";
+import { removePipesAndNestedGit } from "../workspace/scratch.js";
 import { stage } from "./snapshot.js";
 import type { Extracted } from "./store.js";
 
@@ -11,7 +11,7 @@ export async function patchSince(
   { root, git }: Extracted,
   isLeftOut: (path: string) => boolean,
 ): Promise<string> {
-  await disarm(root);
+  await removePipesAndNestedGit(root);
   await stage(git, (path) => isProtectedPath(path) || isLeftOut(path));
   return patchText(git, "diff-index", ["--cached", commit]);
 }

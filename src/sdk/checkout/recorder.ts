@@ -5,17 +5,17 @@ import type { Git } from "../../git/run.js";
 import { attempt, isWithin } from "../../util/paths.js";
 import { whyClosed } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
-import { entryAt, foldersAbove, inputOf, isFileOrLink, onDisk, readable } from "./git-paths.js";
+import { decodePath, entryAt, foldersAbove, inputOf, isFileOrLink, onDisk } from "./git-paths.js";
 import { enclosingRepository, gitIn } from "./repository.js";
 import { ownGit } from "./store.js";
 import { writeTree } from "./trees.js";
 
 const MAX_FILE_BYTES = 32 * 1024 * 1024;
 
-/** The project before a turn. */
-export interface Start {
+/** The state of the project before a turn. */
+export interface TurnStart {
   tree: string;
-  /** What was there but is not in the tree. If the turn makes it recordable, it must not pass for new. */
+  /** Paths that existed but were not recorded. If the turn makes one recordable, it must not count as new. */
   skipped: string[];
 }
 
@@ -24,7 +24,7 @@ interface Listing {
   ignored: string[];
 }
 
-/** Records a project's files as trees in the git folder `folder`, whose index spares it the unchanged ones. */
+/** Records a project's files as trees in the git folder `folder`. Its index saves rereading unchanged files. */
 export class Recorder {
   readonly #git: Git;
 
@@ -36,7 +36,7 @@ export class Recorder {
     this.#git = ownGit(folder, workspace.root, signal);
   }
 
-  async start(): Promise<Start> {
+  async start(): Promise<TurnStart> {
     const { files, ignored, recorded, changed } = await this.#survey();
     const candidates = [...files].filter((path) => !recorded.has(path) || changed.has(path));
     const taken = new Set(candidates.filter((path) => this.#isRecordable(path)));
@@ -48,8 +48,8 @@ export class Recorder {
     return { tree, skipped: [...ignored, ...refused.filter((path) => this.#holdsFile(path))] };
   }
 
-  /** Follows the last `start`. A file that was touched after `notAfter` counts as unchanged. */
-  async end(start: Start, notAfter = Infinity): Promise<string> {
+  /** Records the files again after `start`, and returns the tree. A change later than `notAfter` is left out. */
+  async end(start: TurnStart, notAfter = Infinity): Promise<string> {
     const { files, recorded, changed } = await this.#survey();
     const skipped = new Set(start.skipped);
     const wasSkipped = (path: string) => [path, ...foldersAbove(path)].some((place) => skipped.has(place));
@@ -72,7 +72,7 @@ export class Recorder {
       pathsOf(this.#git(["ls-files", "-z"])),
       pathsOf(this.#git(["diff-files", "--name-only", "-z"])),
     ]);
-    // A repository that ignores the whole project, such as one of dotfiles, has no say in it.
+    // If a repository, such as one of dotfiles, ignores the whole project, only the project's own rules count.
     const { files, ignored } = fromTop ?? (await this.#list(root, root)) ?? { files: [], ignored: [] };
     return {
       files: new Set([...files, ...tracked]),
@@ -86,13 +86,9 @@ export class Recorder {
   async #list(top: string, folder: string): Promise<Listing | undefined> {
     const { root } = this.workspace;
     const status = ["status", "--porcelain", "-z", "--untracked-files=all", "--ignored=matching"];
-    const output = ownGit(
-      this.folder,
-      top,
-      this.signal,
-    )([...status, `:(literal)${relative(top, folder)}`], {
-      env: { GIT_INDEX_FILE: join(this.folder, "no-index") },
-    });
+    const git = ownGit(this.folder, top, this.signal);
+    const env = { GIT_INDEX_FILE: join(this.folder, "no-index") };
+    const output = git([...status, `:(literal)${relative(top, folder)}`], { env });
     const [from, to] = [top, root].map((path) => Buffer.from(path).toString("latin1")) as [string, string];
     const listing: Listing = { files: [], ignored: [] };
     const nested: Listing[] = [];
@@ -103,7 +99,7 @@ export class Recorder {
       else if (!entry.endsWith("/")) listing.files.push(path);
       else {
         // Git names a nested repository, such as a submodule, without entering it.
-        const inner = join(root, readable(path));
+        const inner = join(root, decodePath(path));
         nested.push((await this.#list(inner, inner)) ?? { files: [], ignored: [path] });
       }
     }
@@ -117,7 +113,7 @@ export class Recorder {
 
   #isRecordable(path: string, notAfter = Infinity): boolean {
     const { root } = this.workspace;
-    const place = join(root, readable(path));
+    const place = join(root, decodePath(path));
     if (whyClosed(this.workspace, place) || isWithin(this.folder, place)) return false;
     const stats = entryAt(root, path);
     if (!stats || stats.size > MAX_FILE_BYTES || stats.ctimeMs > notAfter) return false;

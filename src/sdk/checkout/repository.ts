@@ -18,12 +18,12 @@ export interface Repository {
   objectFormat: string;
   /** In a partial clone, the remote that has the rest. */
   promisor?: string;
-  /** Runs at the top with the user's configuration, but with no filter. */
+  /** Runs git at the top with the user's configuration, but without clean or smudge filters, which run programs. */
   git: Git;
   signal?: AbortSignal;
 }
 
-/** Git in a folder, failing with a `MinoError`. */
+/** Returns a `Git` that runs in `cwd` and fails with a `MinoError`. */
 export function gitIn(cwd: string, signal?: AbortSignal): Git {
   return (args, options) =>
     git(args, { ...options, cwd, signal }).catch((cause) => {

@@ -12,9 +12,9 @@ import { Mask } from "./mask.js";
 import type { Repository } from "./repository.js";
 import type { Store } from "./store.js";
 
-/** What all benches of one checkout share. Each part is worked out on first use. */
+/** Holds what the benches (private, writable views) of one checkout share. Each part is worked out on first use. */
 export class BenchSite {
-  /** Where this machine makes benches less than they should be. */
+  /** Tells the user what commands could not do on this machine. */
   readonly notes: string[] = [];
   /** Whether commands see a bench at the repository's own path. It must not cover the user's home. */
   readonly atOwnPath: boolean;
@@ -51,12 +51,12 @@ export class BenchSite {
     if (kept.size === 0) return { beneath: () => [] };
     const mask = new Mask(this.store.folder, top, new Set(kept.keys()));
     await mask.create(await this.secrets());
-    const foreign = [...kept.keys()].filter((path) =>
+    const ownedByOthers = [...kept.keys()].filter((path) =>
       attempt(() => lstatSync(join(top, path)).uid !== process.getuid?.()),
     );
-    if (foreign.length > 0)
+    if (ownedByOthers.length > 0)
       this.notes.push(
-        `These belong to another user, so commands could not change them: ${foreign.slice(0, 10).join(", ")}.`,
+        `These belong to another user, so commands could not change them: ${ownedByOthers.slice(0, 10).join(", ")}.`,
       );
     return {
       mask,
@@ -77,7 +77,7 @@ export class BenchSite {
     ]);
   }
 
-  /** Git's objects, and those that they borrow from. A bench covers the repository, so its objects go elsewhere. */
+  /** Mounts git's object folder and its alternates. Those in the repository, which a bench hides, go elsewhere. */
   readonly objectLayers = once(async (): Promise<Layer[]> => {
     const { objects, folder } = this.store;
     const folders = new Set([objects]);
@@ -94,12 +94,8 @@ export class BenchSite {
       const alternates = await readFile(join(source, "info", "alternates"), "utf8").catch(() => "");
       for (const line of alternates.match(/^[^#\n].*/gm) ?? []) folders.add(resolve(path, line));
     }
-    const content = Buffer.from(
-      layers
-        .slice(1)
-        .map(({ target }) => `${target}\n`)
-        .join(""),
-    );
+    const alternateLines = layers.slice(1).map(({ target }) => `${target}\n`);
+    const content = Buffer.from(alternateLines.join(""));
     return [...layers, { kind: "copy", content, target: join(objects, "info", "alternates") }];
   });
 }

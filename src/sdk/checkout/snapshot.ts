@@ -5,13 +5,13 @@ import { fieldsOf, lineOf, rawChanges } from "../../git/output.js";
 import { type Git, gitWith } from "../../git/run.js";
 import { isProtectedPath } from "../workspace/protected.js";
 import { installedFolderFinder } from "./dependencies.js";
-import { inputOf, readable } from "./git-paths.js";
+import { decodePath, inputOf } from "./git-paths.js";
 import { fetchFiles, findCommit, type Repository } from "./repository.js";
 import type { Store } from "./store.js";
 
 export interface Snapshot {
   commit: string;
-  /** Uncommitted changes that it leaves out. */
+  /** The uncommitted changes that the commit leaves out. */
   withheld: { path: string; reason: string }[];
 }
 
@@ -35,14 +35,14 @@ export async function snapshot(
   const realHome = await realpath(home).catch(() => home);
   const inHome = (path: string) => join(repository.top, path).startsWith(`${realHome}/`);
   const isSecret = (path: string) => isProtectedPath(path) || inHome(path);
-  const left = await unstage(git, head, isSecret);
-  const unstaged = staged ? [] : await stage(git, isSecret);
+  const stagedSecrets = await unstageSecrets(git, head, isSecret);
+  const skipped = staged ? [] : await stage(git, isSecret);
   const tree = await lineOf(git(["write-tree", "--missing-ok"]));
   const parent = head ? ["-p", head] : [];
   const commit = store.git(["commit-tree", ...parent, "-m", "Uncommitted changes", tree], {
     config: IDENTITY,
   });
-  const reasons = new Map([...left.map((path) => [path, PROTECTED] as const), ...unstaged]);
+  const reasons = new Map([...stagedSecrets.map((path) => [path, PROTECTED] as const), ...skipped]);
   const withheld = [...reasons].filter(([path]) => !inHome(path)).map(([path, reason]) => ({ path, reason }));
   return { commit: await lineOf(commit), withheld };
 }
@@ -68,33 +68,33 @@ export async function stage(git: Git, isSecret: (path: string) => boolean): Prom
   const removed = changes.filter(({ status }) => status === "D").map(({ path }) => path);
   const edited = changes.filter(({ status }) => status !== "D").map(({ path }) => path);
   const added = fieldsOf(untracked, "latin1");
-  const left = new Map<string, string>();
+  const leftOut = new Map<string, string>();
   const installedFolderOf = installedFolderFinder(added);
   const present = [...edited];
   for (const path of added) {
     const folder = installedFolderOf(path);
-    if (folder) left.set(`${readable(folder)}/`, "untracked installed packages");
+    if (folder) leftOut.set(`${decodePath(folder)}/`, "untracked installed packages");
     else present.push(path);
   }
-  const isLeft = (path: string) => path.endsWith("/") || isSecret(readable(path));
+  const isLeftOut = (path: string) => path.endsWith("/") || isSecret(decodePath(path));
   const update = async (flags: string[], paths: string[]) => {
-    const taken = paths.filter((path) => !isLeft(path));
+    const taken = paths.filter((path) => !isLeftOut(path));
     if (taken.length > 0) await git(["update-index", ...flags, "-z", "--stdin"], { input: inputOf(taken) });
   };
   await update(["--force-remove"], removed);
   await update(["--add", "--remove", "--replace"], present);
-  for (const path of [...removed, ...present].filter(isLeft)) {
-    left.set(readable(path), path.endsWith("/") ? "nested repository" : PROTECTED);
+  for (const path of [...removed, ...present].filter(isLeftOut)) {
+    leftOut.set(decodePath(path), path.endsWith("/") ? "nested repository" : PROTECTED);
   }
-  return left;
+  return leftOut;
 }
 
 /** Takes back what the user has staged of secret files, and returns their paths. */
-async function unstage(git: Git, head: string | undefined, isSecret: (path: string) => boolean) {
+async function unstageSecrets(git: Git, head: string | undefined, isSecret: (path: string) => boolean) {
   const committed = head ?? (await lineOf(git(["hash-object", "-t", "tree", "--stdin"])));
   const staged = await git(["diff-index", "--cached", "--raw", "-z", committed]);
-  const secrets = rawChanges(fieldsOf(staged, "latin1")).filter(({ path }) => isSecret(readable(path)));
+  const secrets = rawChanges(fieldsOf(staged, "latin1")).filter(({ path }) => isSecret(decodePath(path)));
   const entries = secrets.map(({ oldMode, oldId, path }) => `${oldMode} ${oldId}\t${path}`);
   if (entries.length > 0) await git(["update-index", "-z", "--index-info"], { input: inputOf(entries) });
-  return secrets.map(({ path }) => readable(path));
+  return secrets.map(({ path }) => decodePath(path));
 }

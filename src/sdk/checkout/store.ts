@@ -64,7 +64,7 @@ export async function writeGitFolder(path: string, repository: Repository, objec
   if (existsSync(repository.shallow)) await copyFile(repository.shallow, join(path, "shallow"));
 }
 
-/** The least that git takes for a repository. */
+/** Writes the fewest files that git accepts as a repository. */
 export async function writeEmptyGitFolder(path: string, objectFormat = "sha1", head = NO_COMMIT) {
   for (const name of ["refs", "info", "objects/info"]) await mkdir(join(path, name), { recursive: true });
   const files = {

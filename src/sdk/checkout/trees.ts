@@ -18,7 +18,7 @@ export async function fillIndex(git: Git, entries: Pick<RawChange, "path" | "mod
   await git(["update-index", "-z", "--index-info"], { input });
 }
 
-/** The paths that `changes` would add where something else is in the way, and stays so. */
+/** Returns the paths that `changes` cannot add, because something that they do not remove is in the way. */
 export function blockedPaths(root: string, changes: readonly RawChange[]): string[] {
   const removed = new Set(changes.filter(({ status }) => status === "D").map(({ path }) => path));
   const stays = (path: string): boolean => {
@@ -38,7 +38,7 @@ export async function writeChanges(git: Git, root: string, changes: readonly Raw
   for (const { path, status } of changes) if (status === "D" && entryAt(root, path)) remove(root, path);
   await fillIndex(git, written);
   await git(["checkout-index", "--all", "--force"]);
-  for (const { path, previous } of replaced) if (previous?.isFile()) keepAccess(root, path, previous);
+  for (const { path, previous } of replaced) if (previous?.isFile()) restorePermissions(root, path, previous);
 }
 
 function remove(root: string, path: string): void {
@@ -48,7 +48,7 @@ function remove(root: string, path: string): void {
 }
 
 /** Git knows only whether a file is executable, and would make a private file readable to all. */
-function keepAccess(root: string, path: string, previous: Stats): void {
+function restorePermissions(root: string, path: string, previous: Stats): void {
   const stats = entryAt(root, path);
   if (!stats?.isFile()) return;
   if (process.getuid?.() === 0) chownSync(onDisk(root, path), previous.uid, previous.gid);

@@ -1,4 +1,4 @@
-// A bench's dependencies on a machine that has no overlays.
+// Puts the user's packages and build output into a copy of the project, where overlay mounts do not work.
 import { lstat, mkdir, readdir, readlink, symlink } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
 import { isWithin, parentsOf } from "../../util/paths.js";
@@ -9,7 +9,7 @@ import type { DependencyKind } from "./dependencies.js";
 /** Tools write to these inside `node_modules`. */
 const CACHES = [".cache", ".tmp", ".vite", ".vite-temp", ".vitest"];
 
-interface Placing {
+interface PlaceOptions {
   /** The user's folder, the bench's copy of the revision, and where commands see that copy. */
   top: string;
   files: string;
@@ -21,8 +21,8 @@ interface Placing {
 }
 
 /** Copies build output into `files`, and returns the layers that put packages there read-only. */
-export async function placeDependencies(placing: Placing): Promise<Layer[]> {
-  const { top, files, seenAt, scratch, kept, secrets } = placing;
+export async function placeDependencies(options: PlaceOptions): Promise<Layer[]> {
+  const { top, files, seenAt, scratch, kept, secrets } = options;
   const layers: Layer[] = [];
   for (const [path, kind] of kept) {
     const [source, copy, target] = [join(top, path), join(files, path), join(seenAt, path)];

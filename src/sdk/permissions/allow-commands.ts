@@ -4,7 +4,7 @@ import { neverWaits } from "./gate.js";
 import type { StockPolicy } from "./request.js";
 import type { Argument } from "./simple-commands.js";
 
-/** One word of a pattern: the texts around its stars. */
+/** One word of a pattern, split at its stars: "a*b" is ["a", "b"]. */
 type WordPattern = string[];
 
 const QUOTED = /'[^']*'|"[^"]*"/g;
@@ -39,18 +39,19 @@ function commandMatcher(pattern: string): (words: Argument[]) => boolean {
   const takesMore = given.at(-1) === "*";
   const fixed = given.slice(0, takesMore ? -1 : undefined).map(toWordPattern);
   return (words) =>
-    (takesMore || words.length === fixed.length) && fixed.every((word, index) => fits(words[index], word));
+    (takesMore || words.length === fixed.length) &&
+    fixed.every((word, index) => matchesWord(words[index], word));
 }
 
-/** A star in quotes is only a star. */
+/** A star inside quotes matches only a star, so the word is not split there. */
 function toWordPattern(word: string): WordPattern {
   const pieces = word.split(/('[^']*'|"[^"]*")/);
   const marked = pieces.map((piece, index) => (index % 2 ? piece.slice(1, -1) : piece.replaceAll("*", "\0")));
   return marked.join("").split("\0");
 }
 
-/** It makes no regular expression, whose time on a long word would grow with each star. */
-function fits(word: Argument | undefined, [first = "", ...rest]: WordPattern): boolean {
+/** Matches without a regular expression, whose time on a long word would grow with each star. */
+function matchesWord(word: Argument | undefined, [first = "", ...rest]: WordPattern): boolean {
   if (!word || word.isGlob || !word.text.startsWith(first)) return false;
   const last = rest.pop();
   if (last === undefined) return word.text === first;

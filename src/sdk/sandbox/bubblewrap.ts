@@ -16,28 +16,28 @@ const ISOLATION =
 // An allow-list, because a read-only / would leave every unix socket of the host in reach.
 const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"];
 // Without the remount, root can write to /proc/sys.
-const KERNEL = "--proc /proc --remount-ro /proc --dev /dev";
+const PROC_AND_DEV = "--proc /proc --remount-ro /proc --dev /dev";
 
-/** Node has no name for this flag, which opens a place without reading it. */
+/** Node has no name for this flag, which opens a file or folder without reading it. */
 const O_PATH = 0o10000000;
 
-/** `program` inside bubblewrap. Call `closeInputs` once it has started. */
+/** Returns the command that runs `program` inside bubblewrap. Call `closeInputs` once it has started. */
 export function inBubblewrap(bwrap: string, program: Program, layers: Layer[], network: boolean): Program {
   const inputs: (number | Buffer)[] = [];
-  const pass = (input: number | Buffer) => String(FIRST_INPUT + inputs.push(input) - 1);
+  const passInput = (input: number | Buffer) => String(FIRST_INPUT + inputs.push(input) - 1);
   const env = { ...confinedEnvironment(userHome(), "/tmp", join(userHome(), ".cache")), ...program.env };
   try {
     const options = [
       ...ISOLATION.split(" "),
       ...(network ? ["--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf"] : ["--unshare-net"]),
       ...systemOptions(),
-      ...layers.flatMap((layer) => layerOptions(layer, pass)),
+      ...layers.flatMap((layer) => layerOptions(layer, passInput)),
       ...["--remount-ro", "/", "--chdir", program.cwd],
       ...Object.entries(env).flatMap((variable) => ["--setenv", ...variable]),
     ];
     if (options.some((option) => option.includes("\0"))) throw new Error("A variable holds a NUL character.");
     // Through a pipe, the variables neither show in ps nor act on the programs outside the sandbox.
-    const descriptor = pass(Buffer.from(options.map((option) => `${option}\0`).join("")));
+    const descriptor = passInput(Buffer.from(options.map((option) => `${option}\0`).join("")));
     return { argv: [bwrap, "--args", descriptor, "--", ...program.argv], cwd: "/", env: {}, inputs };
   } catch (error) {
     closeInputs(inputs);
@@ -55,20 +55,20 @@ function systemOptions(): string[] {
     return isLink ? ["--symlink", readlinkSync(path), path] : ["--ro-bind-try", path, path];
   });
   const settings = systemSettings().flatMap((path) => ["--ro-bind-try", path, path]);
-  return [...folders, ...settings, ...KERNEL.split(" ")];
+  return [...folders, ...settings, ...PROC_AND_DEV.split(" ")];
 }
 
-function layerOptions(layer: Layer, pass: (input: number | Buffer) => string): string[] {
+function layerOptions(layer: Layer, passInput: (input: number | Buffer) => string): string[] {
   const { target } = layer;
   switch (layer.kind) {
     case "read":
-      return ["--ro-bind-fd", pass(openExactly(layer.source)), target];
+      return ["--ro-bind-fd", passInput(openExactly(layer.source)), target];
     case "write":
-      return ["--bind-fd", pass(openExactly(layer.source)), target];
+      return ["--bind-fd", passInput(openExactly(layer.source)), target];
     case "link":
       return ["--symlink", layer.source, target];
     case "copy":
-      return ["--ro-bind-data", pass(layer.content), target];
+      return ["--ro-bind-data", passInput(layer.content), target];
     case "overlay":
       return overlayOptions(layer);
     case "scratch":
@@ -81,7 +81,7 @@ function layerOptions(layer: Layer, pass: (input: number | Buffer) => string): s
   }
 }
 
-/** By name, a running command could swap a folder for a link to the host just before it is mounted. */
+/** Mounts use a descriptor, since a running command could swap a named folder for a link to the host. */
 function openExactly(path: string): number {
   const descriptor = openSync(path, O_PATH | constants.O_NOFOLLOW);
   if (realPathOf(`/proc/self/fd/${descriptor}`) === path) return descriptor;

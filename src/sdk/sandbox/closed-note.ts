@@ -13,10 +13,8 @@ export function closedNote(closed: readonly string[], root: string, text: string
     .filter(isMentioned)
     .map((path) => (isWithin(root, path) ? relative(root, path) : path));
   if (names.length === 0) return undefined;
-  const shown = names
-    .sort()
-    .slice(0, MAX_NAMES)
-    .map((name) => JSON.stringify(name));
+  names.sort();
+  const shown = names.slice(0, MAX_NAMES).map((name) => JSON.stringify(name));
   if (names.length > MAX_NAMES) shown.push(`and ${names.length - MAX_NAMES} more`);
   return `The sandbox keeps these protected paths closed: ${shown.join(", ")}. They may hold secrets.`;
 }

@@ -9,12 +9,12 @@ import { openChecked } from "../workspace/open.js";
 const MAX_FILE_BYTES = 1024 * 1024;
 const SHA1_LENGTH = 40;
 
-/** Of these files in the repository at `top`, those that hold just what HEAD holds, with their bytes. */
+/** Returns those `paths` that are the same as in HEAD, with their bytes. The sandbox need not hide them. */
 export async function unchangedFiles(top: string, paths: string[], signal: AbortSignal) {
   const unchanged = new Map<string, Buffer>();
   if (paths.length === 0) return unchanged;
   const names = paths.map((path) => `:(literal)${relative(top, path)}`);
-  // With no commit, or no git, the files stay closed.
+  // With no commit, or no git, no file counts as unchanged.
   const entries = await git(["ls-tree", "-z", "HEAD", ...names], { cwd: top, signal }).then(
     fieldsOf,
     () => [],

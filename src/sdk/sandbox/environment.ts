@@ -20,12 +20,12 @@ export function minimalEnvironment(): Variables {
 /** Points programs at the folders that the sandbox gives them. */
 export function confinedEnvironment(home: string, temp: string, cache: string): Variables {
   const caches = { XDG_CACHE_HOME: cache, npm_config_cache: `${cache}/npm` };
-  // A version manager's shims and links are out of sight.
+  // Node's own folder is added, because the sandbox may hide a version manager's shims and links.
   const PATH = `${process.env.PATH || "/usr/bin:/bin"}:${dirname(process.execPath)}`;
   return { ...minimalEnvironment(), ...toolchainVariables(home), PATH, HOME: home, TMPDIR: temp, ...caches };
 }
 
-/** Those that the user has set, and those that lead to an installation which is not under `home`. */
+/** Returns the toolchain variables that the user has set, or that must point to an installation outside `home`. */
 function toolchainVariables(home: string): Variables {
   const realHome = userHome();
   const entries = column("variables").flatMap((name) => {
@@ -52,10 +52,8 @@ export function offlineVariables({ network, hosts }: SandboxSettings): Variables
 export function variableNames(sandbox: SandboxSettings, confined: boolean): string[] {
   // On macOS, a command's home is a temporary folder.
   const home = process.platform === "darwin" ? "" : userHome();
-  return Object.keys({
-    ...(confined
-      ? { ...confinedEnvironment(home, "", ""), ...offlineVariables(sandbox) }
-      : minimalEnvironment()),
-    ...sandbox.env,
-  }).sort();
+  const defaults = confined
+    ? { ...confinedEnvironment(home, "", ""), ...offlineVariables(sandbox) }
+    : minimalEnvironment();
+  return Object.keys({ ...defaults, ...sandbox.env }).sort();
 }

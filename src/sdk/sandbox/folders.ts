@@ -1,3 +1,4 @@
+// Decides which host folders sandboxed commands may see: the project, those in the options, and the toolchains.
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
@@ -38,7 +39,7 @@ const SHARED_FOLDERS = [
 
 const KERNEL_FOLDERS = /^\/((proc|sys|dev)(\/|$)|$)/;
 
-/** A container gives a user with no account "/", and an empty home there would cover the system. */
+/** Returns the user's real home, but never "/", which a container may give: hiding that would hide the system. */
 export function userHome(): string {
   const home = realPathOf(homedir()) ?? homedir();
   return home === "/" || !isAbsolute(home) ? "/nonexistent" : home;
@@ -61,7 +62,7 @@ export function projectFolder({ root }: Workspace, sandbox: SandboxSettings): Op
   return { path: root, alias: root, writable: sandbox.project === "write" };
 }
 
-/** Those of `readable` and `writable` that exist, may be opened, and add something to the project. */
+/** Returns the folders in `readable` and `writable` that exist, may be opened, and give more than the project does. */
 export function furtherFolders(workspace: Workspace, sandbox: SandboxSettings): OpenFolder[] {
   const { root } = workspace;
   const named = (names: readonly string[], writable: boolean) =>
@@ -115,11 +116,11 @@ export function toolchainFolders(workspace: Workspace, further: OpenFolder[] = [
 function withoutRepeats(folders: OpenFolder[]): OpenFolder[] {
   const kept: OpenFolder[] = [];
   for (const folder of folders.toSorted((a, b) => a.alias.length - b.alias.length)) {
-    // A link cannot be made where the host's own is in sight.
-    const inSight =
+    // The alias needs no link of its own if the sandbox already shows the host's.
+    const isAliasVisible =
       SYSTEM_FOLDERS.test(folder.alias) ||
       kept.some(({ path, alias }) => isWithin(path, folder.alias) || isWithin(alias, folder.alias));
-    kept.push(inSight ? { ...folder, alias: folder.path } : folder);
+    kept.push(isAliasVisible ? { ...folder, alias: folder.path } : folder);
   }
   const covers = (outer: OpenFolder, inner: OpenFolder) =>
     isWithin(outer.path, inner.path) &&
@@ -140,7 +141,7 @@ function openFolder(workspace: Workspace, alias: string, writable: boolean): Ope
   return isWithin(realHome(workspace), path) ? [] : [{ path, alias, writable }];
 }
 
-/** The one folder that outlasts a command. Agents that must not influence each other get none. */
+/** Returns the cache folder that outlasts a command. Agents that must not influence each other get none. */
 export function projectCache(workspace: Workspace, sandbox: SandboxSettings): string | undefined {
   if (!workspace.persist || workspace.checkout || sandbox.project === "read") return undefined;
   const name = createHash("sha256").update(workspace.root).digest("hex").slice(0, 32);

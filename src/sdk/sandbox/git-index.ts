@@ -25,7 +25,7 @@ export function assumeUnchanged(index: Index, paths: ReadonlySet<string>): strin
   const { bytes, written } = index;
   const marked: string[] = [];
   for (const { path, start, flagsAt } of entriesOf(index)) {
-    // Git rereads a file that is as new as the index. The copy is newer, so a size of 0 must ask for that.
+    // Git rereads a file that is as new as the index. The copy looks newer, so a size of 0 forces that reread.
     if (bytes.readUInt32BE(start + MODIFIED) >= written) bytes.writeUInt32BE(0, start + SIZE);
     if (!paths.has(path)) continue;
     bytes.writeUInt8(bytes.readUInt8(flagsAt) | ASSUME_UNCHANGED, flagsAt);
@@ -53,7 +53,7 @@ function* entriesOf({ bytes, hashBytes }: Index) {
   }
 }
 
-/** The value, and the place after it. */
+/** Returns the value, and the offset after it. */
 function readVarint(bytes: Buffer, start: number): [number, number] {
   let value = -1;
   for (let at = start; ; at++) {

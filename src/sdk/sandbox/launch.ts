@@ -16,7 +16,7 @@ import type { HostProxy } from "./proxy/server.js";
 import { inSeatbelt, SANDBOX_EXEC } from "./seatbelt.js";
 
 interface Launch {
-  /** Its `env` is added to the minimal one. */
+  /** The program's `env` is added to the minimal environment. */
   program: Program;
   kind: "command" | "server";
   workspace: Workspace;
@@ -27,7 +27,7 @@ interface Launch {
 
 export interface Running {
   child: ChildProcess;
-  /** Present with `hosts`. It knows what was reached and what was refused. */
+  /** Present if `sandbox.hosts` lists any host. It knows what was reached and what was refused. */
   proxy?: Pick<HostProxy, "notes" | "reached">;
   /** The real paths that bubblewrap keeps closed. */
   closed?: string[];
@@ -35,7 +35,7 @@ export interface Running {
   stop(): void;
 }
 
-/** A confined program runs in the sandbox or not at all. */
+/** Starts a command or a server. If it is `confined`, it runs in the sandbox or not at all. */
 export async function launch(options: Launch): Promise<Running> {
   const { program, kind, confined, signal } = options;
   signal.throwIfAborted();
@@ -51,17 +51,17 @@ export async function launch(options: Launch): Promise<Running> {
 
 async function launchInBubblewrap(bwrap: string, options: Launch): Promise<Running> {
   const { program, kind, workspace, sandbox, signal } = options;
-  const hosts = (await loadProxy(sandbox))?.proxyForBubblewrap(sandbox.hosts, program);
+  const proxied = (await loadProxy(sandbox))?.proxyForBubblewrap(sandbox.hosts, program);
   const mayWrite = sandbox.project === "write" || sandbox.writable.length > 0;
   const release = mayWrite && !workspace.mounts ? holdGitStandIn(workspace.root) : undefined;
   let confined: Program | undefined;
   try {
-    const layers = [...(await layOut(workspace, sandbox, signal)), ...(hosts?.layers ?? [])];
-    confined = inBubblewrap(bwrap, hosts?.program ?? program, layers, sandbox.network && !hosts);
-    const child = startProcess({ ...confined, channel: hosts !== undefined }, kind);
-    hosts?.attach(child);
+    const layers = [...(await layOut(workspace, sandbox, signal)), ...(proxied?.layers ?? [])];
+    confined = inBubblewrap(bwrap, proxied?.program ?? program, layers, sandbox.network && !proxied);
+    const child = startProcess({ ...confined, channel: proxied !== undefined }, kind);
+    proxied?.attach(child);
     const closed = layers.filter(({ kind }) => kind.startsWith("masked")).map(({ target }) => target);
-    return { ...running(child, release, hosts?.proxy), closed };
+    return { ...running(child, release, proxied?.proxy), closed };
   } catch (error) {
     release?.();
     throw error;
@@ -71,19 +71,19 @@ async function launchInBubblewrap(bwrap: string, options: Launch): Promise<Runni
 }
 
 async function launchInSeatbelt({ program, kind, workspace, sandbox, signal }: Launch): Promise<Running> {
-  const hosts = await (await loadProxy(sandbox))?.proxyForSeatbelt(sandbox.hosts, program);
+  const proxied = await (await loadProxy(sandbox))?.proxyForSeatbelt(sandbox.hosts, program);
   const temp = realpathSync(mkdtempSync(join(tmpdir(), "mino-command-")));
   const remove = () => void rm(temp, { recursive: true, force: true }).catch(() => {});
   try {
-    const settings = { ...sandbox, network: sandbox.network && !hosts };
-    const confined = await inSeatbelt(hosts?.program ?? program, workspace, settings, temp, signal);
+    const settings = { ...sandbox, network: sandbox.network && !proxied };
+    const confined = await inSeatbelt(proxied?.program ?? program, workspace, settings, temp, signal);
     const profile = confined.argv.indexOf("-p") + 1;
     const argv = confined.argv.map((word, index) =>
-      hosts && index === profile ? `${word}\n${hosts.rules}` : word,
+      proxied && index === profile ? `${word}\n${proxied.rules}` : word,
     );
-    return running(startProcess({ ...confined, argv }, kind), remove, hosts?.proxy);
+    return running(startProcess({ ...confined, argv }, kind), remove, proxied?.proxy);
   } catch (error) {
-    hosts?.proxy.close();
+    proxied?.proxy.close();
     remove();
     throw error;
   }
@@ -93,14 +93,14 @@ async function loadProxy({ hosts }: SandboxSettings) {
   return hosts.length > 0 ? import("./proxy/open.js") : undefined;
 }
 
-function running(child: ChildProcess, tidy?: () => void, proxy?: HostProxy): Running {
+function running(child: ChildProcess, cleanUp?: () => void, proxy?: HostProxy): Running {
   return {
     child,
     proxy,
     stop() {
       killGroup(child);
       proxy?.close();
-      tidy?.();
+      cleanUp?.();
     },
   };
 }

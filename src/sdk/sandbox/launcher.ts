@@ -1,4 +1,4 @@
-/** The bash script in front of every child. Its arguments: the kind, the first unused descriptor, the program. */
+/** Bash starts every child with this. Its arguments: "command" or "server", the first unused descriptor, the program. */
 export const LAUNCHER = `
 # What Mino inherited from its own parent is not for the child.
 for _fd in /dev/fd/*; do
@@ -6,7 +6,7 @@ for _fd in /dev/fd/*; do
   [[ $_fd != '*' && $_fd -ge $2 ]] && eval "exec $_fd>&-"
 done
 
-# Both helpers outlast the polite signal to the group.
+# The watcher and the cat below ignore SIGTERM, so that they keep working while the program shuts down.
 trap '' TERM
 
 # Mino holds the other end of descriptor 3 and never writes. However Mino ends, the read returns.

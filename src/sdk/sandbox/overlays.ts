@@ -1,4 +1,4 @@
-// Overlay mounts outside the sandbox: trying whether they work, and looking into one.
+// Tests whether overlay mounts work, and lets Mino read one from outside the sandbox.
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { promisify } from "node:util";
@@ -8,7 +8,7 @@ import { sandboxProgram } from "./program.js";
 
 export type Overlay = Extract<Layer, { kind: "overlay" }>;
 
-const HOST = ["--unshare-user", "--die-with-parent", "--dev-bind", "/", "/"];
+const SHOW_WHOLE_HOST = ["--unshare-user", "--die-with-parent", "--dev-bind", "/", "/"];
 
 export function overlayOptions({ lower, writes, target }: Overlay): string[] {
   const top = writes ? ["--overlay", writes.upper, writes.work] : ["--tmp-overlay"];
@@ -17,11 +17,11 @@ export function overlayOptions({ lower, writes, target }: Overlay): string[] {
 
 const sourceOptions = (folders: string[]) => folders.flatMap((folder) => ["--overlay-src", folder]);
 
-/** Why these cannot be mounted, if so. Too much decides that to tell without trying: versions, file systems, mounts. */
+/** Returns why these cannot be mounted, if so. It tries them, since versions and file systems all matter. */
 export async function whyNoOverlay(overlays: Overlay[]): Promise<string | undefined> {
   const bwrap = process.platform === "linux" && sandboxProgram();
   if (!bwrap) return "they need Linux";
-  const options = [...HOST, ...overlays.flatMap(overlayOptions), "/bin/true"];
+  const options = [...SHOW_WHOLE_HOST, ...overlays.flatMap(overlayOptions), "/bin/true"];
   return promisify(execFile)(bwrap, options, { env: {} }).then(
     () => undefined,
     ({ stderr = "" }: { stderr?: string }) =>
@@ -52,7 +52,7 @@ export async function overlayableFolders(folders: string[]): Promise<Set<string>
  */
 export async function openView(folders: string[], target: string): Promise<View & Disposable> {
   const bwrap = sandboxProgram() ?? "/usr/bin/bwrap";
-  const wrapper = [bwrap, ...HOST, ...sourceOptions(folders), "--ro-overlay", target];
+  const wrapper = [bwrap, ...SHOW_WHOLE_HOST, ...sourceOptions(folders), "--ro-overlay", target];
   // The shell ends when its input does, however Mino ends.
   const holder = spawn(bwrap, [...wrapper.slice(1), "/bin/sh", "-c", "echo $$; read _"], { env: {} });
   const failure = once(holder, "close").then(() => {

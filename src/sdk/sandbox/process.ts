@@ -8,7 +8,7 @@ export interface Program {
   argv: readonly string[];
   cwd: string;
   env: Readonly<Record<string, string>>;
-  /** Passed on from `FIRST_INPUT` upwards: a descriptor as it is, bytes through a pipe. */
+  /** The program gets these as descriptors from `FIRST_INPUT` upwards. Bytes arrive through a pipe. */
   inputs?: readonly (number | Buffer)[];
   /** Gives it Node's channel for messages, which can carry sockets. */
   channel?: boolean;

@@ -1,4 +1,4 @@
-// Not run: no test or person has tried this profile on macOS.
+// Writes the profile for Seatbelt, the macOS sandbox. Not run: no test or person has tried it on macOS.
 import { join } from "node:path";
 import { isWithin, parentsOf } from "../../util/paths.js";
 import { realHome } from "../workspace/paths.js";
@@ -37,17 +37,17 @@ const NETWORK = `(allow network* (local ip) (remote ip))
 (allow network-outbound (literal "/private/var/run/mDNSResponder"))
 (allow mach-lookup (global-name "com.apple.trustd.agent" "com.apple.SystemConfiguration.DNSConfiguration"))`;
 
-/** These regular expressions have no flag for letter case. */
+/** Spells each letter as [aA], because Seatbelt's regular expressions have no flag for letter case. */
 const anyCase = (names: string[]) =>
   names.join("|").replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
 
-const named = (names: string[]) => `(regex #"/(${anyCase(names)})(/|$)")`;
+const nameFilter = (names: string[]) => `(regex #"/(${anyCase(names)})(/|$)")`;
 
-const GIT = named(["\\.git"]);
+const GIT = nameFilter(["\\.git"]);
 
 const IN_DEPENDENCIES = `/(${DEPENDENCY_FOLDERS.join("|")})/`;
 
-/** `program` under sandbox-exec. `temp` is a real path. */
+/** Returns the command that runs `program` under sandbox-exec. `temp`, its temporary home, must be a real path. */
 export async function inSeatbelt(
   program: Program,
   workspace: Workspace,
@@ -65,20 +65,20 @@ export async function inSeatbelt(
   const allow = (path: string, writable: boolean) =>
     `(allow file-read* ${writable ? "file-write* " : ""}${subpath(path)})`;
   const closeProtected = (path: string) =>
-    `(deny file-read* file-write* (require-all ${subpath(path)} ${named(PROTECTED_NAMES)} (require-not ${named(OPEN_NAMES)}) (require-not ${GIT}) (require-not (regex #"${IN_DEPENDENCIES}"))))`;
+    `(deny file-read* file-write* (require-all ${subpath(path)} ${nameFilter(PROTECTED_NAMES)} (require-not ${nameFilter(OPEN_NAMES)}) (require-not ${GIT}) (require-not (regex #"${IN_DEPENDENCIES}"))))`;
 
   const project = projectFolder(workspace, sandbox);
   const further = furtherFolders(workspace, sandbox);
   // Without overlays, a package cache could be neither written to nor shown in the temporary home.
   const toolchains = toolchainFolders(workspace, further).filter((folder) => !folder.isPackageCache);
   const open = [...toolchains, project, ...further];
-  const tops = toolchains.map(({ path }) => path);
+  const toolchainPaths = toolchains.map(({ path }) => path);
   const trees = [...(workspace.checkout ? [] : [project]), ...further].map(({ path }) => path);
-  const { masks, repositories } = await scan(project.path, trees, tops, signal);
+  const { masks, repositories } = await scan(project.path, trees, toolchainPaths, signal);
   const isClosedByName = (path: string) =>
     isProtectedPath(path) && !path.match(IN_DEPENDENCIES) && trees.some((tree) => isWithin(tree, path));
   // Rules go by path, so a folder that moved would take what it holds out of their reach.
-  const pinned = new Set([project.path, ...[...masks.keys(), ...repositories].flatMap(parentsOf)]);
+  const unmovable = new Set([project.path, ...[...masks.keys(), ...repositories].flatMap(parentsOf)]);
   const cache = projectCache(workspace, sandbox) ?? join(temp, "cache");
   // Later rules win.
   const profile = [
@@ -95,7 +95,7 @@ export async function inSeatbelt(
     ...[...masks.keys()].filter((path) => !isClosedByName(path)).map(close),
     close(realHome(workspace)),
     ...[temp, cache].flatMap((path) => [allow(path, true), closeGit(path), closeProtected(path)]),
-    ...[...pinned].map((path) => `(deny file-write-unlink ${literal(path)})`),
+    ...[...unmovable].map((path) => `(deny file-write-unlink ${literal(path)})`),
   ].join("\n");
   const parameters = paths.flatMap((path, index) => ["-D", `P${index}=${path}`]);
   return {

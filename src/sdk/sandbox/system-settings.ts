@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { attempt } from "../../util/paths.js";
 import { column } from "./toolchains/table.js";
 
-/** Every command sees these. */
+/** Matches the system folders, which every sandboxed command sees. */
 export const SYSTEM_FOLDERS = /^\/(usr|s?bin|lib(32|64|x32)?|etc\/alternatives)(\/|$)/;
 
 let found: string[] | undefined;

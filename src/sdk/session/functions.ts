@@ -36,13 +36,13 @@ export async function spawn(
   return await session.spawn(tasks, batch);
 }
 
-const placeOptions = sessionOptions.pick({ home: true, store: true });
+const storageOptions = sessionOptions.pick({ home: true, store: true });
 
 /** Lists the saved sessions, newest first. With `cwd`, it lists only those of that project. */
 export async function listSessions(
   options: { home?: string; store?: SessionStore; cwd?: string } = {},
 ): Promise<SessionInfo[]> {
-  const schema = placeOptions.extend({ cwd: z.string().optional() });
+  const schema = storageOptions.extend({ cwd: z.string().optional() });
   const { home, store = fileStore(home), cwd } = checkOptions(schema, options, "listSessions");
   return savedSessions(store, cwd).catch(rethrowAsStorage);
 }
@@ -52,7 +52,7 @@ export async function readSession(
   id: string,
   options: { home?: string; store?: SessionStore } = {},
 ): Promise<Transcript> {
-  const { home, store = fileStore(home) } = checkOptions(placeOptions, options, "readSession");
+  const { home, store = fileStore(home) } = checkOptions(storageOptions, options, "readSession");
   return transcriptOf(store, checkInput(z.string(), id, "session id")).catch(rethrowAsStorage);
 }
 
@@ -61,7 +61,7 @@ export async function deleteSession(
   id: string,
   options: { home?: string; store?: SessionStore } = {},
 ): Promise<void> {
-  const { home, store = fileStore(home) } = checkOptions(placeOptions, options, "deleteSession");
+  const { home, store = fileStore(home) } = checkOptions(storageOptions, options, "deleteSession");
   try {
     const found = await findSession(store, checkInput(z.string(), id, "session id"));
     await using _lock = await lockSession(store, found);

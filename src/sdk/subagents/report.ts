@@ -1,10 +1,11 @@
 import { headOf, paragraphs, plural, truncateEnd } from "../../util/text.js";
 import type { TaskResult } from "../core/results.js";
 
-const ANSWERS_BYTES = 48 * 1024;
+const MAX_BATCH_BYTES = 48 * 1024;
 const REASON_BYTES = 256;
 
-export const answerBytes = (tasks: number) => Math.floor(ANSWERS_BYTES / tasks);
+/** The answers of a batch share one size limit, so that they fit the parent model's context. */
+export const answerBytes = (tasks: number) => Math.floor(MAX_BATCH_BYTES / tasks);
 
 export function batchReport(results: readonly TaskResult[]): string {
   const counts = ["completed", "failed", "cancelled"].map(
@@ -24,11 +25,11 @@ export function taskReport(result: TaskResult<unknown>, position: number, total:
     sessionId ? `session ${sessionId}` : "not started",
     `${plural(requests, "request")}, ${plural(toolCalls, "tool call")}`,
   ];
-  const missing =
+  const missingNote =
     missingTools.length > 0 && `Listed tools not available, left out: ${missingTools.join(", ")}`;
-  const limit =
+  const limitNote =
     result.limitReached && "It answered because its steps ran out, so its work may be unfinished.";
-  return [heading.join(" · "), missing, limit, truncateEnd(text, answerBytes(total))]
+  return [heading.join(" · "), missingNote, limitNote, truncateEnd(text, answerBytes(total))]
     .filter(Boolean)
     .join("\n");
 }

@@ -63,7 +63,7 @@ export function replaceFile(
     inFolder(root, dirname(path.real), (folder) => replaceIn(folder, basename(path.real), content, previous));
   } catch (error) {
     if (error instanceof ToolFailure) throw error;
-    // After its comma, a system error names the draft, which would only puzzle the model.
+    // After its comma, a system error names the temporary file, which would only puzzle the model.
     throw pathFailure(path, `could not be written: ${messageOf(error).split(",")[0]}.`);
   }
 }

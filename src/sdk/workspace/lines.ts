@@ -42,13 +42,13 @@ export async function scanLines(path: ProjectPath, reader: LineReader, signal: A
     let start = 0;
     for (let end = chunk.indexOf(LF); end >= 0; end = chunk.indexOf(LF, start)) {
       line.add(chunk, start, end);
-      if (!line.end()) return line.ended;
+      if (!line.end()) return line.linesEnded;
       start = end + 1;
     }
     line.add(chunk, start, chunk.length);
   }
   if (line.bytes > 0) line.end();
-  return line.ended;
+  return line.linesEnded;
 }
 
 /** Each chunk overwrites the last. A small file costs one read, with no trip to the thread pool. */
@@ -72,7 +72,7 @@ function* asUtf8(chunks: Iterable<Buffer>): Generator<Buffer> {
 
 /** The line being read, which may span many chunks. */
 class PendingLine {
-  ended = 0;
+  linesEnded = 0;
   bytes = 0;
   private readonly kept: Buffer;
 
@@ -81,8 +81,8 @@ class PendingLine {
   }
 
   add(chunk: Buffer, start: number, end: number): void {
-    if (this.reader.wants(this.ended + 1)) {
-      const at = this.bytes - (this.reader.skips?.(this.ended + 1) ?? 0);
+    if (this.reader.wants(this.linesEnded + 1)) {
+      const at = this.bytes - (this.reader.skips?.(this.linesEnded + 1) ?? 0);
       chunk.copy(this.kept, Math.max(0, at), Math.min(end, start + Math.max(0, -at)), end);
     }
     this.bytes += end - start;
@@ -91,9 +91,9 @@ class PendingLine {
   end(): boolean {
     const { bytes, kept, reader } = this;
     this.bytes = 0;
-    if (!reader.wants(++this.ended)) return true;
-    const length = Math.max(0, bytes - (reader.skips?.(this.ended) ?? 0));
+    if (!reader.wants(++this.linesEnded)) return true;
+    const length = Math.max(0, bytes - (reader.skips?.(this.linesEnded) ?? 0));
     const part = kept.subarray(0, length);
-    return reader.take(this.ended, decoder.decode(part).replace(/\r$/, ""), length - part.length, part);
+    return reader.take(this.linesEnded, decoder.decode(part).replace(/\r$/, ""), length - part.length, part);
   }
 }

@@ -1,4 +1,4 @@
-// File tools run outside the sandbox, where a concurrent command can swap any part of a judged path
+// File tools run outside the sandbox, where a concurrent command can swap any part of a checked path
 // for a link. So they check what they opened, not only what they asked for.
 import {
   closeSync,
@@ -46,7 +46,7 @@ function openUnlessLink(real: string): number {
   }
 }
 
-/** A path that leads into another process's mount namespace, as it is spelled in there. */
+/** Strips the `/proc/<pid>/root` by which a path leads into another process's mount namespace. */
 export const withoutViewPrefix = (path: string): string => path.replace(/^\/proc\/\d+\/root(?=\/)/, "");
 
 function isStillAt(real: string, fd: number, opened: Stats): boolean {

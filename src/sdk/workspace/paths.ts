@@ -6,7 +6,7 @@ import { blocked, ToolFailure } from "../core/errors.js";
 import { isProtectedPath } from "./protected.js";
 import type { Workspace } from "./workspace.js";
 
-/** A place that the file tools may use. It need not exist. */
+/** A path that the file tools may use. It need not exist. */
 export interface ProjectPath {
   /** Absolute, with no link in it. */
   real: string;
@@ -17,14 +17,14 @@ export interface ProjectPath {
 const MAX_LINKS = 40;
 const USER_HOME = /^(~|\$HOME|\$\{HOME\}|%USERPROFILE%)(?=\/|$)/;
 /** Matches another user's home, such as `~root/`, or a Windows drive. */
-const ELSEWHERE = /^(~[\w.-]+(?=\/)|[a-z]:(?=[\\/]))/i;
+const OTHER_HOME_OR_DRIVE = /^(~[\w.-]+(?=\/)|[a-z]:(?=[\\/]))/i;
 
 /** Finds where a path from a model really leads, and refuses it if that place is closed. */
 export function resolvePath(workspace: Workspace, given: string): ProjectPath {
   const { root, seenAt = root, view } = workspace;
-  const meant = asInShell(root, given);
-  const seen = resolve(seenAt, meant);
-  const named = isWithin(seenAt, seen) ? join(root, relative(seenAt, seen)) : resolve(root, meant);
+  const expanded = expandHome(root, given);
+  const seen = resolve(seenAt, expanded);
+  const named = isWithin(seenAt, seen) ? join(root, relative(seenAt, seen)) : resolve(root, expanded);
   const real = realTarget(named, view?.prefix);
   const reason = whyClosed(workspace, real) ?? (isWithin(root, named) && whyClosed(workspace, named));
   if (reason) throw blocked(`${JSON.stringify(given)} ${reason}.`);
@@ -32,14 +32,14 @@ export function resolvePath(workspace: Workspace, given: string): ProjectPath {
 }
 
 /** A model that writes `~/notes.md` means the user's home, and not a new folder named `~`. */
-function asInShell(root: string, given: string): string {
-  const start = ELSEWHERE.exec(given)?.[0];
+function expandHome(root: string, given: string): string {
+  const start = OTHER_HOME_OR_DRIVE.exec(given)?.[0];
   if (start && !existsSync(join(root, start)))
     throw blocked(`${JSON.stringify(given)} is outside the project.`);
   return given.replace(USER_HOME, () => homedir());
 }
 
-/** Judges an absolute path by its name alone. */
+/** Returns why tools may not use an absolute path, if so. It goes by the name alone, and follows no link. */
 export function whyClosed(workspace: Workspace, path: string): string | undefined {
   if (!isWithin(workspace.root, path)) return "is outside the project";
   if (isProtectedPath(path.slice(workspace.root.length))) return "is a protected path";

@@ -1,4 +1,4 @@
-/** Lower-case patterns for one path segment, in the syntax that JavaScript and POSIX share. */
+/** Names that tools may not touch, as lower-case patterns for one path segment, valid in JavaScript and POSIX. */
 export const PROTECTED_NAMES = [
   "\\.env(\\.[^/]*)?",
   "[^/]*\\.(pem|key|p12)",

@@ -9,7 +9,7 @@ import { withoutViewPrefix } from "./open.js";
 import type { Workspace } from "./workspace.js";
 
 const MAX_FIELD_BYTES = 4096;
-const MAX_COMPLAINT_LENGTH = 8192;
+const MAX_STDERR_LENGTH = 8192;
 
 interface Command {
   /** The work tree. */
@@ -21,7 +21,7 @@ interface Command {
 }
 
 /**
- * Git as a mere walker and matcher of files. It works from an empty repository of its own, so it
+ * Runs git only to list and search files. It works from an empty repository of its own, so it
  * reads no configuration, the project's included, and has no hook or filter to run.
  */
 export class ScratchGit implements Disposable {
@@ -51,8 +51,8 @@ export class ScratchGit implements Disposable {
     await once(child, "spawn").catch((error) => {
       throw hasCode(error, "ENOENT") ? new ToolFailure("failed", "This tool needs git. Install it.") : error;
     });
-    let complaint = "";
-    child.stderr.on("data", (chunk) => (complaint = (complaint + chunk).slice(-MAX_COMPLAINT_LENGTH)));
+    let stderr = "";
+    child.stderr.on("data", (chunk) => (stderr = (stderr + chunk).slice(-MAX_STDERR_LENGTH)));
     // A git that stops reading says why in its exit code.
     child.stdin.on("error", () => {}).end(input);
     try {
@@ -60,7 +60,7 @@ export class ScratchGit implements Disposable {
       const code = await outcome;
       this.signal.throwIfAborted();
       // 1 means that nothing matched.
-      if (code !== 0 && code !== 1) throw new Error(`git ${args[0]} failed: ${complaint.trim() || code}`);
+      if (code !== 0 && code !== 1) throw new Error(`git ${args[0]} failed: ${stderr.trim() || code}`);
     } finally {
       child.kill();
     }

@@ -27,28 +27,28 @@ async function removeIfOwn(folder: string): Promise<void> {
 export async function removeScratch(folder: string): Promise<void> {
   const remove = () => rm(folder, { recursive: true, force: true, maxRetries: 2 });
   // A failed `rm` goes on with the other entries, so `find` may complain of one that has just gone.
-  await remove().catch(() => openFolders(folder).then(remove, remove));
+  await remove().catch(() => unlockFolders(folder).then(remove, remove));
 }
 
 /**
  * Removes what would stall or mislead git on the host: pipes, and the git folders of nested
  * repositories, whose files then count like any others.
  */
-export async function disarm(top: string): Promise<void> {
-  await openFolders(top);
+export async function removePipesAndNestedGit(top: string): Promise<void> {
+  await unlockFolders(top);
   const traps = ["(", "-type", "p", "-o", "-iname", ".git", ")"];
   await find(top, ["!", "-path", "./.git", ...traps, "-prune", "-exec", "rm", "-rf", "{}", "+"]);
 }
 
-/** A command may leave a folder that its owner cannot enter or change. */
-function openFolders(top: string): Promise<void> {
+/** Gives the owner full access to every folder, since a command may leave one that cannot be entered. */
+function unlockFolders(top: string): Promise<void> {
   return find(top, ["-type", "d", "!", "-perm", "-700", "-exec", "chmod", "u+rwx", "{}", ";"]);
 }
 
-/** It follows no link, and copes with names of any bytes. */
+/** The system's `find` follows no link, and copes with names of any bytes. */
 const find = (cwd: string, expression: string[]) => runSystemProgram("find", [".", ...expression], cwd);
 
-/** For what Node cannot do to a file. No folder of the user's is searched for the program. */
+/** Runs a program for what Node cannot do to a file. No folder of the user's is searched for it. */
 export async function runSystemProgram(name: string, args: string[], cwd?: string): Promise<void> {
   await promisify(execFile)(name, args, { cwd, env: { PATH: "/usr/bin:/bin" } });
 }

@@ -9,11 +9,11 @@ import type { ScratchGit } from "./scratch-git.js";
  */
 export async function walk(git: ScratchGit, root: string, folder: string): Promise<string[]> {
   const repository = [folder, ...parentsOf(folder)].find(isRepository);
-  // A repository that ignores the whole project, such as one of dotfiles, has no say in it.
+  // If a repository, such as one of dotfiles, ignores the whole project, only the project's own rules count.
   const isAbove = repository && repository.length < root.length;
   const top = !repository || (isAbove && (await isIgnored(git, repository, root))) ? root : repository;
-  const stays = top === folder || (folder !== root && (await isIgnored(git, top, folder)));
-  return listFrom(git, stays ? folder : top, folder);
+  const onlyOwnRules = top === folder || (folder !== root && (await isIgnored(git, top, folder)));
+  return listFrom(git, onlyOwnRules ? folder : top, folder);
 }
 
 async function isIgnored(git: ScratchGit, top: string, folder: string): Promise<boolean> {

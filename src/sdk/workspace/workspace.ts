@@ -11,9 +11,9 @@ export interface Workspace {
   persist: boolean;
   /** `root` lies in a throw-away checkout, which holds no uncommitted protected file. */
   checkout?: true;
-  /** Commands get more time by default. */
+  /** True in a review, where commands get more time by default. */
   inReview?: true;
-  /** Present when commands get a private, writable view of the checkout. */
+  /** Present when commands run on a bench, which is a private, writable view of the checkout. */
   bench?: BenchAccess;
   /** Where commands see `root`, if at another path. File tools accept paths that start with it. */
   seenAt?: string;

@@ -4,7 +4,7 @@ import type { Service } from "../http/service.js";
 import { ChatReader, type ChatState } from "./chat-reader.js";
 
 /** Gemini refuses an unsigned call, and takes this in place of a signature that it never made. */
-const UNSIGNED = { google: { thought_signature: "skip_thought_signature_validator" } };
+const PLACEHOLDER_SIGNATURE = { google: { thought_signature: "skip_thought_signature_validator" } };
 
 /** Speaks Chat Completions. Many services copy this API, and some refuse a field that only OpenAI knows. */
 export function chatProtocol({ model, providerId, effort, maxOutputTokens }: Service): Protocol<ChatState> {
@@ -35,7 +35,7 @@ export function chatProtocol({ model, providerId, effort, maxOutputTokens }: Ser
   };
 }
 
-/** A tool message holds only text, and nothing may come between the results of one response. */
+/** A tool message holds only text, so its images go in a user message, which must wait for the last result. */
 function withToolImagesAfterResults(messages: readonly Message[]): Message[] {
   const waiting: Message[] = [];
   return messages.flatMap((message, index) => {
@@ -53,7 +53,7 @@ function assistantItems(
   model: string,
 ): object[] {
   if (calls.length === 0) return text ? [{ role: "assistant", content: text, ...state?.reasoning }] : [];
-  const fallback = !state && /gemini/i.test(model) ? UNSIGNED : undefined;
+  const fallback = !state && /gemini/i.test(model) ? PLACEHOLDER_SIGNATURE : undefined;
   const tool_calls = calls.map((call, position) => ({
     id: call.id,
     type: "function",

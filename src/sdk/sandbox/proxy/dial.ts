@@ -36,10 +36,8 @@ export async function dial(
 ): Promise<Socket> {
   const { host, port } = target;
   if (!allowsHost(entries, target)) {
-    throw new Refusal(
-      "it is not listed",
-      isAddress(host) || isLoopback(host) ? formatEndpoint(target) : host,
-    );
+    const entry = isAddress(host) || isLoopback(host) ? formatEndpoint(target) : host;
+    throw new Refusal("it is not listed", entry);
   }
   // Given a string, the library calls url.parse(), of which Node 24 prints a warning.
   const upstream = getProxyForUrl({
@@ -53,14 +51,14 @@ export async function dial(
     if (byName) return [];
     throw upstream ? new Refusal("only the upstream proxy could look it up", host) : error;
   });
-  const own = Object.values(networkInterfaces()).flatMap((list = []) => list.flatMap(canonical));
-  const allowed = found.filter((address) => allowsAddress(entries, { host: address, port }, own));
+  const ownAddresses = Object.values(networkInterfaces()).flatMap((list = []) => list.flatMap(canonical));
+  const allowed = found.filter((address) => allowsAddress(entries, { host: address, port }, ownAddresses));
   if (found[0] && allowed.length === 0) {
     throw new Refusal(`${found[0]} is not a public address`, formatEndpoint({ host: found[0], port }));
   }
   signal.throwIfAborted();
   if (!upstream || allowed.some(isLoopback)) return connectTo(allowed, port, signal);
-  // The command may have chosen a name that a wildcard covers, and its next lookup may differ.
+  // A name that only a wildcard allows goes on as the checked address, since a second lookup may differ.
   return tunnel(upstream, { host: byName ? host : (allowed[0] ?? ""), port }, signal);
 }
 
@@ -100,7 +98,7 @@ async function tunnel(upstream: string, target: Target, signal: AbortSignal): Pr
   const credentials = Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString("base64");
   const headers = { host: path, ...(url.username && { "proxy-authorization": `Basic ${credentials}` }) };
   const host = withoutBrackets(url.hostname);
-  // Or the proxy's certificate would be checked against the Host header.
+  // Without `servername`, the proxy's certificate would be checked against the Host header.
   const servername = isIP(host) ? "" : host;
   const options = {
     host,

@@ -1,16 +1,16 @@
-/** One entry of `sandbox.hosts`, or the place that a command asks for. */
+/** One entry of `sandbox.hosts`, or the host and port that a command asks for. */
 export interface Endpoint {
   /** As in a URL: lower case, punycode, an IPv6 address in brackets. An entry may be "*" or start with "*.". */
   host: string;
-  /** An entry with none covers every port. */
+  /** An entry without a port covers every port. */
   port?: number;
 }
 
-const FORMS =
+const HOST_ADVICE =
   'Give one host in each entry, such as "example.com", "*.example.com", "127.0.0.1:8080", or "*" for any public address';
 
 /** A process with no privileges cannot listen below this port, so it cannot be forwarded. */
-const FIRST_OPEN_PORT = 1024;
+const FIRST_UNPRIVILEGED_PORT = 1024;
 
 export const formatEndpoint = ({ host, port }: Endpoint): string => (port ? `${host}:${port}` : host);
 
@@ -20,7 +20,7 @@ export const isLoopback = (host: string): boolean => /^(localhost|127\.[\d.]+|\[
 
 export const withoutBrackets = (host: string): string => host.replace(/^\[|\]$/g, "");
 
-/** The one spelling of a name or address: "0x7f.1" and "::ffff:127.0.0.1" both give "127.0.0.1". */
+/** Gives each name or address one spelling: "0x7f.1" and "::ffff:127.0.0.1" both give "127.0.0.1". */
 export function canonicalHost(text: string): string | undefined {
   if (/[\s/\\?#@%]/.test(text)) return undefined;
   const bracketed = text.includes(":") ? `[${withoutBrackets(text)}]` : text;
@@ -48,12 +48,12 @@ export function parseEntry(typed: string): Endpoint {
   if (typed.includes("@")) throw new Error("A host cannot hold a user name or password. Give the host alone");
   const [, authority = "", path] = /^(?:https?:\/\/)?([^/]*)\/?(.*)$/is.exec(typed.trim()) ?? [];
   const wildcard = /^\*(\.|(?=:\d+$|$))/.exec(authority)?.[0] ?? "";
-  // A lone "*" borrows a name, so that its port is read like any other.
+  // A lone "*" is replaced by a made-up name, so that its port is parsed like any other.
   const endpoint = parseEndpoint(
     wildcard === "*" ? `any${authority.slice(1)}` : authority.slice(wildcard.length),
   );
   if (!endpoint || (wildcard && isAddress(endpoint.host))) {
-    throw new Error(`${JSON.stringify(typed)} is not a host. ${FORMS}`);
+    throw new Error(`${JSON.stringify(typed)} is not a host. ${HOST_ADVICE}`);
   }
   const entry = { ...endpoint, host: wildcard === "*" ? "*" : `${wildcard}${endpoint.host}` };
   if (path) {
@@ -61,8 +61,10 @@ export function parseEntry(typed: string): Endpoint {
       `Only a whole host can be allowed, not a path or a range. Write "${formatEndpoint(entry)}"`,
     );
   }
-  if (isLoopback(entry.host) && (entry.port ?? 0) < FIRST_OPEN_PORT) {
-    throw new Error(`A loopback host needs a port from ${FIRST_OPEN_PORT} up, such as "${entry.host}:8080"`);
+  if (isLoopback(entry.host) && (entry.port ?? 0) < FIRST_UNPRIVILEGED_PORT) {
+    throw new Error(
+      `A loopback host needs a port from ${FIRST_UNPRIVILEGED_PORT} up, such as "${entry.host}:8080"`,
+    );
   }
   return entry;
 }

@@ -1,3 +1,4 @@
+// Connects one sandboxed program to the proxy through which it reaches the hosts in `sandbox.hosts`.
 import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Server } from "node:net";
@@ -8,7 +9,7 @@ import { type Endpoint, formatEndpoint, isLoopback, parseEntry, withoutBrackets 
 import { behindProxy } from "./program.js";
 import { HostProxy } from "./server.js";
 
-/** Above the ports that Linux hands out, and no well-known server's. */
+/** This port is above those that Linux hands out, and no well-known server uses it. */
 const USUAL_PORT = 61_080;
 
 /**
@@ -21,15 +22,15 @@ export function proxyForBubblewrap(hosts: readonly string[], program: Program) {
   const forwards = loopbackPorts(entries);
   let port = USUAL_PORT;
   while (forwards.some((forward) => forward.port === port)) port++;
-  const places = [...forwards.map(inside), { host: "127.0.0.1", port }];
+  const listenOn = [...forwards.map(listenAddress), { host: "127.0.0.1", port }];
   // The Node that opens the sockets may lie in a folder that commands do not see.
   const node: Layer = { kind: "read", source: process.execPath, target: process.execPath };
   return {
     proxy,
-    program: behindProxy(program, port, places),
+    program: behindProxy(program, port, listenOn),
     layers: [node],
     attach(child: ChildProcess): void {
-      let waiting = places.length;
+      let waiting = listenOn.length;
       child.on("message", (index, listener) => {
         proxy.serve(listener as Server, forwards[index as number]);
         // After disconnect(), Node would never emit "close" for the child.
@@ -53,12 +54,12 @@ export async function proxyForSeatbelt(hosts: readonly string[], program: Progra
   return { proxy, program: behindProxy(program, port, []), rules };
 }
 
-/** One for each place in the sandbox. */
+/** Returns the listed loopback ports, without two that would need the same listener in the sandbox. */
 function loopbackPorts(entries: readonly Endpoint[]): Target[] {
   const targets = entries.flatMap(({ host, port }) => (port && isLoopback(host) ? [{ host, port }] : []));
-  return [...new Map(targets.map((target) => [formatEndpoint(inside(target)), target])).values()];
+  return [...new Map(targets.map((target) => [formatEndpoint(listenAddress(target)), target])).values()];
 }
 
-function inside({ host, port }: Target): Target {
+function listenAddress({ host, port }: Target): Target {
   return { host: host === "localhost" ? "127.0.0.1" : withoutBrackets(host), port };
 }

@@ -15,15 +15,15 @@ GIT_SSL_CAINFO CARGO_HTTP_CAINFO NIX_SSL_CERT_FILE AWS_CA_BUNDLE`;
  */
 const LISTEN = `
 process.on("message", () => process.exit());
-JSON.parse(process.argv[1]).forEach((place, index) => {
-  const listener = require("node:net").createServer().listen(place, () => process.send(index, listener));
+JSON.parse(process.argv[1]).forEach((address, index) => {
+  const listener = require("node:net").createServer().listen(address, () => process.send(index, listener));
   listener.on("error", (error) => {
     console.error("Mino cannot open a port for sandbox.hosts: " + error.message);
     process.exit(1);
   });
 });`;
 
-/** Its arguments: Java's options, the CA variables, Node, `LISTEN`, the places, and the program. */
+/** Bash runs this first. Its arguments: Java's options, the CA variables, Node, `LISTEN`, its addresses, the program. */
 const PREPARE = `
 export JAVA_TOOL_OPTIONS="$1\${JAVA_TOOL_OPTIONS:+ $JAVA_TOOL_OPTIONS}"
 
@@ -40,8 +40,8 @@ shift 5
 exec -- "$@"
 `;
 
-/** `program`, set to use the proxy on `port`. It first opens `places`, and sends them over its channel. */
-export function behindProxy(program: Program, port: number, places: Target[]): Program {
+/** Wraps `program` to use the proxy on `port`. The wrapper listens on `addresses` and sends Mino the sockets. */
+export function behindProxy(program: Program, port: number, addresses: Target[]): Program {
   const certificates = CA_VARIABLES.split(" ").filter((name) => process.env[name] && !(name in program.env));
   const env = {
     ...Object.fromEntries(certificates.map((name) => [name, process.env[name] ?? ""])),
@@ -56,7 +56,7 @@ export function behindProxy(program: Program, port: number, places: Target[]): P
     certificates.join(" "),
     process.execPath,
     LISTEN,
-    JSON.stringify(places),
+    JSON.stringify(addresses),
   ];
   const argv = ["/bin/bash", "--norc", "-p", "-c", PREPARE, "mino", ...settings, ...program.argv];
   return { ...program, argv, env };

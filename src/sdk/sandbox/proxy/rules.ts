@@ -31,7 +31,7 @@ const NOT_PUBLIC = {
 const NAT64 = "64:ff9b::";
 
 // One list for both families would match every IPv4 address against "::/3".
-const closed = { ipv4: blockList("ipv4"), ipv6: blockList("ipv6") };
+const privateRanges = { ipv4: blockList("ipv4"), ipv6: blockList("ipv6") };
 
 function blockList(family: keyof typeof NOT_PUBLIC): BlockList {
   const list = new BlockList();
@@ -45,7 +45,7 @@ function blockList(family: keyof typeof NOT_PUBLIC): BlockList {
 function isPublic(given: string, ownAddresses: readonly string[]): boolean {
   const address = embeddedIPv4(given, NAT64) ?? given;
   const family = address.startsWith("[") ? "ipv6" : "ipv4";
-  return !ownAddresses.includes(address) && !closed[family].check(withoutBrackets(address), family);
+  return !ownAddresses.includes(address) && !privateRanges[family].check(withoutBrackets(address), family);
 }
 
 const forPort = (entries: readonly Endpoint[], port?: number) =>

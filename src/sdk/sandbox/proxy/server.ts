@@ -15,7 +15,7 @@ const HOP_HEADERS = /^(connection|keep-alive|proxy-.*|te|trailer|upgrade)$/;
 
 const NOT_A_PROXY_REQUEST = "This is Mino's proxy. It serves http:// URLs, and CONNECT to a host and port.\n";
 
-/** One program's way out of the sandbox. Nothing in it keeps Mino's process alive. */
+/** The HTTP proxy through which one sandboxed program reaches allowed hosts. It never keeps Mino's process alive. */
 export class HostProxy {
   /** What was refused or could not be reached. Most clients hide the proxy's own answer. */
   readonly notes = new Set<string>();
@@ -31,15 +31,15 @@ export class HostProxy {
     setMaxListeners(0, this.#closing.signal);
   }
 
-  /** Answers on `listener` as a proxy or, given `forwardTo`, as that port. */
+  /** Serves `listener` as a proxy or, given `forwardTo`, passes each connection straight to that port. */
   serve(listener: Server, forwardTo?: Target): void {
     listener.maxConnections = MAX_CONNECTIONS;
     listener.unref().on("error", () => {});
     listener.on("connection", (client) => {
-      this.#hold(client).allowHalfOpen = true;
+      this.#destroyOnClose(client).allowHalfOpen = true;
       if (!forwardTo) return void this.#http.emit("connection", client);
       this.#dial(forwardTo, "http", client).then(
-        (remote) => join(client, remote),
+        (remote) => pipeBothWays(client, remote),
         () => client.destroy(),
       );
     });
@@ -59,7 +59,7 @@ export class HostProxy {
       const remote = await this.#dial({ host, port }, port === 80 ? "http" : "https", client);
       client.write("HTTP/1.1 200 Connection Established\r\n\r\n");
       remote.write(head);
-      join(client, remote);
+      pipeBothWays(client, remote);
     } catch (error) {
       answer(error instanceof Refusal ? "403 Forbidden" : "502 Bad Gateway", explain({ host, port }, error));
     }
@@ -73,12 +73,12 @@ export class HostProxy {
       const remote = await this.#dial({ host, port }, "http", response);
       response.once("close", () => remote.destroy());
       // A Host header of the command's choice could reach another site at the same address.
-      const headers = { ...endToEnd(incoming), host: url.host };
+      const headers = { ...withoutHopHeaders(incoming), host: url.host };
       const path = `${url.pathname}${url.search}`;
       const outgoing = request({ method: incoming.method, path, headers, createConnection: () => remote });
       incoming.pipe(outgoing.on("error", () => {}));
       const [reply] = (await once(outgoing, "response")) as [IncomingMessage];
-      const { "transfer-encoding": _framing, ...kept } = endToEnd(reply);
+      const { "transfer-encoding": _framing, ...kept } = withoutHopHeaders(reply);
       pipeline(reply, response.writeHead(reply.statusCode ?? 502, kept), () => {});
     } catch (error) {
       if (response.headersSent) response.destroy();
@@ -99,14 +99,14 @@ export class HostProxy {
       if (this.#outgoing > MAX_CONNECTIONS) throw new Error(`over ${MAX_CONNECTIONS} connections are open`);
       const remote = await dial(this.entries, target, scheme, gone.signal);
       if (this.reached.size < MAX_CONNECTIONS) this.reached.add(formatEndpoint(target));
-      return this.#hold(remote);
+      return this.#destroyOnClose(remote);
     } catch (error) {
       if (!gone.signal.aborted && this.notes.size < MAX_NOTES) this.notes.add(explain(target, error));
       throw error;
     }
   }
 
-  #hold(socket: Socket): Socket {
+  #destroyOnClose(socket: Socket): Socket {
     this.#onClose(socket, () => socket.destroy());
     return socket.unref().on("error", () => {});
   }
@@ -124,12 +124,12 @@ function explain(target: Target, error: unknown): string {
   return `Mino's sandbox ${outcome} ${formatEndpoint(target)}: ${messageOf(error)}\n`;
 }
 
-function endToEnd({ headers }: IncomingMessage): IncomingMessage["headers"] {
+function withoutHopHeaders({ headers }: IncomingMessage): IncomingMessage["headers"] {
   return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_HEADERS.test(name)));
 }
 
 /** Either side may finish writing and go on reading. An error ends both. */
-function join(client: Socket, remote: Socket): void {
+function pipeBothWays(client: Socket, remote: Socket): void {
   pipeline(client, remote, () => {});
   pipeline(remote, client, () => {});
 }

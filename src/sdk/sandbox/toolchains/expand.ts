@@ -6,7 +6,7 @@ const DEFAULTS: Record<string, string> = Object.assign(
   ...Object.values(TOOLCHAINS).map(({ defaults }) => defaults),
 );
 
-/** A path of the table, for a user with this home and these variables. Undefined if its variable has no value. */
+/** Expands the `~` or `$VARIABLE` at the start of a path. Returns undefined if the variable has no value. */
 export function expand(path: string, home: string, env: NodeJS.ProcessEnv): string | undefined {
   if (path.startsWith("~")) return home + path.slice(1);
   const [, name, rest] = /^\$(\w+)(.*)/.exec(path) ?? [];
@@ -16,7 +16,7 @@ export function expand(path: string, home: string, env: NodeJS.ProcessEnv): stri
   return start ? start + rest : undefined;
 }
 
-/** Those of `paths` that come out absolute. */
+/** Expands each path, and keeps those that come out absolute. */
 export function expandAll(paths: string[], home: string, env = process.env): string[] {
   const expanded = paths.flatMap((path) => expand(path, home, env) ?? []);
   return expanded.filter(isAbsolute).map((path) => resolve(path));

@@ -8,7 +8,7 @@ import { holdsPython, pythonsOf } from "./python.js";
 import { column } from "./table.js";
 
 /** A folder that a toolchain needs, before any check of whether it may be opened. */
-export interface Wanted {
+export interface WantedFolder {
   /** Absolute. It may be a link, or not exist. */
   name: string;
   /** Where programs in the sandbox look for it, if that is elsewhere. */
@@ -21,8 +21,8 @@ export interface Wanted {
 // Under WSL, PATH holds dozens of Windows folders, which are slow to list and of no use in the sandbox.
 const WINDOWS_DRIVE = /^\/mnt\/[a-z]\//;
 
-/** What the table, PATH and the virtual environments name. `top` is the top of the repository around `root`. */
-export function wantedFolders(root: string, top: string, home: string): Wanted[] {
+/** Lists the folders that `TOOLCHAINS`, PATH and virtual environments name. `top` is the repository around `root`. */
+export function wantedFolders(root: string, top: string, home: string): WantedFolder[] {
   const onPath = hostFolders(top)
     .filter((entry) => !WINDOWS_DRIVE.test(entry))
     .map((entry) => resolve(entry))
@@ -37,8 +37,8 @@ export function wantedFolders(root: string, top: string, home: string): Wanted[]
     ...prefixes.filter((prefix) => column("markers").some((name) => existsSync(join(prefix, name)))),
     // The programs of `npm install --global` are links into it.
     ...prefixes.map((prefix) => join(prefix, "lib/node_modules")),
-    ...partsOf(pythons.filter(holdsPython), ["bin", "lib", "include"], home),
-    ...partsOf(ownNode(), ["bin", "lib"], home),
+    ...installationFolders(pythons.filter(holdsPython), ["bin", "lib", "include"], home),
+    ...installationFolders(ownNode(), ["bin", "lib"], home),
   ];
   // `pip install --user` and many installers write to these.
   const userInstalls = expandAll(["~/.local/bin", "~/.local/lib"], home);
@@ -56,7 +56,7 @@ export function wantedFolders(root: string, top: string, home: string): Wanted[]
   ];
 }
 
-function packageCache(path: string, home: string, needsWrites: boolean): Wanted[] {
+function packageCache(path: string, home: string, needsWrites: boolean): WantedFolder[] {
   const kind = { usual: expand(path, home, {}), privateWrites: true, isPackageCache: true, needsWrites };
   return expandAll([path], home).map((name) => ({ name, ...kind }));
 }
@@ -69,9 +69,9 @@ function ownNode(): string[] {
 
 /**
  * An installation straight in `~` or `~/.local` is left out, since the user's own scripts lie there too.
- * So is a part that is a link, or an imitation of an installation could lead anywhere.
+ * A subfolder that is a link is left out too, since a fake installation could point it anywhere.
  */
-function partsOf(prefixes: string[], parts: string[], home: string): string[] {
+function installationFolders(prefixes: string[], parts: string[], home: string): string[] {
   return prefixes.flatMap((prefix) => {
     const real = realPathOf(prefix);
     if (!real || isWithin(real, join(home, ".local"))) return [];

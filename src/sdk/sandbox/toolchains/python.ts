@@ -2,7 +2,7 @@ import { closeSync, constants, existsSync, openSync, readdirSync, readSync } fro
 import { dirname, join, resolve } from "node:path";
 import { attempt, realPathOf } from "../../../util/paths.js";
 
-/** The installations that a virtual environment points to. Anyone may have written it, so ask `holdsPython`. */
+/** Returns the installations that a virtual environment points to. It may lie, so check each with `holdsPython`. */
 export function pythonsOf(environment: string): string[] {
   const settings = join(environment, "pyvenv.cfg");
   if (!existsSync(settings)) return [];
@@ -20,7 +20,7 @@ export function holdsPython(prefix: string): boolean {
   );
 }
 
-/** The file may be a pipe that nothing writes to, or have no end. */
+/** Reads only the start, without waiting, since the file may be a pipe that nothing writes to, or have no end. */
 function readStart(path: string): string {
   const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
   try {
