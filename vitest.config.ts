@@ -27,7 +27,7 @@ export default defineConfig({
         test: {
           name: "default",
           include: ["test/**/*.test.ts", "examples/**/*.test.ts"],
-          exclude: ["test/live", "test/postgres", "test/temporal", "test/toolchains"],
+          exclude: ["test/gitea", "test/live", "test/postgres", "test/temporal", "test/toolchains"],
         },
       },
       {
@@ -44,6 +44,15 @@ export default defineConfig({
       {
         extends: true,
         test: { name: "toolchains", include: ["test/toolchains/*.test.ts"], testTimeout: 600_000 },
+      },
+      {
+        extends: true,
+        test: {
+          name: "gitea",
+          include: ["test/gitea/*.test.ts"],
+          testTimeout: 300_000,
+          hookTimeout: 300_000,
+        },
       },
       {
         extends: true,

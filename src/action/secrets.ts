@@ -1,5 +1,5 @@
 import { getInput } from "@actions/core";
-import { basicCredentials } from "../forge/github/github.js";
+import { basicCredentials } from "../forge/adapter.js";
 
 // Local services take a stand-in key such as "none", and removing that would garble the text.
 const SHORTEST_SECRET = 8;

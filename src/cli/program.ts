@@ -70,12 +70,24 @@ addSessionFlags(mino.command("run"))
   )
   .action(async (words, flags) => (await import("./commands/run.js")).run(words, flags));
 
+/** These flags of `mino review` choose or alter a change in the project, which a pull request is not. */
+const LOCAL_CHANGE = ["base", "head", "staged", "fix"];
+
 addBenchFlags(addLimitFlags(addModelFlags(addProjectFlags(mino.command("review")))))
   .summary("review a change")
   .description("Review a change: explore it, look for defects, then try to prove each one.")
   .option("--base <ref>", "compare with this (default: the default branch)")
   .option("--head <ref>", "review this commit (default: the working tree)")
   .addOption(new Option("--staged", "review what is staged").conflicts("head"))
+  .addOption(
+    new Option(
+      "--pr [request]",
+      "review this pull or merge request: a URL, a number, or in CI nothing",
+    ).conflicts(LOCAL_CHANGE),
+  )
+  .addOption(new Option("--post", "publish the review on the request").conflicts(LOCAL_CHANGE))
+  .option("--commands", "run the code in the sandbox even if it is a fork's")
+  .option("--no-commands", "run no code")
   .option("--exclude <glob>", "leave out these files (repeatable)", collectNames)
   .option("--reviewer <name>", "review with this role (repeatable)", collectNames)
   .option("--focus <text>", "what to look for")
@@ -93,7 +105,7 @@ addBenchFlags(addLimitFlags(addModelFlags(addProjectFlags(mino.command("review")
   )
   .addOption(
     new Option("--format <format>", "how to print it")
-      .choices(["text", "json", "markdown", "sarif"])
+      .choices(["text", "json", "markdown", "sarif", "codequality"])
       .default("text"),
   )
   .addHelpText(
@@ -102,6 +114,7 @@ addBenchFlags(addLimitFlags(addModelFlags(addProjectFlags(mino.command("review")
       "mino review",
       "mino review --base HEAD --focus concurrency",
       'mino review --setup "npm ci" --require-proof --fix',
+      "mino review --pr 7 --post",
       "mino review --fail-on major --format sarif > mino.sarif",
     ),
   )

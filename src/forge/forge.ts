@@ -11,7 +11,7 @@ export interface Forge {
   /** The flow writes no longer comment. It is at least 64,000, which the summary's state needs. */
   commentBytes: number;
   /** Returns the language of a fence that replaces these lines. Without it, a suggestion is shown as a diff. */
-  suggestionFence?(lines: { startLine: number; line: number }): string;
+  suggestionFence?(lines: { startLine: number; line: number }): string | undefined;
   lineUrl(commit: string, path: string, line: number): string;
   hasWriteAccess(login: string): Promise<boolean>;
   readPull(number: number): Promise<PullRequest>;

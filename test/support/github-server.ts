@@ -105,9 +105,9 @@ function page(items, url) {
 }
 
 /** Git's smart HTTP, in protocol 2, for fetching only. */
-function serveGit(origin, { method, headers, headersDistinct }, input, response) {
+export function serveGit(origin, { method, headers, headersDistinct }, input, response, token = TOKEN) {
   if (headersDistinct.authorization?.length > 1) throw new Refusal(400, 'Duplicate header: "Authorization"');
-  if (headers.authorization?.replace(/^basic /i, "") !== CREDENTIALS)
+  if (headers.authorization?.replace(/^basic /i, "") !== btoa(`x-access-token:${token}`))
     throw new Refusal(404, "Repository not found");
   const advertise = method === "GET";
   const args = ["-c", "uploadpack.allowFilter=true", "upload-pack", "--stateless-rpc", origin];

@@ -6,8 +6,8 @@ import { afterAll, beforeEach } from "vitest";
 
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), "mino-test-")));
 const serviceSettings = process.env.LIVE
-  ? /^(GITHUB|INPUT|GIT)_/
-  : /^(MINO|OPENAI|ANTHROPIC|AWS|GOOGLE|GITHUB|INPUT|GIT)_|_PROXY$/i;
+  ? /^(GITHUB|GH|GITLAB|GITEA|FORGEJO|CI|INPUT|GIT)_/
+  : /^(MINO|OPENAI|ANTHROPIC|AWS|GOOGLE|GITHUB|GH|GITLAB|GITEA|FORGEJO|CI|INPUT|GIT)_|_PROXY$/i;
 for (const name of Object.keys(process.env)) if (serviceSettings.test(name)) delete process.env[name];
 
 // Nothing listens on the discard port.

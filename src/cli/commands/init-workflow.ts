@@ -55,10 +55,14 @@ const ECOSYSTEMS: Installer[][] = [
   ],
 ];
 
+export function installersFor(cwd: string): Installer[] {
+  const isUsed = ({ files }: Installer) => files.some((name) => existsSync(join(cwd, name)));
+  return ECOSYSTEMS.flatMap((ecosystem) => ecosystem.find(isUsed) ?? []);
+}
+
 /** The review workflow, with the toolchains and the `setup` that the project's lock files call for. */
 export function workflowFor(cwd: string): { text: string; setup: string } {
-  const isUsed = ({ files }: Installer) => files.some((name) => existsSync(join(cwd, name)));
-  const installers = ECOSYSTEMS.flatMap((ecosystem) => ecosystem.find(isUsed) ?? []);
+  const installers = installersFor(cwd);
   const steps = installers.flatMap((installer) => installer.steps);
   const setup = installers.map((installer) => installer.setup).join(" && ");
   const withSteps = template.replace(

@@ -8,22 +8,20 @@ import { explain, usageError } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { projectOf } from "../settings.js";
 import { paint, print, safe } from "../terminal.js";
-import { workflowFor } from "./init-workflow.js";
-
-const WORKFLOW = ".github/workflows/mino.yml";
+import { pipelineFor } from "./init-pipeline.js";
 
 export async function init(flags: Flags): Promise<void> {
   const cwd = projectOf(flags);
+  const { path, text, setup, advice } = await pipelineFor(cwd);
   const { agents } = await listAgents({ cwd });
   for (const role of builtinAgents) {
     // The project may have this role under another spelling, such as Explorer.agent.md.
     const existing = agents.find(({ name }) => name === role.name)?.source;
     create(cwd, existing ?? `.agents/agents/${role.name}.md`, roleFile(role));
   }
-  const { text, setup } = workflowFor(cwd);
-  const isNew = create(cwd, WORKFLOW, text);
+  const isNew = create(cwd, path, text);
   print("\nEdit the roles to suit the project, and try them with mino review.");
-  print("For pull requests, set the model and the key's secret in the workflow.");
+  for (const step of advice) print(safe(step));
   if (isNew && setup) print(`It installs the dependencies in the sandbox with: ${setup}`);
 }
 

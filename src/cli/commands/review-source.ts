@@ -10,13 +10,18 @@ export interface Source {
   base: string;
   /** Holds the lines of each file with a finding, as they were reviewed. */
   lines: Map<string, string[]>;
+  /** The change is a pull request, whose earlier findings may still be open. */
+  isRequest?: boolean;
 }
+
+/** `branch` is the one that a pull request is to merge into. */
+export type Where = { cwd: string; staged?: boolean; branch?: string };
 
 const NAME_BASE = "name-rev --name-only --always --no-undefined --refs=main --refs=master";
 
 export async function readSource(
   { base, head, findings, questions = [] }: Review,
-  { cwd, staged }: { cwd: string; staged?: boolean },
+  { cwd, staged, branch }: Where,
 ): Promise<Source> {
   const run = (...args: string[]) => git(args, { cwd });
   const top = await lineOf(run("rev-parse", "--show-toplevel"));
@@ -29,6 +34,7 @@ export async function readSource(
       : readRegularFile(join(top, path)));
     lines.set(path, text ? text.replace(/\r$/, "").split(/\r?\n/) : []);
   }
+  if (branch) return { base: branch, lines, isRequest: true };
   const name = await lineOrNone(run(...NAME_BASE.split(" "), base));
   return { base: name?.replace(/^remotes\//, "") ?? base.slice(0, 7), lines };
 }

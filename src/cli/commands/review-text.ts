@@ -34,7 +34,7 @@ export function toText(review: Review, source: Source): string {
     ...review.notes.map((note) => paint("yellow", indent(note, ""))),
     ...review.problems.map((problem) => paint("red", indent(problem, ""))),
   ];
-  return [...blocks, [...caveats, summary(review)].join("\n")].join("\n\n");
+  return [...blocks, [...caveats, summary(review, source)].join("\n")].join("\n\n");
 }
 
 function heading(finding: Finding): string {
@@ -80,7 +80,7 @@ export function codeLines(text: string, margin: string): string {
     .replace(/^(?=.)/gm, margin);
 }
 
-function summary(review: Review): string {
+function summary(review: Review, { isRequest }: Source): string {
   const { status, findings, questions = [], unproved = [], refuted, reviewed, usage } = review;
   const files = plural(reviewed.length, "file");
   const scope = `${plural(findings.length, "finding")} in ${files}`;
@@ -96,6 +96,8 @@ function summary(review: Review): string {
     : "";
   const details = paint("dim", ` · ${counts.filter(Boolean).join(" · ")}${costs}`);
   if (status === "partial") return paint("red", `Partial review: ${scope}`) + details;
+  if (reviewed.length === 0 && isRequest)
+    return `Nothing new to review. ${plural(findings.length, "finding")} open.${details}`;
   if (reviewed.length === 0) return "Nothing to review. To compare with another commit, use --base.";
   if (findings.length > 0) return paint("bold", scope) + details;
   return paint("green", `No ${unproved.length > 0 ? "proved " : ""}findings in ${files}`) + details;

@@ -1,6 +1,7 @@
 import type { SessionEvent } from "mino-sdk";
 import { type Review, review, type Severity, toMarkdown, toSarif } from "mino-sdk/review";
 import { gate } from "../../forge/gate.js";
+import { toCodeQuality } from "../../review/report/code-quality.js";
 import { plural } from "../../util/text.js";
 import { interruption } from "../exit.js";
 import type { Flags } from "../flags.js";
@@ -10,18 +11,20 @@ import { projectOptions, reviewOptions } from "../settings.js";
 import { print, safe, toJson } from "../terminal.js";
 import { outcome, remark, secondsSince } from "../words.js";
 import { fixFindings } from "./review-fix.js";
-import { readSource } from "./review-source.js";
+import type { PullFlags, Reviewed } from "./review-pull.js";
+import { readSource, type Where } from "./review-source.js";
 import { toText } from "./review-text.js";
 
 const FORMATS = {
-  text: async (result: Review, where: { cwd: string; staged?: boolean }) =>
-    toText(result, await readSource(result, where)),
+  text: async (result: Review, where: Where) => toText(result, await readSource(result, where)),
   json: (result: Review) => toJson(result, 2),
   markdown: (result: Review) => safe(toMarkdown(result).trimEnd()),
   sarif: (result: Review) => toJson(toSarif(result), 2),
+  codequality: (result: Review) => toJson(toCodeQuality(result), 2),
 };
 
-interface ReviewFlags extends Flags {
+interface ReviewFlags extends Flags, PullFlags {
+  commands?: boolean;
   base?: string;
   head?: string;
   staged?: boolean;
@@ -36,16 +39,23 @@ interface ReviewFlags extends Flags {
 }
 
 export async function reviewChange(flags: ReviewFlags): Promise<void> {
-  const { base, head, staged, exclude, focus, verify, requireProof, failOn, format } = flags;
+  const { base, head, staged, exclude, focus, verify, requireProof, commands, failOn, format } = flags;
   const project = projectOptions(flags);
   const settings = await reviewOptions(flags);
   const bench = { ...(await benchOptions(flags, project.cwd)), signal: interruption() };
   const progress = followTasks();
   const chosen = { base, head, staged, exclude, requireProof, focus, verify, reviewers: flags.reviewer };
-  const result = await withStatus(progress.status, () =>
-    review({ ...settings, ...project, ...bench, ...chosen, onEvent: progress.onEvent }),
+  const options = { ...settings, ...project, ...bench, ...chosen, commands, onEvent: progress.onEvent };
+  const reviewed = await withStatus<Reviewed | undefined>(progress.status, async () =>
+    flags.pr !== undefined || flags.post
+      ? (await import("./review-pull.js")).reviewRequest(flags, options)
+      : { review: await review(options) },
   );
-  print(await FORMATS[format](result, { cwd: project.cwd, staged }));
+  if (!reviewed) return;
+  const { review: result, branch, finish } = reviewed;
+  // The report comes first, so that no failure to post loses a finding.
+  print(await FORMATS[format](result, { cwd: project.cwd, staged, branch }));
+  await finish?.();
   // Any other format is read by a program, and must stay whole.
   const stream = format === "text" ? process.stdout : process.stderr;
   const fixes = flags.fix

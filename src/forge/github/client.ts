@@ -1,7 +1,8 @@
 import { connectApi, ForgeError } from "../http.js";
 
 export interface GitHubOptions {
-  token: string;
+  /** Without it, only a public repository can be read. */
+  token?: string;
   repo: { owner: string; repo: string };
   urls: Record<"server" | "api" | "graphql", string>;
   signal: AbortSignal;
@@ -16,8 +17,8 @@ type GraphReply<T> = { data: T; errors?: { type?: string; message: string }[] };
 export function connect({ token, repo, urls, signal, log }: GitHubOptions) {
   const shared = {
     name: "GitHub",
-    headers: { authorization: `token ${token}`, accept: "application/vnd.github+json" },
     advice: 'Check that the token is valid and has "contents: read" and "pull-requests: write".',
+    headers: { ...(token && { authorization: `token ${token}` }), accept: "application/vnd.github+json" },
     signal,
     log,
   };

@@ -1,3 +1,4 @@
+import { gitCredentials } from "../adapter.js";
 import type { Forge, PullRequest } from "../forge.js";
 import { statusOf } from "../http.js";
 import { connect, type GitHubOptions } from "./client.js";
@@ -19,19 +20,12 @@ export function toPullRequest({ number, state, title, body, base, head }: GitHub
   return { number, title, body: body ?? "", ...commits, isFork, isOpen: state !== "closed" };
 }
 
-/** Encodes the token as git sends it, and as actions/checkout stores it. */
-export const basicCredentials = (token: string) => Buffer.from(`x-access-token:${token}`).toString("base64");
-
 export function githubForge(options: GitHubOptions): Forge {
   const { token, repo, urls } = options;
   const github = connect(options);
   return {
     name: "GitHub",
-    // To git, both spellings are one key. The empty value drops a stored header, as GitHub refuses two.
-    gitConfig: {
-      [`http.${urls.server}/.extraheader`]: "",
-      [`http.${urls.server}/.extraHeader`]: `Authorization: basic ${basicCredentials(token)}`,
-    },
+    gitConfig: gitCredentials(urls.server, token),
     advice: {
       cannotFetch: 'Does the token have "contents: read"?',
       cannotComment: 'The token cannot comment. Give the job the permission "pull-requests: write".',

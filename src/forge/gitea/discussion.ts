@@ -1,0 +1,113 @@
+import { firstLine } from "../../util/text.js";
+import { createOnce } from "../comments.js";
+import type { Discussion, PostedComment, Reply, Thread } from "../forge.js";
+import { type Api, ForgeError, statusOf } from "../http.js";
+import {
+  type Authored,
+  type CodeComment,
+  type CodeThread,
+  type GiteaReview,
+  groupThreads,
+} from "./threads.js";
+
+type NewComment = { path: string; new_position: number; body: string };
+
+/** Gitea's accounts have no flag for a bot, so the name has to tell. */
+const BOT_NAMES = /(^|[-_.])bot$|^(renovate|dependabot)/i;
+
+const isMissing = (error: unknown) => [404, 405].includes(statusOf(error));
+
+/** `repository` is its path in the API. */
+export async function openDiscussion(api: Api, repository: string, number: number): Promise<Discussion> {
+  const me = await api.get<{ id: number }>("/user");
+  const isOwn = (item: Authored) => item.user?.id === me.id;
+  const pull = `${repository}/pulls/${number}`;
+  const reviews = () => api.list<GiteaReview>(`${pull}/reviews?limit=50`);
+  const commentsOf = async (review: GiteaReview) =>
+    (await api.get<CodeComment[]>(`${pull}/reviews/${review.id}/comments`)).map((each) => ({
+      ...each,
+      review,
+    }));
+
+  async function codeThreads(): Promise<CodeThread[]> {
+    const comments: CodeComment[] = [];
+    for (const review of await reviews()) {
+      if (review.state !== "PENDING" && review.comments_count > 0)
+        comments.push(...(await commentsOf(review)));
+    }
+    return groupThreads(comments, isOwn);
+  }
+
+  function toPosted({ id, body, html_url }: Authored & { html_url: string }): PostedComment {
+    const edit = (body: string) => api.send("PATCH", `${repository}/issues/comments/${id}`, { body });
+    return { id: `${id}`, body, url: html_url, edit };
+  }
+
+  function toReply(comment: CodeComment): Reply {
+    const { id, body, user } = comment;
+    const isBot = !user || user.id < 0 || BOT_NAMES.test(user.login);
+    return { id: `${id}`, body, author: user?.login ?? "", isBot, isOwn: isOwn(comment) };
+  }
+
+  /** A new review would publish the account's pending one: what a failure left, or a person's unsent work. */
+  async function addReview(commit_id: string, body: string, comments: NewComment[]) {
+    const pending = (await reviews()).find((review) => isOwn(review) && review.state === "PENDING");
+    if (pending) {
+      if (!(await commentsOf(pending)).every((comment) => comment.body.startsWith("<!-- mino:")))
+        throw new ForgeError("The token's account has an unsent review here. Submit or delete it.", 405);
+      await api.send("DELETE", `${pull}/reviews/${pending.id}`);
+    }
+    await api.send("POST", `${pull}/reviews`, { event: "COMMENT", commit_id, body, comments });
+  }
+
+  /** Tries the ways of Gitea 1.27, of Forgejo, and of an older Gitea, which is a new review on the same line. */
+  function reply({ id, path, position, review }: CodeComment, body: string) {
+    const comment = { path, new_position: position, body };
+    return api
+      .send("POST", `${pull}/comments/${id}/replies`, { body })
+      .catch((error) =>
+        isMissing(error)
+          ? api.send("POST", `${pull}/reviews/${review.id}/comments`, comment)
+          : Promise.reject(error),
+      )
+      .catch((error) =>
+        // After a push, that number may be another line's.
+        isMissing(error) && !review.stale
+          ? addReview(review.commit_id, "", [comment])
+          : Promise.reject(error),
+      );
+  }
+
+  function toThread({ first, replies }: CodeThread): Thread {
+    return {
+      isResolved: Boolean(first.resolver),
+      resolvedBy: first.resolver?.login,
+      replies: replies.map(toReply),
+      resolve: () => api.send("POST", `${repository}/pulls/comments/${first.id}/resolve`),
+      reply: (body) => reply(first, body),
+    };
+  }
+
+  return {
+    async comments() {
+      // This list has no pages.
+      const all = await api.get<(Authored & { html_url: string })[]>(
+        `${repository}/issues/${number}/comments`,
+      );
+      return all.filter(isOwn).map(toPosted);
+    },
+    addComment: (body) => api.send("POST", `${repository}/issues/${number}/comments`, { body }),
+    inlineComments: async () => (await codeThreads()).map(({ first }) => toPosted(first)),
+    threads: async () => new Map((await codeThreads()).map((each) => [`${each.first.id}`, toThread(each)])),
+
+    addInlineComments({ commit, body, comments }) {
+      const text = body(comments.length);
+      const placed = comments.map(({ path, line, body }) => ({ path, new_position: line, body }));
+      const isPosted = (review: GiteaReview) => isOwn(review) && review.body.startsWith(firstLine(text));
+      return createOnce(
+        () => addReview(commit, text, placed),
+        async () => (await reviews()).some(isPosted),
+      );
+    },
+  };
+}

@@ -1,0 +1,45 @@
+// Gitea's API has comments in reviews, and no threads. This file puts the threads together.
+import { readMarker } from "../markers.js";
+
+/** The user is null or has a negative id if it was deleted, or is the one of Actions. */
+export type Authored = { id: number; body: string; user: { id: number; login: string } | null };
+
+/** `stale` says that a push has changed the diff since the review. */
+export type GiteaReview = Authored & {
+  state: string;
+  stale: boolean;
+  commit_id: string;
+  comments_count: number;
+};
+
+export type CodeComment = Authored & {
+  html_url: string;
+  path: string;
+  /** It is the line's number when the comment was written, and no push moves it. */
+  position: number;
+  /** This commit last changed the line. */
+  commit_id: string;
+  resolver: { login: string } | null;
+  review: GiteaReview;
+};
+
+export type CodeThread = { first: CodeComment; replies: CodeComment[] };
+
+/**
+ * Returns the threads that Mino's reviews began. A reply joins the review of the comment that it answers.
+ * A comment of another review on the same line shows in the same conversation, so it is a reply too.
+ */
+export function groupThreads(comments: CodeComment[], isOwn: (item: Authored) => boolean): CodeThread[] {
+  const byReview = new Map<string, CodeThread>();
+  const byCommit = new Map<string, CodeThread>();
+  for (const comment of comments.toSorted((a, b) => a.id - b.id)) {
+    const { path, position, commit_id, review } = comment;
+    const [inReview, inCommit] = [`${review.id} ${position} ${path}`, `${commit_id} ${position} ${path}`];
+    if (!byReview.has(inReview) && isOwn(comment) && isOwn(review) && readMarker(review.body, "review")) {
+      const thread = { first: comment, replies: [] };
+      byReview.set(inReview, thread);
+      byCommit.set(inCommit, thread);
+    } else (byReview.get(inReview) ?? byCommit.get(inCommit))?.replies.push(comment);
+  }
+  return [...byReview.values()];
+}

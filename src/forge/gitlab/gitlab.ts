@@ -1,0 +1,56 @@
+import { type AdapterOptions, encodePath, gitCredentials } from "../adapter.js";
+import type { Forge } from "../forge.js";
+import { connectApi, statusOf } from "../http.js";
+import { openDiscussion } from "./discussion.js";
+import type { MergeRequest } from "./position.js";
+
+/** This is the access level of the Developer role, the lowest that may push. */
+const DEVELOPER = 30;
+/** GitLab would apply a longer suggestion to only this many of the lines above its own. */
+const MAX_LINES_ABOVE = 100;
+
+const NEEDS = "GITLAB_TOKEN needs the scope api and the Developer role. CI_JOB_TOKEN cannot post.";
+
+export function gitlabForge({ server, repo, token, signal, log }: AdapterOptions): Forge {
+  const headers: Record<string, string> = token ? { "private-token": token } : {};
+  const api = connectApi({ name: "GitLab", url: `${server}/api/v4`, headers, advice: NEEDS, signal, log });
+  const project = `/projects/${encodeURIComponent(repo)}`;
+  const getIfThere = <T>(path: string) =>
+    api.get<T>(path).catch((error) => (statusOf(error) === 404 ? undefined : Promise.reject(error)));
+
+  return {
+    name: "GitLab",
+    gitConfig: gitCredentials(server, token),
+    advice: { cannotFetch: NEEDS, cannotComment: `The token cannot comment. ${NEEDS}`, cannotResolve: NEEDS },
+    commentBytes: 64_000,
+    suggestionFence: ({ startLine, line }) =>
+      line - startLine > MAX_LINES_ABOVE ? undefined : `suggestion:-${line - startLine}+0`,
+    lineUrl: (commit, path, line) => `${server}/${repo}/-/blob/${commit}/${encodePath(path)}#L${line}`,
+
+    async hasWriteAccess(login) {
+      const [user] = await api.get<{ id: number }[]>(`/users?username=${encodeURIComponent(login)}`);
+      const member =
+        user && (await getIfThere<{ access_level: number }>(`${project}/members/all/${user.id}`));
+      return (member?.access_level ?? 0) >= DEVELOPER;
+    },
+
+    async readPull(number) {
+      const request = await api.get<MergeRequest>(`${project}/merge_requests/${number}`);
+      const { title, description, sha, target_branch: branch } = request;
+      const isOpen = request.state === "opened";
+      const branchPath = `${project}/repository/branches/${encodeURIComponent(branch)}`;
+      const tip = isOpen ? await getIfThere<{ commit: { id: string } }>(branchPath) : undefined;
+      const base = tip?.commit.id ?? request.diff_refs?.start_sha;
+      if (!base || !sha) throw new Error("GitLab has no diff for this merge request yet. Try again shortly.");
+      const isFork = request.source_project_id !== request.target_project_id;
+      return { number, title, body: description ?? "", base, head: sha, branch, isFork, isOpen };
+    },
+
+    openDiscussion: (number) =>
+      openDiscussion(api, {
+        path: `${project}/merge_requests/${number}`,
+        page: `${server}/${repo}/-/merge_requests/${number}`,
+        signal,
+      }),
+  };
+}

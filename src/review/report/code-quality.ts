@@ -1,0 +1,14 @@
+import type { Review } from "../types.js";
+import { howChecked } from "./proof-wording.js";
+
+/** The open findings as GitLab's Code Quality report, which has the same names for their severities. */
+export function toCodeQuality({ findings }: Review): object[] {
+  return findings.map((finding) => ({
+    description: `${finding.title} (${howChecked(finding)})`,
+    check_name: `mino/${finding.agent}`,
+    fingerprint: finding.id,
+    severity: finding.severity,
+    // GitLab drops an entry that has no line.
+    location: { path: finding.path, lines: { begin: finding.startLine ?? finding.line ?? 1 } },
+  }));
+}

@@ -1,0 +1,39 @@
+import { expect, test } from "vitest";
+import { finding, submit } from "../action/model.js";
+import { githubServer, TOKEN } from "../support/github-server.js";
+import { changed, reviewer } from "./life.js";
+
+async function pullRequest() {
+  const hub = await githubServer(changed());
+  return {
+    hub,
+    ...(await reviewer(hub.origin, `${hub.url}/acme/shop.git`, { ...hub.env, GH_TOKEN: TOKEN })),
+  };
+}
+
+test("--pr prints, --post publishes once, and neither shows the token", async () => {
+  const { hub, roles, run } = await pullRequest();
+  roles.reviewer = () => submit({ findings: [finding("a.js", 1, "BUG_a", { body: `It is ${TOKEN}.` })] });
+
+  const { stdout } = await run(["--pr", `${hub.url}/acme/shop/pull/7/files`, "--format", "json"]);
+  expect([JSON.parse(stdout).findings[0].body, hub.comments]).toEqual(["It is [redacted].", []]);
+
+  for (const number of ["7", "#7"]) expect((await run(["--pr", number, "--post"])).code).toBe(0);
+  expect([hub.inline.length, hub.comments.length, hub.malformed]).toEqual([1, 1, []]);
+  expect(JSON.stringify([hub.inline, hub.comments])).not.toContain(TOKEN);
+});
+
+test.each([
+  [["--pr", "7", "--fix"], {}, "cannot be used with option '--fix'"],
+  [["--post"], {}, "Name the pull request with --pr"],
+  [
+    ["--pr", "7", "--post"],
+    { GH_TOKEN: "", GITLAB_TOKEN: "made-up" },
+    "--post needs a token. Set GITHUB_TOKEN.",
+  ],
+  [["--pr", "7", "--env", "GH_TOKEN"], {}, "never get the model's key or a token"],
+])("%j with %j is refused before any request", async (args, env, message) => {
+  const { hub, model, run } = await pullRequest();
+  const { code, stderr } = await run(args, env);
+  expect([code, stderr, hub.requests, model.requests]).toEqual([2, expect.stringContaining(message), [], []]);
+});
