@@ -154,6 +154,18 @@ describe.runIf(needs("gitea"))("on a real Gitea", () => {
     expect(await comments(repo)).toEqual([expect.stringContaining("Why BUG_a fails.")]);
   });
 
+  test("without a token, a private request says which to set, and a public one is printed", async () => {
+    const [repo, origin] = ["owner/public", changed()];
+    await publish(repo, origin);
+    await openPull(repo, origin, "owner");
+    const { run } = await reviewer(origin, `${gitea.url}/${repo}`, {});
+    const args = ["--pr", `${gitea.url}/${repo}/pulls/1`];
+
+    expect((await run(args)).stderr).toContain("no such request without a token. Set GITEA_TOKEN.");
+    await gitea.api("owner", `PATCH /repos/${repo}`, { private: false });
+    expect((await run(args)).stdout).toContain("Defect in BUG_a");
+  });
+
   /** Registers as a runner. Returns a function that takes the next job, and gives its variables. */
   async function runner(repo) {
     const call = async (method, body, headers = {}) => {
