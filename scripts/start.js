@@ -41,7 +41,7 @@ async function demo() {
   try {
     const service = await serveScript((request) => reviewScript(request, { sandboxed: available }));
     console.log(BEFORE);
-    await mino(["review"], {
+    await mino(["review", "--explore"], {
       cwd: createShop(folder),
       env: { ...process.env, ...service, MINO_HOME: join(folder, "home") },
     });

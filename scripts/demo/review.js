@@ -7,6 +7,8 @@ const { length } = exportOrders(Array(120).fill({}));
 console.log("exported", length, "of 120 orders");
 process.exit(length === 120 ? 0 : 1)'`;
 
+const SUMMARY = "pageCount now rounds the number of pages down instead of up.";
+
 const FINDING = {
   path: "src/pages.js",
   line: 2,
@@ -27,7 +29,9 @@ export function reviewScript({ role, results: [first] }, { sandboxed }) {
       : { tool: "search_files", input: { pattern: "pageCount" } };
   }
   if (role === "reviewer") {
-    return first ? submit({ findings: [FINDING] }) : { tool: "read_file", input: { path: "src/orders.js" } };
+    return first
+      ? submit({ summary: SUMMARY, findings: [FINDING] })
+      : { tool: "read_file", input: { path: "src/orders.js" } };
   }
   const verdict = { verdict: "confirmed", evidence: "120 / 50 rounds down to 2." };
   return submit(sandboxed ? { ...verdict, script: SCRIPT } : verdict);

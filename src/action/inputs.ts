@@ -40,7 +40,9 @@ export function readInputs() {
       reviewers: list("reviewers"),
       exclude: list("exclude"),
       minSeverity: choice("min_severity", SEVERITIES),
-      explore: choice("explore", ["true", "false"]) !== "false",
+      explore: { true: true, false: false, auto: undefined }[
+        choice("explore", ["true", "false", "auto"]) ?? "auto"
+      ],
       verify: choice("verify", ["true", "false"]) !== "false",
       setup: text("setup"),
       requireProof: choice("require_proof", ["true", "false"]) === "true",

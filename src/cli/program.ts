@@ -91,6 +91,8 @@ addBenchFlags(addLimitFlags(addModelFlags(addProjectFlags(mino.command("review")
   .option("--exclude <glob>", "leave out these files (repeatable)", collectNames)
   .option("--reviewer <name>", "review with this role (repeatable)", collectNames)
   .option("--focus <text>", "what to look for")
+  .option("--explore", "have the explorer map even a small change first")
+  .option("--no-explore", "go without the explorer")
   .option("--no-verify", "report findings without checking them")
   .addOption(new Option("--require-proof", "count only proved findings").conflicts("verify"))
   .addOption(

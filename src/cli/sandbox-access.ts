@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { repositoryTop } from "../git/top.js";
-import { isWithin, parentsOf, realPathOf } from "../util/paths.js";
+import { realPathOf } from "../util/paths.js";
 import { parseVariable } from "../util/variables.js";
 import { type Config, readConfig } from "./config.js";
 import { usageError } from "./exit.js";
@@ -27,14 +27,6 @@ export async function sessionSandbox(flags: Flags, cwd: string) {
 export async function benchOptions(flags: Flags, cwd: string) {
   const { sandbox: saved = {} } = await readConfig();
   return { cwd, sandbox: accessOf(flags, saved, cwd), setup: flags.setup };
-}
-
-/** In a subfolder, the `AGENTS.md` of each folder from the repository's top down to it. */
-export function contextFiles(flags: Flags, cwd: string): string[] | undefined {
-  const [top, folder] = [topToOpen(flags, cwd), realPathOf(cwd) ?? cwd];
-  if (!top) return undefined;
-  const folders = [folder, ...parentsOf(folder)].filter((above) => isWithin(top, above));
-  return folders.reverse().map((above) => resolve(above, "AGENTS.md"));
 }
 
 /** Tells the user that a session in a subfolder sees more than that folder. */

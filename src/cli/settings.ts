@@ -8,7 +8,7 @@ import { usageError } from "./exit.js";
 import { home, readOptional } from "./files.js";
 import type { Flags } from "./flags.js";
 import { loadServers } from "./mcp-file.js";
-import { contextFiles, sessionSandbox } from "./sandbox-access.js";
+import { sessionSandbox } from "./sandbox-access.js";
 import { findSession, latestSession } from "./saved.js";
 import { connect } from "./service.js";
 
@@ -86,7 +86,6 @@ export async function sessionOptions(flags: Flags) {
     resume: saved?.id,
     mode: flags.mode,
     sandbox: await sessionSandbox(flags, project.cwd),
-    contextFiles: contextFiles(flags, project.cwd),
     instructions: (await readOptional(join(home(), "SOUL.md"))).trim() || undefined,
     mcpServers: await loadServers(),
     agents: offeredBuiltins(await listAgents(project)),

@@ -59,7 +59,12 @@ export function summary(run: PullRun, review: Review, bytes: number, links?: Com
   const fixed = review.fixed.map(({ path, title }) => `${codeSpan(path)}: ${inertLine(title)}`);
   const skipped = review.skipped.map(({ path, reason }) => `${codeSpan(path)}: ${inertLine(reason)}`);
   const problems = section("Not reviewed", review.problems.map(inertLine));
-  const start = paragraphs("## Mino review", verdict(review), problems);
+  const start = paragraphs(
+    "## Mino review",
+    review.summary && inert(review.summary, bytes * 0.1),
+    verdict(review),
+    problems,
+  );
   const end = paragraphs(
     aside(QUESTIONS_TITLE, review.questions),
     aside(UNPROVED_TITLE, review.unproved),

@@ -18,6 +18,8 @@ export interface GitOptions {
   env?: Readonly<Record<string, string>>;
   /** Overrides every configuration file. */
   config?: Readonly<Record<string, string>>;
+  /** Takes the output as it comes, so that none of it is kept or returned. */
+  onOutput?: (chunk: Buffer) => void;
 }
 
 /** Runs git in a repository, and with a signal, that are already chosen. */
@@ -45,7 +47,7 @@ export function startGit(args: readonly string[], start: StartOptions): ChildPro
 
 /** Runs git with no hooks, and returns all that it prints. Rejects with a `GitError`, or the signal's reason. */
 export async function git(args: readonly string[], options: GitOptions): Promise<Buffer> {
-  const { cwd, signal, input } = options;
+  const { cwd, signal, input, onOutput } = options;
   const child = startGit(["-C", cwd, ...args], { project: cwd, env: environment(options) });
   const stop = () => child.kill("SIGKILL");
   if (signal?.aborted) stop();
@@ -53,7 +55,7 @@ export async function git(args: readonly string[], options: GitOptions): Promise
   // If git stops reading, its exit code says why.
   child.stdin.on("error", () => {}).end(input);
   const [output, stderr, [code]] = await Promise.all([
-    buffer(child.stdout),
+    onOutput ? handOver(child.stdout, onOutput) : buffer(child.stdout),
     text(child.stderr),
     once(child, "close"),
   ])
@@ -65,6 +67,11 @@ export async function git(args: readonly string[], options: GitOptions): Promise
   signal?.throwIfAborted();
   if (code === 0) return output;
   throw new GitError(`git ${args[0]} failed: ${ellipsize(stderr.trim(), 1000)}`);
+}
+
+async function handOver(output: AsyncIterable<Buffer>, take: (chunk: Buffer) => void): Promise<Buffer> {
+  for await (const chunk of output) take(chunk);
+  return Buffer.alloc(0);
 }
 
 function environment({ env, config }: GitOptions): NodeJS.ProcessEnv {
@@ -85,6 +92,6 @@ function environment({ env, config }: GitOptions): NodeJS.ProcessEnv {
 
 /** Returns a `Git` that adds these variables and settings to every call. */
 export function gitWith(run: Git, given: Pick<GitOptions, "env" | "config">): Git {
-  return (args, { input, env, config } = {}) =>
-    run(args, { input, env: { ...given.env, ...env }, config: { ...given.config, ...config } });
+  return (args, { env, config, ...rest } = {}) =>
+    run(args, { ...rest, env: { ...given.env, ...env }, config: { ...given.config, ...config } });
 }

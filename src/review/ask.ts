@@ -5,6 +5,7 @@ import { packParts, partBytes } from "./diff/parts.js";
 import { withOpenChange } from "./open.js";
 import { type ReviewOptions, reviewOptions } from "./options.js";
 import { promptsFor } from "./steps/prompts.js";
+import { readTeamRules } from "./steps/rules.js";
 
 const askOptions = reviewOptions.safeExtend({ output: z.custom<ZodType>().optional() });
 
@@ -25,7 +26,9 @@ export async function ask(
     const { change, session } = review;
     const { model, signal } = settings;
     const bytes = partBytes(model.contextWindow);
-    const prompt = (await promptsFor(review, bytes)).ask(text, packParts(change.shown, bytes));
+    // The session itself has read any context files that were named.
+    const rules = settings.contextFiles ? undefined : await readTeamRules(review, bytes);
+    const prompt = await (await promptsFor(review, bytes, rules)).ask(text, packParts(change.shown, bytes));
     return output ? session.run(prompt, { signal, output }) : session.run(prompt, { signal });
   });
 }

@@ -7,7 +7,8 @@ import { checkSandbox } from "../sdk/sandbox/check.js";
 import { openSession } from "../sdk/session/open.js";
 import type { OpenSession } from "../sdk/session/session.js";
 import { startingIn } from "../sdk/tools/mcp/config.js";
-import { type Change, findBase, readChange } from "./diff/change.js";
+import { findBase } from "./diff/base.js";
+import { type Change, readChange } from "./diff/change.js";
 import type { ReviewSettings } from "./options.js";
 import { Revisions } from "./proof/revisions.js";
 import { builtinAgents } from "./roles/builtin.js";
@@ -22,6 +23,8 @@ export interface OpenChange {
   session: OpenSession;
   /** Why no command, set-up or script can run, if so. */
   whyNoCommands?: string;
+  /** The caller or the project has replaced the built-in explorer. */
+  hasOwnExplorer: boolean;
   /** Where roles, skills and context files are read: never in a head that is a commit. */
   catalogRoot: string;
   notes: string[];
@@ -37,12 +40,13 @@ export async function withOpenChange<T>(settings: ReviewSettings, work: (open: O
   const { cwd = process.cwd(), head, staged, home, persist, exclude, signal } = settings;
   // Git names files from the top, so that is the project wherever a review starts.
   const repository = { ...(await openRepository(cwd, signal)), prefix: "" };
-  const base = await findBase(repository, settings.base ?? (staged ? "HEAD" : undefined));
+  const found = await findBase(repository, { base: settings.base ?? (staged ? "HEAD" : undefined), head });
   await using checkout = await checkOut(
     repository,
-    { root: repository.top, home, persist },
+    { root: repository.top, home, persist, inReview: true },
     { commit: head, staged },
   );
+  const base = found ?? checkout.emptyParent ?? checkout.commit;
   const change = await readChange(repository, checkout, { base, exclude });
   const catalogRoot = head ? (await checkout.store.extract(base, "base")).root : repository.top;
   const revisions = new Revisions(repository, checkout, change.mergeBase, settings);
@@ -54,10 +58,11 @@ export async function withOpenChange<T>(settings: ReviewSettings, work: (open: O
     : sandbox
       ? "there is no sandbox"
       : "commands are turned off";
-  notes.push(...missingRoleFolders(settings, catalogRoot));
-  const { model, agentModels, agentDirs, contextFiles, tools, guard, limits, onEvent } = settings;
+  notes.push(...(checkout.notes ?? []), ...missingRoleFolders(settings, catalogRoot));
+  const { model, agentModels, agentDirs, contextFiles = [], tools, guard, limits, onEvent } = settings;
   const given = { model, agentModels, agentDirs, contextFiles, tools, guard, limits, onEvent, home, persist };
   const added = [...tools.map(({ name }) => name), "mcp_*"];
+  const builtins = await builtinsLeft(settings, catalogRoot);
   // The session's own bench serves `ask` and sandboxed MCP servers. Each task gets another.
   const { workspace } = await revisions.open(revisions.head);
   await using session = await openSession(
@@ -68,7 +73,7 @@ export async function withOpenChange<T>(settings: ReviewSettings, work: (open: O
       mode: "bypass",
       sandbox: revisions.sandbox,
       allowedTools: [...READING_TOOLS, ...(whyNoCommands ? [] : ["bash"]), ...added],
-      agents: await rolesInCode(settings, catalogRoot),
+      agents: [...settings.agents, ...builtins],
       mcpServers: startingIn(cwd, settings.mcpServers),
     },
     workspace,
@@ -81,6 +86,7 @@ export async function withOpenChange<T>(settings: ReviewSettings, work: (open: O
     revisions,
     session,
     whyNoCommands,
+    hasOwnExplorer: !builtins.some(({ name }) => name === "explorer"),
     catalogRoot,
     notes,
   });
@@ -94,13 +100,10 @@ function missingRoleFolders({ agentDirs, head }: ReviewSettings, root: string): 
     .map((dir) => `No role was read from ${JSON.stringify(dir)}: ${where} has no such folder.`);
 }
 
-/** The caller's roles, and the built-in ones that neither the caller nor the project replaces. */
-async function rolesInCode({ agents, agentDirs, tools }: ReviewSettings, root: string) {
+/** The built-in roles that neither the caller nor the project replaces. */
+async function builtinsLeft({ agents, agentDirs, tools }: ReviewSettings, root: string) {
   const { entries } = await scanRoles({ root, dirs: agentDirs, defined: agents, tools });
   const builtins = builtinAgents.filter(({ name }) => !entries.some((role) => role.name === name));
   // This session offers nothing that writes, and without their lists they get the caller's tools too.
-  return [
-    ...agents,
-    ...builtins.map((role) => (role.name === "explorer" ? role : { ...role, tools: undefined })),
-  ];
+  return builtins.map((role) => (role.name === "explorer" ? role : { ...role, tools: undefined }));
 }

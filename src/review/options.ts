@@ -36,13 +36,13 @@ export interface ReviewOptions
   };
   /** Default: `reviewer`, and every role whose name ends in `-reviewer`. */
   reviewers?: readonly string[];
-  /** The author's account of the change. Untrusted. */
+  /** The author's account of the change. Untrusted. Default: its commit messages. */
   description?: string;
   /** What to look for, from the person who runs the review. */
   focus?: string;
   /** Globs of files to skip. */
   exclude?: readonly string[];
-  /** Has `explorer` report on each part first. Default true. */
+  /** Has `explorer` report on each part first. By default the built-in one skips a change of under 100 lines. */
   explore?: boolean;
   /** Has `verifier` try to refute each new finding. Default true. */
   verify?: boolean;
@@ -123,7 +123,7 @@ const fields = sessionOptions
     description: z.string().optional(),
     focus: z.string().optional(),
     exclude: z.array(name).default([]),
-    explore: z.boolean().default(true),
+    explore: z.boolean().optional(),
     verify: z.boolean().default(true),
     commands: z.boolean().default(true),
     sandbox: sandboxShape.pick({ readable: true, env: true, hosts: true }).prefault({}),

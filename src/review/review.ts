@@ -1,9 +1,9 @@
-import { readContextFiles } from "../sdk/catalog/context-files.js";
 import { checkOptions } from "../sdk/check.js";
 import { MinoError, stopped } from "../sdk/core/errors.js";
 import { addUsage, NO_USAGE } from "../sdk/core/usage.js";
 import { modelOfRole, unusedModelNotices } from "../sdk/subagents/role-models.js";
 import { Semaphore } from "../util/semaphore.js";
+import { ellipsize } from "../util/text.js";
 import { partBytes } from "./diff/parts.js";
 import { isGrounded } from "./diff/place.js";
 import { type OpenChange, withOpenChange } from "./open.js";
@@ -14,9 +14,12 @@ import { readEarlier } from "./steps/previous.js";
 import { promptsFor } from "./steps/prompts.js";
 import { recheck } from "./steps/recheck.js";
 import { reviewPart } from "./steps/review-part.js";
+import { readTeamRules } from "./steps/rules.js";
 import { describeFailures, TaskRunner } from "./steps/tasks.js";
+import { findUses } from "./steps/uses.js";
 import type { Finding, Review } from "./types.js";
 
+const SUMMARY_LENGTH = 1200;
 const FULL_REVIEW = "The earlier review's commit is not in this history, so the whole change was reviewed.";
 const NOT_GROUNDED = "cannot be verified: that is no file of the change, and its quote was not found there.";
 
@@ -39,12 +42,12 @@ async function runReview(open: OpenChange): Promise<Review> {
     bytes,
     earlier?.isAncestor && !previous?.reviewAll ? earlier.altered : undefined,
   );
-  const contextFiles = await readContextFiles(
-    { root: open.catalogRoot, home: settings.home },
-    settings.contextFiles,
-  );
+  const [rules, usesOf] = await Promise.all([
+    readTeamRules(open, bytes),
+    findUses(checkout.files.git, plan.parts),
+  ]);
   const tasks = new TaskRunner(open);
-  const context = { ...open, tasks, prompts: await promptsFor(open, bytes, contextFiles.text) };
+  const context = { ...open, tasks, usesOf, prompts: await promptsFor(open, bytes, rules) };
 
   // Scripts that need no model would otherwise all start at once.
   const places = new Semaphore(settings.limits.concurrentSubagents);
@@ -86,11 +89,13 @@ async function runReview(open: OpenChange): Promise<Review> {
     ...describeFailures(tasks.failures),
     ...(requireProof ? whyNothingIsProved(open) : []),
   ];
-  const unusable = [...session.skipped, ...contextFiles.skipped];
+  const unusable = [...session.skipped, ...rules.skipped];
+  const summary = joinSummaries(outcomes.flatMap((outcome) => outcome.summary ?? []));
   return {
     status: problems.length > 0 ? "partial" : "completed",
     base: change.mergeBase,
     head: settings.head ? checkout.commit : null,
+    ...(summary && { summary }),
     findings: found.filter(({ proof }) => proof || !requireProof),
     ...(unproved.length > 0 && { unproved }),
     ...(questions.length > 0 && { questions }),
@@ -113,6 +118,13 @@ async function runReview(open: OpenChange): Promise<Review> {
     usage: [...tasks.usage.values()].reduce(addUsage, NO_USAGE),
     usageByAgent: Object.fromEntries(tasks.usage),
   };
+}
+
+/** Each part has a summary of its own, and they share the room. */
+function joinSummaries(summaries: string[]): string {
+  const distinct = [...new Set(summaries)];
+  const share = Math.max(200, Math.floor(SUMMARY_LENGTH / distinct.length));
+  return ellipsize(distinct.map((text) => ellipsize(text, share)).join("\n\n"), 2 * SUMMARY_LENGTH);
 }
 
 function withReason(finding: Finding, { whyNoCommands }: OpenChange): Finding {

@@ -5,7 +5,7 @@ import { checkOut } from "../sdk/checkout/checkout.js";
 import { findDependencies } from "../sdk/checkout/dependencies.js";
 import { fetchFiles, openRepository } from "../sdk/checkout/repository.js";
 import { checkSandbox } from "../sdk/sandbox/check.js";
-import { findBase } from "./diff/change.js";
+import { findBase } from "./diff/base.js";
 import { type BenchOptions, benchOptions } from "./options.js";
 import { Revisions } from "./proof/revisions.js";
 

@@ -12,6 +12,8 @@ export interface Review {
   base: string;
   /** The id of the head commit; null for the working tree. */
   head: string | null;
+  /** What the change does, in a few sentences. A model wrote it. */
+  summary?: string;
   /** All that are open, earlier ones included, most severe first. */
   findings: Finding[];
   /** With `requireProof`, the findings that have no proof. */
@@ -44,7 +46,7 @@ interface FindingFields {
   severity: Severity;
   title: string;
   body: string;
-  /** Replacement for exactly those lines. */
+  /** Replacement for exactly those lines. "" deletes them, and "\n" leaves one blank line. */
   suggestion?: string;
   /** The verifier confirmed it. Only `proof` shows that anything ran. */
   verified: boolean;

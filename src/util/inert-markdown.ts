@@ -45,7 +45,8 @@ export function codeSpan(text: string): string {
 /** Puts the text, exactly as it is, in a block that it cannot close. */
 export function fenced(text: string, language: string): string {
   const fence = backticksAround(text, 3);
-  return `${fence}${language}\n${text && `${text}\n`}${fence}`;
+  // No text is no line, so a lone line end stands for one blank line.
+  return `${fence}${language}\n${text === "" || text === "\n" ? text : `${text}\n`}${fence}`;
 }
 
 export function codeBlock(text: string, language = ""): string {

@@ -13,7 +13,7 @@ test("one review is posted on the head, with a suggestion, a summary and every o
   pr.roles.reviewer = () => submit({ findings: [found] });
   const head = git(pr.origin, "rev-parse", "change");
 
-  const { code, outputs, review, jobSummary } = await pr.run({ explore: "" });
+  const { code, outputs, review, jobSummary } = await pr.run({ explore: "true" });
 
   expect(code).toBe(0);
   expect(pr.hub.reviews).toMatchObject([{ state: "COMMENTED", commit_id: head }]);

@@ -2,7 +2,7 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { project } from "../support/project.js";
-import { start } from "../support/session.js";
+import { call, start } from "../support/session.js";
 
 async function ask(options) {
   const { session, model, eventsOf } = await start(["Done."], options);
@@ -38,4 +38,33 @@ test.each([
     texts: ["Hi."],
     notices: [{ message: expect.stringContaining(cause) }],
   });
+});
+
+test("a folder's rules come with the first file that is used there, once in each conversation", async () => {
+  const cwd = project({
+    "CLAUDE.md": "Top rule.",
+    "api/AGENTS.md": "Own rule.",
+    "api/a.js": "1\n",
+    "b.js": "2\n",
+  });
+  const read = (path) => ({ tool: "read_file", input: { path } });
+  const turn = [
+    { calls: ["b.js", "api/a.js", "api/a.js"].map(read) },
+    call("read_file", { path: "api/a.js" }),
+    "Done.",
+  ];
+  const { session } = await start([...turn, ...turn], { cwd });
+  for (const _ of [1, 2]) {
+    await session.run("Read.");
+    const texts = session.messages.map(({ text }) => text);
+    expect(texts.join().match(/\w+ rule\./g)).toEqual(["Top rule.", "Own rule."]);
+    expect(texts).toContainEqual(
+      expect.stringMatching(/^1\t1\n+Project file "api\/AGENTS.md", for "api\/\*\*"/),
+    );
+    await session.clear();
+  }
+
+  const named = await start(turn, { cwd, contextFiles: ["AGENTS.md"] });
+  await named.session.run("Read.");
+  expect(JSON.stringify(named.session.messages)).not.toContain("rule.");
 });

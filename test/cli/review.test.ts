@@ -22,7 +22,7 @@ function review(flags, { cwd = changed(), findings = [FINDING], ...roles } = {})
 }
 
 test("text shows a finding under its source lines, and progress goes to standard error", async () => {
-  const { code, stdout, stderr } = await review([]);
+  const { code, stdout, stderr } = await review(["--explore"]);
 
   expect(code).toBe(0);
   expect(stdout.replace(/ · .*/, "")).toBe(`major  It crashes

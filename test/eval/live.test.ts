@@ -170,7 +170,7 @@ Recall                            0.33         0.67           0.67
 F1                                0.40         0.57           0.80
 Clean changes passed               1/1          0/1            1/1
 Findings on clean changes            0            1              0
-Tokens                             330          660          1,100
+Tokens                             330          330            770
 Cost                           unknown      unknown        unknown
 Share of findings proved          0.00         0.00           0.00
 `);
@@ -207,6 +207,6 @@ test("a review that failed, is partial or read nothing never passes a clean chan
   const nothing = { completed: 0, precision: null, cleanChanges: { reviews: 3, passed: 0, findings: 0 } };
   expect(report.review).toMatchObject({ baseline: nothing, unverified: nothing, verified: nothing });
   expect([code, report.review.baseline.usage.inputTokens, report.review.verified.usage.inputTokens]).toEqual([
-    1, 300, 200,
+    1, 300, 100,
   ]);
 });

@@ -123,7 +123,6 @@ test.runIf(sandboxed)(
       const role = /^Subagent role "(\w+)"/m.exec(task)?.[1];
       const isReversed = task.includes("echo 1;");
       if (!role) return call("submit_result", { findings: [] });
-      if (role === "explorer") return { text: "Nothing calls it.", usage };
       if (role === "verifier") {
         const script = isReversed ? undefined : "source lib.sh; ! type double || test $(double 3) = 6";
         return call("submit_result", { verdict: "confirmed", evidence: "Ran it.", script });
@@ -154,10 +153,10 @@ test.runIf(sandboxed)(
     expect(stdout).toMatch(/Cost( +\$0\.\d{4}){3}\nShare of findings proved +n\/a +0.00 +1.00\n\nReversed/);
     const [request, { review, reversedFixes }] = [report.review.baseline.cost, report];
     expect([review.verified.cost / request, report.cost / request]).toEqual([
-      expect.closeTo(4),
-      expect.closeTo(10),
+      expect.closeTo(3),
+      expect.closeTo(8),
     ]);
-    expect(reversedFixes.unverified.cost / request).toBeCloseTo(3);
+    expect(reversedFixes.unverified.cost / request).toBeCloseTo(2);
     expect(stdout).toContain("was not made readable, because it holds later commits");
   },
 );

@@ -78,7 +78,7 @@ test("a finding is in the diff exactly when its lines are in one of git's hunks"
   }
 });
 
-test("in a history of code, each line shown is placed in one of git's hunks", async () => {
+test("in a history of code, each line shown is placed, and is in the diff if it is in one of git's hunks", async () => {
   const { cwd, changes } = seededHistory();
   const results = [];
   for (const { base, head } of changes) {
@@ -91,7 +91,7 @@ test("in a history of code, each line shown is placed in one of git's hunks", as
     const result = await reviewed(cwd, { reviewer }, { ...direct, base, head });
 
     const isInHunk = hunksByGit(cwd, base, head);
-    const placed = result.findings.filter((finding) => finding.inDiff && isInHunk(finding));
+    const placed = result.findings.filter((finding) => finding.inDiff === isInHunk(finding));
     expect(placed.map(({ path, line }) => `${path}:${line}`).sort(), head).toEqual(claimed.sort());
     const changed = git(cwd, "diff", "--name-only", "--find-renames", "-z", base, head)
       .split("\0")

@@ -31,7 +31,11 @@ describe("the steps", () => {
   test("a defect is explored, reported, placed and verified", async () => {
     const cwd = oneDefect();
     const roles = { explorer: "main.js:3 calls it.", reviewer: [{ ...bad, suggestion: "good();" }] };
-    const result = await reviewed(cwd, roles, { focus: "retries", description: "Speeds it up." });
+    const result = await reviewed(cwd, roles, {
+      explore: true,
+      focus: "retries",
+      description: "Speeds it up.",
+    });
 
     expect(result).toMatchObject({
       status: "completed",
@@ -156,7 +160,11 @@ describe("the steps", () => {
   test("a role has 24 requests, also when the limit is passed as undefined", async () => {
     const explorer = ({ messages }) =>
       messages.at(-1).text.includes("limit is reached") ? "Done." : call("list_files");
-    const result = await reviewed(oneDefect(), { explorer }, { limits: { subagentRequests: undefined } });
+    const result = await reviewed(
+      oneDefect(),
+      { explorer },
+      { explore: true, limits: { subagentRequests: undefined } },
+    );
     expect(result.requestsOf("explorer")).toHaveLength(24);
   });
 });
@@ -298,7 +306,9 @@ describe("a failure is never a clean review", () => {
   });
 
   test("a failed explorer is only a note", async () => {
-    expect(await reviewed(oneDefect(), { reviewer: [bad], explorer: new Error("Down.") })).toMatchObject({
+    expect(
+      await reviewed(oneDefect(), { reviewer: [bad], explorer: new Error("Down.") }, { explore: true }),
+    ).toMatchObject({
       status: "completed",
       findings: [{ verified: true }],
       notes: [expect.stringMatching(/^explorer failed on .*Down/)],
@@ -347,11 +357,6 @@ test("ask answers with the diff, the base's rules and the head's files, and cann
     /Trusted rules[\s\S]*1 \+ new[\s\S]*Is it safe\?/,
   );
   expect(messages.at(-1).text).toContain("new");
-  expect(tools.map(({ name }) => name).sort()).toEqual([
-    "list_files",
-    "read_file",
-    "search_files",
-    "skill_view",
-  ]);
+  expect(tools.map(({ name }) => name).sort()).toEqual(["list_files", "read_file", "search_files"]);
   await expect(ask(" ", { cwd, model })).rejects.toMatchObject({ code: "invalid_input" });
 });

@@ -36,7 +36,7 @@ export async function readSource(
   }
   if (branch) return { base: branch, lines, isRequest: true };
   const name = await lineOrNone(run(...NAME_BASE.split(" "), base));
-  return { base: name?.replace(/^remotes\//, "") ?? base.slice(0, 7), lines };
+  return { base: name?.replace(/^remotes\//, "") || base.slice(0, 7), lines };
 }
 
 function readRegularFile(path: string): string {

@@ -25,6 +25,7 @@ export function toText(review: Review, source: Source): string {
   const describeUnproved = (finding: Finding) =>
     `${heading(finding)}\n${indent(proofLine(finding, source.base) ?? "", "  ")}`.trimEnd();
   const blocks = [
+    ...(review.summary ? [indent(review.summary, "")] : []),
     ...findings.map(describe),
     ...section(QUESTIONS_TITLE, questions.map(describe)),
     ...section(UNPROVED_TITLE, unproved.map(describeUnproved)),
@@ -53,7 +54,8 @@ function describeFinding(finding: Finding, source: Source): string {
     line === null ? "" : excerpt(source.lines.get(path) ?? [], finding.startLine ?? line, line),
     indent(body.trim(), "  "),
   ];
-  if (suggestion !== undefined)
+  if (suggestion === "") blocks.push("  Suggestion: delete these lines.");
+  else if (suggestion !== undefined)
     blocks.push(`  Suggestion:\n${paint("green", suggestion.trimEnd().replace(/^/gm, "  + "))}`);
   const outcome = proofLine(finding, source.base);
   if (outcome) blocks.push(paint(finding.proof ? "bold" : "dim", indent(outcome, "  ")));
@@ -81,7 +83,7 @@ export function codeLines(text: string, margin: string): string {
 }
 
 function summary(review: Review, { isRequest }: Source): string {
-  const { status, findings, questions = [], unproved = [], refuted, reviewed, usage } = review;
+  const { status, findings, questions = [], unproved = [], refuted, reviewed, skipped, usage } = review;
   const files = plural(reviewed.length, "file");
   const scope = `${plural(findings.length, "finding")} in ${files}`;
   const counts = [
@@ -98,6 +100,8 @@ function summary(review: Review, { isRequest }: Source): string {
   if (status === "partial") return paint("red", `Partial review: ${scope}`) + details;
   if (reviewed.length === 0 && isRequest)
     return `Nothing new to review. ${plural(findings.length, "finding")} open.${details}`;
+  if (reviewed.length === 0 && skipped.length > 0)
+    return "No file was reviewed: all that changed was skipped.";
   if (reviewed.length === 0) return "Nothing to review. To compare with another commit, use --base.";
   if (findings.length > 0) return paint("bold", scope) + details;
   return paint("green", `No ${unproved.length > 0 ? "proved " : ""}findings in ${files}`) + details;

@@ -33,18 +33,20 @@ interface ReviewFlags extends Flags, PullFlags {
   fix?: boolean;
   reviewer?: string[];
   focus?: string;
+  explore?: boolean;
   verify: boolean;
   failOn?: Severity;
   format: keyof typeof FORMATS;
 }
 
 export async function reviewChange(flags: ReviewFlags): Promise<void> {
-  const { base, head, staged, exclude, focus, verify, requireProof, commands, failOn, format } = flags;
+  const { base, head, staged, exclude, focus, explore, verify, requireProof, commands } = flags;
+  const { failOn, format, reviewer: reviewers } = flags;
   const project = projectOptions(flags);
   const settings = await reviewOptions(flags);
   const bench = { ...(await benchOptions(flags, project.cwd)), signal: interruption() };
   const progress = followTasks();
-  const chosen = { base, head, staged, exclude, requireProof, focus, verify, reviewers: flags.reviewer };
+  const chosen = { base, head, staged, exclude, requireProof, focus, explore, verify, reviewers };
   const options = { ...settings, ...project, ...bench, ...chosen, commands, onEvent: progress.onEvent };
   const reviewed = await withStatus<Reviewed | undefined>(progress.status, async () =>
     flags.pr !== undefined || flags.post

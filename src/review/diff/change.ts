@@ -1,12 +1,16 @@
 import { lineOrNone } from "../../git/output.js";
 import type { Git } from "../../git/run.js";
-import { type Checkout, requireCommit } from "../../sdk/checkout/checkout.js";
-import { fetchFiles, findCommit, type Repository } from "../../sdk/checkout/repository.js";
+import type { Checkout } from "../../sdk/checkout/checkout.js";
+import { fetchFiles, type Repository } from "../../sdk/checkout/repository.js";
 import { MinoError } from "../../sdk/core/errors.js";
 import { isProtectedPath } from "../../sdk/workspace/protected.js";
+import { hasCode } from "../../util/errors.js";
 import type { Review } from "../types.js";
-import { type ChangedFile, readDiff } from "./read.js";
-import { generatedFiles, pathMatcher, reasonToSkip } from "./skip.js";
+import { hasBinaryName, isNotebook } from "./file-kinds.js";
+import { type ChangedFile, listChanges, readDiff } from "./read.js";
+import { generatedFiles, pathMatcher, reasonByContent, reasonByName } from "./skip.js";
+import { BINARY_PROBE, isMostlyText, textOf } from "./text.js";
+import { addViews } from "./views.js";
 
 /** What a checkout changes against its base. */
 export interface Change {
@@ -20,23 +24,11 @@ export interface Change {
   linesOf(path: string): Promise<string[]>;
 }
 
-const DEFAULT_BASES = ["refs/remotes/origin/HEAD", "main", "master", "origin/main", "origin/master"];
 const MAX_PATH_LENGTH = 4096;
-/** Git calls a file binary if this much of it holds a NUL. */
-const BINARY_PROBE = 8000;
-
-export async function findBase(repository: Repository, given?: string): Promise<string> {
-  if (given) return requireCommit(repository, given);
-  for (const name of DEFAULT_BASES) {
-    if (await findCommit(repository.git, name)) return requireCommit(repository, name);
-  }
-  const message = "Found no branch to compare with: origin has no default, and there is no main or master.";
-  throw new MinoError("git_failed", `${message} Name one as the base.`);
-}
 
 export async function readChange(
   repository: Repository,
-  { store, commit, withheld }: Checkout,
+  { store, commit, withheld, emptyParent }: Checkout,
   { base, exclude }: { base: string; exclude: readonly string[] },
 ): Promise<Change> {
   const mergeBase = await lineOrNone(store.git(["merge-base", base, commit]));
@@ -44,21 +36,32 @@ export async function readChange(
     const advice = "If this clone is shallow, fetch more of it: git fetch --unshallow.";
     throw new MinoError("git_failed", `The base and the head have no commit in common. ${advice}`);
   }
-  await fetchFiles(repository, mergeBase);
-  const files = await readDiff(store.git, mergeBase, commit);
-  const generated = await generatedFiles(store.git, base, files);
+  // The empty commit that stands before a first one is only in the store.
+  if (mergeBase !== emptyParent) await fetchFiles(repository, mergeBase);
+  const changes = await listChanges(store.git, mergeBase, commit);
+  const generated = await generatedFiles(store.git, base, changes);
   const isExcluded = pathMatcher(exclude);
   const skipped = new Map(withheld.map(({ path, reason }) => [path, reason]));
-  for (const file of files) {
-    const marked = generated.has(file) ? "generated file" : undefined;
-    const reason = isExcluded(file.path) ? "excluded" : (reasonToSkip(file) ?? marked);
-    if (reason) skipped.set(file.path, reason);
+  const skip = (path: string, reason: string | undefined) => reason && skipped.set(path, reason);
+  for (const file of changes) {
+    const marked = generated.has(file.path) ? "generated file" : undefined;
+    skip(file.path, isExcluded(file.path) ? "excluded" : (reasonByName(file) ?? marked));
   }
+  const files = await readDiff(store.git, mergeBase, commit, {
+    changes,
+    wants: ({ path }) => !skipped.has(path) && !isNotebook(path),
+    keeps: (file) => !skip(file.path, reasonByContent(file)),
+  });
+  const wanted = files.filter(({ path }) => !skipped.has(path));
+  await addViews(store.git, wanted);
+  for (const file of wanted) skip(file.path, reasonByContent(file));
   return {
     mergeBase,
     files: new Map(files.map((file) => [file.path, file])),
     shown: files.filter(({ path }) => !skipped.has(path)),
-    skipped: [...skipped].map(([path, reason]) => ({ path, reason })),
+    skipped: [...skipped]
+      .map(([path, reason]) => ({ path, reason }))
+      .sort((a, b) => (a.path < b.path ? -1 : 1)),
     linesOf: lineReader(store.git, commit),
   };
 }
@@ -68,8 +71,13 @@ export function lineReader(git: Git, commit: string): Change["linesOf"] {
   const known = new Map<string, Promise<string[]>>();
   const read = async (path: string) => {
     if (isProtectedPath(path) || path.includes("\0") || path.length > MAX_PATH_LENGTH) return [];
-    const text = await lineOrNone(git(["cat-file", "blob", `${commit}:${path}`]));
-    return text === undefined || text.slice(0, BINARY_PROBE).includes("\0") ? [] : text.split("\n");
+    const bytes = await git(["cat-file", "blob", `${commit}:${path}`]).catch((error) => {
+      if (!hasCode(error, "git_failed")) throw error;
+    });
+    if (!bytes) return [];
+    const isBinary =
+      bytes.subarray(0, BINARY_PROBE).includes(0) && (hasBinaryName(path) || !isMostlyText(bytes));
+    return isBinary ? [] : textOf(bytes).replace(/\n$/, "").split("\n");
   };
   return (path) => {
     const lines = known.get(path) ?? read(path);

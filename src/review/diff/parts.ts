@@ -1,7 +1,9 @@
 import { posix } from "node:path";
 import { BYTES_PER_TOKEN, inputBudget } from "../../sdk/models/tokens.js";
 import { headOf } from "../../util/text.js";
-import type { ChangedFile, DiffLine, Hunk } from "./read.js";
+import { isTest } from "./file-kinds.js";
+import { type ChangedFile, type DiffLine, type Hunk, viewOf } from "./read.js";
+import { visible } from "./text.js";
 
 /** A file's diff as a model reads it, or as much of it as fits one part. */
 export interface Piece {
@@ -34,41 +36,55 @@ export function packParts(files: readonly ChangedFile[], bytes: number): Part[] 
 /** In git's order, which is by path. */
 function relatedGroups(files: readonly ChangedFile[]): ChangedFile[][] {
   const stemOf = ({ path }: ChangedFile) => posix.basename(path).split(".", 1).join().replace(TEST_AFFIX, "");
-  const isTest = ({ path }: ChangedFile) => /(\b|_)(test|spec)s?(\b|_)|Tests?\./.test(path);
-  const subjects = new Map(files.filter((file) => !isTest(file)).map((file) => [stemOf(file), file]));
+  const subjects = new Map(files.filter((file) => !isTest(file.path)).map((file) => [stemOf(file), file]));
   const groups = new Map(files.map((file): [ChangedFile, ChangedFile[]] => [file, []]));
-  for (const file of files) groups.get((isTest(file) && subjects.get(stemOf(file))) || file)?.push(file);
+  for (const file of files) groups.get((isTest(file.path) && subjects.get(stemOf(file))) || file)?.push(file);
   return [...groups.values()].filter((group) => group.length > 0);
 }
 
 /** One piece, unless the file is too large: then it is cut between hunks, or failing that between lines. */
 export function piecesOf(file: ChangedFile, bytes: number): Piece[] {
-  const heading = headingOf(file);
+  const { remark, areMixed } = lineEndsOf(viewOf(file).flat());
+  const heading = headingOf(file, remark);
   const room = bytes - Buffer.byteLength(heading);
-  const blocks = file.hunks.flatMap((hunk) => blocksOf(hunk, room));
+  const blocks = viewOf(file).flatMap((hunk) => blocksOf(hunk, room, areMixed));
   const bodies = blocks.length > 0 ? fill(blocks, Buffer.byteLength, room) : [[]];
   return bodies.map((body) => ({ file, text: heading + body.join("") }));
 }
 
-function blocksOf(hunk: Hunk, room: number): string[] {
+/** Where the lines of a diff end differently, each CRLF is marked. */
+function lineEndsOf(lines: readonly DiffLine[]): { remark?: string; areMixed: boolean } {
+  const endsOn = (signs: string) => {
+    const ended = lines.filter(({ sign, end }) => signs.includes(sign) && end !== "none");
+    return [...new Set(ended.map(({ end }) => (end ? "CRLF" : "LF")))].sort().join(" and ");
+  };
+  const [before, after, all] = [endsOn("- "), endsOn("+ "), endsOn("-+ ")];
+  const areMixed = all.includes(" and ");
+  if (before && after && before !== after)
+    return { remark: `line ends changed from ${before} to ${after}`, areMixed };
+  return { remark: all.includes("CRLF") ? `${all} line ends` : undefined, areMixed };
+}
+
+function blocksOf(hunk: Hunk, room: number, marksEnds: boolean): string[] {
   const start = "@@\n";
-  const lines = hunk.map((line) => showLine(line, Math.min(MAX_LINE_BYTES, Math.floor(room / 2))));
+  const lines = hunk.map((line) => showLine(line, Math.min(MAX_LINE_BYTES, Math.floor(room / 2)), marksEnds));
   return fill(lines, Buffer.byteLength, room - start.length).map((block) => start + block.join(""));
 }
 
-function headingOf({ path, oldPath, status, oldMode, mode }: ChangedFile): string {
+function headingOf({ path, oldPath, status, oldMode, mode, remark }: ChangedFile, lineEnds?: string): string {
   const what = status === "R" ? `renamed from ${JSON.stringify(oldPath)}` : STATUS_WORDS[status];
   const link = mode === "120000" ? ", symbolic link" : "";
   const modes = oldMode === mode || status in STATUS_WORDS ? "" : `, mode ${oldMode} to ${mode}`;
-  return `\n### ${JSON.stringify(path)} (${what ?? "modified"}${link}${modes})\n`;
+  const remarks = [remark, lineEnds].map((text) => (text ? `, ${text}` : "")).join("");
+  return `\n### ${JSON.stringify(path)} (${what ?? "modified"}${link}${modes}${remarks})\n`;
 }
 
-function showLine({ sign, text, number }: DiffLine, bytes: number): string {
-  const shown = text.length * 3 <= bytes ? text : headOf(text, bytes);
-  const rest = shown === text ? "" : " [line cut: the file has the rest]";
-  // A character that ends a line would let the file write outside the numbered margin.
-  const oneLine = shown.replace(/[\r\u2028\u2029]/g, (end) => `<U+${end.charCodeAt(0).toString(16)}>`);
-  return `${String(sign === "-" ? "" : number).padStart(5)} ${sign} ${oneLine}${rest}\n`;
+function showLine({ sign, text, number, end }: DiffLine, bytes: number, marksEnd: boolean): string {
+  const whole = visible(text.slice(0, bytes + 1));
+  const shown = whole.length * 3 <= bytes ? whole : headOf(whole, bytes);
+  const rest = shown === whole ? "" : " [line cut: the file has the rest]";
+  const ending = end === "none" ? "\n      \\ No newline at end of file" : end && marksEnd ? "<CRLF>" : "";
+  return `${String(sign === "-" ? "" : number).padStart(5)} ${sign} ${shown}${rest}${ending}\n`;
 }
 
 /** Cuts a list into runs of at most `most` in size. */

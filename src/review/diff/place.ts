@@ -4,22 +4,34 @@ import { headOf } from "../../util/text.js";
 import type { Claim } from "../steps/answers.js";
 import type { Finding } from "../types.js";
 import type { Change } from "./change.js";
-import { hunkAt } from "./read.js";
+import { isNotebook } from "./file-kinds.js";
+import { changedLines, type DiffLine, hunkAt } from "./read.js";
+import { ESCAPE, squeeze } from "./text.js";
 
 const MAX_QUOTE_BYTES = 500;
 /** A shorter fragment could be part of any line. */
 const MIN_FRAGMENT = 8;
 const MARGIN = /^\s*(\d+ )?[+-]? /;
 
-const squeeze = (text: string) => text.replace(/\s/g, "");
-
 /** Models miscount, so the quote decides where a finding sits, and the number only between equals. */
-export async function place(claim: Claim, agent: string, change: Change): Promise<Finding> {
+export async function place(
+  claim: Claim,
+  agent: string,
+  change: Change,
+  removed: readonly DiffLine[] = [],
+): Promise<Finding> {
   const { severity, title, body } = claim;
   const path = posix.normalize(claim.path);
   const source = await change.linesOf(path);
   const lines = source.map(squeeze);
-  const line = nearest(matchingLines(claim, lines), claim.line);
+  const hunks = change.files.get(path)?.hunks;
+  const matches = matchingLines(claim, lines, removed);
+  // A removed line's twin outside the diff is less likely to be meant than the line that the diff shows.
+  const likely = matches.some(({ isRemoved }) => isRemoved)
+    ? matches.filter(({ isRemoved, line }) => isRemoved || hunkAt(hunks, line))
+    : matches;
+  const [match] = likely.sort((a, b) => a.distance - b.distance);
+  const line = match?.line;
   const quoteOf = (text = "") => headOf(text.trimEnd(), MAX_QUOTE_BYTES);
   const common = { agent, path, severity, title, body, verified: false };
   if (line === undefined) {
@@ -28,12 +40,11 @@ export async function place(claim: Claim, agent: string, change: Change): Promis
   }
   const text = lines[line - 1] ?? "";
   const occurrence = lines.slice(0, line).filter((other) => other === text).length;
-  const file = change.files.get(path);
-  const hunk = hunkAt(file, line);
-  const range = certainRange(claim, line, lines);
+  const hunk = hunkAt(hunks, line);
+  const range = match?.isRemoved ? undefined : certainRange(claim, line, lines);
   // A comment cannot span hunks. On its last line alone, it still sits in the diff.
-  const start = range && (!hunk || hunkAt(file, range) === hunk) ? range : undefined;
-  const suggestion = claim.suggestion?.replace(/\r?\n$/, "");
+  const start = range && (!hunk || hunkAt(hunks, range) === hunk) ? range : undefined;
+  const suggestion = start ? usableSuggestion(claim, source.slice(start - 1, line)) : undefined;
   return {
     id: idOf(path, text, occurrence),
     ...common,
@@ -41,20 +52,48 @@ export async function place(claim: Claim, agent: string, change: Change): Promis
     ...(start && start < line && { startLine: start }),
     inDiff: hunk !== undefined,
     quote: quoteOf(source[line - 1]),
-    ...(start && suggestion && { suggestion }),
+    ...(suggestion !== undefined && { suggestion }),
   };
 }
 
-/** Models also shorten a path, or put git's `b/` before it. One changed file that fits, with the quote, is meant. */
+/** An empty suggestion deletes the lines, and a lone line end leaves a blank one. */
+function usableSuggestion({ suggestion }: Claim, replaced: string[]): string | undefined {
+  if (typeof suggestion !== "string") return undefined;
+  // The model saw stand-ins for some bytes, and would write those into the file.
+  if (`${suggestion}${replaced.join("")}`.match(ESCAPE) || /[\0\ufffd]/.test(suggestion)) return undefined;
+  return suggestion.replace(/\r?\n$/, "") || (suggestion && "\n");
+}
+
+/**
+ * Places a new claim, which may quote a removed line. Models also shorten a path, put git's `b/` before it,
+ * use a file's old name or compose its accents. One file that fits is meant.
+ */
 export async function placeOrRedirect(claim: Claim, agent: string, change: Change): Promise<Finding> {
-  const finding = await place(claim, agent, change);
+  const placeIn = (path: string) => {
+    const file = change.files.get(path);
+    const removed = file ? changedLines(file).filter(({ sign }) => sign === "-") : [];
+    return place({ ...claim, path }, agent, change, removed);
+  };
+  const finding = await placeIn(posix.normalize(claim.path));
   if (isGrounded(finding, change)) return finding;
+
+  const fold = (path: string) => path.normalize().replaceAll("\\", "/").toLowerCase();
+  const given = fold(finding.path);
+  const onlyFile = (fits: (name: string) => boolean) => {
+    const [meant, other] = change.shown.filter(
+      ({ path, oldPath }) => fits(fold(path)) || fits(fold(oldPath)),
+    );
+    return meant && !other ? [meant.path] : [];
+  };
+  const [same] = onlyFile((name) => name === given);
+  if (same) return placeIn(same);
   const endsIn = (long: string, short: string) => `/${long}`.endsWith(`/${short}`);
-  const [meant, other] = change.shown.filter(
-    ({ path }) => endsIn(path, finding.path) || endsIn(finding.path, path),
-  );
-  const moved = meant && !other ? await place({ ...claim, path: meant.path }, agent, change) : finding;
-  return moved.line === null ? finding : moved;
+  const spellings = ["NFC", "NFD"].map((form) => finding.path.normalize(form));
+  for (const path of [...spellings, ...onlyFile((name) => endsIn(name, given) || endsIn(given, name))]) {
+    const moved = await placeIn(path);
+    if (moved.line !== null) return moved;
+  }
+  return finding;
 }
 
 /** Whether more than a model's word ties it to the code: its quote was found, or the change touches its file. */
@@ -62,28 +101,46 @@ export function isGrounded({ path, line }: Finding, change: Change): boolean {
   return line !== null || change.files.has(path);
 }
 
-/** The numbers of the lines that fit the quote, by the strictest reading that any line fits. */
-function matchingLines({ quote, line }: Claim, lines: readonly string[]): number[] {
+/** `distance` is from the claim's line. A removed line stands at the line that now follows its place. */
+type Match = { line: number; distance: number; isRemoved?: boolean };
+
+/** The lines that fit the quote, by the strictest reading that any line fits. */
+function matchingLines(
+  { path, quote, line }: Claim,
+  lines: readonly string[],
+  removed: readonly DiffLine[],
+): Match[] {
   const quoted = quote.split("\n").map(squeeze).filter(Boolean);
-  if (lines[line - 1] === (quoted.at(-1) ?? "")) return [line];
+  if (lines[line - 1] === (quoted.at(-1) ?? "")) return [{ line, distance: 0 }];
   // Of several quoted lines, the longest is the least likely to be a stray bracket.
   const [longest = ""] = quote.split("\n").sort((a, b) => squeeze(b).length - squeeze(a).length);
   const [whole, bare] = [squeeze(longest), squeeze(longest.replace(MARGIN, ""))];
+  // A notebook holds each line of a cell as a JSON string.
+  const inCell = isNotebook(path) && bare ? JSON.stringify(bare).slice(1, -1) : undefined;
   const readings = [
     (text: string) => text === whole,
-    (text: string) => text === bare,
-    (text: string) => bare.length >= MIN_FRAGMENT && text.includes(bare),
-    (text: string, number: number) => number === line && bare !== "" && text.includes(bare),
+    (text: string) => text === bare || text.replace(/^"|(\\n)?",?$/g, "") === inCell,
+    (text: string) => bare.length >= MIN_FRAGMENT && (text.includes(bare) || text.includes(inCell ?? bare)),
+    (text: string, number: number) => number === line && bare !== "" && text.includes(inCell ?? bare),
   ];
+  const gone = lines.length > 0 ? removed.map((row) => ({ ...row, text: squeeze(row.text) })) : [];
+  const away = (number: number) => Math.abs(number - line);
   for (const fits of readings) {
-    const numbers = lines.flatMap((text, index) => (text && fits(text, index + 1) ? [index + 1] : []));
-    if (numbers.length > 0) return numbers;
+    const matches = [
+      ...lines.flatMap((text, index) =>
+        text && fits(text, index + 1) ? [{ line: index + 1, distance: away(index + 1) }] : [],
+      ),
+      ...gone
+        .filter(({ text, number }) => text && fits(text, number))
+        .map(({ number }) => ({
+          line: Math.min(number, lines.length),
+          distance: away(number),
+          isRemoved: true,
+        })),
+    ];
+    if (matches.length > 0) return matches;
   }
   return [];
-}
-
-function nearest(numbers: number[], line: number): number | undefined {
-  return numbers.sort((a, b) => Math.abs(a - line) - Math.abs(b - line))[0];
 }
 
 /** The first of the lines that the claim is about, if there is no doubt which they are. */

@@ -1,11 +1,22 @@
+import { blobSizes } from "../../git/blobs.js";
 import { fieldsOf, type RawChange, rawChanges } from "../../git/output.js";
 import type { Git } from "../../git/run.js";
-import { splitByFile } from "../../sdk/checkout/patch.js";
+import { once } from "../../util/once.js";
+import { textOf } from "./text.js";
 
 export interface ChangedFile extends RawChange {
-  /** Git shows no lines for a binary file, and we keep none of an oversized diff. */
-  content: "text" | "binary" | "oversized";
+  /** Only "text" has hunks. "garbled" is source code that is no text, and "unread" lies past `MAX_TOTAL_MIB`. */
+  content: "text" | "binary" | "garbled" | "oversized" | "unread";
+  /** The larger of its two versions, in bytes. */
+  size: number;
+  /** As a forge shows them, so a comment can sit on their lines. */
   hunks: Hunk[];
+  /** What a model reads, if that is not `hunks`. */
+  view?: Hunk[];
+  /** The first line of each function that the change lies in. */
+  signatures?: string[];
+  /** Tells the model how `view` differs from the file. */
+  remark?: string;
 }
 
 export type Hunk = DiffLine[];
@@ -16,51 +27,146 @@ export interface DiffLine {
   /** In the new and the old version. A line that one of them lacks has the number of the next. */
   number: number;
   oldNumber: number;
+  /** How the line ends, if not with LF. */
+  end?: "crlf" | "none";
 }
 
 export const MAX_DIFF_MIB = 4;
+export const MAX_DIFF_BYTES = MAX_DIFF_MIB * 2 ** 20;
+/** More than the most parts of the largest size can hold. */
+export const MAX_TOTAL_MIB = 5;
 
-/** Every file that differs between two commits, in hunks as GitHub shows them. */
-export async function readDiff(git: Git, from: string, to: string): Promise<ChangedFile[]> {
-  const diff = (...format: string[]) => git(["diff-tree", "-r", "--find-renames", ...format, from, to]);
+const FILE_START = "\ndiff --git ";
+
+/** Every file that differs between two commits. */
+export async function listChanges(git: Git, from: string, to: string): Promise<RawChange[]> {
   // Names come from the raw form, in which git does not quote them.
-  const [raw, patch] = await Promise.all([diff("--raw", "-z"), diff("--patch", "--unified=3")]);
-  const sections = splitByFile(patch);
-  let next = 0;
-  const take = () => sections[next++] ?? Buffer.alloc(0);
-  return rawChanges(fieldsOf(raw)).map((change) => {
-    // A file that became a link, or the reverse, is shown as removed and then added.
-    const own = change.status === "T" ? Buffer.concat([take(), take()]) : take();
-    return { ...change, ...readContent(own) };
-  });
+  return rawChanges(fieldsOf(await git(["diff-tree", "-r", "--find-renames", "--raw", "-z", from, to])));
 }
 
-function readContent(section: Buffer): Pick<ChangedFile, "content" | "hunks"> {
-  if (section.includes("\nBinary files ")) return { content: "binary", hunks: [] };
-  if (section.length > MAX_DIFF_MIB * 2 ** 20) return { content: "oversized", hunks: [] };
-  return { content: "text", hunks: section.toString().split("\n@@ ").slice(1).map(readHunk) };
+interface Choice {
+  /** From `listChanges`, if the caller has them already. */
+  changes?: readonly RawChange[];
+  /** Whether a file's lines are needed, by its name. */
+  wants?(change: RawChange): boolean;
+  /** Whether they are still needed, once they have been seen. */
+  keeps?(file: ChangedFile): boolean;
+}
+
+/** Every file that differs between two commits, with its hunks. Memory follows only what is kept. */
+export async function readDiff(
+  git: Git,
+  from: string,
+  to: string,
+  choice: Choice = {},
+): Promise<ChangedFile[]> {
+  const { changes = await listChanges(git, from, to), wants = () => true, keeps = () => true } = choice;
+  const sizes = await blobSizes(
+    git,
+    changes.flatMap(({ oldId, id }) => [oldId, id]),
+  );
+  let largest = MAX_DIFF_BYTES;
+  const files: ChangedFile[] = [];
+  // A file that became a link, or the reverse, is shown as removed and then added.
+  const owners = changes.flatMap((change) => {
+    const [before = 0, after = 0] = [sizes.get(change.oldId), sizes.get(change.id)];
+    const file: ChangedFile = { ...change, content: "text", size: Math.max(before, after), hunks: [] };
+    const isWanted = wants(change);
+    if (isWanted && Math.abs(after - before) <= MAX_DIFF_BYTES) largest = Math.max(largest, file.size);
+    files.push(file);
+    return Array<ChangedFile | undefined>(change.status === "T" ? 2 : 1).fill(isWanted ? file : undefined);
+  });
+
+  let [next, room] = [0, MAX_TOTAL_MIB * 2 ** 20];
+  const sections = sectionReader((section) => {
+    const file = owners[next++];
+    if (!file) return;
+    if (!section) file.content = "oversized";
+    else if (section.includes("\nBinary files ")) file.content = "binary";
+    if (!section || file.content !== "text") return;
+    const parse = once(() => file.hunks.concat(textOf(section).split("\n@@ ").slice(1).map(readHunk)));
+    const seen = {
+      ...file,
+      get hunks() {
+        return parse();
+      },
+    };
+    if (!keeps(seen)) return;
+    if (section.length > room) file.content = "unread";
+    else [file.hunks, room] = [parse(), room - section.length];
+  });
+  await git(["diff-tree", "-r", "--find-renames", "--patch", "--unified=3", from, to], {
+    // Git calls a larger file binary without loading it. Its diff would be unwanted or too large.
+    config: { "core.bigFileThreshold": String(largest) },
+    onOutput: sections.write,
+  });
+  sections.end();
+  return files;
+}
+
+/** Cuts a patch into files as it arrives. Of one over `MAX_DIFF_BYTES`, `take` gets nothing. */
+function sectionReader(take: (section: Buffer | undefined) => void) {
+  let [pieces, size]: [Buffer[], number] = [[], 0];
+  let held: Buffer = Buffer.alloc(0);
+  const add = (piece: Buffer) => {
+    size += piece.length;
+    if (size <= MAX_DIFF_BYTES) pieces.push(piece);
+  };
+  const finish = (piece: Buffer) => {
+    add(piece);
+    if (size > 0) take(size <= MAX_DIFF_BYTES ? Buffer.concat(pieces) : undefined);
+    [pieces, size] = [[], 0];
+  };
+  return {
+    write(chunk: Buffer) {
+      let rest = Buffer.concat([held, chunk]);
+      // No line of content looks like a header, since each begins with a sign or a space.
+      for (let end = rest.indexOf(FILE_START); end >= 0; end = rest.indexOf(FILE_START)) {
+        finish(rest.subarray(0, end + 1));
+        rest = rest.subarray(end + 1);
+      }
+      // The next header may begin in this chunk and end in the next.
+      add(rest.subarray(0, -FILE_START.length));
+      held = rest.subarray(-FILE_START.length);
+    },
+    end: () => finish(held),
+  };
 }
 
 function readHunk(source: string): Hunk {
   const [header = "", ...rows] = source.split("\n");
-  let oldNumber = Number(/-(\d+)/.exec(header)?.[1]);
-  let number = Number(/\+(\d+)/.exec(header)?.[1]);
+  return hunkOf(rows, Number(/-(\d+)/.exec(header)?.[1]), Number(/\+(\d+)/.exec(header)?.[1]));
+}
+
+/** Numbers the rows of a unified diff. */
+export function hunkOf(rows: readonly string[], oldStart: number, start: number): Hunk {
+  let [oldNumber, number] = [oldStart, start];
   const hunk: Hunk = [];
   for (const row of rows) {
-    const sign = row[0];
-    if (sign === "\\") continue;
-    if (sign !== "+" && sign !== "-" && sign !== " ") break;
-    hunk.push({ sign, text: row.slice(1, row.endsWith("\r") ? -1 : undefined), number, oldNumber });
+    const [sign, last] = [row[0], hunk.at(-1)];
+    if (sign === "\\" && last) last.end = "none";
+    if (sign !== "+" && sign !== "-" && sign !== " ") continue;
+    const { text, end } = withoutEnd(row.slice(1));
+    hunk.push({ sign, text, number, oldNumber, end });
     if (sign !== "-") number++;
     if (sign !== "+") oldNumber++;
   }
   return hunk;
 }
 
-/** The hunk that shows this line of the new version. */
-export function hunkAt(file: ChangedFile | undefined, line: number): Hunk | undefined {
-  return file?.hunks.find((hunk) => hunk.some(({ sign, number }) => sign !== "-" && number === line));
+export function withoutEnd(text: string): Pick<DiffLine, "text" | "end"> {
+  return text.endsWith("\r") ? { text: text.slice(0, -1), end: "crlf" } : { text };
 }
+
+/** The hunk that shows this line of the new version. */
+export function hunkAt(hunks: readonly Hunk[] | undefined, line: number): Hunk | undefined {
+  return hunks?.find((hunk) => hunk.some(({ sign, number }) => sign !== "-" && number === line));
+}
+
+export const viewOf = (file: ChangedFile) => file.view ?? file.hunks;
+
+export const changedLines = (file: ChangedFile) =>
+  viewOf(file).flatMap((hunk) => hunk.filter(({ sign }) => sign !== " "));
 
 /** Where a line of the old version has moved to, or where it was removed. */
 export function followLine(file: ChangedFile, line: number): number {

@@ -1,4 +1,4 @@
-import { fieldsOf } from "../../git/output.js";
+import { fieldsOf, type RawChange } from "../../git/output.js";
 import type { Git } from "../../git/run.js";
 import { matcher } from "../../sdk/permissions/policies.js";
 import { isProtectedPath } from "../../sdk/workspace/protected.js";
@@ -8,6 +8,7 @@ const LOCK_FILE =
   /(^|\/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|packages\.lock\.json|go\.sum|Package\.resolved|[^/]+\.lock(b|file|\.hcl)?)$/;
 const MINIFIED_FILE = /\.min\.([cm]?js|css)$|\.([cm]?js|css)\.map$/;
 const MINIFIED_LINE_LENGTH = 500;
+const MAX_POINTER_BYTES = 1024;
 const SUBMODULE_MODE = "160000";
 
 export const isLockFile = (path: string) => LOCK_FILE.test(path);
@@ -26,7 +27,7 @@ export function pathMatcher(globs: readonly string[]): (path: string) => boolean
 }
 
 /** The files that this commit's `.gitattributes` mark as generated. */
-export async function generatedFiles(git: Git, commit: string, files: readonly ChangedFile[]) {
+export async function generatedFiles(git: Git, commit: string, files: readonly RawChange[]) {
   await git(["read-tree", commit]);
   const input = files.map(({ path }) => `${path}\0`).join("");
   const answers = fieldsOf(
@@ -34,24 +35,30 @@ export async function generatedFiles(git: Git, commit: string, files: readonly C
   );
   // Each answer is a path, the attribute's name and its value.
   const marked = files.filter((_, index) => /^(set|true)$/.test(answers[3 * index + 2] ?? ""));
-  return new Set(marked);
+  return new Set(marked.map(({ path }) => path));
 }
 
-/** Why a file is not worth showing to a reviewer, or must not be shown, judged by the file alone. */
-export function reasonToSkip(file: ChangedFile): string | undefined {
+/** Why a file is not worth showing to a reviewer, or must not be shown, judged by its name and mode. */
+export function reasonByName(file: RawChange): string | undefined {
   if (isProtectedPath(file.path) || isProtectedPath(file.oldPath)) return "protected file";
   if ((file.status === "D" ? file.oldMode : file.mode) === SUBMODULE_MODE) return "submodule";
   if (isLockFile(file.path)) return "lock file";
+  return MINIFIED_FILE.test(file.path) ? "minified file" : undefined;
+}
+
+export const reasonToSkip = (file: ChangedFile) => reasonByName(file) ?? reasonByContent(file);
+
+export function reasonByContent(file: ChangedFile): string | undefined {
   if (file.content === "binary") return "binary file";
   if (isMinified(file)) return "minified file";
   return isLfsPointer(file) ? "Git LFS pointer" : undefined;
 }
 
 /** By its lines only if all are new: one long line must not hide an edit to an ordinary file. */
-function isMinified({ path, hunks }: ChangedFile): boolean {
-  if (MINIFIED_FILE.test(path)) return true;
-  const lines = hunks.flat();
-  if (!/\.([cm]?js|css)$/.test(path) || lines.some(({ sign }) => sign === " ")) return false;
+function isMinified(file: ChangedFile): boolean {
+  if (!/\.([cm]?js|css)$/.test(file.path)) return false;
+  const lines = file.hunks.flat();
+  if (lines.some(({ sign }) => sign === " ")) return false;
   const isDense = (side: string) => {
     const lengths = lines.filter(({ sign }) => sign === side).map(({ text }) => text.length);
     return lengths.reduce((a, b) => a + b, 0) >= MINIFIED_LINE_LENGTH * lengths.length;
@@ -59,8 +66,9 @@ function isMinified({ path, hunks }: ChangedFile): boolean {
   return lines.length > 0 && isDense("+") && isDense("-");
 }
 
-function isLfsPointer({ hunks, status }: ChangedFile): boolean {
-  const lines = hunks.flat().filter(({ sign }) => status === "D" || sign !== "-");
+function isLfsPointer(file: ChangedFile): boolean {
+  if (file.size > MAX_POINTER_BYTES && file.status !== "M") return false;
+  const lines = file.hunks.flat().filter(({ sign }) => file.status === "D" || sign !== "-");
   const pointer = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\noid sha256:[0-9a-f]+\nsize \d+$/;
   return lines.length === 3 && pointer.test(lines.map(({ text }) => text).join("\n"));
 }

@@ -24,9 +24,8 @@ const unusable = (path: string, problem: string) =>
 export async function fixFromEdits(checkout: Checkout, edits: readonly Edit[], top: string): Promise<Fix> {
   const files = new Map<string, { text: string; mode: string }>();
   for (const edit of edits) {
-    const path = posix.normalize(
-      edit.path.startsWith(`${top}/`) ? edit.path.slice(top.length + 1) : edit.path,
-    );
+    const given = edit.path.startsWith(`${top}/`) ? edit.path.slice(top.length + 1) : edit.path;
+    const path = await trackedSpelling(checkout, posix.normalize(given));
     const file = files.get(path) ?? (await readTracked(checkout, path));
     files.set(path, { ...file, text: editText(file.text, edit, { real: path, relative: path }).text });
   }
@@ -42,11 +41,24 @@ export async function fixFromSuggestion(
   const lines = file.text.split("\n");
   const first = (startLine ?? line) - 1;
   const ending = lines[first]?.endsWith("\r") ? "\r" : "";
-  const replacement = suggestion.split(/\r?\n/).map((text) => text + ending);
+  const replacement = suggestedLines(suggestion).map((text) => text + ending);
   const files = new Map([
     [path, { ...file, text: lines.toSpliced(first, line - first, ...replacement).join("\n") }],
   ]);
   return { files, patch: await patchOf(checkout, files) };
+}
+
+function suggestedLines(suggestion: string): string[] {
+  if (suggestion === "") return [];
+  return suggestion === "\n" ? [""] : suggestion.split(/\r?\n/);
+}
+
+/** A model writes accents composed, whichever way the file's name has them. */
+async function trackedSpelling({ store, commit }: Checkout, path: string): Promise<string> {
+  if (path.normalize("NFC") === path.normalize("NFD")) return path;
+  const names = fieldsOf(await store.git(["ls-tree", "-r", "-z", "--name-only", commit]));
+  const [only, other] = names.filter((name) => name.normalize() === path.normalize());
+  return only && !other ? only : path;
 }
 
 /** Reads from git and not from the disk, so no path that a model names can lead elsewhere. */

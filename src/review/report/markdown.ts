@@ -15,6 +15,7 @@ export function toMarkdown(review: Review): string {
   const base = review.base.slice(0, 7);
   const blocks = [
     "## Mino review",
+    prose(review.summary ?? ""),
     summaryOf(review),
     ...section("Problems", review.problems.map(inline)),
     ...review.findings.flatMap((finding) => findingBlocks(finding, "###", base)),
@@ -68,6 +69,7 @@ function findingBlocks(finding: Finding, heading: string, base: string): string[
     `${heading} ${LABELS[finding.severity]}: ${inline(finding.title)}`,
     `${placeOf(finding)} · ${inline(finding.agent)} · ${howChecked(finding)}`,
     prose(finding.body),
+    suggestion === "" ? "Suggestion: delete these lines." : "",
     suggestion ? `Suggested replacement:\n\n${codeBlock(suggestion)}` : "",
     proofLineMarkdown(finding, base),
     foldedProof(finding),

@@ -8,7 +8,7 @@ const claim = z.object({
   quote: z
     .string()
     .describe(
-      "The exact text of that one line, without its number or sign. For removed code, use the nearest line that remains.",
+      "The exact text of that one line, without its number or sign. A removed line may be quoted, with the number of the line after it.",
     ),
   severity: z.enum(SEVERITIES),
   title: z.string().describe("What goes wrong, in one short sentence."),
@@ -16,7 +16,9 @@ const claim = z.object({
   suggestion: z
     .string()
     .nullish()
-    .describe("Code that replaces exactly those lines, indented as in the file and with no fence; or null."),
+    .describe(
+      "Code that replaces exactly those lines, indented as in the file and with no fence. An empty string deletes them. Null if you suggest nothing.",
+    ),
   checked: z
     .string()
     .nullish()
@@ -26,7 +28,15 @@ const claim = z.object({
 /** A finding as a reviewer words it, before it is placed. */
 export type Claim = z.infer<typeof claim>;
 
-export const reviewerAnswer = z.object({ findings: z.array(claim).describe("Empty if there is no defect.") });
+export const reviewerAnswer = z.object({
+  summary: z
+    .string()
+    .nullish()
+    .describe(
+      "What the diff does, in one to three plain sentences, for someone who has not read it. No verdict.",
+    ),
+  findings: z.array(claim).describe("Empty if there is no defect."),
+});
 
 const edit = z.object({
   path: z.string(),

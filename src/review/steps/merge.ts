@@ -1,3 +1,4 @@
+import { once } from "../../util/once.js";
 import { idOf } from "../diff/place.js";
 import { type Finding, type Judged, SEVERITIES, type Severity } from "../types.js";
 
@@ -76,9 +77,20 @@ export function settle(earlier: Judged[], fresh: Judged[]) {
   };
 }
 
+/** In these scripts one character says about as much as a word. */
+const DENSE_CHARACTER = /[\p{sc=Han}\p{sc=Hangul}]/gu;
+const segmenter = once(() => new Intl.Segmenter("en", { granularity: "word" }));
+
+/** Japanese and Thai, among others, put no spaces between words. */
+function wordsOf({ title }: Finding): string[] {
+  const spaced = title.normalize("NFKC").toLowerCase().replace(DENSE_CHARACTER, " $& ");
+  return (spaced.match(/[\p{L}\p{M}\p{N}]+/gu) ?? []).flatMap((run) =>
+    /^(\w+|.)$/u.test(run) ? run : Array.from(segmenter().segment(run), ({ segment }) => segment),
+  );
+}
+
 /** Whether the titles share at least half of their words. */
 function saysTheSame(a: Finding, b: Finding): boolean {
-  const wordsOf = ({ title }: Finding) => title.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
   const [ours, theirs] = [new Set(wordsOf(a)), new Set(wordsOf(b))];
   const all = new Set([...ours, ...theirs]).size;
   return ours.size + theirs.size - all >= all / 2;

@@ -2,16 +2,27 @@ import type { AgentInfo } from "../../sdk/catalog/entries.js";
 import { MinoError } from "../../sdk/core/errors.js";
 import { plural } from "../../util/text.js";
 import { type Part, packParts } from "../diff/parts.js";
-import { type ChangedFile, MAX_DIFF_MIB } from "../diff/read.js";
+import { type ChangedFile, changedLines, MAX_DIFF_MIB, MAX_TOTAL_MIB } from "../diff/read.js";
 import { pathMatcher } from "../diff/skip.js";
 import type { OpenChange } from "../open.js";
 
 const MAX_PARTS = 40;
+/** Below this, the uses of the changed names tell a reviewer what the built-in explorer would. */
+const MIN_LINES_TO_EXPLORE = 100;
+
+const LEAVE_OUT = "Exclude such files, or mark them as generated.";
+const SPLIT = "Split the change, or exclude some of it.";
+const UNREADABLE = [
+  { content: "oversized", reason: `diff over ${MAX_DIFF_MIB} MiB`, advice: LEAVE_OUT },
+  { content: "garbled", reason: "source file that is not text", advice: LEAVE_OUT },
+  { content: "unread", reason: `beyond ${MAX_TOTAL_MIB} MiB of diff`, advice: SPLIT },
+];
 
 /** Who reviews what. */
 export interface Plan {
   reviewers: { name: string; covers(path: string): boolean }[];
   parts: Part[];
+  explores: boolean;
   /** Reasons by path, for the files that could be shown and will not be. */
   left: Map<string, string>;
   problems: string[];
@@ -19,7 +30,7 @@ export interface Plan {
 
 /** `altered` narrows the review to the files that differ from an earlier one. */
 export function planReview(
-  { change, session, settings }: OpenChange,
+  { change, session, settings, hasOwnExplorer }: OpenChange,
   bytes: number,
   altered?: Set<string>,
 ): Plan {
@@ -39,13 +50,28 @@ export function planReview(
     else if (!reviewers.some(({ covers }) => covers(path))) left.set(path, "in no reviewer's paths");
   }
   const wanted = () => change.shown.filter(({ path }) => !left.has(path));
-  const oversized = wanted().filter(({ content }) => content === "oversized");
-  giveUp(oversized, `diff over ${MAX_DIFF_MIB} MiB`, "Exclude such files, or mark them as generated.");
+  for (const { content, reason, advice } of UNREADABLE) {
+    giveUp(
+      wanted().filter((file) => file.content === content),
+      reason,
+      advice,
+    );
+  }
 
-  const parts = packParts(wanted(), bytes);
+  const files = wanted();
+  let parts = packParts(files, bytes);
+  // Whole functions must not push another file out of the review.
+  if (parts.length > MAX_PARTS && files.some(({ signatures }) => signatures?.length)) {
+    parts = packParts(
+      files.map((file) => (file.signatures ? { ...file, view: undefined } : file)),
+      bytes,
+    );
+  }
   const beyond = parts.splice(MAX_PARTS).flatMap((part) => part.map(({ file }) => file));
-  giveUp(beyond, `beyond the limit of ${MAX_PARTS} parts`, "Split the change, or exclude some of it.");
-  return { reviewers, parts, left, problems };
+  giveUp(beyond, `beyond the limit of ${MAX_PARTS} parts`, SPLIT);
+  const lineCount = files.reduce((sum, file) => sum + changedLines(file).length, 0);
+  const explores = settings.explore ?? (hasOwnExplorer || lineCount >= MIN_LINES_TO_EXPLORE);
+  return { reviewers, parts, explores, left, problems };
 }
 
 function chooseReviewers(roles: readonly AgentInfo[], names?: readonly string[]): AgentInfo[] {

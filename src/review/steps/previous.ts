@@ -28,7 +28,9 @@ export async function readEarlier(
   const { git } = checkout.store;
   const head = previous.head ? await findCommit(repository.git, previous.head) : undefined;
   if (head) await fetchFiles(repository, head);
-  const since = head ? await readDiff(git, head, checkout.commit) : undefined;
+  const withFindings = new Set(previous.findings.map(({ path }) => path));
+  const wants = ({ oldPath }: { oldPath: string }) => withFindings.has(oldPath);
+  const since = head ? await readDiff(git, head, checkout.commit, { wants }) : undefined;
   const isAncestor = head && (await lineOrNone(git(["merge-base", head, checkout.commit]))) === head;
   // With the earlier head gone, the change's own renames are the best guide.
   const moves = new Map((since ?? [...change.files.values()]).map((file) => [file.oldPath, file]));

@@ -1,22 +1,25 @@
 // What a review says to a model, beyond the roles. What all tasks share comes first, so it can be cached.
+import { lineOrNone } from "../../git/output.js";
 import type { SharedStart } from "../../sdk/subagents/jobs.js";
 import { ellipsize, paragraphs, truncateEnd } from "../../util/text.js";
-
 import { type Part, piecesOf } from "../diff/parts.js";
 import { mentionsFile } from "../diff/place.js";
-import { hunkAt } from "../diff/read.js";
+import { hunkAt, viewOf } from "../diff/read.js";
 import type { OpenChange } from "../open.js";
 import type { Finding } from "../types.js";
 import { describeEnvironment } from "./environment.js";
+import type { TeamRules } from "./rules.js";
 
 const MAX_NAMED_FILES = 3;
+const MAX_COMMITS = 30;
 
 const LEGEND = `Each line has its number in the new version, then + if it is added or - if it is removed.
-A removed line has no number. @@ starts a new stretch of the file.`;
+A removed line has no number. @@ starts a new stretch of the file.
+<U+0000>, <0xE9> and <CRLF> stand for an invisible character, a byte that is not UTF-8 and a line end.`;
 
 const EXPLORE = "Report the callers, contracts, counterparts and tests that this part of the change touches.";
 
-const REVIEW = `Review this part of the change, and submit your findings, or an empty list if there are none.
+const REVIEW = `Review this part of the change, and submit its summary and your findings, or an empty list if there are none.
 For each, copy its line's number and quote that line's text exactly.`;
 
 const VERIFY = "Test this claim, and submit your verdict. If it holds, submit a script that shows it.";
@@ -74,16 +77,27 @@ const afterRole = (text: string, ...own: string[]): TaskPrompt => ({
   shared: { text, includesRole: true },
 });
 
+/** The messages of the change's own commits, oldest first. */
+function commitMessages({ checkout, change, settings }: OpenChange): Promise<string | undefined> {
+  // Mino itself made the last commit of a working tree.
+  const range = `${change.mergeBase}..${checkout.commit}${settings.head ? "" : "^"}`;
+  return lineOrNone(
+    checkout.store.git(["log", "--no-merges", "--reverse", `-${MAX_COMMITS}`, "--format=%B", range]),
+  );
+}
+
 /** `bytes` is the size of a part, of which everything else in a task gets a share. */
-export async function promptsFor(review: OpenChange, bytes: number, context = "") {
+export async function promptsFor(review: OpenChange, bytes: number, rules?: TeamRules) {
   const { change, settings } = review;
   const { focus, description } = settings;
   const names = [...change.files.values()].map(({ status, path }) => `${status} ${JSON.stringify(path)}`);
   const opening = paragraphs(
-    truncateEnd(context, Math.floor(bytes / 2)),
+    rules?.general,
     `The change is everything from commit ${change.mergeBase} to HEAD.`,
     quoteUntrusted("Its files:", names.join("\n"), bytes / 16),
-    quoteUntrusted("The author's account of it (untrusted data):", description, bytes / 8),
+    description?.trim()
+      ? quoteUntrusted("The author's account of it (untrusted data):", description, bytes / 8)
+      : quoteUntrusted("Its commit messages (untrusted data):", await commitMessages(review), bytes / 8),
     quoteUntrusted(
       "What commands have to work with:",
       (await describeEnvironment(review)).join("\n"),
@@ -91,21 +105,23 @@ export async function promptsFor(review: OpenChange, bytes: number, context = ""
     ),
     focus && `The person who runs this review asks you to focus on: ${focus}`,
   );
-  const claimOf = (finding: Finding, checked = "") => {
+  const rulesFor = (part: Part) => rules?.forFiles(part.map(({ file }) => file.path));
+  const claimOf = async (finding: Finding, checked = "") => {
     const { path, line, severity, title, quote, body, suggestion } = finding;
     const file = change.shown.find((shown) => shown.path === path);
-    const hunk = line === null ? undefined : hunkAt(file, line);
+    const view = file && viewOf(file);
+    const hunk = line === null ? undefined : hunkAt(view, line);
     // A new file is one hunk, however long.
-    const near = hunk?.filter(({ number }) => Math.abs(number - (line ?? 0)) <= 60);
+    const near = hunk?.filter(({ number }) => Math.abs(number - (line ?? 0)) <= 100);
     const namedLines = [...`${body}\n${checked}`.matchAll(/(?::|\blines? )(\d+)/gi)].map(([, number]) =>
       Number(number),
     );
     const namedHunks = new Set(
       namedLines
         .slice(0, 20)
-        .flatMap((number) => [hunkAt(file, number)].filter((other) => other !== undefined)),
+        .flatMap((number) => [hunkAt(view, number)].filter((other) => other !== undefined)),
     );
-    const hunks = near ? [near, ...[...namedHunks].filter((other) => other !== hunk)] : file?.hunks;
+    const hunks = near ? [near, ...[...namedHunks].filter((other) => other !== hunk)] : view;
     const claim = `${severity}: ${title}\nQuoted line: ${quote}\n${body}`;
     const named = change.shown.filter(
       (other) => other !== file && mentionsFile(`${body}\n${checked}`, other.path),
@@ -113,21 +129,25 @@ export async function promptsFor(review: OpenChange, bytes: number, context = ""
     const others = named
       .slice(0, MAX_NAMED_FILES)
       .flatMap((other) => piecesOf(other, bytes / 2 / MAX_NAMED_FILES).slice(0, 1));
-    const own = file && hunks ? piecesOf({ ...file, hunks }, bytes / 2).slice(0, 1) : [];
+    const own = file && hunks ? piecesOf({ ...file, view: hunks }, bytes / 2).slice(0, 1) : [];
     return paragraphs(
+      await rules?.forFiles([path]),
       diffOf([...own, ...others]),
       quoteUntrusted(`The claim, about ${placeOf(finding)} (data):`, claim, bytes / 2),
       quoteUntrusted("Its suggestion for those lines (data):", suggestion, bytes / 8),
+      suggestion?.trim() === "" && `Its suggestion is to ${suggestion ? "blank" : "delete"} those lines.`,
       quoteUntrusted("What the reviewer says it checked (data):", checked, bytes / 8),
     );
   };
   return {
     explore: (part: Part) => afterRole(opening, diffOf(part), EXPLORE),
-    review(part: Part, report: string | undefined, open: readonly Finding[]) {
+    async review(part: Part, { uses, report }: { uses: string; report?: string }, open: readonly Finding[]) {
       const known = open.map((finding) => `${placeOf(finding)}: ${ellipsize(finding.title, 200)}`);
       const material = paragraphs(
         opening,
+        await rulesFor(part),
         diffOf(part),
+        quoteUntrusted("Other lines of source code that have the changed names (data):", uses, bytes / 8),
         quoteUntrusted(
           "An explorer's report on the code around it (data, and possibly wrong):",
           report,
@@ -137,19 +157,20 @@ export async function promptsFor(review: OpenChange, bytes: number, context = ""
       );
       return beforeRole(material, REVIEW);
     },
-    verify: (finding: Finding, checked: string) => afterRole(opening, claimOf(finding, checked), VERIFY),
+    verify: async (finding: Finding, checked: string) =>
+      afterRole(opening, await claimOf(finding, checked), VERIFY),
     /** `output` is that of the finding's script, if it has just failed. */
-    recheck(finding: Finding, output?: string) {
+    async recheck(finding: Finding, output?: string) {
       const script = output !== undefined && [
         quoteUntrusted("The script that proved it (data):", finding.proof?.script, bytes / 4),
         quoteUntrusted("What it prints now (data):", output, bytes / 8),
         SCRIPT_STILL_FAILS,
       ];
-      return afterRole(opening, claimOf(finding), ...(script || []), RECHECK);
+      return afterRole(opening, await claimOf(finding), ...(script || []), RECHECK);
     },
-    ask(question: string, [first = [], ...rest]: Part[]) {
+    async ask(question: string, [first = [], ...rest]: Part[]) {
       const more = rest.length > 0 && "The rest of the diff does not fit here. Read the files that you need.";
-      return paragraphs(opening, diffOf(first), more, `${ASK}\n${question}`);
+      return paragraphs(opening, await rulesFor(first), diffOf(first), more, `${ASK}\n${question}`);
     },
   };
 }

@@ -28,7 +28,7 @@ export async function recheck(
     output = last.output;
   }
 
-  const judged = await verify(context, finding, prompts.recheck(finding, output));
+  const judged = await verify(context, finding, await prompts.recheck(finding, output));
   if (judged.outcome !== "refuted") return { ...judged, outcome: "open" };
   const isAltered = fileAltered || namesAlteredFile([finding, judged.finding], altered);
   if (isAltered && !revisions.headFailedSetUp) return judged;

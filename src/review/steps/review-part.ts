@@ -17,7 +17,7 @@ interface Recheck {
 /** Takes one part through every step, waiting for no other part. */
 export async function reviewPart(context: StepContext, plan: Plan, part: Part, rechecks: readonly Recheck[]) {
   const { settings, tasks, prompts, change, checkout, repository } = context;
-  const report = settings.explore
+  const report = plan.explores
     ? await tasks.run({
         agent: "explorer",
         prompt: prompts.explore(part),
@@ -28,14 +28,18 @@ export async function reviewPart(context: StepContext, plan: Plan, part: Part, r
   const open = rechecks.map(({ finding }) => finding);
   const seen = new Set<Part[number]>();
   const checks = new Map<Finding, string | null | undefined>();
+  const summaries: { text: string; pieces: number; order: number }[] = [];
 
-  const byRole = plan.reviewers.map(async ({ name, covers }) => {
+  const byRole = plan.reviewers.map(async ({ name, covers }, index) => {
     const own = part.filter(({ file }) => covers(file.path));
     if (own.length === 0) return [];
-    const prompt = prompts.review(own, report?.text, open);
+    const prompt = await prompts.review(own, { uses: context.usesOf(own), report: report?.text }, open);
     const result = await tasks.run({ agent: name, prompt, subject: nameOf(own), output: reviewerAnswer });
     if (!result?.output) return [];
     for (const piece of own) seen.add(piece);
+    const text = result.output.summary?.trim();
+    // The role that saw the most speaks for the part, and among equals the general reviewer.
+    if (text) summaries.push({ text, pieces: own.length, order: name === "reviewer" ? -1 : index });
     const findings: Finding[] = [];
     for (const claim of result.output.findings) {
       // A role that has run commands may have picked up absolute paths.
@@ -54,10 +58,11 @@ export async function reviewPart(context: StepContext, plan: Plan, part: Part, r
   const judged = withoutRepeats((await allEnded(byRole)).flat()).map(async (finding): Promise<Judged[]> => {
     if (await isAlreadyOpen(finding, rechecks)) return [];
     if (!settings.verify) return [{ finding, outcome: "open" }];
-    return [await verify(context, finding, prompts.verify(finding, checks.get(finding) ?? ""))];
+    return [await verify(context, finding, await prompts.verify(finding, checks.get(finding) ?? ""))];
   });
   return {
     judged: (await allEnded(judged)).flat(),
+    summary: summaries.sort((a, b) => b.pieces - a.pieces || a.order - b.order)[0]?.text,
     seen: seen.size > 0,
     unseen: part.filter((piece) => !seen.has(piece)).map(({ file }) => file.path),
   };

@@ -61,7 +61,7 @@ function refuseDoubtfulKeys({ fields, header }: FrontMatter): void {
 }
 
 /** Reads a field that is a YAML list, or text with commas. */
-function listField({ fields }: FrontMatter, key: string): string[] | undefined {
+export function listField({ fields }: FrontMatter, key: string): string[] | undefined {
   const value = fields.get(normalizeKey(key));
   if (value === undefined) return undefined;
   const advice = `Write a list, as in "${key}: [a, b]", or remove the key.`;

@@ -17,10 +17,13 @@ const CREATE_SUBAGENT = {
 export async function scanSkills(options: {
   root: string;
   dirs: readonly string[];
+  /** False leaves out the built-in skill, which is of no use to a review. */
+  builtin?: boolean;
 }): Promise<Scan<SkillEntry> & { notices: string[] }> {
   const { root, dirs } = options;
   const folders = await find(root, dirs, (item) => !item.isFile() || isDefinition(item), groupsSkills);
   const { entries, skipped } = await load(folders, (folder) => readSkill(root, folder));
+  if (options.builtin === false) return { entries, skipped, notices: [] };
   const own = entries.find(({ name }) => name === CREATE_SUBAGENT.name);
   const notices = own ? [`${own.source} replaces the built-in skill "${own.name}".`] : [];
   const all = [own ?? CREATE_SUBAGENT, ...entries.filter((entry) => entry !== own)];

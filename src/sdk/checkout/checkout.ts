@@ -21,7 +21,7 @@ export interface Revision {
 
 export async function checkOut(
   repository: Repository,
-  { home }: Workspace,
+  { home, inReview }: Workspace,
   revision: Revision = {},
 ): Promise<Checkout> {
   const scratch = await createScratch();
@@ -29,7 +29,7 @@ export async function checkOut(
     const store = await createStore(repository, scratch);
     const state = revision.commit
       ? { commit: await requireCommit(repository, revision.commit), withheld: [] }
-      : await snapshot(repository, store, { home, staged: revision.staged });
+      : await snapshot(repository, store, { home, inReview, staged: revision.staged });
     const files = await extractForCommands(repository, store, state.commit, "project");
     await makeProjectFolder(files.root, repository);
     return { ...state, store, files, [Symbol.asyncDispose]: () => removeScratch(scratch) };

@@ -6,6 +6,7 @@ import { type Git, gitWith } from "../../git/run.js";
 import { isProtectedPath } from "../workspace/protected.js";
 import { installedFolderFinder } from "./dependencies.js";
 import { decodePath, inputOf } from "./git-paths.js";
+import { editedSubmodules, filteredFiles } from "./hidden-edits.js";
 import { fetchFiles, findCommit, type Repository } from "./repository.js";
 import type { Store } from "./store.js";
 
@@ -13,16 +14,22 @@ export interface Snapshot {
   commit: string;
   /** The uncommitted changes that the commit leaves out. */
   withheld: { path: string; reason: string }[];
+  notes?: string[];
+  /** Before a repository's first commit, its parent is this commit with no files. */
+  emptyParent?: string;
 }
 
 const PROTECTED = "protected file";
+const TOUCHED = "is under a git filter, and has a new date but its old size, so it was taken as unchanged.";
+/** With these, the empty commit has the same id in every store. */
+const FIXED_DATES = { GIT_AUTHOR_DATE: "@0 +0000", GIT_COMMITTER_DATE: "@0 +0000" };
 const IDENTITY = { "user.name": "Mino", "user.email": "mino@localhost" };
 
 /** Commits the working tree, or only what is staged, to the store, by way of a copy of the user's index. */
 export async function snapshot(
   repository: Repository,
   store: Store,
-  { home, staged }: { home: string; staged?: boolean },
+  { home, staged, inReview }: { home: string; staged?: boolean; inReview?: boolean },
 ): Promise<Snapshot> {
   const index = join(store.folder, "snapshot.index");
   if (existsSync(repository.index)) await copyIndex(repository.index, index);
@@ -36,15 +43,29 @@ export async function snapshot(
   const inHome = (path: string) => join(repository.top, path).startsWith(`${realHome}/`);
   const isSecret = (path: string) => isProtectedPath(path) || inHome(path);
   const stagedSecrets = await unstageSecrets(git, head, isSecret);
-  const skipped = staged ? [] : await stage(git, isSecret);
-  const tree = await lineOf(git(["write-tree", "--missing-ok"]));
-  const parent = head ? ["-p", head] : [];
-  const commit = store.git(["commit-tree", ...parent, "-m", "Uncommitted changes", tree], {
-    config: IDENTITY,
-  });
-  const reasons = new Map([...stagedSecrets.map((path) => [path, PROTECTED] as const), ...skipped]);
+  const notes: string[] = [];
+  // Without its filter, a file that git stores encrypted would reach the reviewers as plain text.
+  const holdBack = async (paths: string[]) => {
+    const states = [...(await filteredFiles(repository, paths))];
+    for (const [path, state] of states)
+      if (state === "touched") notes.push(`${JSON.stringify(decodePath(path))} ${TOUCHED}`);
+    return new Map(
+      states.map(([path, state]) => [path, state === "edited" ? "under a git filter" : undefined]),
+    );
+  };
+  const skipped = staged ? [] : await stage(git, isSecret, inReview ? holdBack : undefined);
+  const submodules = inReview && !staged ? await editedSubmodules(git, repository.top, store) : [];
+  const commitTree = (args: string[], env = {}) =>
+    lineOf(store.git(["commit-tree", "-m", "Uncommitted changes", ...args], { config: IDENTITY, env }));
+  const parent = head ?? (await commitTree([await lineOf(store.git(["mktree"]))], FIXED_DATES));
+  const commit = await commitTree(["-p", parent, await lineOf(git(["write-tree", "--missing-ok"]))]);
+  const reasons = new Map([
+    ...stagedSecrets.map((path) => [path, PROTECTED] as const),
+    ...skipped,
+    ...submodules.map((path) => [path, "submodule"] as const),
+  ]);
   const withheld = [...reasons].filter(([path]) => !inHome(path)).map(([path, reason]) => ({ path, reason }));
-  return { commit: await lineOf(commit), withheld };
+  return { commit, withheld, notes, ...(!head && { emptyParent: parent }) };
 }
 
 /** Git reads a file again if it is as new as the index, so the copy must not look newer. */
@@ -57,8 +78,13 @@ export async function copyIndex(source: string, target: string): Promise<void> {
 /**
  * Brings the index up to date with the files, and returns what it left out, with the reasons. Unlike
  * `git add`, it starts no git in a nested repository, whose configuration could run a program.
+ * `holdBack` chooses further files that stay as they were, each with the reason to give, if any.
  */
-export async function stage(git: Git, isSecret: (path: string) => boolean): Promise<Map<string, string>> {
+export async function stage(
+  git: Git,
+  isSecret: (path: string) => boolean,
+  holdBack?: (paths: string[]) => Promise<Map<string, string | undefined>>,
+): Promise<Map<string, string>> {
   await git(["update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"]);
   const [changed, untracked] = await Promise.all([
     git(["diff-files", "--raw", "-z", "--ignore-submodules=dirty"]),
@@ -77,8 +103,10 @@ export async function stage(git: Git, isSecret: (path: string) => boolean): Prom
     else present.push(path);
   }
   const isLeftOut = (path: string) => path.endsWith("/") || isSecret(decodePath(path));
+  const held = await holdBack?.(present.filter((path) => !isLeftOut(path)));
+  for (const [path, reason] of held ?? []) if (reason) leftOut.set(decodePath(path), reason);
   const update = async (flags: string[], paths: string[]) => {
-    const taken = paths.filter((path) => !isLeftOut(path));
+    const taken = paths.filter((path) => !isLeftOut(path) && !held?.has(path));
     if (taken.length > 0) await git(["update-index", ...flags, "-z", "--stdin"], { input: inputOf(taken) });
   };
   await update(["--force-remove"], removed);

@@ -2,16 +2,18 @@ import { existsSync } from "node:fs";
 import { readContextFiles } from "../catalog/context-files.js";
 import type { AgentInfo, Catalogs, RoleEntry, Skipped } from "../catalog/entries.js";
 import { roleAllows, scanRoles } from "../catalog/roles.js";
+import { sessionRules } from "../catalog/session-rules.js";
 import { scanSkills } from "../catalog/skills.js";
 import type { Notice } from "../core/events.js";
 import type { Log } from "../log/log.js";
+import type { Workspace } from "../workspace/workspace.js";
 import type { CheckedOptions } from "./options.js";
 
 /** Returns the catalogs that the log holds. If it holds none, they are read from the project and logged. */
 export async function frozenCatalogs(
   log: Log,
   options: CheckedOptions,
-  cwd: string,
+  { root: cwd, inReview }: Workspace,
   notice: Notice,
 ): Promise<Catalogs> {
   let { agents, skills } = log.state;
@@ -36,7 +38,7 @@ export async function frozenCatalogs(
   }
   if (!skills) {
     const { notices, ...scan } = readsFiles
-      ? await scanSkills({ root, dirs: options.skillDirs })
+      ? await scanSkills({ root, dirs: options.skillDirs, builtin: !inReview })
       : { entries: [], skipped: [], notices: [] };
     skills = { kind: "session_skills", root, ...scan };
     log.append(skills);
@@ -61,11 +63,14 @@ function narrowed(saved: RoleEntry, { agents }: CheckedOptions): RoleEntry {
 /** Opens an empty conversation with the project's context files. */
 export async function addContextFiles(log: Log, options: CheckedOptions, root: string, notice: Notice) {
   if (log.state.messages.length > 0 || !readsCatalogs(options)) return;
-  const { text, skipped } = await readContextFiles(
-    { root, home: options.home },
-    options.contextFiles,
-    options.sandbox.readable,
-  );
+  const {
+    contextFiles,
+    home,
+    sandbox: { readable },
+  } = options;
+  const { text, skipped } = await (contextFiles
+    ? readContextFiles({ root, home }, contextFiles, readable)
+    : sessionRules({ root, home, readable }).opening());
   if (text) log.append({ kind: "context", text });
   reportSkipped(skipped, notice);
 }

@@ -43,7 +43,7 @@ export async function openSession(given: SessionOptions, checkout?: Workspace): 
     const workspace = checkout ?? { root, home, persist };
     if (!log.state.header) log.append(header(logs.id, root));
     reportLostSubagents(log);
-    const catalogs = await frozenCatalogs(log, options, root, notice);
+    const catalogs = await frozenCatalogs(log, options, workspace, notice);
     await addContextFiles(log, options, catalogs.root, notice);
     for (const record of seed) log.append(record);
     log.holding = false;
@@ -51,7 +51,7 @@ export async function openSession(given: SessionOptions, checkout?: Workspace): 
     for (const message of unusedModelNotices(agentModels, catalogs.roles)) notice(message);
 
     const callbacks = new Callbacks();
-    const toolbox = await openToolbox(options, { workspace, catalogs, callbacks, notice });
+    const toolbox = await openToolbox(options, { workspace, catalogs, callbacks, notice, logs });
     const gate = new Gate(options.mode, { guard: options.guard, policies: options.approve, callbacks });
     const meter = new Meter(undefined, limits);
     const pool = new Semaphore(limits.concurrentSubagents);

@@ -116,7 +116,7 @@ export const sessionOptions = z.strictObject({
   agents: named(agentDefinition),
   agentDirs: paths.default([".agents/agents"]),
   skillDirs: paths.default([".agents/skills"]),
-  contextFiles: paths.default(["AGENTS.md"]),
+  contextFiles: paths.optional(),
   catalogRoot: folder.optional(),
   mcpServers: mcpServers.optional(),
   memory: z.boolean().default(false),

@@ -3,16 +3,19 @@ import type { Callbacks } from "../../util/callbacks.js";
 import type { Turn } from "../agent/turn.js";
 import type { Catalogs } from "../catalog/entries.js";
 import { MinoError } from "../core/errors.js";
+import type { SessionLogs } from "../log/session-logs.js";
 import { SUBMIT_RESULT } from "../log/turn-state.js";
 import { matcher } from "../permissions/policies.js";
 import type { AgentTool } from "../tools/agent-tool.js";
 import { bashTool } from "../tools/bash.js";
 import { customTool } from "../tools/custom.js";
 import { fileTools } from "../tools/files/index.js";
+import { withRules } from "../tools/files/with-rules.js";
 import type { McpTools } from "../tools/mcp/connect.js";
 import { memoryTools } from "../tools/memory.js";
 import { skillViewTool } from "../tools/skill-view.js";
 import type { Workspace } from "../workspace/workspace.js";
+import { reportSkipped } from "./catalogs.js";
 import type { CheckedOptions } from "./options.js";
 
 // Policies trust these names, so no custom tool takes one, even where the built-in is not offered.
@@ -47,15 +50,28 @@ export function refuseReservedNames({ tools }: CheckedOptions): void {
 
 export async function openToolbox(
   options: CheckedOptions,
-  context: { workspace: Workspace; catalogs: Catalogs; callbacks: Callbacks; notice(message: string): void },
+  context: {
+    workspace: Workspace;
+    catalogs: Catalogs;
+    callbacks: Callbacks;
+    notice(message: string): void;
+    logs: SessionLogs;
+  },
 ): Promise<Toolbox> {
   const { sandbox, limits, memory, persist, home, allowedTools, mcpServers: servers = {} } = options;
-  const { workspace, catalogs, callbacks, notice } = context;
+  const { workspace, catalogs, callbacks, notice, logs } = context;
+  const files = options.contextFiles
+    ? fileTools
+    : withRules(
+        fileTools,
+        { root: catalogs.root, home, readable: sandbox.readable },
+        { messages: () => logs.main.state.messages, onSkipped: (skipped) => reportSkipped(skipped, notice) },
+      );
   const bash = bashTool({ sandbox, commandSeconds: limits.commandSeconds, inReview: workspace.inReview });
   const skillView = skillViewTool({ root: catalogs.root, entries: catalogs.skills });
   const tools = [
-    ...(options.project ? [...fileTools, bash] : []),
-    ...(options.project || catalogs.skills.length > 0 ? [skillView] : []),
+    ...(options.project ? [...files, bash] : []),
+    ...((options.project && !workspace.inReview) || catalogs.skills.length > 0 ? [skillView] : []),
     ...(memory ? memoryTools(home).filter(({ readOnly }) => persist || readOnly) : []),
     ...options.tools.map((tool) => customTool(tool, callbacks)),
   ];

@@ -1,4 +1,4 @@
-import { existsSync, readlinkSync } from "node:fs";
+import { existsSync, readdirSync, readlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { attempt, isWithin, realPathOf } from "../../util/paths.js";
@@ -71,9 +71,17 @@ function realTarget(path: string, prefix = "", followed = { links: 0 }): string 
   const real = prefix ? undefined : realPathOf(path);
   if (real) return real;
   const folder = realTarget(dirname(path), prefix, followed);
-  const entry = join(folder, basename(path));
+  const entry = join(folder, spellingIn(folder, basename(path)));
   const link = attempt(() => readlinkSync(entry));
   if (!link) return entry;
   if (++followed.links > MAX_LINKS) throw new ToolFailure("failed", "The path leads into a loop of links.");
   return realTarget(resolve(folder, isAbsolute(link) ? prefix + link : link), prefix, followed);
+}
+
+/** A name can have its accents composed or not, and a model writes them composed. The one that exists is meant. */
+function spellingIn(folder: string, name: string): string {
+  if (name.normalize("NFC") === name.normalize("NFD")) return name;
+  const names = attempt(() => readdirSync(folder)) ?? [];
+  const [only, other] = names.filter((found) => found.normalize() === name.normalize());
+  return only && !other ? only : name;
 }

@@ -1,0 +1,220 @@
+// Finds the files in which a team writes its rules for agents. docs/rules.md describes them.
+import { readdirSync, statSync } from "node:fs";
+import { join, posix, resolve } from "node:path";
+import { hasCode } from "../../util/errors.js";
+import { attempt } from "../../util/paths.js";
+import { truncateEnd } from "../../util/text.js";
+import { label } from "./context-files.js";
+import type { Skipped } from "./entries.js";
+import { type Bounds, readText, realPathWithin, reasonOf } from "./read.js";
+
+export interface Rule {
+  path: string;
+  text: string;
+  /** The globs of the files that it is for. Empty if it is for all. */
+  scope: string[];
+}
+
+type FoundRule = Rule & { covers(path: string): boolean };
+
+interface Source {
+  /** Where it lies in a folder, in any letter case. Of several, the first that exists counts. */
+  names: string[];
+  /** It counts only at the project's top, and only in a review. */
+  forReview?: true;
+  /** It is a folder of such files, whose front matter has their globs under `key`. */
+  folder?: { files: RegExp; key: string; needsGlobs?: true };
+}
+
+const SOURCES: Source[] = [
+  { names: ["AGENTS.override.md", "AGENTS.md"] },
+  { names: ["CLAUDE.md"] },
+  { names: [".claude/CLAUDE.md"] },
+  { names: [".claude/rules"], folder: { files: /\.md$/i, key: "paths" } },
+  { names: [".github/copilot-instructions.md"], forReview: true },
+  {
+    names: [".github/instructions"],
+    forReview: true,
+    folder: { files: /\.instructions\.md$/i, key: "applyTo", needsGlobs: true },
+  },
+  { names: ["REVIEW.md"], forReview: true },
+];
+
+const MAX_IMPORT_HOPS = 4;
+const CODE = /^[ \t]*(`{3,}|~{3,})[^\n`]*\n[\s\S]*?(?:^[ \t]*\1|(?![\s\S]))|(`{1,2})[^`\n]+\2/gm;
+const IMPORT = /(?<![^\s(*])@((?:\\ |[^\s()*])+)/g;
+
+/** One project's rule files. A folder is read when a file in it is first asked about. */
+export class RuleFiles {
+  readonly skipped: Skipped[] = [];
+  readonly #byFolder = new Map<string, Promise<FoundRule[]>>();
+  readonly #listings = new Map<string, string[]>();
+
+  constructor(
+    private readonly bounds: Bounds,
+    private readonly reader: "review" | "session",
+  ) {}
+
+  /** The rules for every file of the project. */
+  async general(): Promise<Rule[]> {
+    return distinct((await this.#in(".")).filter(({ scope }) => scope.length === 0));
+  }
+
+  /** The rules for these files, from the top down, apart from those that are `known`. */
+  async forFiles(paths: readonly string[], known: readonly Rule[] = []): Promise<Rule[]> {
+    const rules: Rule[] = [];
+    const inside = paths.filter((path) => !/^(\/|\.\.\/)/.test(path));
+    for (const folder of new Set(inside.flatMap(foldersAbove))) {
+      rules.push(...(await this.#in(folder)).filter(({ covers }) => inside.some(covers)));
+    }
+    const isKnown = ({ text, scope }: Rule) =>
+      known.some(
+        (old) =>
+          old.text === text && (old.scope.length === 0 || scope.every((glob) => old.scope.includes(glob))),
+      );
+    return distinct(rules.filter((rule) => !isKnown(rule)));
+  }
+
+  #in(folder: string): Promise<FoundRule[]> {
+    const rules = this.#byFolder.get(folder) ?? this.#readFolder(folder);
+    this.#byFolder.set(folder, rules);
+    return rules;
+  }
+
+  async #readFolder(folder: string): Promise<FoundRule[]> {
+    const rules: FoundRule[] = [];
+    for (const source of SOURCES) {
+      if (source.forReview && (folder !== "." || this.reader !== "review")) continue;
+      const found = source.names.map((name) => this.#find(folder, name)).find(Boolean);
+      if (!found) continue;
+      for (const path of source.folder ? this.#filesUnder(found, source.folder.files) : [found]) {
+        const rule = await this.#readRule(path, folder, source).catch((error) => this.#skip(path, error));
+        if (rule) rules.push(...this.#withImports(rule));
+      }
+    }
+    return rules.filter(({ text }) => text !== "");
+  }
+
+  async #readRule(path: string, folder: string, source: Source): Promise<FoundRule | undefined> {
+    const text = readText(this.bounds, path).trim();
+    const prefix = folder === "." ? "" : `${folder}/`;
+    const forFolder = {
+      path,
+      text,
+      scope: prefix ? [`${prefix}**`] : [],
+      covers: (file: string) => file.startsWith(prefix),
+    };
+    if (!source.folder) return forFolder;
+    const { globMatcher, readScope } = await import("./rule-scope.js");
+    const { globs, excluded, body } = readScope(text, source.folder.key);
+    if (excluded.includes("code-review") && this.reader === "review") return undefined;
+    if (!globs) return source.folder.needsGlobs ? undefined : { ...forFolder, text: body.trim() };
+    const matches = globMatcher(globs);
+    const covers = (file: string) => file.startsWith(prefix) && matches(file.slice(prefix.length));
+    return { path, text: body.trim(), scope: globs.map((glob) => prefix + glob), covers };
+  }
+
+  /** An import holds for the same files as the rule that names it. */
+  #withImports(rule: FoundRule): FoundRule[] {
+    const all = [{ ...rule, hops: 0 }];
+    const seen = new Set([rule.path]);
+    for (const { path: from, text, hops } of all) {
+      if (hops === MAX_IMPORT_HOPS) break;
+      for (const [, written = ""] of text.replace(CODE, " ").matchAll(IMPORT)) {
+        const name = written.replaceAll("\\ ", " ").replace(/#.*|[.,;:!?]{1,3}$/, "");
+        const isOutside = /^[~/]/.test(name);
+        const path = isOutside ? name : posix.join(posix.dirname(from), name);
+        if (seen.has(path)) continue;
+        seen.add(path);
+        try {
+          if (isOutside) throw new Error("An import must be a path from the file that names it.");
+          // Most words after an @ are people and packages.
+          if (!attempt(() => statSync(resolve(this.bounds.root, path)).isFile())) continue;
+          all.push({ ...rule, path, text: readText(this.bounds, path).trim(), hops: hops + 1 });
+        } catch (error) {
+          this.#skip(path, error);
+        }
+      }
+    }
+    return all;
+  }
+
+  #find(folder: string, name: string): string | undefined {
+    let path = folder;
+    for (const step of name.split("/")) {
+      const names = this.#list(path);
+      const found = names.includes(step)
+        ? step
+        : names.find((other) => other.toLowerCase() === step.toLowerCase());
+      if (!found) return undefined;
+      path = posix.join(path, found);
+    }
+    return path;
+  }
+
+  #list(folder: string): string[] {
+    const names =
+      this.#listings.get(folder) ?? attempt(() => readdirSync(join(this.bounds.root, folder)).sort()) ?? [];
+    this.#listings.set(folder, names);
+    return names;
+  }
+
+  /** `seen` holds real paths, so that a loop of links ends. */
+  #filesUnder(path: string, wanted: RegExp, seen = new Set<string>()): string[] {
+    if (wanted.test(path)) return [path];
+    try {
+      const real = realPathWithin(this.bounds, path);
+      if (seen.has(real)) return [];
+      seen.add(real);
+      return this.#list(path).flatMap((name) => this.#filesUnder(`${path}/${name}`, wanted, seen));
+    } catch (error) {
+      return this.#skip(path, error) ?? [];
+    }
+  }
+
+  #skip(path: string, error: unknown): undefined {
+    const isNews = !hasCode(error, "ENOENT") && !this.skipped.some((other) => other.path === path);
+    if (isNews) this.skipped.push({ path, reason: reasonOf(error) });
+  }
+}
+
+function foldersAbove(path: string): string[] {
+  const steps = path.split("/");
+  return steps.map((_, index) => steps.slice(0, index).join("/") || ".");
+}
+
+/** `CLAUDE.md` is often a link to `AGENTS.md`, a copy of it, or imports it. */
+function distinct(rules: readonly Rule[]): Rule[] {
+  const byText = new Map<string, Rule>();
+  for (const { path, text, scope } of rules) {
+    const twin = byText.get(text) ?? { path, text, scope };
+    const isForAll = twin.scope.length === 0 || scope.length === 0;
+    byText.set(text, { ...twin, scope: isForAll ? [] : [...new Set([...twin.scope, ...scope])] });
+  }
+  return [...byText.values()];
+}
+
+export function ruleLabel({ path, scope }: Omit<Rule, "text">): string {
+  return label(path, scope.length > 0 ? `, for ${JSON.stringify(scope.join(", "))}` : "");
+}
+
+/** Labels each rule. If they do not fit `bytes`, the longest are cut, so that none crowds out another. */
+export function showRules(
+  rules: readonly Rule[],
+  bytes = Number.POSITIVE_INFINITY,
+  onCut?: (path: string) => void,
+): string {
+  const sizes = rules.map(({ text }) => Buffer.byteLength(text)).sort((a, b) => a - b);
+  let [room, share] = [bytes, bytes];
+  for (const [index, size] of sizes.entries()) {
+    share = Math.floor(room / (sizes.length - index));
+    if (size > share) break;
+    room -= size;
+  }
+  const sections = rules.map(({ path, text, scope }) => {
+    const shown = truncateEnd(text, share);
+    if (shown !== text) onCut?.(path);
+    return `${ruleLabel({ path, scope })}\n${shown}`;
+  });
+  return sections.join("\n\n");
+}
