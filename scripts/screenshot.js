@@ -1,5 +1,5 @@
 // Draws docs/chat.svg from a real chat on a scripted model. Needs tmux and a build.
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -12,40 +12,46 @@ const [CELL, ROW, MARGIN, TITLE_BAR] = [8.4, 19, 20, 36];
 const INK = "#e6edf3";
 const COLOURS = { 31: "#ff7b72", 32: "#7ee787", 33: "#e3b341", 35: "#d2a8ff", 36: "#79c0ff", 39: INK };
 
-const TASKS = [
-  { agent: "explorer", task: "Find what calls pageCount" },
-  { agent: "explorer", task: "Check how pages are counted" },
+const TEST = `import { exportOrders } from "./src/orders.js";
+const { length } = exportOrders(Array(120).fill({}));
+console.log(length === 120 ? "ok" : "not ok", "- exported", length, "of 120 orders");
+process.exitCode = length === 120 ? 0 : 1;
+`;
+
+const runTest = { tool: "bash", input: { command: "node test.js" } };
+const STEPS = [
+  runTest,
+  { tool: "edit_file", input: { path: "src/pages.js", old_string: BAD_LINE, new_string: GOOD_LINE } },
+  runTest,
+  "`pageCount` rounded **down**, so a last page that was not full was never read. It rounds up now, and the test passes.",
 ];
 
-function script({ role, task, results }) {
-  if (role && task.endsWith(TASKS[0].task)) {
-    return results[0]
-      ? "exportOrders loops up to it, at src/orders.js:5."
-      : { tool: "search_files", input: { pattern: "pageCount" } };
-  }
-  if (role)
-    return results[0]
-      ? "src/pages.js:2 rounds down."
-      : { tool: "read_file", input: { path: "src/pages.js" } };
-  return [
-    { tool: "spawn_agent", input: { tasks: TASKS } },
-    { tool: "edit_file", input: { path: "src/pages.js", old_string: BAD_LINE, new_string: GOOD_LINE } },
-    "pageCount rounded down, so a last page that was not full was never read. It rounds up now.",
-  ][results.length];
-}
-
 async function record(folder) {
-  const env = { PATH: process.env.PATH, LANG: "C.UTF-8", HOME: folder, ...(await serveScript(script)) };
+  const env = {
+    PATH: process.env.PATH,
+    LANG: "C.UTF-8",
+    HOME: folder,
+    ...(await serveScript(({ results }) => STEPS[results.length])),
+  };
+  const cwd = realpathSync(createShop(folder));
+  const save = (name, value) => writeFileSync(join(folder, ".mino", name), JSON.stringify(value));
+  writeFileSync(join(cwd, "test.js"), TEST);
+  mkdirSync(join(folder, ".mino"));
+  save("permissions.json", { [cwd]: { commands: ["node test.js"] } });
+  // A scripted model has no price of its own.
+  save("config.json", { price: { input: 1, output: 5 } });
   const cli = fileURLToPath(new URL("../dist/cli.js", import.meta.url));
-  const terminal = openTerminal([process.execPath, cli], { cwd: createShop(folder), env, columns: COLUMNS });
+  const terminal = openTerminal([process.execPath, cli], { cwd, env, columns: COLUMNS, rows: 60 });
   try {
-    await terminal.waitFor(/You>$/);
-    terminal.enter("The order export loses rows. Find out why, and fix it.");
-    await terminal.waitFor(/spawn_agent.*\[y\/N\]$/s);
-    terminal.enter("y");
+    await terminal.waitFor("type /help");
+    terminal.enter("The export loses orders, and @test.js fails. Fix it.");
     await terminal.waitFor(/edit_file.*\[y\/N\]$/s);
     terminal.enter("y");
-    await terminal.waitFor(/Assistant>.*You>$/s);
+    await terminal.waitFor(/tokens in.*You>$/s);
+    terminal.type("/re");
+    await terminal.waitFor("/review");
+    terminal.press("Down");
+    await terminal.waitFor("→ /review");
     return terminal.capture("-e").split("\n");
   } finally {
     terminal.close();
@@ -63,7 +69,9 @@ function drawRows(rows) {
       for (const code of codes.match(/\d+/g) ?? []) {
         Object.assign(
           style,
-          { 0: plain, 1: { bold: true }, 2: { dim: true } }[code] ?? { fill: COLOURS[code] ?? style.fill },
+          { 0: plain, 1: { bold: true }, 2: { dim: true }, 22: { bold: false, dim: false } }[code] ?? {
+            fill: COLOURS[code] ?? style.fill,
+          },
         );
       }
       const x = MARGIN + (column + text.length - text.trimStart().length) * CELL;

@@ -27,6 +27,7 @@ export function openTerminal(command, { cwd, env, columns = 80, rows = 40 }) {
     press: (...keys) => tmux("send-keys", ...keys),
     enter: (line) => tmux("send-keys", "-l", "--", `${line}\r`),
     paste: (text) => tmux("set-buffer", "--", text, ";", "paste-buffer", "-p"),
+    resize: (width, height) => tmux("resize-window", "-x", `${width}`, "-y", `${height}`),
     async waitFor(pattern) {
       const deadline = Date.now() + PATIENCE_MS;
       for (;;) {

@@ -1,12 +1,12 @@
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
-import { columns, safe } from "./terminal.js";
+import { clip, columns, safe } from "./terminal.js";
 
 /** Breaks one line between words. The rows keep their spaces, so a streamed line can go on from the last. */
-export function wrap(line: string, width: number): string[] {
+export function wrap(line: string, width: number, options: { hard?: boolean } = {}): string[] {
   if (width === Number.POSITIVE_INFINITY || stringWidth(line) <= width) return [line];
   // A long word such as a URL stays whole, so that it can be copied. Only an endless one is broken.
-  const hard = line.split(" ").some((word) => word.length > 500);
+  const hard = options.hard ?? line.split(" ").some((word) => word.length > 500);
   return wrapAnsi(line, width, { hard, trim: false }).replaceAll("\n ", " \n").split("\n").filter(Boolean);
 }
 
@@ -21,4 +21,27 @@ export function indent(text: string, margin: string): string {
 /** Says how long a row may be beside a margin. Only a terminal sets a bound. */
 export function textWidth(margin: number): number {
   return process.stdout.isTTY ? Math.max(20, columns() - margin - 1) : Number.POSITIVE_INFINITY;
+}
+
+/** Breaks a line of code at the last column that fits, and keeps every space. */
+export function breakLine(line: string, width: number): string[] {
+  if (width === Number.POSITIVE_INFINITY) return [line];
+  const rows: string[] = [];
+  let [row, used] = ["", 0];
+  for (const character of line.replaceAll("\t", "    ")) {
+    const size = character <= "~" ? 1 : stringWidth(character);
+    if (row && used + size > width) {
+      rows.push(row);
+      [row, used] = ["", 0];
+    }
+    row += character;
+    used += size;
+  }
+  return [...rows, row];
+}
+
+/** Returns safe text on one row, whose end is `…` if some was cut. Wide characters count for two columns. */
+export function clipRow(line: string, width: number): string {
+  const [row = "", more] = breakLine(clip(line, Math.min(width + 1, 400)), width - 1);
+  return more === undefined ? row : `${row}…`;
 }

@@ -1,7 +1,20 @@
 import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { project } from "../support/project.js";
 import { call, deferred } from "../support/session.js";
-import { chat, HOSTILE, hasSandbox, hasTmux, lastText, SPELLED, write } from "./support.js";
+import {
+  chat,
+  HOSTILE,
+  hasSandbox,
+  hasTmux,
+  homeFile,
+  lastText,
+  SPELLED,
+  save,
+  scripted,
+  textOf,
+  write,
+} from "./support.js";
 
 const isParent = ({ tools }) => tools.includes("spawn_agent");
 const hasResult = ({ messages }) => messages.at(-1).role === "tool";
@@ -40,17 +53,22 @@ describe.runIf(hasTmux)("in a terminal", () => {
     expect(screen).not.toContain("Working");
   });
 
-  test("a write shows a coloured diff with no raw control character, and Enter denies it", async () => {
-    const terminal = await chat([write("a", `${HOSTILE}\n`), "Denied."]);
+  test("a write shows a coloured diff with no raw control character; Ctrl+C withdraws it, and Enter denies it", async () => {
+    const terminal = await chat([write("a", `${HOSTILE}\n`), write("b"), "Denied."]);
 
     terminal.enter("Go.");
     await terminal.question("write_file");
     const coloured = terminal.capture("-e");
+    terminal.type("y");
+    terminal.press("C-c");
+    await terminal.prompt("Cancelled.");
+    terminal.enter("Hi.");
+    await terminal.question('Path: "b"');
     terminal.enter("");
     await terminal.prompt("Denied.");
 
     expect(coloured).toContain(`\x1b[32m+${SPELLED}`);
-    expect(readdirSync(terminal.cwd)).toEqual([]);
+    expect([readdirSync(terminal.cwd), lastText(terminal.requests[1])]).toEqual([[], "Hi."]);
   });
 
   test("a approves one tool until the session ends, and its calls are still shown", async () => {
@@ -83,10 +101,46 @@ describe.runIf(hasTmux)("in a terminal", () => {
     terminal.enter("a");
     await terminal.prompt("Done.");
 
-    expect(screen).toContain('[Tool: bash]\nCommand: "touch b"\nSandbox: "on"\n');
-    expect(screen.match(/always allow/g)).toHaveLength(1);
+    expect(screen).toContain('[Tool: bash]\n$ touch b\nSandbox: "on"\n');
+    expect(screen.slice(screen.indexOf("touch c"))).not.toContain("always allow");
     expect(readdirSync(terminal.cwd).sort()).toEqual(["a", "b"]);
   });
+
+  test.runIf(hasSandbox)(
+    "p keeps a pattern or a folder for the project, and covers nothing else",
+    async () => {
+      const cwd = project({ "src/x": "", "src2/x": "" });
+      const bash = (command, sandbox) => call("bash", { command, sandbox });
+      const refused = [bash("ls; touch c"), bash("ls", false), bash("rm *"), write("src2/c")];
+      save("permissions.json", { "/another": { folders: ["."] } });
+      const terminal = await chat(
+        [bash("ls -a 2>&1"), write("src/a"), bash("ls src"), write("src/b"), ...refused, "Done."],
+        { cwd },
+      );
+
+      terminal.enter("Go.");
+      for (const [question, answer] of [
+        ["p: always allow `ls *` in this project", "p"],
+        ["p: always allow edits under src/ in this project", "p"],
+        ['$ ls; touch c\nSandbox: "on"\nThe folder, environment and limits are as before.', "n"],
+        ['Sandbox: "off', "p"],
+        ["$ rm *", "p"],
+        ['Path: "src2/c"', "n"],
+      ]) {
+        await terminal.question(question);
+        terminal.enter(answer);
+      }
+
+      expect((await terminal.prompt("Done.")).match(/(?<=Tool result: )\w+/g)).toEqual([
+        ...Array(4).fill("completed"),
+        ...Array(4).fill("denied"),
+      ]);
+      expect(JSON.parse(textOf(homeFile("permissions.json")))[cwd]).toEqual({
+        commands: ["ls *"],
+        folders: ["src"],
+      });
+    },
+  );
 
   test("a line sent or begun before a question is not its answer", async () => {
     const first = deferred();
@@ -98,7 +152,7 @@ describe.runIf(hasTmux)("in a terminal", () => {
     terminal.type("ye");
     await terminal.waitFor(/You> ye$/);
     first.resolve(write("a"));
-    await terminal.waitFor(/A question is waiting.*\nYou> ye$/);
+    await terminal.waitFor(/A question is waiting.*\n─.*\nYou> ye$/);
     terminal.enter("s");
     await terminal.question("write_file");
     terminal.enter("n");
@@ -109,20 +163,6 @@ describe.runIf(hasTmux)("in a terminal", () => {
       { role: "user", text: expect.stringMatching(/y$/) },
       { role: "user", text: expect.stringMatching(/yes$/) },
     ]);
-  });
-
-  test("Ctrl+C withdraws a question, and what was typed for it", async () => {
-    const terminal = await chat([write("a"), "Hello."]);
-
-    terminal.enter("Go.");
-    await terminal.question("write_file");
-    terminal.type("y");
-    terminal.press("C-c");
-    await terminal.prompt("Cancelled.");
-    terminal.enter("Hi.");
-    await terminal.prompt("Hello.");
-
-    expect([readdirSync(terminal.cwd), lastText(terminal.requests[1])]).toEqual([[], "Hi."]);
   });
 
   test("a background task's question waits for the line being typed, and holds back later output", async () => {
@@ -150,5 +190,25 @@ describe.runIf(hasTmux)("in a terminal", () => {
 
     expect(screen).toMatch(/Write\."\n.*\[y\/N\] y\n.*Assistant> Meanwhile\./s);
     expect(readdirSync(terminal.cwd)).toEqual(["a"]);
+  });
+});
+
+test("/permissions lists and removes rules, from a file as people save it", async () => {
+  const cwd = project();
+  const rules = {
+    [`${cwd}/`]: { Commands: ["npm test *"], folders: ["./src/"] },
+    "/another": { folders: ["a"] },
+  };
+  save("permissions.json", `\ufeff${JSON.stringify(rules, null, 2).replaceAll("\n", "\r\n")}`);
+
+  const { stdout } = await scripted([], [], {
+    cwd,
+    input: "/permissions\n/permissions remove 3\n/permissions remove 1\n",
+  });
+
+  expect(stdout).toMatch(/1 {2}`npm test \*`\n {2}2 {2}edits under src\/\n.*Give a number.*No longer/s);
+  expect(JSON.parse(textOf(homeFile("permissions.json")))).toEqual({
+    "/another": { commands: [], folders: ["a"] },
+    [cwd]: { commands: [], folders: ["src"] },
   });
 });

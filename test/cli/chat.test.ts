@@ -3,12 +3,14 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { listSessions } from "mino-sdk";
 import { describe, expect, test } from "vitest";
+import { branch, claim, confirm, lines } from "../review/support.js";
 import { project } from "../support/project.js";
-import { call, deferred, forever } from "../support/session.js";
+import { call, deferred } from "../support/session.js";
 import {
   chat,
   crashedSession,
   HOSTILE,
+  hasSandbox,
   hasTmux,
   lastText,
   openChat,
@@ -26,17 +28,23 @@ const counting = () => {
 const textsOf = (request) => request.messages.map(({ text }) => text);
 
 describe.runIf(hasTmux)("in a terminal", () => {
-  test("a turn shows its calls, a shortened result, a wrapped answer and its cost; Ctrl+C then exits", async () => {
+  test("a turn shows its calls, a shortened result, Markdown and its cost, at any width", async () => {
     const cwd = project({ "a.txt": "x\n".repeat(9) });
-    const terminal = await chat([call("read_file", { path: "a.txt" }), "seventeen ".repeat(9)], { cwd });
+    save("config.json", { price: { input: 1, output: 10 }, context_window: 100_000 });
+    const usage = { inputTokens: 20_000, outputTokens: 1000 };
+    const answer = { text: `${"seventeen ".repeat(9)}\n\n* **Bold** [link](x.md) 日本語`, usage };
+    const terminal = await chat([{ ...call("read_file", { path: "a.txt" }), usage }, answer], { cwd });
 
     terminal.enter("Read it.");
     const screen = await terminal.prompt("Assistant>");
+    terminal.resize(3, 40);
+    await terminal.waitFor("\n日\n");
+    terminal.resize(22, 40);
+    const narrow = await terminal.prompt("\nseventeen seventeen\nseventeen seventeen\n");
     terminal.press("C-c");
 
-    expect(
-      screen.slice(screen.indexOf("You>")).replace(/[\d,]+ tokens in, \d+ out · [\d.]+ s/, "COST"),
-    ).toBe(`You> Read it.
+    expect(narrow.match(/Read it|link/g)).toEqual(["Read it", "link"]);
+    expect(screen.slice(screen.indexOf("You>")).replace(/[\d.]+ s$/m, "TIME")).toBe(`You> Read it.
 
 [Tool: read_file]
 path: "a.txt"
@@ -48,65 +56,94 @@ path: "a.txt"
   5  x
   … 4 more lines
 
-Assistant> seventeen seventeen seventeen seventeen seventeen seventeen
-seventeen seventeen seventeen
-COST
+Assistant> seventeen seventeen seventeen seventeen seventeen seventeen seventeen
+seventeen seventeen
 
+* Bold link (x.md) 日本語
+40,000 tokens in, 2,000 out · $0.0600 · TIME
+
+── scripted · manual · context 21% · $0.0600 ───────────────────────────────────
 You>`);
     const [{ id }] = await listSessions();
-    expect(await terminal.waitFor("[exit 0]")).toContain(`mino --resume ${id}`);
+    expect((await terminal.waitFor("[exit 0]")).replaceAll("\n", "")).toMatch(new RegExp(`--resume ?${id}`));
   });
 
-  test("an answer shows as it streams, and stays when it is cancelled", async () => {
+  test("an answer shows as it streams, and stays when Esc cancels it; Ctrl+D cancels a turn and leaves", async () => {
     const terminal = await chat([
       { events: [{ choices: [{ delta: { content: "So far" } }] }], after: "hang" },
+      { events: [], after: "hang" },
     ]);
 
     terminal.enter("Go.");
     await terminal.waitFor(/Assistant> So far\n. Working/);
-    terminal.press("C-c");
+    terminal.press("Escape");
 
     expect(await terminal.prompt("Cancelled.")).toContain("You> Go.\nAssistant> So far\nCancelled.\n");
+    terminal.enter("Again.");
+    await terminal.waitFor("Working");
+    terminal.press("C-d");
+    expect(await terminal.waitFor("[exit 0]")).toContain("You> Again.\nCancelled.");
   });
 
-  test("Ctrl+C ends a running command, and another turn follows", async () => {
+  test("a command's output shows live, Ctrl+C ends it, and a failure keeps its tail", async () => {
     const script = [
-      call("bash", { command: "echo $$ > draft; mv draft pid; exec sleep 100" }),
+      call("bash", { command: "echo $$ > pid; seq 3; exec sleep 100" }),
+      call("bash", { command: "seq 100\nexit 3" }),
       "Still here.",
     ];
     const terminal = await chat(script, { args: ["--mode=bypass", "--sandbox=off"] });
 
     terminal.enter("Wait.");
-    await expect.poll(() => existsSync(join(terminal.cwd, "pid"))).toBe(true);
+    await terminal.waitFor(/ {2}2\n {2}3\n. Working/);
     terminal.press("C-c");
     await terminal.prompt("Cancelled.");
     terminal.enter("Again.");
 
-    expect(await terminal.prompt("Still here.")).toContain("[Tool result: cancelled]");
+    const screen = await terminal.prompt("Still here.");
+
+    expect(screen).toContain("[Tool result: cancelled]");
+    expect(screen).toMatch(
+      /\$ seq 100\n│ exit 3\n.*… 76 earlier lines\n {2}77\n.* {2}100\n {2}Exit code: 3\n/s,
+    );
     expect(() => process.kill(Number(textOf(terminal.cwd, "pid")), 0)).toThrow("ESRCH");
   });
 
-  test("a pasted block is one message, and waits for Enter", async () => {
-    const terminal = await chat(counting());
+  test("a pasted block waits for Enter; Ctrl+J adds a line; Tab completes files and commands", async () => {
+    const terminal = await chat(counting(), { cwd: project({ "src/pages.js": "", "b.js": "" }) });
 
+    terminal.enter("");
     terminal.type("See: ");
     terminal.paste("if (a) {\n\tb();\n\n/exit\n}");
-    await terminal.waitFor(/\.\.\.> }$/);
-    terminal.enter(" Why?");
+    await terminal.waitFor(/\/exit\n +}$/);
+    terminal.type("\nin @pag");
+    await terminal.waitFor("→ src/pages.js");
+    terminal.enter("\tWhy?");
     await terminal.prompt("Answer 1.");
+    terminal.type("/us");
+    await terminal.waitFor("→ /usage");
+    terminal.enter("\t");
+    await terminal.prompt("You> /usage\n");
+    // The list still offers /new when the rest arrives at once.
+    terminal.type("/");
+    await terminal.waitFor("→ /new");
+    terminal.enter("mode");
+    await terminal.prompt("Mode: manual");
 
-    expect(terminal.requests.map(lastText)).toEqual(["See: if (a) {\n\tb();\n\n/exit\n} Why?"]);
+    expect(terminal.requests.map(lastText)).toEqual([
+      "See: if (a) {\n\tb();\n\n/exit\n}\nin @src/pages.js Why?",
+    ]);
   });
 
-  test("the editor handles wide characters; Ctrl+C clears the line; history skips answers", async () => {
-    const terminal = await chat([write("a"), "Answer 1.", "Answer 2."]);
+  test("the editor handles wide characters; Ctrl+C clears the line; history skips answers; NO_COLOR holds", async () => {
+    const terminal = await chat([write("a"), "Answer 1.", "Answer 2."], { env: { NO_COLOR: "1" } });
 
     terminal.type("forget this");
     terminal.press("C-c");
     terminal.type("日本🙂語");
     terminal.press("Left", "BSpace");
     terminal.enter("é");
-    await terminal.question("write_file");
+    await terminal.question("+hi");
+    expect(terminal.capture("-e")).not.toContain("\x1b");
     terminal.enter("y");
     await terminal.prompt("Answer 1.");
     terminal.press("Up", "Enter");
@@ -158,9 +195,9 @@ You>`);
     terminal.enter("Go.");
     await terminal.prompt("Assistant> Started.");
     terminal.type("half a");
-    await terminal.waitFor(/\[subagent 1\/1\] Count\.\nYou> half a$/);
+    await terminal.waitFor(/\[subagent 1\/1\] Count\.\n─.*\nYou> half a$/);
     child.resolve("Forty-two.");
-    await terminal.waitFor(/\[subagent 1\/1\] completed.*\n.*next message\.\nYou> half a$/);
+    await terminal.waitFor(/\[subagent 1\/1\] completed.*\n.*next message\.\n─.*\nYou> half a$/);
     terminal.enter(" line");
     const screen = await terminal.prompt("Thanks.");
 
@@ -188,7 +225,7 @@ You>`);
   });
 
   test("a failed turn does not end the chat, and control characters never reach the terminal", async () => {
-    const terminal = await chat([new Error("Overheated."), HOSTILE]);
+    const terminal = await chat([new Error("Overheated."), `${HOSTILE} &#27;[2J`]);
 
     terminal.enter("One.");
     await terminal.prompt("Overheated.");
@@ -196,32 +233,50 @@ You>`);
     const screen = await terminal.prompt("Assistant>");
     terminal.press("C-d");
 
-    expect(screen).toContain(`Assistant> ${SPELLED}\n`);
+    expect(screen).toContain(`Assistant> ${SPELLED} &#27;[2J\n`);
     await terminal.waitFor("[exit 0]");
   });
 
-  test("Ctrl+D during a turn cancels it and leaves", async () => {
-    const terminal = await chat(forever);
+  test.runIf(hasSandbox)(
+    "!command, /diff, /review with its fix, /model and /undo share one conversation",
+    async () => {
+      const cwd = branch({ "a.js": lines(9) }, { "b.js": "b();\n" });
+      const edit = (from, to) => call("edit_file", { path: "a.js", old_string: from, new_string: to });
+      const steps = [edit("line 5;", "bug();"), "Edited.", edit("bug();", "fix();"), "Fixed."];
+      const findings = [claim("a.js", 5, "bug();", { title: "It crashes" })];
+      const roles = {
+        explorer: "Nothing.",
+        reviewer: call("submit_result", { findings }),
+        verifier: confirm,
+      };
+      const script = ({ messages }) =>
+        roles[/Subagent role "(.+?)"/.exec(messages[0].text)?.[1]] ?? steps.shift();
+      const terminal = await chat(script, { cwd, args: ["--mode=accept-edits"] });
+      const say = (line, reply) => {
+        terminal.enter(line);
+        return terminal.prompt(reply);
+      };
 
-    terminal.enter("Go.");
-    await terminal.waitFor("Working");
-    terminal.press("C-d");
+      await say("!cat b.js; exit 4", "  b();\nExit code: 4");
+      await say("Edit it.", "Edited.");
+      await say("/diff", "diff --git a/a.js b/a.js");
+      terminal.enter("/review");
+      await terminal.question("It crashes");
+      await say("n", "takes the findings");
+      await say("/model other", "── other · accept-edits");
+      await say("Fix it.", "Fixed.");
+      await say("/cost", "Reviews: ");
+      await say("/undo", "Restored a.js\nEarlier changes remain");
 
-    expect(await terminal.waitFor("[exit 0]")).toContain("Cancelled.");
-  });
-
-  test("an empty line gives a new prompt, and Tab completes a command", async () => {
-    const terminal = await chat([]);
-
-    terminal.enter("");
-    await terminal.prompt("You>");
-    terminal.type("/us");
-    terminal.press("Tab");
-    await terminal.waitFor("/usage");
-    terminal.enter("");
-
-    expect(await terminal.prompt("0 tokens")).toContain("You>\nYou> /usage\n0 tokens in, 0 out\n");
-  });
+      expect(textOf(cwd, "a.js")).toBe(lines(9, { 5: "bug();" }));
+      const { model, messages } = terminal.requests.at(-1);
+      expect([model, ...messages.filter(({ role }) => role === "user").map(({ text }) => text)]).toEqual([
+        "other",
+        expect.stringContaining("> $ cat b.js; exit 4\n> b();\n> Exit code: 4\n\nEdit it."),
+        expect.stringMatching(/> 1\. major: It crashes \(a\.js:5\).*\n\nFix it\.$/s),
+      ]);
+    },
+  );
 
   test("a terminal that cannot redraw still asks, and gets no escape code", async () => {
     const terminal = await chat([write("a"), "Done."], { env: { TERM: "dumb" } });
@@ -232,15 +287,6 @@ You>`);
     await terminal.prompt("Done.");
 
     expect(textOf(terminal.cwd, "a")).toBe("hi\n");
-    expect(terminal.capture("-e")).not.toContain("\x1b");
-  });
-
-  test("NO_COLOR is honoured", async () => {
-    const terminal = await chat([write("a")], { env: { NO_COLOR: "1" } });
-
-    terminal.enter("Go.");
-    await terminal.question("+hi");
-
     expect(terminal.capture("-e")).not.toContain("\x1b");
   });
 
@@ -337,9 +383,10 @@ You>`);
 });
 
 describe("with piped input", () => {
-  test("each line is a turn, and nothing is approved", async () => {
+  test("each line is a turn, and nothing is approved or run", async () => {
     const cwd = project();
-    const input = "Write.\r\ny\r\n/mode bypass\r\ny\r\n";
+    save("permissions.json", { [cwd]: { folders: ["."] } });
+    const input = "!touch a\r\ny\r\n/mode bypass\r\ny\r\n";
 
     const { code, stdout, requests } = await scripted([write("a"), "No.", "Why?", write("a"), "No."], [], {
       cwd,
@@ -347,7 +394,7 @@ describe("with piped input", () => {
     });
 
     expect([code, existsSync(join(cwd, "a"))]).toEqual([0, false]);
-    expect([0, 2, 3].map((index) => lastText(requests[index]))).toEqual(["Write.", "y", "y"]);
+    expect([0, 2, 3].map((index) => lastText(requests[index]))).toEqual(["!touch a", "y", "y"]);
     expect(stdout.match(/\[y\/N\] no/g)).toHaveLength(3);
     expect(stdout).not.toContain("\x1b");
   });
@@ -360,12 +407,24 @@ describe("with piped input", () => {
 
     expect(code).toBe(0);
     expect(stdout.match(/^\/\w+/gm).join(" ")).toBe(
-      "/new /sessions /resume /fork /clear /compact /mode /agents /usage /help /exit",
+      "/new /sessions /resume /fork /clear /compact /mode /model /permissions /agents /usage /cost /diff /undo /review /help /exit",
     );
     expect(stdout).toMatch(
-      /explorer {2}built in.*\/usage\n2,000 tokens in, 10 out\n.*Compacted the conversation/s,
+      /explorer {2}built in.*\/usage\n2,000 tokens in, 10 out · cost unknown\n.*Compacted the conversation/s,
     );
     expect(JSON.stringify(requests)).not.toContain("Never sent.");
+  });
+
+  test.each([
+    ["with no git", () => ({ PATH: "/nowhere" }), "needs git"],
+    ["in the home folder", (cwd) => ({ HOME: cwd }), "whole home folder"],
+  ])("%s, edits work and /undo says why it cannot", async (_, envOf, reason) => {
+    const cwd = project();
+    const options = { cwd, env: envOf(cwd), input: "Go.\n/undo\n" };
+
+    const { stdout } = await scripted([write("a"), "Done."], ["--mode=accept-edits"], options);
+
+    expect([textOf(cwd, "a"), stdout]).toEqual(["hi\n", expect.stringContaining(reason)]);
   });
 
   test("a line that fails gives exit code 1, and the rest still run", async () => {

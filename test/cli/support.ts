@@ -71,8 +71,8 @@ export function inTerminal(args, { cwd = project(), env = {} } = {}) {
   };
   return {
     ...terminal,
-    /** Waits for an empty prompt after this text. */
-    prompt: endsWith("\nYou>"),
+    /** Waits for an empty prompt after this text, with nothing running above it. */
+    prompt: endsWith(String.raw`(?<!Esc cancels\n─[^\n]*)\nYou>`),
     /** Waits for an open question after this text. */
     question: endsWith(String.raw`\[y/N\]`),
   };

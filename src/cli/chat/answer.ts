@@ -1,61 +1,36 @@
-import { columns, paint, safe } from "../terminal.js";
-import { wrap } from "../wrap.js";
+import { paint, safe } from "../terminal.js";
+import type { Dialogue } from "./dialogue.js";
+import type { Block } from "./screen.js";
 
 const LABEL = "Assistant>";
 
-/** Prints an answer as it streams. On a terminal, prose is wrapped, and code is left as it came. */
+/** Shows one answer as it streams: as Markdown on a screen that redraws, and elsewhere a line at a time. */
 export class StreamingAnswer {
-  #print: (line: string) => void;
-  #pending = "";
-  #started = false;
-  #labelled = false;
-  #inCode = false;
+  /** What is drawn again as the answer grows. */
+  readonly growing?: Block;
+  #unprinted = "";
+  #label = `${paint("green", LABEL)} `;
 
-  constructor(print: (line: string) => void) {
-    this.#print = print;
-  }
-
-  /** Returns the row that is still growing, if there is one. */
-  get unfinished(): string[] {
-    return this.#pending ? [this.#format(this.#pending.slice(0, 8 * columns()))] : [];
+  constructor(private readonly dialogue: Dialogue) {
+    this.growing = dialogue.markdown?.(LABEL, () => this.#unprinted);
   }
 
   add(text: string): void {
-    if (!this.#started && !text.trim()) return;
-    const [first, ...rest] = (
-      this.#started ? text : `${LABEL} ${text.trimStart().replace(/^```/, "\n```")}`
-    ).split("\n");
-    this.#started = true;
-    this.#extend(first ?? "");
-    for (const line of rest) {
-      if (/^\s*```/.test(this.#pending)) this.#inCode = !this.#inCode;
-      this.#finishRow(this.#pending);
-      this.#pending = "";
-      this.#extend(line);
-    }
+    this.#unprinted += text;
+    if (this.growing || !text.includes("\n")) return;
+    const lines = this.#unprinted.split("\n");
+    this.#unprinted = lines.pop() ?? "";
+    for (const line of lines) this.#printLine(line);
   }
 
   end(): void {
-    if (this.#pending.trim()) this.#finishRow(this.#pending);
-    this.#pending = "";
-    this.#started = this.#labelled = this.#inCode = false;
+    if (this.growing) this.dialogue.print(this.growing);
+    else if (this.#unprinted.trim()) this.#printLine(this.#unprinted);
   }
 
-  #extend(text: string): void {
-    this.#pending += text;
-    if (this.#inCode || !process.stdout.isTTY) return;
-    const rows = wrap(this.#pending, columns() - 1);
-    this.#pending = rows.pop() ?? "";
-    for (const row of rows) this.#finishRow(row);
-  }
-
-  #finishRow(row: string): void {
-    this.#print(this.#format(row));
-    this.#labelled = true;
-  }
-
-  #format(row: string): string {
-    const text = safe(row.trimEnd());
-    return this.#labelled ? text : paint("green", LABEL) + text.slice(LABEL.length);
+  #printLine(line: string): void {
+    const start = this.#label && line.startsWith("```") ? `${this.#label.trimEnd()}\n` : this.#label;
+    this.dialogue.print(start + safe(line.trimEnd()));
+    this.#label = "";
   }
 }

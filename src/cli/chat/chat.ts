@@ -1,30 +1,35 @@
 import { interruption, usageError } from "../exit.js";
 import type { Flags } from "../flags.js";
-import { paint } from "../terminal.js";
+import { modelOptions } from "../settings.js";
+import { isLive, paint } from "../terminal.js";
+import { runShell } from "./changes.js";
 import { type Chat, COMMANDS } from "./commands.js";
 import { Conversation } from "./conversation.js";
 import { Dialogue } from "./dialogue.js";
-import { Screen } from "./screen.js";
+import { PlainScreen } from "./plain-screen.js";
+import type { Screen } from "./screen.js";
 import { setUp } from "./setup.js";
 
 export async function chat(flags: Flags): Promise<void> {
   if (process.stdin.isTTY) await setUp(flags);
-  const screen = new Screen([...COMMANDS.keys()]);
-  const dialogue = new Dialogue(screen);
   let chat: Chat | undefined;
+  const screen = await openScreen(() => chat?.conversation.session.cwd ?? ".");
+  const dialogue = new Dialogue(screen);
+  dialogue.summary = () => chat?.conversation.summary ?? "";
   let leaving = false;
 
   const leave = () => {
     leaving = true;
     chat?.conversation.cancel();
-    screen.close();
+    void screen.close();
   };
+  const cancel = () => chat?.conversation.cancel() || dialogue.dismiss();
   const interrupt = () => {
-    if (chat?.conversation.cancel() || dialogue.dismiss()) return;
+    if (cancel()) return;
     if (screen.typing) screen.discardTyping();
     else leave();
   };
-  screen.on("interrupt", interrupt);
+  screen.on("interrupt", interrupt).on("escape", cancel);
   if (dialogue.interactive) {
     screen.once("close", leave);
     process.on("SIGINT", interrupt);
@@ -42,7 +47,7 @@ export async function chat(flags: Flags): Promise<void> {
       await handle(chat, line);
     }
   } finally {
-    screen.close();
+    await screen.close();
     await chat?.conversation.session.close();
   }
   const { id, messages } = chat.conversation.session;
@@ -50,19 +55,41 @@ export async function chat(flags: Flags): Promise<void> {
     dialogue.print(paint("dim", `To continue: mino --resume ${id}`));
 }
 
+/** The terminal library loads only where it can draw. */
+async function openScreen(project: () => string): Promise<Screen> {
+  if (!process.stdin.isTTY || !isLive(process.stdout)) return new PlainScreen();
+  const [{ LiveScreen }, { Completions }] = await Promise.all([
+    import("./live/screen.js"),
+    import("./live/completions.js"),
+  ]);
+  return new LiveScreen(new Completions(COMMANDS, project));
+}
+
 async function start(dialogue: Dialogue, flags: Flags): Promise<Chat> {
   const chat: Chat = {
     dialogue,
     conversation: await Conversation.open(dialogue, flags),
-    async switchTo(changes, extra) {
-      const { session } = chat.conversation;
+    async switchTo(changes, origin) {
+      const { session, flags } = chat.conversation;
       chat.conversation = await Conversation.open(
         dialogue,
         { ...flags, resume: undefined, continue: false, mode: session.mode, ...changes },
-        extra,
+        origin,
       );
       await session.close();
       await chat.conversation.answerPending();
+    },
+    async changeModel(model) {
+      const { session, flags } = chat.conversation;
+      // A session has one holder, so it must close before it opens again. What can fail is tried first.
+      await modelOptions({ ...flags, model });
+      const same = { cwd: session.cwd, resume: session.messages.length > 0 ? session.id : undefined };
+      const origin = { replaces: chat.conversation };
+      await session.close();
+      await chat.switchTo({ ...same, model }, origin).catch(async (error: unknown) => {
+        await chat.switchTo(same, origin);
+        throw error;
+      });
     },
   };
   return chat;
@@ -78,6 +105,9 @@ async function handle(chat: Chat, line: string): Promise<void> {
       if (!command) throw usageError(`There is no command ${name}. /help lists them.`);
       const reply = await command.run(chat, argument);
       if (reply) dialogue.print(reply);
+    } else if (dialogue.interactive && /^!\s*\S/.test(line)) {
+      // Piped text could come from anywhere, so only a person runs a command unasked.
+      await runShell(chat, line.slice(1).trim());
     } else {
       await conversation.send(line);
     }

@@ -1,27 +1,32 @@
-import { type Mode, readSession, type SessionOptions } from "mino-sdk";
+import { type Mode, readSession } from "mino-sdk";
 import { plural } from "../../util/text.js";
 import { describeRoles } from "../commands/agents.js";
 import { usageError } from "../exit.js";
 import { type Flags, MODES } from "../flags.js";
 import { findSession, sessionLine, usedSessions } from "../saved.js";
-import { paint } from "../terminal.js";
-import { tokens } from "../words.js";
+import { oneLine, paint } from "../terminal.js";
+import { shortPath, tokens } from "../words.js";
 import { indent } from "../wrap.js";
-import type { Conversation } from "./conversation.js";
+import { reviewAndFix, showDiff, undo } from "./changes.js";
+import type { Conversation, Origin } from "./conversation.js";
 import type { Dialogue } from "./dialogue.js";
+import { changeRules, describeRule, readRules, rulesPath } from "./rules.js";
+import type { Block } from "./screen.js";
 
 export interface Chat {
   dialogue: Dialogue;
   conversation: Conversation;
   /** Opens another session, and closes this one only when that has worked. */
-  switchTo(flags: Flags, extra?: Pick<SessionOptions, "fork">): Promise<void>;
+  switchTo(flags: Flags, origin?: Origin): Promise<void>;
+  /** Opens this session again, on another model. */
+  changeModel(model: string): Promise<void>;
 }
 
 interface SlashCommand {
   argument?: string;
   summary: string;
   /** Returns what to print. */
-  run(chat: Chat, argument: string): Promise<string> | string;
+  run(chat: Chat, argument: string): Promise<Block> | Block;
 }
 
 const LISTED_SESSIONS = 15;
@@ -32,7 +37,7 @@ const MEANINGS: Record<Mode, string> = {
   bypass: "Every call runs without asking, even a command outside the sandbox.",
 };
 
-const KEYS = `Type during a turn to steer it. Ctrl+C cancels the turn, clears the line, or at an empty prompt exits. ↑ brings back earlier lines, and Tab completes a command.`;
+const KEYS = `@ completes a file's name, and !COMMAND runs a command in the sandbox. Ctrl+J starts a new line, and ↑ brings back earlier messages. Type during a turn to steer it; Esc cancels it. Ctrl+C clears the line, or at an empty prompt exits.`;
 
 export const COMMANDS = new Map<string, SlashCommand>([
   ["/new", { summary: "Start a new session", run: startNew }],
@@ -42,6 +47,11 @@ export const COMMANDS = new Map<string, SlashCommand>([
   ["/clear", { summary: "Delete this conversation and its subagent logs", run: clear }],
   ["/compact", { summary: "Summarise older turns to make room", run: compact }],
   ["/mode", { argument: "[MODE]", summary: `Show or set the mode: ${MODES.join(", ")}`, run: mode }],
+  ["/model", { argument: "[NAME]", summary: "Show or change the model", run: model }],
+  [
+    "/permissions",
+    { argument: "[remove N]", summary: "List or remove what is always allowed", run: permissions },
+  ],
   ["/agents", { summary: "List the roles", run: ({ conversation }) => describeRoles(conversation.session) }],
   [
     "/usage",
@@ -49,6 +59,13 @@ export const COMMANDS = new Map<string, SlashCommand>([
       summary: "Show this session's tokens and cost",
       run: ({ conversation }) => tokens(conversation.session.usage),
     },
+  ],
+  ["/cost", { summary: "Show the cost, reviews included, and the context used", run: cost }],
+  ["/diff", { summary: "Show what this session has changed", run: showDiff }],
+  ["/undo", { summary: "Take back the last turn that changed files", run: undo }],
+  [
+    "/review",
+    { argument: "[BASE]", summary: "Review the project's change, then offer to fix it", run: reviewAndFix },
   ],
   ["/help", { summary: "Show this list", run: help }],
   ["/exit", { summary: "Leave", run: () => "" }],
@@ -84,12 +101,12 @@ async function fork(chat: Chat): Promise<string> {
   return `This is a copy. The original is at /resume ${id}`;
 }
 
-async function clear({ conversation: { session }, dialogue }: Chat): Promise<string> {
-  const { subagents } = await readSession(session.id);
+async function clear({ conversation, dialogue }: Chat): Promise<string> {
+  const { subagents } = await readSession(conversation.session.id);
   const logs = subagents.map(({ id, agent }) => paint("dim", `  ${id}  ${agent ?? ""}`.trimEnd()));
   const question = `Delete this conversation${logs.length > 0 ? ` and its ${plural(logs.length, "subagent log")}` : ""}?`;
   if (!(await dialogue.confirm(question, logs.join("\n")))) return "Nothing was deleted.";
-  await session.clear();
+  await conversation.clear();
   return "Cleared.";
 }
 
@@ -108,9 +125,40 @@ async function mode({ conversation: { session }, dialogue }: Chat, name: string)
   return `Mode: ${session.mode}. ${MEANINGS[session.mode]}`;
 }
 
+async function model(chat: Chat, name: string): Promise<string> {
+  if (!name) return oneLine(`Model: ${chat.conversation.modelName}. To change it: /model NAME`);
+  await chat.changeModel(name);
+  return oneLine(`Model: ${name}, until you leave the chat.`);
+}
+
+function cost({ conversation: { session, view } }: Chat): string {
+  return view.spending.describe(session.usage);
+}
+
+async function permissions({ conversation: { session } }: Chat, argument: string): Promise<string> {
+  const rules = await readRules(session.cwd);
+  if (argument) {
+    const which = /^remove +(\d+|all)$/i.exec(argument)?.[1]?.toLowerCase();
+    const removed = rules
+      .filter((_, index) => which === "all" || Number(which) === index + 1)
+      .map(describeRule);
+    if (removed.length === 0)
+      throw usageError("Give a number that /permissions lists, as in /permissions remove 1, or say all.");
+    await changeRules(session.cwd, (saved) => saved.filter((rule) => !removed.includes(describeRule(rule))));
+    return `No longer allowed without asking: ${removed.join(", ")}`;
+  }
+  if (rules.length === 0)
+    return "Nothing is always allowed in this project. To add to it, answer a question with p.";
+  return [
+    "Always allowed in this project:",
+    ...rules.map((rule, index) => `${String(index + 1).padStart(3)}  ${describeRule(rule)}`),
+    paint("dim", `/permissions remove N takes one out of ${shortPath(rulesPath())}`),
+  ].join("\n");
+}
+
 function help(): string {
   const lines = [...COMMANDS].map(
-    ([name, { argument = "", summary }]) => paint("cyan", `${name} ${argument}`.padEnd(14)) + summary,
+    ([name, { argument = "", summary }]) => paint("cyan", `${name} ${argument}`.padEnd(25)) + summary,
   );
   return `${lines.join("\n")}\n\n${paint("dim", indent(KEYS, ""))}`;
 }

@@ -1,8 +1,8 @@
 import { EventEmitter, once } from "node:events";
 import { explain } from "../exit.js";
-import { paint, safe } from "../terminal.js";
+import { columns, paint, safe } from "../terminal.js";
 import { indent } from "../wrap.js";
-import type { Screen } from "./screen.js";
+import { type Block, rowsOf, type Screen } from "./screen.js";
 
 const YOU = `${paint("cyan", "You>")} `;
 
@@ -17,18 +17,22 @@ export class Dialogue {
   readonly interactive = process.stdin.isTTY === true;
   /** Is set while a turn runs, and returns whether the turn took the line. */
   steer?: (line: string) => boolean;
+  /** Says what stays in view above the prompt. */
+  summary = () => "";
+  readonly markdown: Screen["markdown"];
   #screen: Screen;
   #changes = new EventEmitter();
   #messages: string[] = [];
-  #status: string[] = [];
+  #running: Block[] = [];
   #held: (() => void)[] = [];
   #question?: OpenQuestion;
   #waitingQuestions = 0;
-  #idle = false;
+  #afterGap = false;
   #closed = false;
 
   constructor(screen: Screen) {
     this.#screen = screen;
+    this.markdown = screen.markdown;
     screen.on("line", (line: string) => this.#route(line));
     screen.on("edit", () => this.#update());
     screen.on("close", () => {
@@ -38,15 +42,19 @@ export class Dialogue {
   }
 
   /** Nothing scrolls an open question away: lines wait until it is answered. */
-  print(text: string): void {
-    if (this.#question) this.#held.push(() => this.print(text));
-    else this.#screen.print(text);
+  print(block: Block): void {
+    if (this.#question) {
+      this.#held.push(() => this.print(block));
+      return;
+    }
+    this.#screen.print(block);
+    this.#afterGap = block === "";
   }
 
   /** Prints an empty line, unless the last line is empty already. */
   gap(): void {
     if (this.#question) this.#held.push(() => this.gap());
-    else if (!this.#screen.afterGap) this.#screen.print("");
+    else if (!this.#afterGap) this.print("");
   }
 
   report(error: unknown): void {
@@ -55,26 +63,23 @@ export class Dialogue {
     if (!this.interactive) process.exitCode = 1;
   }
 
-  setStatus(rows: string[]): void {
-    this.#status = rows;
+  showRunning(blocks: Block[]): void {
+    this.#running = blocks;
     if (!this.#question) this.#update();
   }
 
   /** Returns the next message, or undefined when the input has ended. */
   async next(): Promise<string | undefined> {
-    this.#idle = true;
     this.#update();
-    if (this.interactive && !this.#screen.live && !this.#closed) process.stdout.write(YOU);
+    if (this.interactive && !this.#closed) this.#screen.askForLine(YOU);
     while (this.#messages.length === 0 && !this.#closed) await once(this.#changes, "change");
-    this.#idle = false;
-    this.#update();
     const message = this.#messages.shift();
     if (message && !this.interactive) this.print(YOU + safe(message));
     return message;
   }
 
   /** Only a line begun after the question appeared can answer it. Undefined means that none came. */
-  async ask(details: string, prompt: string, signal?: AbortSignal): Promise<string | undefined> {
+  async ask(details: Block, prompt: string, signal?: AbortSignal): Promise<string | undefined> {
     await this.#waitForTurn(signal);
     if (signal?.aborted) return undefined;
     this.gap();
@@ -83,12 +88,15 @@ export class Dialogue {
       this.print(`${prompt}no ${paint("dim", "(only a person at a terminal can say yes)")}`);
       return undefined;
     }
+    // The question, its rule and this hint take the last rows.
+    if (rowsOf(details, columns()).length > (process.stdout.rows || Infinity) - 3)
+      this.print(paint("yellow", "This is longer than the window. Scroll up to read it all."));
     const withdraw = () => this.dismiss();
     signal?.addEventListener("abort", withdraw);
     return new Promise<string | undefined>((answer) => {
       this.#question = { prompt, answer };
-      if (!this.#screen.live) process.stdout.write(prompt);
       this.#update();
+      this.#screen.askForLine(prompt);
     }).finally(() => signal?.removeEventListener("abort", withdraw));
   }
 
@@ -101,6 +109,7 @@ export class Dialogue {
     if (!this.#question) return false;
     this.#screen.discardTyping();
     this.#screen.print(this.#question.prompt + paint("dim", "(withdrawn)"));
+    this.#afterGap = false;
     this.#answer(undefined);
     return true;
   }
@@ -116,10 +125,12 @@ export class Dialogue {
   }
 
   #route(line: string): void {
-    if (this.#question) {
-      this.#screen.forget(line);
-      this.#answer(line);
-    } else if (line.trim() && !(this.interactive && this.steer?.(line))) this.#messages.push(line);
+    if (this.interactive) this.#afterGap = false;
+    if (this.#question) this.#answer(line);
+    else if (line.trim()) {
+      this.#screen.remember(line);
+      if (!(this.interactive && this.steer?.(line))) this.#messages.push(line);
+    }
     this.#update();
   }
 
@@ -136,8 +147,11 @@ export class Dialogue {
       this.#waitingQuestions > 0 && typing
         ? [paint("yellow", "A question is waiting. Send or clear your line to see it.")]
         : [];
-    if (this.#question) this.#screen.show([], this.#question.prompt);
-    else this.#screen.show([...this.#status, ...waiting], this.#idle || typing ? YOU : "");
+    this.#screen.show({
+      running: this.#question ? [] : [...this.#running, ...waiting],
+      summary: this.summary(),
+      prompt: this.#question?.prompt ?? YOU,
+    });
     this.#changes.emit("change");
   }
 }

@@ -1,25 +1,34 @@
 import type { SessionEvent, SubagentRef } from "mino-sdk";
 import { FRAME_MS, spinner } from "../progress.js";
-import { columns, oneLine, paint } from "../terminal.js";
+import { oneLine, paint } from "../terminal.js";
 import { callSummary, outcome, prefix, remark, secondsSince } from "../words.js";
-import { indent } from "../wrap.js";
+import { clipRow, indent } from "../wrap.js";
 import { StreamingAnswer } from "./answer.js";
 import { type Call, describeResult, describeUnaskedCall } from "./calls.js";
+import { outputLines } from "./code.js";
 import type { Dialogue } from "./dialogue.js";
+import type { Block } from "./screen.js";
+import type { Spending } from "./spending.js";
 
 const SUBAGENT_ROWS = 5;
+const OUTPUT_ROWS = 8;
+const KEPT_OUTPUT = 8000;
 
 /** Turns a session's events into finished lines, and into live rows for whatever is still running. */
 export class EventView {
   #dialogue: Dialogue;
-  #answer: StreamingAnswer;
+  #answer?: StreamingAnswer;
+  /** The end of what each running command has printed, by its call. */
+  #outputs = new Map<string, string>();
   #subagents = new Map<string | null, string>();
   #work?: { label: string; start: number };
   #timer?: NodeJS.Timeout;
 
-  constructor(dialogue: Dialogue) {
+  constructor(
+    dialogue: Dialogue,
+    readonly spending: Spending,
+  ) {
     this.#dialogue = dialogue;
-    this.#answer = new StreamingAnswer((line) => dialogue.print(line));
   }
 
   /** Shows that `work` runs, until it ends. */
@@ -30,18 +39,26 @@ export class EventView {
       return await work();
     } finally {
       this.#work = undefined;
-      this.#answer.end();
+      this.#endAnswer();
+      this.#outputs.clear();
       this.#refresh();
     }
   }
 
   show(event: SessionEvent): void {
+    this.spending.follow(event);
     if (event.type === "tool_start" && !event.asked) this.showUnasked(event);
     if (event.subagent) this.#showSubagent(event, event.subagent);
     else this.#showParent(event);
-    const message = remark(event);
-    if (message) this.#dialogue.print(paint("yellow", indent(prefix(event.subagent) + message, "")));
-    this.#refresh();
+    this.#remark(event);
+  }
+
+  /** A review makes many calls, so they pass through the live rows and only each task's end is printed. */
+  showReview(event: SessionEvent): void {
+    if (event.type === "usage") this.spending.addReview(event.usage);
+    if (event.subagent && event.type !== "tool_result")
+      this.#showSubagent(event, event.subagent, "reading the change");
+    this.#remark(event);
   }
 
   showUnasked(call: Call): void {
@@ -49,26 +66,51 @@ export class EventView {
     this.#dialogue.print(describeUnaskedCall(call));
   }
 
+  #remark(event: SessionEvent): void {
+    const message = remark(event);
+    if (message) this.#dialogue.print(paint("yellow", indent(prefix(event.subagent) + message, "")));
+    this.#refresh();
+  }
+
   #showParent(event: SessionEvent): void {
-    if (event.type === "text") this.#answer.add(event.text);
-    if (event.type === "usage" || event.type === "retry") this.#answer.end();
+    if (event.type === "text") this.#addToAnswer(event.text);
+    if (event.type === "usage" || event.type === "retry") this.#endAnswer();
+    if (event.type === "tool_output")
+      this.#outputs.set(
+        event.callId,
+        ((this.#outputs.get(event.callId) ?? "") + event.text).slice(-KEPT_OUTPUT),
+      );
     if (event.type !== "tool_result") return;
+    this.#outputs.delete(event.callId);
     this.#dialogue.print(describeResult(event));
     this.#dialogue.gap();
   }
 
-  #showSubagent(event: SessionEvent, subagent: SubagentRef): void {
+  #addToAnswer(text: string): void {
+    if (this.#answer) this.#answer.add(text);
+    else if (text.trim()) {
+      this.#answer = new StreamingAnswer(this.#dialogue);
+      this.#answer.add(text.trimStart());
+    }
+  }
+
+  #endAnswer(): void {
+    this.#answer?.end();
+    this.#answer = undefined;
+  }
+
+  #showSubagent(event: SessionEvent, subagent: SubagentRef, task = subagent.task): void {
     const say = (text: string) => this.#dialogue.print(paint("magenta", prefix(subagent)) + text);
     const doing = (text: string) => this.#subagents.set(subagent.sessionId, prefix(subagent) + text);
     switch (event.type) {
       case "subagent_start":
-        doing(subagent.task);
+        doing(task);
         break;
       case "tool_start":
         doing(callSummary(event));
         break;
       case "tool_result":
-        doing(subagent.task);
+        doing(task);
         say(
           paint(event.status === "completed" ? "dim" : "yellow", oneLine(`${event.tool}: ${event.status}`)),
         );
@@ -85,13 +127,19 @@ export class EventView {
     const running = [...this.#subagents.values()];
     if (running.length > SUBAGENT_ROWS)
       running.splice(SUBAGENT_ROWS, Infinity, `and ${running.length - SUBAGENT_ROWS} more`);
-    if (this.#work)
-      running.push(`${this.#work.label} · ${secondsSince(this.#work.start, 0)} · Ctrl+C cancels`);
-    const rows = running.map((text) =>
-      paint("dim", oneLine(`${spinner()} ${text.slice(0, 1000)}`, columns() - 1)),
-    );
-    this.#dialogue.setStatus([...this.#answer.unfinished, ...rows]);
+    if (this.#work) running.push(`${this.#work.label} · ${secondsSince(this.#work.start, 0)} · Esc cancels`);
+    const outputs = [...this.#outputs.values()];
+    const rows: Block = (width) =>
+      [
+        ...outputs
+          .flatMap(outputLines)
+          .slice(-OUTPUT_ROWS)
+          .map((line) => `  ${line}`),
+        ...running.map((text) => oneLine(`${spinner()} ${text.slice(0, 1000)}`)),
+      ].map((row) => paint("dim", clipRow(row, width)));
+    const growing = this.#answer?.growing;
+    this.#dialogue.showRunning(growing ? [growing, rows] : [rows]);
     clearTimeout(this.#timer);
-    if (rows.length > 0) this.#timer = setTimeout(() => this.#refresh(), FRAME_MS).unref();
+    if (running.length > 0) this.#timer = setTimeout(() => this.#refresh(), FRAME_MS).unref();
   }
 }

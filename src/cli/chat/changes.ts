@@ -1,0 +1,101 @@
+// Carries out the commands about the project's files: /diff, /undo, /review and `!command`.
+import type { Review } from "mino-sdk/review";
+import { plural } from "../../util/text.js";
+import { usageError } from "../exit.js";
+import { benchOptions } from "../sandbox-access.js";
+import { projectOptions, reviewOptions } from "../settings.js";
+import { oneLine, paint } from "../terminal.js";
+import { diff, tail } from "./code.js";
+import type { Conversation } from "./conversation.js";
+import type { Dialogue } from "./dialogue.js";
+import type { Block } from "./screen.js";
+
+const SHELL_LINES = 200;
+const ATTACHED_CHARACTERS = 16_000;
+
+interface Context {
+  dialogue: Dialogue;
+  conversation: Conversation;
+}
+
+export async function showDiff({ conversation }: Context): Promise<Block> {
+  if (conversation.whyUnrecorded) throw usageError(conversation.whyUnrecorded);
+  const patch = await conversation.work("Comparing", () => conversation.session.diff());
+  if (patch === undefined) return "";
+  return patch ? diff(patch) : "This session has changed no file.";
+}
+
+export async function undo({ conversation }: Context): Promise<string> {
+  if (conversation.whyUnrecorded) throw usageError(conversation.whyUnrecorded);
+  const { session, view } = conversation;
+  const { restored, kept } = await view.during("Undoing", () => session.undo());
+  const lines = [
+    ...restored.map((path) => `Restored ${oneLine(path)}`),
+    ...kept.map((path) => paint("yellow", `Kept ${oneLine(path)}, which has changed since.`)),
+  ];
+  if (lines.length > 0 && (await session.diff()))
+    lines.push(paint("dim", "Earlier changes remain: /diff shows them, and /undo goes further back."));
+  return lines.join("\n") || "There is nothing to undo.";
+}
+
+export async function runShell({ conversation, dialogue }: Context, command: string): Promise<void> {
+  const result = await conversation.work("Running", (signal) =>
+    conversation.session.exec(command, { signal }),
+  );
+  if (!result) return;
+  const { exitCode, output } = result;
+  const ending = exitCode === null ? "Timed out" : `Exit code: ${exitCode}`;
+  if (output.trim()) dialogue.print(tail(output, SHELL_LINES));
+  dialogue.print(
+    paint(exitCode === 0 ? "dim" : "yellow", `${ending} · Your next message takes this to the model.`),
+  );
+  const end =
+    output.length > ATTACHED_CHARACTERS ? `…${output.slice(-ATTACHED_CHARACTERS).toWellFormed()}` : output;
+  conversation.attach("I ran a command", `$ ${command}\n${end.trimEnd()}\n${ending}`);
+}
+
+export async function reviewAndFix({ conversation, dialogue }: Context, base: string): Promise<string> {
+  const [{ review }, { readSource }, { toText }] = await Promise.all([
+    import("mino-sdk/review"),
+    import("../commands/review-source.js"),
+    import("../commands/review-text.js"),
+  ]);
+  const { cwd } = conversation.session;
+  const flags = { ...conversation.flags, cwd };
+  const options = {
+    ...(await reviewOptions(flags)),
+    ...projectOptions(flags),
+    ...(await benchOptions(flags, cwd)),
+  };
+  const result = await conversation.work("Reviewing", (signal) =>
+    review({
+      ...options,
+      base: base || undefined,
+      signal,
+      onEvent: (event) => conversation.view.showReview(event),
+    }),
+  );
+  if (!result) return "";
+  if (result.reviewed.length === 0 && result.status !== "partial")
+    return "Nothing to review. To compare with another commit, name it: /review HEAD~1";
+  dialogue.gap();
+  dialogue.print(toText(result, await readSource(result, { cwd })));
+  const count = result.findings.length;
+  if (count === 0) return "";
+  conversation.attach("A review of the change found this", describeFindings(result));
+  if (!(await dialogue.confirm(`Fix ${count === 1 ? "it" : `these ${plural(count, "finding")}`} now?`)))
+    return paint("dim", "Your next message takes the findings to the model.");
+  await conversation.send("Fix what the review found.");
+  return "";
+}
+
+function describeFindings({ findings }: Review): string {
+  const described = findings.map(({ severity, title, path, line, body, suggestion, proof }, index) => [
+    `${index + 1}. ${severity}: ${title} (${line === null ? path : `${path}:${line}`})`,
+    body,
+    suggestion && `Suggestion:\n${suggestion}`,
+    proof && `This script fails until it is fixed:\n${proof.script}`,
+    proof?.fix && `The script passed with this patch:\n${proof.fix.patch}`,
+  ]);
+  return described.map((parts) => parts.filter(Boolean).join("\n")).join("\n\n");
+}

@@ -1,0 +1,91 @@
+// Keeps what the person has chosen always to allow, by project, in permissions.json in the Mino home.
+import { join, posix } from "node:path";
+import { allowCommands, type CallRequest } from "mino-sdk";
+import { z } from "zod";
+import { attempt, realPathOf } from "../../util/paths.js";
+import { fields, home, parseJson, readOptional, saveJson } from "../files.js";
+import { oneLine } from "../terminal.js";
+import { patternsFor } from "./patterns.js";
+
+interface Rule {
+  kind: "commands" | "folders";
+  value: string;
+}
+
+const WHOLE_PROJECT = ".";
+
+const pattern = z
+  .string()
+  .trim()
+  .refine((text) => attempt(() => allowCommands(text)), 'Expected one plain command, such as "npm test *"');
+const folder = z
+  .string()
+  .trim()
+  .min(1)
+  .transform((path) => posix.normalize(path).replace(/(?<=.)\/(\*\*)?$/, ""))
+  .refine((path) => !/^(\/|\.\.(\/|$))/.test(path), 'Expected a folder within the project, such as "src"');
+const schema = z.record(
+  z.string(),
+  fields({ commands: z.array(pattern).default([]), folders: z.array(folder).default([]) }),
+);
+
+export const rulesPath = () => join(home(), "permissions.json");
+
+async function readAll() {
+  return parseJson(rulesPath(), (await readOptional(rulesPath())) || "{}", schema);
+}
+
+/** The file is read for each call, so a rule that another chat has removed stops at once. */
+export async function readRules(project: string): Promise<Rule[]> {
+  const entries = Object.entries(await readAll()).filter(([path]) => isSame(path, project));
+  return entries.flatMap(([, saved]) =>
+    (["commands", "folders"] as const).flatMap((kind) => saved[kind].map((value) => ({ kind, value }))),
+  );
+}
+
+export async function changeRules(project: string, change: (rules: Rule[]) => Rule[]): Promise<void> {
+  const rules = change(await readRules(project));
+  const valuesOf = (kind: Rule["kind"]) => [
+    ...new Set(rules.filter((rule) => rule.kind === kind).map(({ value }) => value)),
+  ];
+  const all = Object.entries(await readAll()).filter(([path]) => !isSame(path, project));
+  if (rules.length > 0) all.push([project, { commands: valuesOf("commands"), folders: valuesOf("folders") }]);
+  await saveJson(rulesPath(), Object.fromEntries(all));
+}
+
+/** A relative path would name whichever project is open. */
+function isSame(path: string, project: string): boolean {
+  return path === project || (path.startsWith("/") && realPathOf(path) === project);
+}
+
+export async function allows(rules: Rule[], request: CallRequest): Promise<boolean> {
+  const path = editedPath(request);
+  if (path !== undefined)
+    return rules.some(
+      ({ kind, value }) => kind === "folders" && (value === WHOLE_PROJECT || path.startsWith(`${value}/`)),
+    );
+  const patterns = rules.filter(({ kind }) => kind === "commands").map(({ value }) => value);
+  return (await allowCommands(...patterns)(request)) === true;
+}
+
+/** Returns rules that would allow this call and others like it, or none if it cannot have any. */
+export async function rulesFor(request: CallRequest): Promise<Rule[]> {
+  const path = editedPath(request);
+  const rules: Rule[] =
+    path === undefined
+      ? patternsFor(String(request.input.command)).map((value) => ({ kind: "commands", value }))
+      : [{ kind: "folders", value: posix.dirname(path) }];
+  // What is saved must be read back as exactly what was shown.
+  const isKept = ({ kind, value }: Rule) =>
+    oneLine(value) === value && (kind === "folders" ? folder : pattern).safeParse(value).data === value;
+  return rules.every(isKept) && (await allows(rules, request)) ? rules : [];
+}
+
+export function describeRule({ kind, value }: Rule): string {
+  if (kind === "commands") return `\`${oneLine(value)}\``;
+  return value === WHOLE_PROJECT ? "edits of any file" : `edits under ${oneLine(value)}/`;
+}
+
+function editedPath({ tool, path }: CallRequest): string | undefined {
+  return tool === "write_file" || tool === "edit_file" ? path : undefined;
+}
