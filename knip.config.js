@@ -9,7 +9,7 @@ export default {
   workspaces: {
     ".": {
       entry: ["bench/**/*.js", "examples/**/*.js", "scripts/*.js", "test/**/*.js"],
-      ignore: ["test/package/released/**"],
+      ignore: ["test/package/released/**", "test/runtimes/app/**"],
       // One pattern, since knip complains of each listed name that no file imports.
       ignoreDependencies: [new RegExp(`^(${inGroups.join("|")})$`)],
       ignoreBinaries: ["biome", "depcruise", "knip", "publint", "vitest"],

@@ -27,7 +27,7 @@ export default defineConfig({
         test: {
           name: "default",
           include: ["test/**/*.test.ts", "examples/**/*.test.ts"],
-          exclude: ["test/gitea", "test/live", "test/postgres", "test/temporal", "test/toolchains"],
+          exclude: ["test/{gitea,live,postgres,runtimes,temporal,toolchains}/**"],
         },
       },
       {
@@ -41,6 +41,10 @@ export default defineConfig({
         },
       },
       { extends: true, test: { name: "postgres", include: ["test/postgres/*.test.ts"] } },
+      {
+        extends: true,
+        test: { name: "runtimes", include: ["test/runtimes/*.test.ts"], testTimeout: 300_000 },
+      },
       {
         extends: true,
         test: { name: "toolchains", include: ["test/toolchains/*.test.ts"], testTimeout: 600_000 },

@@ -1,7 +1,6 @@
 // Three subagents fix one failing test, each in a checkout of its own. The smallest patch that
 // passes is applied, and until then nothing in your project changes.
-import { execFileSync } from "node:child_process";
-import { allowEdits, allowTools, spawn } from "mino-sdk";
+import { allowEdits, allowTools, applyPatches, spawn } from "mino-sdk";
 import { print } from "./terminal.js";
 import { watchTests } from "./watch-tests.js";
 
@@ -34,7 +33,7 @@ const [best] = candidates
 
 if (best) {
   print(`\n${best.patch}`);
-  execFileSync("git", ["apply"], { input: best.patch });
+  await applyPatches([best.patch]);
   print(`${best.name} is applied.`);
 } else {
   print("No patch passed, so nothing is applied.");

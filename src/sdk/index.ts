@@ -36,5 +36,7 @@ export type {
 export type { Task } from "./subagents/jobs.js";
 export { type Tool, type ToolContext, tool } from "./tools/custom.js";
 export { withImages } from "./tools/images.js";
+export { jsonSchema } from "./tools/json-schema.js";
 export type { McpServer } from "./tools/mcp/config.js";
 export { mcpLogin, mcpLogout } from "./tools/mcp/oauth/functions.js";
+export type { Schema } from "./tools/schema.js";

@@ -1,6 +1,7 @@
-// This file checks a user's JSON Schema for an answer. zod ignores a keyword that it cannot apply, and a
-// wrong answer would then fit, so such a keyword is refused here with its place in the schema.
+// This file checks a user's JSON Schema. zod ignores a keyword that it cannot apply, and a
+// wrong value would then fit, so such a keyword is refused here with its place in the schema.
 import { z } from "zod";
+import { once } from "./once.js";
 
 const EXPECTED = 'Expected a JSON Schema, such as {"type": "object", …} or what z.toJSONSchema() returns';
 const TYPES = ["object", "array", "string", "number", "integer", "boolean", "null"] as const;
@@ -14,52 +15,56 @@ const TYPED =
 /** Without one of these a schema accepts anything, as when a sample was given in its place. */
 const ESSENTIAL = ["type", "$ref", "enum", "const", "anyOf", "oneOf", "allOf"];
 
-const part: z.ZodType = z.preprocess(
-  (value) => (typeof value === "boolean" ? {} : value),
-  z.lazy(() => keywords),
-);
 const each = (names: string[], value: z.ZodType) =>
   Object.fromEntries(names.map((name) => [name, value.optional()]));
 
-const keywords = z
-  .looseObject({
-    ...each(BOUNDS, z.number()),
-    ...each(
-      ["exclusiveMinimum", "exclusiveMaximum"],
-      z.union([z.number(), z.boolean()], "Expected a number"),
-    ),
-    ...each(["additionalProperties", "additionalItems", "contains"], part),
-    ...each(["anyOf", "oneOf", "allOf", "prefixItems"], z.array(part)),
-    ...each(["$defs", "definitions", "patternProperties"], z.record(z.string(), part)),
-    ...each(["dependencies", "$dynamicRef"], z.never("This keyword is not supported")),
-    type: z.union([z.enum(TYPES), z.array(z.enum(TYPES))], `Expected one of ${TYPES.join(", ")}`).optional(),
-    properties: z.record(z.string(), part).optional(),
-    required: z.array(z.string()).optional(),
-    items: z.preprocess((value) => [value].flat(), z.array(part)).optional(),
-  })
-  .superRefine((schema, context) => {
-    const has = (...names: string[]) => names.find((name) => name in schema);
-    const typed = Object.keys(schema).find((name) => TYPED.test(name));
-    if (typed && has("$ref")) context.addIssue(`Move "${typed}" into what "$ref" names`);
-    else if (typed && !schema.type) context.addIssue(`"${typed}" works only beside "type". Add that`);
-    const count = has("minItems", "maxItems");
-    if (count && !has("items", "prefixItems"))
-      context.addIssue(`"${count}" works only beside "items". Add that`);
-    const stray = schema.required?.find((name) => !Object.hasOwn(schema.properties ?? {}, name));
-    if (stray !== undefined) context.addIssue(`"${stray}" is required, but is not in "properties"`);
-  });
-
-export const jsonSchema = z.record(z.string(), z.json(), EXPECTED).superRefine((schema, context) => {
-  const { error } = keywords.safeParse(schema);
-  for (const { path, message } of error?.issues ?? []) context.addIssue({ code: "custom", path, message });
-  if (error) return;
-  if (!ESSENTIAL.some((keyword) => keyword in schema)) return context.addIssue(EXPECTED);
-  try {
-    z.toJSONSchema(toZod(schema), { io: "input" });
-  } catch (cause) {
-    context.addIssue(`Cannot use this schema. ${(cause as Error).message}`);
-  }
+const keywords: () => z.ZodType = once(() => {
+  const part = z.preprocess((value) => (typeof value === "boolean" ? {} : value), z.lazy(keywords));
+  return z
+    .looseObject({
+      ...each(BOUNDS, z.number()),
+      ...each(
+        ["exclusiveMinimum", "exclusiveMaximum"],
+        z.union([z.number(), z.boolean()], "Expected a number"),
+      ),
+      ...each(["additionalProperties", "additionalItems", "contains"], part),
+      ...each(["anyOf", "oneOf", "allOf", "prefixItems"], z.array(part)),
+      ...each(["$defs", "definitions", "patternProperties"], z.record(z.string(), part)),
+      ...each(["dependencies", "$dynamicRef"], z.never("This keyword is not supported")),
+      type: z
+        .union([z.enum(TYPES), z.array(z.enum(TYPES))], `Expected one of ${TYPES.join(", ")}`)
+        .optional(),
+      properties: z.record(z.string(), part).optional(),
+      required: z.array(z.string()).optional(),
+      items: z.preprocess((value) => [value].flat(), z.array(part)).optional(),
+    })
+    .superRefine((schema, context) => {
+      const has = (...names: string[]) => names.find((name) => name in schema);
+      const typed = Object.keys(schema).find((name) => TYPED.test(name));
+      if (typed && has("$ref")) context.addIssue(`Move "${typed}" into what "$ref" names`);
+      else if (typed && !schema.type) context.addIssue(`"${typed}" works only beside "type". Add that`);
+      const count = has("minItems", "maxItems");
+      if (count && !has("items", "prefixItems"))
+        context.addIssue(`"${count}" works only beside "items". Add that`);
+      const stray = schema.required?.find((name) => !Object.hasOwn(schema.properties ?? {}, name));
+      if (stray !== undefined) context.addIssue(`"${stray}" is required, but is not in "properties"`);
+    });
 });
+
+/** It is built on first use, since most runs are given no JSON Schema. */
+export const checkableJsonSchema = once(() =>
+  z.record(z.string(), z.json(), EXPECTED).superRefine((schema, context) => {
+    const { error } = keywords().safeParse(schema, { jitless: true });
+    for (const { path, message } of error?.issues ?? []) context.addIssue({ code: "custom", path, message });
+    if (error) return;
+    if (!ESSENTIAL.some((keyword) => keyword in schema)) return context.addIssue(EXPECTED);
+    try {
+      z.toJSONSchema(toZod(schema), { io: "input" });
+    } catch (cause) {
+      context.addIssue(`Cannot use this schema. ${(cause as Error).message}`);
+    }
+  }),
+);
 
 export function toZod(schema: Record<string, unknown>): z.ZodType {
   return z.fromJSONSchema(schema, { defaultTarget: schema.definitions ? "draft-7" : "draft-2020-12" });

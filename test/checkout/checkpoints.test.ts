@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import {
   chmodSync,
+  cpSync,
   existsSync,
   readdirSync,
   readFileSync,
@@ -9,21 +10,30 @@ import {
   truncateSync,
 } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
-import { Checkpoints } from "../../src/sdk/checkout/checkpoints.js";
+import { setTimeout as sleep } from "node:timers/promises";
+import { deleteSession } from "mino-sdk";
+import { expect, test } from "vitest";
 import { commit, git, project, repository, writeFiles } from "../support/project.js";
+import { call, resultsOf, start } from "../support/session.js";
 
 /** A session, and `turn(script)`, in which its agent runs one command. */
-async function open(cwd, { resume = "id", persist = true, home = process.env.MINO_HOME } = {}) {
-  const checkpoints = new Checkpoints({ root: cwd, home, persist }, resume);
-  const close = () => checkpoints[Symbol.asyncDispose]();
-  onTestFinished(close);
-  async function turn(script) {
-    await checkpoints.beforeChange(new AbortController().signal);
-    execFileSync("bash", ["-ec", script], { cwd });
-    await checkpoints.endTurn();
+async function open(cwd, options = {}) {
+  const script = ({ messages }) => {
+    const { role, text } = messages.at(-1);
+    return role === "user" ? call("bash", { command: `set -e; ${text}` }) : "Done.";
+  };
+  const { session } = await start(script, {
+    cwd,
+    checkpoints: true,
+    mode: "bypass",
+    sandbox: "off",
+    ...options,
+  });
+  async function turn(command) {
+    await session.run(command);
+    expect(resultsOf(session).at(-1)).toMatchObject({ status: "completed" });
   }
-  return { session: Object.assign(checkpoints, { id: resume, close }), turn };
+  return { session, turn };
 }
 
 const read = (cwd, name) => readFileSync(join(cwd, name), "latin1");
@@ -190,4 +200,26 @@ test("checkpoints last across a resume, and without persist nothing is written u
 
   expect(await session.undo()).toEqual({ restored: ["a.txt"], kept: [] });
   expect(read(cwd, "a.txt")).toBe("b\n");
+  await session.close();
+  await deleteSession(session.id);
+  expect(readdirSync(join(process.env.MINO_HOME, "checkpoints"))).toEqual([]);
+});
+
+test("after a crash, the turn is taken back without what the user has changed since", async () => {
+  const [cwd, home] = [project({ "a.txt": "old\n", "b.txt": "old\n" }), project()];
+  const script = ({ messages }) => {
+    if (messages.length === 1) return call("bash", { command: "echo new >a.txt" });
+    // This is the home that a crash at this moment would leave.
+    cpSync(process.env.MINO_HOME, home, { recursive: true, preserveTimestamps: true });
+    return "Done.";
+  };
+  const crashed = await start(script, { cwd, checkpoints: true, mode: "bypass", sandbox: "off" });
+  await crashed.session.run("Go.");
+  await sleep(2100);
+  writeFiles(cwd, { "b.txt": "mine\n", "c.txt": "mine\n" });
+
+  const { session } = await open(cwd, { home, resume: crashed.session.id });
+
+  expect(await session.undo()).toEqual({ restored: ["a.txt"], kept: [] });
+  expect(read(cwd, "b.txt") + read(cwd, "c.txt")).toBe("mine\nmine\n");
 });

@@ -1,7 +1,7 @@
 import type { Image } from "mino-sdk";
 import type { ZodType } from "zod";
 import { imageTypeOf } from "../../util/image-type.js";
-import { jsonSchema, toZod } from "../../util/json-schema.js";
+import { checkableJsonSchema, toZod } from "../../util/json-schema.js";
 import { usageError } from "../exit.js";
 import { MIB, parseJson, readBytes, readText } from "../files.js";
 import { note } from "../progress.js";
@@ -57,5 +57,5 @@ export async function readImage(path: string): Promise<Image> {
 }
 
 export async function readSchema(path: string): Promise<ZodType> {
-  return toZod(parseJson(path, await readText(path), jsonSchema));
+  return toZod(parseJson(path, await readText(path), checkableJsonSchema()));
 }

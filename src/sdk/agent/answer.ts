@@ -1,16 +1,17 @@
-import { z } from "zod";
 import type { ToolCall } from "../core/messages.js";
 import type { Log } from "../log/log.js";
 import { ANSWER_RECEIVED, SUBMIT_RESULT } from "../log/turn-state.js";
-import { type AgentTool, defineTool, jsonSchemaOf } from "../tools/agent-tool.js";
+import { type AgentTool, defineTool } from "../tools/agent-tool.js";
 import { parseArguments } from "../tools/arguments.js";
+import { asObjectSchema } from "../tools/json-schema.js";
+import type { AnySchema } from "../tools/schema.js";
 import { SUBMIT_DESCRIPTION } from "./prompts.js";
 
 /** A returned string goes to the model as an objection. The answer stands if the model gives no other. */
 export type AnswerCheck<T> = (output: T, signal: AbortSignal) => Promise<string | undefined>;
 
 export interface AnswerOptions<T> {
-  output?: z.ZodType<T>;
+  output?: AnySchema<T>;
   checkAnswer?: AnswerCheck<T>;
 }
 
@@ -20,14 +21,13 @@ export interface TypedAnswer<T> {
   outputOf(submission: ToolCall): Promise<T>;
 }
 
-export function typedAnswer<T>(log: Log, schema: z.ZodType<T>, check?: AnswerCheck<T>): TypedAnswer<T> {
+export function typedAnswer<T>(log: Log, schema: AnySchema<T>, check?: AnswerCheck<T>): TypedAnswer<T> {
   // Outputs are remembered by call, so that the schema's transforms run only once in a process.
   const outputs = new Map<string, T>();
-  const isObject = jsonSchemaOf(schema).type === "object";
   const tool = defineTool<T>({
     name: SUBMIT_RESULT,
     description: SUBMIT_DESCRIPTION,
-    input: isObject ? schema : z.object({ result: schema }).transform(({ result }) => result),
+    input: asObjectSchema(schema),
     inspect: (output, { callId, signal }) => ({
       effect: "read",
       async run() {

@@ -21,7 +21,9 @@ export async function lockFile(folder: string, name: string): Promise<AsyncDispo
 async function lockByListening(name: string): Promise<() => void> {
   const key = `mino-${createHash("sha256").update(name).digest("hex")}`;
   // Node's versions pad a short abstract address differently, so this one has the full length.
-  const path = process.platform === "win32" ? `\\\\.\\pipe\\${key}` : `\0${key}`.padEnd(108, "-");
+  // Bun refuses that length.
+  const length = process.versions.bun ? 107 : 108;
+  const path = process.platform === "win32" ? `\\\\.\\pipe\\${key}` : `\0${key}`.padEnd(length, "-");
   const server = createServer((socket) => socket.destroy()).unref();
   await once(server.listen({ path, exclusive: true }), "listening");
   return () => server.close();

@@ -1,6 +1,6 @@
 // This file defines a batch. The client, the workflow and the worker each check what reaches them.
 import { z } from "zod";
-import { jsonSchema } from "../../util/json-schema.js";
+import { checkableJsonSchema } from "../../util/json-schema.js";
 import { checkInput } from "../check.js";
 import { MinoError } from "../core/errors.js";
 import { address } from "./address.js";
@@ -46,14 +46,14 @@ const tasks = z
 const YEAR_SECONDS = 365 * 24 * 3600;
 
 export const batchOptions = z.strictObject({
-  output: jsonSchema.optional(),
+  output: checkableJsonSchema().optional(),
   attempts: z.int().min(1).max(1000).default(3),
   timeoutSeconds: z.int().min(1).max(YEAR_SECONDS).default(3600),
   heartbeatSeconds: z.int().min(2).max(YEAR_SECONDS).default(30),
 });
 
 /** This is the argument of one task's activity. `total` counts the batch's tasks. */
-export const assignment = task.extend({ output: jsonSchema.optional(), total: z.int().min(1) });
+export const assignment = task.extend({ output: checkableJsonSchema().optional(), total: z.int().min(1) });
 export type Assignment = z.output<typeof assignment>;
 
 export function checkTasks(given: unknown, { output }: BatchOptions): RepositoryTask[] {

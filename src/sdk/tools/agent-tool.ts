@@ -1,10 +1,9 @@
-import { z } from "zod";
-import { isObject } from "../../util/json.js";
 import type { Fields } from "../core/events.js";
 import type { SubagentRef } from "../core/results.js";
 import type { Effect } from "../permissions/decide.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { ImageResult } from "./images.js";
+import { type AnySchema, jsonSchemaOf } from "./schema.js";
 
 /** The loop sees every tool in this form, whether built in, custom or from an MCP server. */
 export interface AgentTool<Input = unknown> {
@@ -13,7 +12,7 @@ export interface AgentTool<Input = unknown> {
   /** The JSON Schema that the model sees. */
   parameters: Record<string, unknown>;
   /** Parses the arguments, once unknown keys are refused and optional nulls dropped by `parameters`. */
-  input: z.ZodType<Input>;
+  input: AnySchema<Input>;
   /** Its calls may run together with their read-only neighbours. */
   readOnly?: boolean;
   /** Works out what the call would do, and changes nothing. Throws a `ToolFailure` to refuse it. */
@@ -59,33 +58,4 @@ export function defineTool<Input>(definition: Omit<AgentTool<Input>, "parameters
       return jsonSchemaOf(definition.input);
     },
   };
-}
-
-const jsonSchemas = new WeakMap<z.ZodType, Record<string, unknown>>();
-
-export function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
-  let known = jsonSchemas.get(schema);
-  if (!known) {
-    const { $schema, ...rest } = z.toJSONSchema(schema, { io: "input", override: dropImpliedBounds });
-    known = withoutRootReference(rest);
-    jsonSchemas.set(schema, known);
-  }
-  return known;
-}
-
-/** A schema with an `id` comes out as a `$ref`, and services want an object at the root. */
-function withoutRootReference({ $ref, ...rest }: Record<string, unknown>): Record<string, unknown> {
-  const target = typeof $ref === "string" && referent($ref, rest);
-  return isObject(target) ? withoutRootReference({ ...target, ...rest }) : rest;
-}
-
-export function referent(pointer: string, root: object): unknown {
-  const keys = pointer.split("/").map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
-  return keys.slice(1).reduce<unknown>((node, key) => (isObject(node) ? node[key] : undefined), root);
-}
-
-/** zod gives every integer the bounds of a safe one. They cost tokens, and small models copy them. */
-function dropImpliedBounds({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
-  if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
-  if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
 }

@@ -2,9 +2,9 @@ import type { z } from "zod";
 import { messageOf } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
 import { repeatedKey } from "../../util/repeated-key.js";
-import { describeIssues } from "../check.js";
 import { ToolFailure } from "../core/errors.js";
-import { type AgentTool, referent } from "./agent-tool.js";
+import type { AgentTool } from "./agent-tool.js";
+import { parseWith, referent } from "./schema.js";
 
 type Schema = z.core.JSONSchema.JSONSchema;
 
@@ -18,16 +18,14 @@ export async function parseArguments(
     if (!isObject(json)) throw new Error("Send one JSON object");
     if (repeatedKey(text) !== undefined) throw new Error("A key is repeated");
     tidy(json, [tool.parameters], tool.parameters);
-    const { data, error } = await tool.input.safeParseAsync(json);
-    if (error) throw new Error(describeIssues(error));
-    return { json, input: data };
+    return { json, input: await parseWith(tool.input, json) };
   } catch (error) {
     const problem = error instanceof SyntaxError ? `Not JSON: ${error.message}` : messageOf(error);
     throw new ToolFailure("invalid_arguments", `Invalid arguments for ${tool.name}. ${problem}`);
   }
 }
 
-/** Refuses unknown keys, which zod would drop in silence, and removes the nulls that mean "absent". */
+/** Refuses unknown keys, which a schema would drop or let by in silence, and removes the nulls that mean "absent". */
 function tidy(value: unknown, schemas: unknown[], root: Schema): void {
   // Without the set, a recursive union's forms would multiply at every level.
   const forms = [...new Set(schemas.flatMap((schema) => formsOf(schema, root)))];

@@ -7,7 +7,8 @@ import { variableNames } from "../sandbox/environment.js";
 import { checkRoot } from "../sandbox/folders.js";
 import type { SandboxSettings } from "../sandbox/options.js";
 import { type CommandResult, runCommand } from "../sandbox/run.js";
-import { type AgentTool, jsonSchemaOf } from "./agent-tool.js";
+import type { AgentTool } from "./agent-tool.js";
+import { jsonSchemaOf } from "./schema.js";
 
 const DEFAULT_SECONDS = 30;
 /** A command in a review often builds the project before it tests it. */

@@ -1,19 +1,19 @@
 import { z } from "zod";
 import { abortable } from "../../util/abort.js";
 import type { Callbacks } from "../../util/callbacks.js";
-import { messageOf } from "../../util/errors.js";
-import { asText } from "../../util/text.js";
 import { callable, checkOptions } from "../check.js";
 import { ToolFailure } from "../core/errors.js";
 import type { SubagentRef } from "../core/results.js";
-import { type AgentTool, defineTool, jsonSchemaOf } from "./agent-tool.js";
+import { type AgentTool, defineTool } from "./agent-tool.js";
 import { ImageResult } from "./images.js";
+import { resultText } from "./result-text.js";
+import { type AnySchema, jsonSchemaOf, type OutputOf, whyUnusable } from "./schema.js";
 
-export interface Tool<Input = unknown> {
+export interface Tool<Input = unknown, InputSchema extends AnySchema = AnySchema<Input>> {
   readonly name: string;
   readonly description: string;
   /** The model sees its input side (`io: "input"`), so defaults and transforms work. */
-  readonly input: z.ZodType<Input>;
+  readonly input: InputSchema;
   /** A read-only tool never asks. Default false. */
   readonly readOnly?: boolean;
   /** A string or `withImages(…)` goes to the model as it is, anything else as JSON; a throw is a `failed` result. */
@@ -28,30 +28,32 @@ export interface ToolContext {
   subagent?: SubagentRef;
 }
 
-/** A zod schema that can be shown to a model. */
-export const describableSchema = z
-  .instanceof(z.ZodType, { error: "Expected a zod 4 schema" })
-  .check(({ value, issues }) => {
-    try {
-      jsonSchemaOf(value);
-    } catch (error) {
-      const advice = "Describe JSON and transform it, as in z.iso.date().transform((text) => new Date(text))";
-      issues.push({ code: "custom", input: value, message: `${messageOf(error)}. ${advice}` });
-    }
-  });
+/** A schema that can be shown to a model. */
+export const describableSchema = z.custom<AnySchema>().check(({ value, issues }) => {
+  const message = whyUnusable(value);
+  if (message) issues.push({ code: "custom", input: value, message });
+});
 
 export const toolDefinition = z.object({
   name: z
     .string()
     .regex(/^[A-Za-z_][\w-]{0,63}$/, "Use up to 64 letters, digits, _ and -, and start with a letter"),
   description: z.string(),
-  input: describableSchema.refine((schema) => jsonSchemaOf(schema).type === "object", "Use z.object({ … })"),
+  input: describableSchema.refine(
+    (schema) => jsonSchemaOf(schema).type === "object",
+    "Use z.object({ … }), or another schema of an object",
+  ),
   readOnly: z.boolean().optional(),
   execute: callable(),
 });
 
-/** Checks a tool, and gives `execute` the type of its schema. */
-export function tool<Input>(definition: Tool<Input>): Tool<Input> {
+/** Checks a tool, and gives `execute` the type of its schema. The result's `input` keeps the type that it had. */
+export function tool<InputSchema extends AnySchema>(
+  definition: Tool<OutputOf<InputSchema>, InputSchema>,
+): Tool<OutputOf<InputSchema>, InputSchema>;
+/** With only the type of the arguments given, as in `tool<Query>(…)`, the schema is zod's. */
+export function tool<Input>(definition: Tool<Input, z.ZodType<Input>>): Tool<Input, z.ZodType<Input>>;
+export function tool(definition: Tool): Tool {
   checkOptions(toolDefinition, definition, "tool");
   return definition;
 }
@@ -61,7 +63,7 @@ const ABORT_GRACE_MS = 1000;
 const STILL_RUNNING =
   "The turn was cancelled, but this call did not stop. It may take effect: check before you repeat it.";
 
-const toOutput = (value: unknown) => (value instanceof ImageResult ? value : asText(value));
+const toOutput = (value: unknown) => (value instanceof ImageResult ? value : resultText(value));
 
 export function customTool(custom: Tool, callbacks: Callbacks): AgentTool {
   const { name, description, input, readOnly } = custom;
