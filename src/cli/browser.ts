@@ -1,9 +1,10 @@
-import { spawn } from "node:child_process";
+import { startProgram } from "../util/programs.js";
 
 /** Opens a page with `BROWSER`, or the system's own opener. It may fail in silence, so print the URL too. */
 export function openInBrowser(url: string): void {
   const program = process.env.BROWSER || (process.platform === "darwin" ? "open" : "xdg-open");
-  spawn(program, [url], { stdio: "ignore", detached: true })
-    .on("error", () => {})
-    .unref();
+  startProgram(program, [url], { stdio: "ignore", detached: true, staysOpen: true }).then(
+    (child) => child.unref(),
+    () => {},
+  );
 }

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { dirname, sep } from "node:path";
+import { isOutOfDescriptors } from "./errors.js";
 
 /** Tells whether `path` is `folder` or lies in it. Both are absolute and normalised. */
 export function isWithin(folder: string, path: string): boolean {
@@ -23,11 +24,15 @@ export function makeFolder(path: string, mode?: number): void {
   }
 }
 
-/** Returns undefined if `read` throws. The error is dropped, since it could name files that are private. */
+/**
+ * Returns undefined if `read` throws. The error is dropped, since it could name files that are private.
+ * A lack of descriptors is thrown on: it says nothing of the file, which must not pass for absent.
+ */
 export function attempt<T>(read: () => T): T | undefined {
   try {
     return read();
-  } catch {
+  } catch (error) {
+    if (isOutOfDescriptors(error)) throw error;
     return undefined;
   }
 }

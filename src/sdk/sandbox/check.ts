@@ -1,9 +1,8 @@
-import { execFile } from "node:child_process";
 import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { promisify } from "node:util";
-import { messageOf } from "../../util/errors.js";
+import { isOutOfDescriptors, messageOf } from "../../util/errors.js";
+import { runProgram } from "../../util/programs.js";
 import { sandboxSettings } from "./options.js";
 import { sandboxProgram } from "./program.js";
 import { runCommand } from "./run.js";
@@ -25,7 +24,12 @@ export async function checkSandbox(): Promise<Availability> {
   if (program) {
     probe ??= Promise.all([versionWarning(program), trySandbox()]).then(
       ([warning]) => ({ available: true, ...(warning && { warning }) }),
-      (error) => ({ available: false, reason: explain(messageOf(error)) }),
+      (error) => {
+        if (!isOutOfDescriptors(error)) return { available: false, reason: explain(messageOf(error)) };
+        // That passes, and "no sandbox" could let commands run unconfined from now on.
+        probe = undefined;
+        throw error;
+      },
     );
     return probe;
   }
@@ -42,7 +46,7 @@ function explain(symptom: string): string {
 
 async function versionWarning(program: string): Promise<string | undefined> {
   if (process.platform !== "linux") return undefined;
-  const { stdout } = await promisify(execFile)(program, ["--version"], { env: {} });
+  const stdout = await runProgram(program, ["--version"], { env: {} });
   const [version, minor] = /(?<= )0\.(\d+)\S*/.exec(stdout) ?? [];
   if (!version || Number(minor) >= 12) return undefined;
   const overlays = Number(minor) < 11 ? " It also has no overlays, which reviews use to build and test." : "";

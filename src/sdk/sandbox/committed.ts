@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { fieldsOf } from "../../git/output.js";
 import { git } from "../../git/run.js";
+import { isOutOfDescriptors } from "../../util/errors.js";
 import { attempt } from "../../util/paths.js";
 import { openChecked } from "../workspace/open.js";
 
@@ -14,11 +15,14 @@ export async function unchangedFiles(top: string, paths: string[], signal: Abort
   const unchanged = new Map<string, Buffer>();
   if (paths.length === 0) return unchanged;
   const names = paths.map((path) => `:(literal)${relative(top, path)}`);
-  // With no commit, or no git, no file counts as unchanged.
-  const entries = await git(["ls-tree", "-z", "HEAD", ...names], { cwd: top, signal }).then(
-    fieldsOf,
-    () => [],
-  );
+  const listing = git(["ls-tree", "-z", "HEAD", ...names], { cwd: top, signal, noWait: true });
+  const entries = await listing.then(fieldsOf, (error) => {
+    signal.throwIfAborted();
+    // The whole command is then tried again, so that the wait takes none of its time.
+    if (isOutOfDescriptors(error.cause)) throw error.cause;
+    // With no commit, or no git, no file counts as unchanged.
+    return [];
+  });
   for (const entry of entries) {
     const [, id = "", name = ""] = /^100\d+ blob (\w+)\t(.+)$/s.exec(entry) ?? [];
     using file = attempt(() => openChecked(join(top, name)));

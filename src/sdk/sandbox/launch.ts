@@ -40,7 +40,9 @@ export async function launch(options: Launch): Promise<Running> {
   const { program, kind, confined, signal } = options;
   signal.throwIfAborted();
   if (!confined)
-    return running(startProcess({ ...program, env: { ...minimalEnvironment(), ...program.env } }, kind));
+    return running(
+      await startProcess({ ...program, env: { ...minimalEnvironment(), ...program.env } }, kind),
+    );
   const sandboxer = sandboxProgram();
   if (!sandboxer) throw new Error("This machine has no sandbox. Run `mino doctor` to see how to get one.");
   checkRoot(options.workspace);
@@ -54,19 +56,19 @@ async function launchInBubblewrap(bwrap: string, options: Launch): Promise<Runni
   const proxied = (await loadProxy(sandbox))?.proxyForBubblewrap(sandbox.hosts, program);
   const mayWrite = sandbox.project === "write" || sandbox.writable.length > 0;
   const release = mayWrite && !workspace.mounts ? holdGitStandIn(workspace.root) : undefined;
-  let confined: Program | undefined;
   try {
     const layers = [...(await layOut(workspace, sandbox, signal)), ...(proxied?.layers ?? [])];
-    confined = inBubblewrap(bwrap, proxied?.program ?? program, layers, sandbox.network && !proxied);
-    const child = startProcess({ ...confined, channel: proxied !== undefined }, kind);
+    const confined = inBubblewrap(bwrap, proxied?.program ?? program, layers, sandbox.network && !proxied);
+    const starting = startProcess({ ...confined, channel: proxied !== undefined }, kind);
+    // At once, or many commands that start together would all hold theirs.
+    closeInputs(confined.inputs);
+    const child = await starting;
     proxied?.attach(child);
     const closed = layers.filter(({ kind }) => kind.startsWith("masked")).map(({ target }) => target);
     return { ...running(child, release, proxied?.proxy), closed };
   } catch (error) {
     release?.();
     throw error;
-  } finally {
-    closeInputs(confined?.inputs);
   }
 }
 
@@ -81,7 +83,7 @@ async function launchInSeatbelt({ program, kind, workspace, sandbox, signal }: L
     const argv = confined.argv.map((word, index) =>
       proxied && index === profile ? `${word}\n${proxied.rules}` : word,
     );
-    return running(startProcess({ ...confined, argv }, kind), remove, proxied?.proxy);
+    return running(await startProcess({ ...confined, argv }, kind), remove, proxied?.proxy);
   } catch (error) {
     proxied?.proxy.close();
     remove();

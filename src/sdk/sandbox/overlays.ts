@@ -1,7 +1,7 @@
 // Tests whether overlay mounts work, and lets Mino read one from outside the sandbox.
-import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { promisify } from "node:util";
+import { isOutOfDescriptors, messageOf } from "../../util/errors.js";
+import { retryForDescriptors, runProgram, startProgram } from "../../util/programs.js";
 import { firstLine } from "../../util/text.js";
 import type { Layer, View } from "../workspace/workspace.js";
 import { sandboxProgram } from "./program.js";
@@ -22,10 +22,13 @@ export async function whyNoOverlay(overlays: Overlay[]): Promise<string | undefi
   const bwrap = process.platform === "linux" && sandboxProgram();
   if (!bwrap) return "they need Linux";
   const options = [...SHOW_WHOLE_HOST, ...overlays.flatMap(overlayOptions), "/bin/true"];
-  return promisify(execFile)(bwrap, options, { env: {} }).then(
+  return runProgram(bwrap, options, { env: {} }).then(
     () => undefined,
-    ({ stderr = "" }: { stderr?: string }) =>
-      stderr.includes("Unknown option") ? "bubblewrap is older than 0.11" : firstLine(stderr) || "it failed",
+    (error) => {
+      if (isOutOfDescriptors(error)) throw error;
+      const message = messageOf(error);
+      return message.includes("Unknown option") ? "bubblewrap is older than 0.11" : firstLine(message);
+    },
   );
 }
 
@@ -42,7 +45,11 @@ export async function overlayableFolders(folders: string[]): Promise<Set<string>
       folder,
       Promise.resolve(allWork).then((yes) => yes || works([folder])),
     );
-  const answers = await Promise.all(folders.map((folder) => overlayable.get(folder)));
+  const answers = await Promise.all(folders.map((folder) => overlayable.get(folder))).catch((error) => {
+    // A test that could not be run is no answer to remember.
+    for (const folder of untried) overlayable.delete(folder);
+    throw error;
+  });
   return new Set(folders.filter((_, index) => answers[index]));
 }
 
@@ -54,7 +61,8 @@ export async function openView(folders: string[], target: string): Promise<View 
   const bwrap = sandboxProgram() ?? "/usr/bin/bwrap";
   const wrapper = [bwrap, ...SHOW_WHOLE_HOST, ...sourceOptions(folders), "--ro-overlay", target];
   // The shell ends when its input does, however Mino ends.
-  const holder = spawn(bwrap, [...wrapper.slice(1), "/bin/sh", "-c", "echo $$; read _"], { env: {} });
+  const args = [...wrapper.slice(1), "/bin/sh", "-c", "echo $$; read _"];
+  const holder = await retryForDescriptors(() => startProgram(bwrap, args, { env: {}, staysOpen: true }));
   const failure = once(holder, "close").then(() => {
     throw new Error("The task's files could not be mounted. Use bash to read them.");
   });

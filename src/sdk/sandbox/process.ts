@@ -1,6 +1,7 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
+import { startProgram } from "../../util/programs.js";
 import { LAUNCHER } from "./launcher.js";
 
 /** A program to start, as it is or inside a sandbox. */
@@ -24,7 +25,7 @@ const BASH = "/bin/bash";
  * Starts a program in a process group of its own, which cannot outlive Mino. A command has no
  * input and writes everything to `stdout`; a server has three pipes.
  */
-export function startProcess(program: Program, kind: "command" | "server"): ChildProcess {
+export async function startProcess(program: Program, kind: "command" | "server"): Promise<ChildProcess> {
   const { argv, cwd, env, inputs = [] } = program;
   const extra = [
     ...inputs.map((input) => (typeof input === "number" ? input : "pipe")),
@@ -33,9 +34,10 @@ export function startProcess(program: Program, kind: "command" | "server"): Chil
   const wrapper = [BASH, "--norc", "-c", LAUNCHER, "mino", kind, String(FIRST_INPUT + extra.length)];
   const [file = "", ...args] = existsSync(BASH) ? [...wrapper, ...argv] : argv;
   const stdin = kind === "command" ? "ignore" : "pipe";
-  const child = spawn(file, args, {
+  const child = await startProgram(file, args, {
     cwd,
     env,
+    staysOpen: kind === "server",
     detached: hasProcessGroups,
     stdio: [stdin, "pipe", "pipe", "pipe", ...extra],
   });

@@ -4,6 +4,7 @@ import { constants } from "node:os";
 import { finished } from "node:stream/promises";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { abortable, linkedController } from "../../util/abort.js";
+import { retryForDescriptors } from "../../util/programs.js";
 import { truncateMiddle } from "../../util/text.js";
 import { MAX_RESULT_BYTES } from "../core/limits.js";
 import type { Workspace } from "../workspace/workspace.js";
@@ -41,24 +42,35 @@ const DRAIN_MS = 1000;
 /** Runs a bash script in the project. Whatever it started ends with it. */
 export function runCommand(command: Command): Promise<CommandResult> {
   const { bench } = command.workspace;
-  if (!bench || !command.confined) return runNow(command);
-  return bench.enter(command, (workspace) => runNow({ ...command, workspace }));
+  if (!bench || !command.confined) return runWhenPossible(command);
+  return bench.enter(command, (workspace) => runWhenPossible({ ...command, workspace }));
 }
 
-async function runNow({ script, timeoutMs, signal, onOutput, ...where }: Command): Promise<CommandResult> {
-  using limit = linkedController(signal);
-  const timer = setTimeout(() => limit.abort(), timeoutMs);
+/** Each try has the whole time limit, so the wait for descriptors takes none of it. */
+const runWhenPossible = (command: Command) => retryForDescriptors(() => runNow(command), command.signal);
+
+async function runNow(command: Command): Promise<CommandResult> {
+  const { script, workspace, sandbox, confined, timeoutMs, signal, onOutput } = command;
+  using cancelOrTimeout = linkedController(signal);
+  const timer = setTimeout(() => cancelOrTimeout.abort(), timeoutMs);
   const output = new CappedOutput(onOutput);
   try {
     const argv = ["bash", "--noprofile", "--norc", "-c", script];
-    const program = { argv, cwd: where.workspace.root, env: where.sandbox.env };
+    const program = { argv, cwd: workspace.root, env: sandbox.env };
     const {
       child,
       stop,
       proxy,
       closed = [],
-    } = await launch({ ...where, program, kind: "command", signal: limit.signal });
-    const exitCode = await abortable(collect(child, output), limit.signal).finally(() => {
+    } = await launch({
+      workspace,
+      sandbox,
+      confined,
+      program,
+      kind: "command",
+      signal: cancelOrTimeout.signal,
+    });
+    const exitCode = await abortable(collect(child, output), cancelOrTimeout.signal).finally(() => {
       stop();
       for (const note of proxy?.notes ?? []) output.addLine(note);
     });
@@ -66,7 +78,7 @@ async function runNow({ script, timeoutMs, signal, onOutput, ...where }: Command
     if (note) output.addLine(note);
     return { output: output.text(), ended: "exited", exitCode, hostsReached: [...(proxy?.reached ?? [])] };
   } catch (error) {
-    if (!limit.signal.aborted) throw error;
+    if (!cancelOrTimeout.signal.aborted) throw error;
     return { output: output.text(), ended: signal?.aborted ? "cancelled" : "timed_out", exitCode: null };
   } finally {
     clearTimeout(timer);

@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -41,16 +40,15 @@ export class ScratchGit implements Disposable {
   async *stream({ cwd, args, input, ends = "\0" }: Command): AsyncGenerator<string[]> {
     const { root, seenAt = root, view } = this.workspace;
     const workTree = withoutViewPrefix(cwd);
-    const child = startGit(["-C", workTree, ...args], {
+    const child = await startGit(["-C", workTree, ...args], {
       project: seenAt,
       env: this.environment(workTree),
       signal: this.signal,
       wrapper: view?.wrapper,
-    });
-    const outcome = new Promise((resolve) => child.on("close", resolve).on("error", resolve));
-    await once(child, "spawn").catch((error) => {
+    }).catch((error) => {
       throw hasCode(error, "ENOENT") ? new ToolFailure("failed", "This tool needs git. Install it.") : error;
     });
+    const outcome = new Promise((resolve) => child.on("close", resolve).on("error", resolve));
     let stderr = "";
     child.stderr.on("data", (chunk) => (stderr = (stderr + chunk).slice(-MAX_STDERR_LENGTH)));
     // A git that stops reading says why in its exit code.

@@ -1,11 +1,10 @@
-import { execFile } from "node:child_process";
 import { lstatSync, unlinkSync } from "node:fs";
 import { lstat, mkdtemp, readdir, realpath, rm } from "node:fs/promises";
 import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { hasCode } from "../../util/errors.js";
 import { attempt } from "../../util/paths.js";
+import { runProgram } from "../../util/programs.js";
 
 /** A private temporary folder, named after this process. Those of dead processes are removed first. */
 export async function createScratch(): Promise<string> {
@@ -50,7 +49,7 @@ const find = (cwd: string, expression: string[]) => runSystemProgram("find", [".
 
 /** Runs a program for what Node cannot do to a file. No folder of the user's is searched for it. */
 export async function runSystemProgram(name: string, args: string[], cwd?: string): Promise<void> {
-  await promisify(execFile)(name, args, { cwd, env: { PATH: "/usr/bin:/bin" } });
+  await runProgram(name, args, { cwd, env: { PATH: "/usr/bin:/bin" } });
 }
 
 /** A command may have left a link at `path` in its folder, or above it, to lead a write elsewhere. */

@@ -6,6 +6,7 @@ import {
   serializeMessage,
   type Transport,
 } from "@modelcontextprotocol/client";
+import { retryForDescriptors } from "../../../util/programs.js";
 import { checkSandbox } from "../../sandbox/check.js";
 import { launch, type Running } from "../../sandbox/launch.js";
 import type { SandboxSettings } from "../../sandbox/options.js";
@@ -53,14 +54,13 @@ export class StdioTransport implements Transport {
     if (!existsSync(program.cwd)) throw new Error(`Its cwd, ${program.cwd}, does not exist.`);
     const check = confined ? await checkSandbox() : undefined;
     if (check?.available === false) throw new Error(check.reason);
-    this.#running = await launch({
-      program,
-      kind: "server",
-      workspace: (confined && (await this.workspace.bench?.forServer())) || this.workspace,
-      sandbox: { ...this.sandbox, network: true },
-      confined,
-      signal: this.#closing.signal,
-    });
+    const workspace = (confined && (await this.workspace.bench?.forServer())) || this.workspace;
+    const sandbox = { ...this.sandbox, network: true };
+    const { signal } = this.#closing;
+    this.#running = await retryForDescriptors(
+      () => launch({ program, kind: "server", workspace, sandbox, confined, signal }),
+      signal,
+    );
     this.#ended = this.#readUntilExit(this.#running);
   }
 

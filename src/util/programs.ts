@@ -1,0 +1,118 @@
+// The only place that starts programs. A start that fails is a rejection, and never ends this process.
+import type { ChildProcess, ChildProcessWithoutNullStreams, SpawnOptions } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, openSync } from "node:fs";
+import { devNull } from "node:os";
+import { text } from "node:stream/consumers";
+import { isOutOfDescriptors } from "./errors.js";
+
+/** Programs leave this many descriptors free, for the logs, sockets and files of the rest of the process. */
+const SPARE_DESCRIPTORS = 32;
+/** Descriptors can also come free with no program ending. */
+const RETRY_MS = 500;
+/** The wait is given up after this many tries in a row with no program left to end. */
+const MAX_IDLE_TRIES = 10;
+
+let endingPrograms = 0;
+const waiting = new Set<() => void>();
+
+interface StartOptions extends SpawnOptions {
+  /** It runs until it is stopped, as a server does, so nobody waits for its descriptors. */
+  staysOpen?: boolean;
+}
+
+/** Starts a program at once, or rejects. Call it inside `retryForDescriptors`. */
+export function startProgram(
+  file: string,
+  args: readonly string[],
+  options: StartOptions & { stdio?: undefined },
+): Promise<ChildProcessWithoutNullStreams>;
+export function startProgram(
+  file: string,
+  args: readonly string[],
+  options: StartOptions,
+): Promise<ChildProcess>;
+export async function startProgram(file: string, args: readonly string[], options: StartOptions) {
+  const { staysOpen, ...spawnOptions } = options;
+  const stdio = Array.isArray(options.stdio) ? options.stdio : ["pipe", "pipe", "pipe"];
+  // Node leaks the pipes of a start that runs out of descriptors halfway. It needs one more pipe for itself.
+  const pipes = stdio.filter((kind) => typeof kind === "string").length + 1;
+  requireDescriptors(2 * pipes + (endingPrograms > 0 ? SPARE_DESCRIPTORS : 0));
+  // Loaded here, so that a process that starts no program does not pay for the module.
+  const child = process.getBuiltinModule("node:child_process").spawn(file, args, spawnOptions);
+  // Without a listener, a failed kill or message would be thrown at the whole process.
+  child.on("error", () => {});
+  if (child.pid === undefined) await once(child, "spawn");
+  if (!staysOpen) endingPrograms++;
+  child.once("close", () => {
+    if (!staysOpen) endingPrograms--;
+    wakeNext();
+  });
+  wakeNext();
+  return child;
+}
+
+/** Calls `start` again while it fails for lack of file descriptors. It must hold none once it has failed. */
+export async function retryForDescriptors<T>(start: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+  for (let idleTries = 0; ; ) {
+    try {
+      return await start();
+    } catch (cause) {
+      if (!isOutOfDescriptors(cause)) throw cause;
+      signal?.throwIfAborted();
+      idleTries = endingPrograms > 0 ? 0 : idleTries + 1;
+      if (idleTries > MAX_IDLE_TRIES) {
+        const message = "Too many files are open to start a program. Raise the limit with `ulimit -n`.";
+        throw Object.assign(new Error(message, { cause }), { code: "EMFILE" });
+      }
+    }
+    await nextChance(signal);
+  }
+}
+
+/** Runs a program to its end, and returns what it printed. If it fails, the error is what it wrote to stderr. */
+export async function runProgram(
+  file: string,
+  args: readonly string[],
+  options: Pick<SpawnOptions, "cwd" | "env">,
+) {
+  const child = await retryForDescriptors(() => startProgram(file, args, options));
+  child.stdin.destroy();
+  const [stdout, stderr, [code]] = await Promise.all([
+    text(child.stdout),
+    text(child.stderr),
+    once(child, "close"),
+  ]);
+  if (code !== 0) throw new Error(stderr.trim() || `${file} failed`);
+  return stdout;
+}
+
+/** Throws unless this many descriptors are free. Opening them is the only test that every system has. */
+function requireDescriptors(count: number): void {
+  const opened: number[] = [];
+  try {
+    while (opened.length < count) opened.push(openSync(devNull, "r"));
+  } finally {
+    for (const descriptor of opened) closeSync(descriptor);
+  }
+}
+
+function nextChance(signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(wake, RETRY_MS);
+    function wake() {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", wake);
+      waiting.delete(wake);
+      resolve();
+    }
+    signal?.addEventListener("abort", wake);
+    waiting.add(wake);
+  });
+}
+
+/** One at a time, since most would fail again. Each program that starts wakes the next. */
+function wakeNext(): void {
+  const [next] = waiting;
+  next?.();
+}
