@@ -127,10 +127,11 @@ describe.runIf(hasSandbox)("git", () => {
     const cwd = repository({ ".gitignore": "node_modules\n", "fixture.pem": "fixture\n" });
     writeFiles(cwd, { ".env": SECRET, "node_modules/lib/index.js": "library\n" });
     const command = `git log --format=%s | tail -1; cat fixture.pem node_modules/lib/index.js
-      touch node_modules/.cache/a && echo cached
-      { cat .env ${cwd}/.env; touch node_modules/lib/a && echo wrote; git config a.b c && echo wrote; } 2>/dev/null; true`;
+      mkdir -p node_modules/.cache && touch node_modules/.cache/a && echo cached
+      { cat .env ${cwd}/.env; touch node_modules/lib/a; git config a.b c && echo wrote; } 2>/dev/null; true`;
     const { session, eventsOf } = await start([call("bash", { command }), "Done."], { cwd, mode: "bypass" });
     await session.spawn([{ task: "Go.", isolated: true }]);
     expect(eventsOf("tool_result")[0].output).toBe("Start\nfixture\nlibrary\ncached\nExit code: 0");
+    for (const path of [".cache/a", "lib/a"]) expect(existsSync(join(cwd, "node_modules", path))).toBe(false);
   });
 });

@@ -79,7 +79,7 @@ function prepareOverlays(
     const work = ensureFolder(`${writesFolder(folder, target)}.work`);
     return { kind: "overlay", lower, writes: { upper, work }, target };
   };
-  const lasting = (target: string, lowest: string[]) => {
+  const keepingWrites = (target: string, lowest: string[]) => {
     const installed = setUp ? [writesFolder(setUp.folder, target)].filter((path) => existsSync(path)) : [];
     return layer(target, [...lowest, ...installed], ensureFolder(writesFolder(folder, target)));
   };
@@ -91,8 +91,8 @@ function prepareOverlays(
       top,
       files,
       project: [layer(top, lowerOfProject(), written), gitLayer(files, top), ...objects],
-      lasting: (target) => lasting(target, []),
-      over: (target) => lasting(target, [target]),
+      privateFolder: (target) => keepingWrites(target, []),
+      overlayOn: (target) => keepingWrites(target, [target]),
       withoutCaches: !site.options.dependencies,
     }),
   };
@@ -141,8 +141,12 @@ async function prepareCopy(
         ...objects,
         ...packages.filter((layer) => layer.kind.startsWith("masked") || isMountable(layer)),
       ],
-      lasting: (target) => ({ kind: "write", source: ensureFolder(writesFolder(folder, target)), target }),
-      over: () => undefined,
+      privateFolder: (target) => ({
+        kind: "write",
+        source: ensureFolder(writesFolder(folder, target)),
+        target,
+      }),
+      overlayOn: () => undefined,
       withoutCaches: Boolean(installs),
     }),
   };

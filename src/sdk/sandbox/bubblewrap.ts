@@ -6,15 +6,13 @@ import { confinedEnvironment } from "./environment.js";
 import { userHome } from "./folders.js";
 import { overlayOptions } from "./overlays.js";
 import { FIRST_INPUT, type Program } from "./process.js";
-import { systemSettings } from "./system-settings.js";
+import { SYSTEM_FOLDERS, systemSettings } from "./system-settings.js";
 
 // Without --cap-drop, root could unmount the masks. There is no --new-session: the process group
 // has no terminal as it is, and a kill of the group must reach the sandbox.
 const ISOLATION =
   "--unshare-user --unshare-pid --unshare-ipc --unshare-uts --unshare-cgroup-try --die-with-parent --cap-drop ALL";
 
-// An allow-list, because a read-only / would leave every unix socket of the host in reach.
-const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"];
 // Without the remount, root can write to /proc/sys.
 const PROC_AND_DEV = "--proc /proc --remount-ro /proc --dev /dev";
 

@@ -10,7 +10,7 @@ import { realHome } from "../workspace/paths.js";
 import { isProtectedPath } from "../workspace/protected.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { SandboxSettings } from "./options.js";
-import { SYSTEM_FOLDERS } from "./system-settings.js";
+import { isSystemPath } from "./system-settings.js";
 import { expandAll } from "./toolchains/expand.js";
 import { wantedFolders } from "./toolchains/find.js";
 import { leadsThrough } from "./toolchains/links.js";
@@ -118,7 +118,7 @@ function withoutRepeats(folders: OpenFolder[]): OpenFolder[] {
   for (const folder of folders.toSorted((a, b) => a.alias.length - b.alias.length)) {
     // The alias needs no link of its own if the sandbox already shows the host's.
     const isAliasVisible =
-      SYSTEM_FOLDERS.test(folder.alias) ||
+      isSystemPath(folder.alias) ||
       kept.some(({ path, alias }) => isWithin(path, folder.alias) || isWithin(alias, folder.alias));
     kept.push(isAliasVisible ? { ...folder, alias: folder.path } : folder);
   }
@@ -127,7 +127,7 @@ function withoutRepeats(folders: OpenFolder[]): OpenFolder[] {
     (!inner.privateWrites || (outer.privateWrites && outer.isPackageCache === inner.isPackageCache));
   const needed = new Set(kept);
   for (const folder of kept.filter(({ path, alias }) => path === alias)) {
-    const isSystem = SYSTEM_FOLDERS.test(folder.path) && !folder.privateWrites;
+    const isSystem = isSystemPath(folder.path) && !folder.privateWrites;
     if (isSystem || [...needed].some((other) => other !== folder && covers(other, folder)))
       needed.delete(folder);
   }

@@ -1,8 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { attempt, isWithin, realPathOf } from "../../util/paths.js";
-import { openChecked } from "../workspace/open.js";
+import { RecentMap } from "../../util/recent-map.js";
+import { type Opened, openChecked } from "../workspace/open.js";
 import { assumeUnchanged } from "./git-index.js";
+import { isUnchanged, type Stamp, stampOf } from "./stamp.js";
 
 /** What commands see of the repositories in reach. */
 interface GitView {
@@ -12,6 +14,17 @@ interface GitView {
   /** The masked files that each repository tracks, by its top. */
   tracked: Map<string, string[]>;
 }
+
+interface MarkedIndex {
+  /** The size of a hash and the masked names, for which this was worked out. */
+  request: string;
+  stamp?: Stamp;
+  /** The masked names that the index has. If there are any, `copy` is the index with them marked. */
+  marked: string[];
+  copy?: Buffer;
+}
+
+const markedIndexes = new RecentMap<string, MarkedIndex>(8);
 
 const MAX_FILE_BYTES = 256 * 1024 * 1024;
 /** What git needs of a worktree's shared folder. A bare one may hold other worktrees as well. */
@@ -32,10 +45,10 @@ export function gitView(root: string, repositories: string[], masked: string[]):
   const view: GitView = { readOnly, copies: new Map(), tracked: new Map() };
   for (const path of stores.flatMap(configsIn)) {
     const config = readRegular(path);
-    if (config) view.copies.set(path, cleanConfig(config.bytes));
+    if (config) view.copies.set(path, cleanConfig(config));
   }
   for (const dotGit of repositories)
-    view.tracked.set(dirname(dotGit), excuseMasked(view, stores, dotGit, masked));
+    view.tracked.set(dirname(dotGit), markMaskedInIndex(view, stores, dotGit, masked));
   return view;
 }
 
@@ -53,11 +66,11 @@ function worktreeStore(dotGit: string): string[] {
 }
 
 function readPointer(file: string): string | undefined {
-  const text = readRegular(file)?.bytes.toString().trim();
+  const text = readRegular(file)?.toString().trim();
   return text && realPathOf(resolve(dirname(file), text.replace(/^gitdir: /, "")));
 }
 
-/** Those of the repository, of its submodules and of its worktrees. */
+/** Finds the configuration files of a repository, of its submodules and of its worktrees. */
 function configsIn(folder: string): string[] {
   const entries = attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
   const isGitDir = entries.some((entry) => entry.name === "HEAD");
@@ -83,24 +96,47 @@ function cleanConfig(config: Buffer): Buffer {
   return Buffer.from(`${kept.join("\n")}\n`);
 }
 
-/** `git diff` dies on a tracked file that it cannot read, so the index must say not to look. Returns those. */
-function excuseMasked(view: GitView, stores: string[], dotGit: string, masked: string[]): string[] {
+/**
+ * `git diff` dies on a tracked file that it cannot read, so commands get a copy of the index that says not to
+ * look at the masked ones. Returns those files.
+ */
+function markMaskedInIndex(view: GitView, stores: string[], dotGit: string, masked: string[]): string[] {
   const top = dirname(dotGit);
-  const names = new Set(masked.filter((path) => isWithin(top, path)).map((path) => relative(top, path)));
-  if (names.size === 0) return [];
+  const names = masked.filter((path) => isWithin(top, path)).map((path) => relative(top, path));
+  if (names.length === 0) return [];
   const gitDir = readPointer(dotGit) ?? dotGit;
   const store = stores.find((folder) => isWithin(folder, gitDir));
-  const index = store && readRegular(join(gitDir, "index"));
-  if (!index) return [];
+  if (!store) return [];
   const hashBytes = view.copies.get(join(store, "config"))?.includes("sha256") ? 32 : 20;
-  const marked = assumeUnchanged({ ...index, hashBytes }, names);
-  if (marked.length > 0) view.copies.set(join(gitDir, "index"), index.bytes);
+  const { copy, marked = [] } = markedIndex(join(gitDir, "index"), hashBytes, names) ?? {};
+  if (copy) view.copies.set(join(gitDir, "index"), copy);
   return marked.map((name) => join(top, name));
 }
 
+/** A large index is slow to read, so the result is kept until the index or the names change. */
+function markedIndex(path: string, hashBytes: number, names: string[]): MarkedIndex | undefined {
+  using file = openRegular(path);
+  if (!file) return undefined;
+  const request = [hashBytes, ...names].join("\0");
+  const known = markedIndexes.get(path);
+  if (known?.request === request && isUnchanged(known.stamp, file.stats)) return known;
+  const stamp = stampOf(`/proc/self/fd/${file.fd}`, file.stats);
+  const [bytes, written] = [readFileSync(file.fd), Math.floor(file.stats.mtimeMs / 1000)];
+  const marked = assumeUnchanged({ bytes, written, hashBytes }, new Set(names));
+  const result = { request, stamp, marked, copy: marked.length > 0 ? bytes : undefined };
+  markedIndexes.set(path, result);
+  return result;
+}
+
+function readRegular(path: string): Buffer | undefined {
+  using file = openRegular(path);
+  return file && readFileSync(file.fd);
+}
+
 /** A command may have left a link to a host file in its place, or a FIFO. */
-function readRegular(path: string): { bytes: Buffer; written: number } | undefined {
-  using file = attempt(() => openChecked(path));
-  if (!file?.stats.isFile() || file.stats.size > MAX_FILE_BYTES) return undefined;
-  return { bytes: readFileSync(file.fd), written: Math.floor(file.stats.mtimeMs / 1000) };
+function openRegular(path: string): Opened | undefined {
+  const file = attempt(() => openChecked(path));
+  if (file?.stats.isFile() && file.stats.size <= MAX_FILE_BYTES) return file;
+  file?.[Symbol.dispose]();
+  return undefined;
 }

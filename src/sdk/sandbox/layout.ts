@@ -18,21 +18,21 @@ import {
 import { gitView } from "./git-view.js";
 import type { SandboxSettings } from "./options.js";
 import { overlayableFolders } from "./overlays.js";
-import { type Found, scan } from "./scan.js";
-import { SYSTEM_FOLDERS } from "./system-settings.js";
+import { type ProtectedPaths, scan } from "./scan.js";
+import { isSystemPath } from "./system-settings.js";
 
 // The time that bubblewrap takes grows with the square of the number of mounts.
 const MANY_MASKS = 200;
 const MAX_LAYERS = 1000;
 
-/** Everything but the system folders, each layer after those that it lies on. */
+/** Lists what a command sees, apart from the system folders. Each layer comes after those that it lies on. */
 export async function layOut(
   workspace: Workspace,
   sandbox: SandboxSettings,
   signal: AbortSignal,
 ): Promise<Layer[]> {
   const { root, checkout, mounts } = workspace;
-  // A bench brings all that lies in its repository. The user's own files are at the same paths, and stay out.
+  // A bench supplies everything under its repository's path, so the user's own files there must not be mounted.
   const isOnBench = (path: string) => mounts !== undefined && isWithin(mounts.top, path);
   const further = furtherFolders(workspace, sandbox).filter(({ path }) => !isOnBench(path));
   const wanted = toolchainFolders(workspace, further).filter(({ path }) => !isOnBench(path));
@@ -44,26 +44,30 @@ export async function layOut(
   const toolchains = wanted.filter((folder) => !isLeftOut(folder));
   const open = [...toolchains, ...(mounts ? [] : [projectFolder(workspace, sandbox)]), ...further];
   const trees = further.map(({ path }) => path).filter((path) => !isWithin(root, path));
-  const tops = toolchains.map(({ path }) => path);
-  // A checkout holds only what git holds anyway, and its tests need their fixtures.
-  const found = await scan(root, checkout ? trees : [root, ...trees], tops, signal);
+  const toolchainPaths = toolchains.map(({ path }) => path);
+  // A checkout is not searched: it holds only what git shows anyway, and its tests need their fixtures.
+  const found = await scan(root, checkout ? trees : [root, ...trees], toolchainPaths, signal);
   maskHome(found, workspace, open);
   const allGuards = await guardLayers(found, mounts?.files ?? root, signal);
   const guards = allGuards.filter(({ target }) => !isOnBench(target));
 
-  const own = privateLayers(workspace, sandbox).filter(({ target }) => !innermost(open, target));
+  const tempAndHome = tempAndHomeLayers(workspace, sandbox).filter(
+    ({ target }) => !openFolderAround(open, target),
+  );
   const layers = [
-    ...own,
+    ...tempAndHome,
     ...open.flatMap((folder) => [
-      folder.privateWrites && overlaid.has(folder.path) ? overlayOn(folder.path, mounts) : bindOf(folder),
-      ...aliasOf(folder, open).filter(({ target }) => !isOnBench(target)),
+      folder.privateWrites && overlaid.has(folder.path)
+        ? overlayLayer(folder.path, mounts)
+        : bindLayer(folder),
+      ...aliasLayers(folder, open).filter(({ target }) => !isOnBench(target)),
     ]),
-    ...wanted.filter(isLeftOut).flatMap((cache) => coverOf(cache, toolchains)),
-    ...pins(guards, open),
+    ...wanted.filter(isLeftOut).flatMap((cache) => hideLeftOutCache(cache, toolchains)),
+    ...unmovableParents(guards, open),
     ...guards,
     ...(mounts?.project ?? []),
   ];
-  for (const layer of own) clearWay(layer, layers);
+  for (const layer of tempAndHome) removeLinksToMountPoints(layer, layers);
   if (layers.length > MAX_LAYERS) {
     throw blocked(
       `the sandbox would need ${layers.length} mounts to close the protected files and repositories in reach, and its limit is ${MAX_LAYERS}. Move some out of the project, or open fewer folders.`,
@@ -72,9 +76,9 @@ export async function layOut(
   return layers.sort((a, b) => a.target.length - b.target.length);
 }
 
-function privateLayers(workspace: Workspace, sandbox: SandboxSettings): Layer[] {
+function tempAndHomeLayers(workspace: Workspace, sandbox: SandboxSettings): Layer[] {
   const home = userHome();
-  if (workspace.mounts) return ["/tmp", home, join(home, ".cache")].map(workspace.mounts.lasting);
+  if (workspace.mounts) return ["/tmp", home, join(home, ".cache")].map(workspace.mounts.privateFolder);
   const cache = projectCache(workspace, sandbox);
   const target = join(home, ".cache");
   return [
@@ -84,46 +88,49 @@ function privateLayers(workspace: Workspace, sandbox: SandboxSettings): Layer[] 
   ];
 }
 
-function bindOf({ path, writable }: OpenFolder): Layer {
+function bindLayer({ path, writable }: OpenFolder): Layer {
   return { kind: writable ? "write" : "read", source: path, target: path };
 }
 
-function overlayOn(folder: string, bench: BenchMounts | undefined): Layer {
-  return bench?.over(folder) ?? { kind: "overlay", lower: [folder], target: folder };
+function overlayLayer(folder: string, bench: BenchMounts | undefined): Layer {
+  return bench?.overlayOn(folder) ?? { kind: "overlay", lower: [folder], target: folder };
 }
 
-/** A cache that is left out would still show through a folder around it, as pnpm's does. */
-function coverOf({ path }: OpenFolder, toolchains: OpenFolder[]): Layer[] {
-  return SYSTEM_FOLDERS.test(path) || innermost(toolchains, path) ? [{ kind: "scratch", target: path }] : [];
+/** Puts an empty folder over a cache that would still show through an open folder around it, as pnpm's does. */
+function hideLeftOutCache({ path }: OpenFolder, toolchains: OpenFolder[]): Layer[] {
+  return isSystemPath(path) || openFolderAround(toolchains, path) ? [{ kind: "scratch", target: path }] : [];
 }
 
-function aliasOf({ path, alias }: OpenFolder, open: OpenFolder[]): Layer[] {
-  return innermost(open, alias) ? [] : [{ kind: "link", source: path, target: alias }];
+/** A folder that was named through a link gets that link, unless an open folder shows it already. */
+function aliasLayers({ path, alias }: OpenFolder, open: OpenFolder[]): Layer[] {
+  return openFolderAround(open, alias) ? [] : [{ kind: "link", source: path, target: alias }];
 }
 
 /**
- * Removes the links that an earlier command left in a lasting folder, on the way to a mount point.
+ * Removes the links that an earlier command left in a folder that outlasts it, on the way to a mount point.
  * Bubblewrap before 0.12 would follow them onto the host.
  */
-function clearWay(lasting: Layer, layers: Layer[]): void {
-  const folders = lasting.kind === "write" ? [lasting.source] : [];
-  if (lasting.kind === "overlay" && lasting.writes) folders.push(...lasting.lower, lasting.writes.upper);
-  const inside = layers.filter(({ target }) => target !== lasting.target && isWithin(lasting.target, target));
+function removeLinksToMountPoints(kept: Layer, layers: Layer[]): void {
+  const folders = kept.kind === "write" ? [kept.source] : [];
+  if (kept.kind === "overlay" && kept.writes) folders.push(...kept.lower, kept.writes.upper);
+  const inside = layers.filter(({ target }) => target !== kept.target && isWithin(kept.target, target));
   for (const folder of folders) {
-    for (const { target } of inside) removeLinkOnPath(folder, relative(lasting.target, target));
+    for (const { target } of inside) removeLinkOnPath(folder, relative(kept.target, target));
   }
 }
 
-function maskHome({ masks }: Found, workspace: Workspace, open: OpenFolder[]): void {
+/** Closes the Mino home, if it lies in a folder that commands see. */
+function maskHome({ masks }: ProtectedPaths, workspace: Workspace, open: OpenFolder[]): void {
   const home = realHome(workspace);
-  const around = innermost(open, home);
-  // Or a command could make a missing home, with settings of its own choice.
+  const around = openFolderAround(open, home);
+  // A missing Mino home is made now, since a command could make it, with settings of its own choice.
   if (around?.writable) mkdirSync(home, { recursive: true, mode: 0o700 });
   if ((around || isWithin("/usr", home)) && existsSync(home)) masks.set(home, "folder");
 }
 
+/** The layers that close protected paths, and make repositories read-only. */
 async function guardLayers(
-  { masks, repositories }: Found,
+  { masks, repositories }: ProtectedPaths,
   root: string,
   signal: AbortSignal,
 ): Promise<Layer[]> {
@@ -132,7 +139,7 @@ async function guardLayers(
   // A command can write a nested .git, so only the repository around the project is believed.
   const top = repositoryTop(root) ?? root;
   const tracked = git.tracked.get(top)?.filter((path) => masks.has(path)) ?? [];
-  // Git shows these anyway. As copies, they cannot be written, nor show a secret that is added meanwhile.
+  // Git shows committed files anyway. A copy cannot be written, nor show a secret that is added meanwhile.
   for (const [path, content] of await unchangedFiles(top, tracked, signal)) {
     masks.delete(path);
     git.copies.set(path, content);
@@ -145,21 +152,25 @@ async function guardLayers(
   return layers.filter(({ target }) => !parentsOf(target).some((parent) => masks.has(parent)));
 }
 
-/** A mount point cannot be renamed, so no command can move a guarded path out of the scan's sight. */
-function pins(guards: Layer[], open: OpenFolder[]): Layer[] {
+/**
+ * Mounts each writable folder above a guarded path onto itself. A mount point cannot be renamed, so no
+ * command can move the path to where the scan does not look.
+ */
+function unmovableParents(guards: Layer[], open: OpenFolder[]): Layer[] {
   const guarded = new Set(guards.map(({ target }) => target));
   const outermost = [...guarded]
     .map(parentsOf)
     .filter((parents) => !parents.some((path) => guarded.has(path)));
   return [...new Set(outermost.flat())]
     .filter((path) => {
-      const around = innermost(open, path);
+      const around = openFolderAround(open, path);
       return around?.writable && around.path !== path;
     })
     .map((path) => ({ kind: "write", source: path, target: path }));
 }
 
-function innermost(open: OpenFolder[], path: string): OpenFolder | undefined {
+/** The innermost of the `open` folders that holds `path`. */
+function openFolderAround(open: OpenFolder[], path: string): OpenFolder | undefined {
   const around = open.filter((folder) => isWithin(folder.path, path));
   return around.sort((a, b) => a.path.length - b.path.length).at(-1);
 }

@@ -1,25 +1,22 @@
-import { type Dirent, readdirSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { hasCode } from "../../util/errors.js";
+import { hasCode, isOutOfDescriptors } from "../../util/errors.js";
 import { attempt, isWithin, realPathOf } from "../../util/paths.js";
-import { isProtectedName } from "../workspace/protected.js";
 import { userHome } from "./folders.js";
-import { SYSTEM_FOLDERS, systemSettings } from "./system-settings.js";
+import { type Listing, refresh, rememberedTree } from "./listing.js";
+import { isSystemPath, systemSettings } from "./system-settings.js";
 import { findCredentials } from "./toolchains/credentials.js";
 
-export interface Found {
+export interface ProtectedPaths {
   /** What commands must not reach, by real path. */
   masks: Map<string, "file" | "folder">;
   /** Each `.git`, folder or file. */
   repositories: Set<string>;
 }
 
-/** Packages ship certificates and fixtures under protected names, and hold too many files to search. */
-export const DEPENDENCY_FOLDERS = ["node_modules", "site-packages"];
-
-/** Listing synchronously is several times cheaper, so it is done in slices of this many folders. */
-const SLICE = 200;
+/** Synchronous calls are several times cheaper, so the scan makes them, and lets other work in this often. */
+const FOLDERS_BETWEEN_PAUSES = 500;
 
 /** By project. They are kept, or deleting a protected link would open what it led to. */
 const linkTargets = new Map<string, Set<string>>();
@@ -30,52 +27,53 @@ export async function scan(
   trees: string[],
   toolchains: string[],
   signal: AbortSignal,
-): Promise<Found> {
-  const found: Found = { masks: new Map(), repositories: new Set() };
+): Promise<ProtectedPaths> {
+  const found: ProtectedPaths = { masks: new Map(), repositories: new Set() };
   const links: string[] = [];
-  const folders = [...toolchains, ...trees];
+  const folders = [...toolchains, ...trees].map(rememberedTree);
   for (const [index, folder] of folders.entries()) {
-    if (index % SLICE === SLICE - 1) await setImmediate(undefined, { signal });
-    const deep = index >= toolchains.length;
-    for (const entry of list(folder, found)) {
-      if (isProtectedName(entry.name)) {
-        const path = join(folder, entry.name);
-        if (entry.isSymbolicLink()) links.push(path);
-        else if (deep && entry.name === ".git") found.repositories.add(path);
-        else found.masks.set(path, entry.isDirectory() ? "folder" : "file");
-      } else if (deep && entry.isDirectory() && !DEPENDENCY_FOLDERS.includes(entry.name))
-        folders.push(join(folder, entry.name));
+    if ((index + 1) % FOLDERS_BETWEEN_PAUSES === 0) await setImmediate(undefined, { signal });
+    if (!refreshOrMask(folder, found)) continue;
+    const isInTree = index >= toolchains.length;
+    for (const entry of folder.protectedEntries) {
+      const path = join(folder.path, entry.name);
+      if (entry.isSymbolicLink()) links.push(path);
+      else if (isInTree && entry.name === ".git") found.repositories.add(path);
+      else found.masks.set(path, entry.isDirectory() ? "folder" : "file");
     }
+    if (isInTree) for (const subfolder of folder.subfolders) folders.push(subfolder);
   }
   maskLinkTargets(found, root, links, [...trees, ...toolchains]);
   maskCredentials(found, toolchains, trees);
   return found;
 }
 
-/** Most lie beside what is opened, and need no mask. Those in `trees` are open by the caller's choice. */
-function maskCredentials({ masks }: Found, toolchains: string[], trees: string[]): void {
+/** Most credentials lie outside what commands see, and need no mask. Those in `trees` are open by the caller's choice. */
+function maskCredentials({ masks }: ProtectedPaths, toolchains: string[], trees: string[]): void {
   const open = [...toolchains, ...systemSettings()];
   for (const name of findCredentials(toolchains, userHome())) {
     const path = realPathOf(name);
     if (!path || trees.some((tree) => isWithin(tree, path))) continue;
-    const visible = SYSTEM_FOLDERS.test(path) || open.some((folder) => isWithin(folder, path));
+    const visible = isSystemPath(path) || open.some((folder) => isWithin(folder, path));
     const stats = visible && attempt(() => statSync(path));
     if (stats) masks.set(path, stats.isDirectory() ? "folder" : "file");
   }
 }
 
-/** A folder that cannot be listed may hold anything, so it is masked. */
-function list(folder: string, { masks }: Found): Dirent[] {
+/** Returns whether the folder could be listed. One that cannot may hold anything, so it is masked. */
+function refreshOrMask(folder: Listing, { masks }: ProtectedPaths): boolean {
   try {
-    return readdirSync(folder, { withFileTypes: true });
+    refresh(folder);
+    return true;
   } catch (error) {
-    if (!hasCode(error, "ENOENT", "ENOTDIR")) masks.set(folder, "folder");
-    return [];
+    if (isOutOfDescriptors(error)) throw error;
+    if (!hasCode(error, "ENOENT", "ENOTDIR")) masks.set(folder.path, "folder");
+    return false;
   }
 }
 
 /** Nothing can be mounted on a link, so its target is masked, if commands can see it at all. */
-function maskLinkTargets({ masks }: Found, root: string, links: string[], open: string[]): void {
+function maskLinkTargets({ masks }: ProtectedPaths, root: string, links: string[], open: string[]): void {
   const targets = new Set([
     ...(linkTargets.get(root) ?? []),
     ...links.flatMap((link) => realPathOf(link) ?? []),

@@ -6,9 +6,10 @@ import { isProtectedPath, OPEN_NAMES, PROTECTED_NAMES } from "../workspace/prote
 import type { Workspace } from "../workspace/workspace.js";
 import { confinedEnvironment } from "./environment.js";
 import { furtherFolders, projectCache, projectFolder, toolchainFolders } from "./folders.js";
+import { DEPENDENCY_FOLDERS } from "./listing.js";
 import type { SandboxSettings } from "./options.js";
 import type { Program } from "./process.js";
-import { DEPENDENCY_FOLDERS, scan } from "./scan.js";
+import { scan } from "./scan.js";
 
 export const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
 

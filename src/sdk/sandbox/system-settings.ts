@@ -1,9 +1,14 @@
 import { existsSync, readdirSync } from "node:fs";
-import { attempt } from "../../util/paths.js";
+import { attempt, isWithin } from "../../util/paths.js";
 import { column } from "./toolchains/table.js";
 
-/** Matches the system folders, which every sandboxed command sees. */
-export const SYSTEM_FOLDERS = /^\/(usr|s?bin|lib(32|64|x32)?|etc\/alternatives)(\/|$)/;
+/** Every sandboxed command sees these. A read-only / would leave every unix socket of the host in reach. */
+export const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"];
+
+/** Tells whether every sandboxed command sees this path. Programs in /usr link through /etc/alternatives. */
+export function isSystemPath(path: string): boolean {
+  return SYSTEM_FOLDERS.some((folder) => isWithin(folder, path)) || isWithin("/etc/alternatives", path);
+}
 
 let found: string[] | undefined;
 

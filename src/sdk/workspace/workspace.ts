@@ -49,9 +49,9 @@ export interface BenchMounts {
   /** The repository, its dependencies and git's objects. */
   project: Layer[];
   /** A folder that starts empty, or as the set-up left it, and keeps the bench's writes. */
-  lasting(target: string): Layer;
+  privateFolder(target: string): Layer;
   /** A host folder with the bench's writes on top. Undefined where the bench has no overlays. */
-  over(folder: string): Layer | undefined;
+  overlayOn(folder: string): Layer | undefined;
   /** Leaves out the machine's package caches. */
   withoutCaches: boolean;
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { hostFolders } from "../../../git/search-path.js";
 import { isWithin, realPathOf } from "../../../util/paths.js";
-import { SYSTEM_FOLDERS } from "../system-settings.js";
+import { isSystemPath } from "../system-settings.js";
 import { expand, expandAll } from "./expand.js";
 import { holdsPython, pythonsOf } from "./python.js";
 import { column } from "./table.js";
@@ -81,5 +81,5 @@ function installationFolders(prefixes: string[], parts: string[], home: string):
 }
 
 function isSystem(folder: string): boolean {
-  return SYSTEM_FOLDERS.test(folder) && SYSTEM_FOLDERS.test(realPathOf(folder) ?? folder);
+  return isSystemPath(folder) && isSystemPath(realPathOf(folder) ?? folder);
 }
