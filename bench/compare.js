@@ -1,4 +1,4 @@
-// Mino beside the floor, a bare loop and two SDKs: whole processes, in turn, against one scripted server.
+// Mino beside the floor, bare loops and two SDKs: whole processes, in turn, against one scripted server.
 import { execFileSync, fork } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
@@ -8,24 +8,33 @@ import { SCENARIOS } from "./compare/work.js";
 import { goal, median } from "./measure.js";
 
 const ROUNDS = Number(process.env.ROUNDS ?? 7);
+const EVERY_API = ["chat", "responses", "anthropic"];
 const CONTENDERS = {
-  floor: "`node:http` alone (the floor)",
-  mino: "Mino",
-  "mino-logged": "Mino with its log",
-  bare: "Bare loop on `openai`",
-  vercel: "Vercel AI SDK",
-  agents: "OpenAI Agents",
+  floor: { title: "`node:http` alone (the floor)", apis: EVERY_API },
+  mino: { title: "Mino", apis: EVERY_API },
+  "mino-zod": { title: "Mino with a zod tool", apis: EVERY_API },
+  "mino-logged": { title: "Mino with its log", apis: EVERY_API },
+  bare: { title: "Bare loop on `openai`", apis: ["chat", "responses"] },
+  "bare-anthropic": { title: "Bare loop on `@anthropic-ai/sdk`", apis: ["anthropic"] },
+  vercel: { title: "Vercel AI SDK", apis: ["chat"] },
+  agents: { title: "OpenAI Agents", apis: ["chat"] },
 };
+
+const whole = (run) => run.whole;
+const step = ({ work, scenario }) => work / SCENARIOS[scenario].steps;
+/** `floor` and `bare` are the most that Mino may take, as a multiple of the floor and of the bare loop. */
 const COLUMNS = [
-  { title: "Start, ms", scenario: "start", of: ({ whole }) => whole, most: 1.15 },
-  { title: "Step, ms", scenario: "steps", of: ({ work }) => work / SCENARIOS.steps.steps, most: 0.5 },
-  { title: "50,000 deltas, ms", scenario: "deltas", of: ({ work }) => work, most: 0.35 },
-  { title: "200 sessions, ms", scenario: "sessions", of: ({ whole }) => whole, most: 0.85 },
-  { title: "Their memory, MiB", scenario: "sessions", of: ({ memory }) => memory, most: 0.85 },
+  { title: "Start, ms", scenario: "start", of: whole, floor: 1.6, bare: 1.15 },
+  { title: "Step, ms", scenario: "steps", of: step, floor: 0.9, bare: 0.5 },
+  { title: "50,000 deltas, ms", scenario: "deltas", of: ({ work }) => work, floor: 1.6, bare: 0.35 },
+  { title: "200 sessions, ms", scenario: "sessions", of: whole, floor: 1.7, bare: 0.85 },
+  { title: "Their memory, MiB", scenario: "sessions", of: ({ memory }) => memory, floor: 1.5, bare: 0.85 },
+  { title: "Responses step, ms", scenario: "responses", of: step, floor: 1.3, bare: 1 },
+  { title: "Messages step, ms", scenario: "messages", of: step, floor: 1.3, bare: 1 },
 ];
 
 const here = (path) => join(import.meta.dirname, path);
-if (!existsSync(here("node_modules")))
+if (!existsSync(here("node_modules/@anthropic-ai")))
   execFileSync("npm", ["ci", "--ignore-scripts"], { cwd: here("."), stdio: "inherit" });
 
 const cwd = mkdtempSync(join(tmpdir(), "mino-bench-"));
@@ -43,27 +52,33 @@ function run(name, scenario) {
 }
 
 const names = Object.keys(CONTENDERS);
-for (const name of names) run(name, "start");
+const playersOf = (scenario) => names.filter((name) => CONTENDERS[name].apis.includes(SCENARIOS[scenario].api));
+for (const name of playersOf("start")) run(name, "start");
 const runs = Array.from({ length: ROUNDS }, () => Object.keys(SCENARIOS))
   .flat()
-  .flatMap((scenario) => names.map((name) => run(name, scenario)));
+  .flatMap((scenario) => playersOf(scenario).map((name) => run(name, scenario)));
 server.disconnect();
 
 const figure = (name, { scenario, of }) =>
   median(runs.filter((run) => run.name === name && run.scenario === scenario).map(of));
-const ratio = (other, column) => figure("mino", column) / figure(other, column);
+const ratio = (name, other, column) => figure(name, column) / figure(other, column);
+const bareOf = ({ scenario }) => playersOf(scenario).find((name) => name.startsWith("bare"));
 const row = (title, cell) => console.log(`| ${[title, ...COLUMNS.map(cell)].join(" | ")} |`);
-const rounded = (value) => value.toFixed(value < 10 ? 2 : 0);
+const rounded = (value) => value?.toFixed(value < 10 ? 2 : 0) ?? "";
 
 row(`Node ${process.versions.node}`, ({ title }) => title);
 row("---", () => "---:");
-for (const name of names) row(CONTENDERS[name], (column) => rounded(figure(name, column)));
-row("Mino ÷ the bare loop", (column) => rounded(ratio("bare", column)));
-row("Mino ÷ the floor", (column) => rounded(ratio("floor", column)));
+for (const name of names) row(CONTENDERS[name].title, (column) => rounded(figure(name, column)));
+row("Mino ÷ the floor", (column) => rounded(ratio("mino", "floor", column)));
+row("With a zod tool ÷ the floor", (column) => rounded(ratio("mino-zod", "floor", column)));
+row("Mino ÷ the bare loop", (column) => rounded(ratio("mino", bareOf(column), column)));
 
 for (const column of COLUMNS) {
   const [what] = column.title.split(", ");
-  goal(`${what} ÷ the bare loop's`, ratio("bare", column), column.most);
-  goal(`${what} ÷ the better peer's`, Math.max(ratio("vercel", column), ratio("agents", column)), 1);
+  goal(`${what} ÷ the floor's`, ratio("mino", "floor", column), column.floor);
+  goal(`${what} ÷ the bare loop's`, ratio("mino", bareOf(column), column), column.bare);
+  if (SCENARIOS[column.scenario].api !== "chat") continue;
+  const peers = ["vercel", "agents"].map((peer) => ratio("mino-zod", peer, column));
+  goal(`${what} with a zod tool ÷ the better peer's`, Math.max(...peers), 1);
 }
 goal("ms that the log adds to a step", figure("mino-logged", COLUMNS[1]) - figure("mino", COLUMNS[1]), 1);

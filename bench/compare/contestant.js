@@ -6,7 +6,7 @@ const { sessions, deltas } = SCENARIOS[scenario];
 const { connect } = await import(`./contenders/${name}.js`);
 
 const start = performance.now();
-const converse = connect(`http://127.0.0.1:${port}/${scenario}`);
+const converse = connect(`http://127.0.0.1:${port}/${scenario}`, SCENARIOS[scenario]);
 await Promise.all(
   Array.from({ length: sessions }, async () => {
     let streamed = "";

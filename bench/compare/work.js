@@ -8,9 +8,15 @@ export const LOOKUP = { name: "lookup", description: "Looks up one entry." };
 export const PARAMETERS = { type: "object", properties: { entry: { type: "number" } }, required: ["entry"] };
 export const lookup = ({ entry }) => `entry ${entry}: ${"text ".repeat(40)}`;
 
+const chat = { api: "chat", sessions: 1, steps: 0, deltas: 1, lookup };
+// With short results, a loop gains least from serialising each message only once.
+const shortSteps = { ...chat, steps: 300, lookup: ({ entry }) => `entry ${entry}` };
+
 export const SCENARIOS = {
-  start: { sessions: 1, steps: 0, deltas: 1 },
-  steps: { sessions: 1, steps: 500, deltas: 1 },
-  deltas: { sessions: 1, steps: 0, deltas: 50_000 },
-  sessions: { sessions: 200, steps: 5, deltas: 20 },
+  start: chat,
+  steps: { ...chat, steps: 500 },
+  deltas: { ...chat, deltas: 50_000 },
+  sessions: { ...chat, sessions: 200, steps: 5, deltas: 20 },
+  responses: { ...shortSteps, api: "responses" },
+  messages: { ...shortSteps, api: "anthropic" },
 };

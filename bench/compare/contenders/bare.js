@@ -1,10 +1,11 @@
 import OpenAI from "openai";
-import { handLoop } from "../hand-loop.js";
+import { HAND_LOOPS } from "../hand-loop.js";
 
-export function connect(baseURL) {
+export function connect(baseURL, { api, lookup }) {
   const client = new OpenAI({ baseURL, apiKey: "unused" });
-  async function send(body, onChunk) {
-    for await (const chunk of await client.chat.completions.create(body)) onChunk(chunk);
+  const endpoint = api === "chat" ? client.chat.completions : client.responses;
+  async function send(body, onEvent) {
+    for await (const event of await endpoint.create(body)) onEvent(event);
   }
-  return (onText) => handLoop(send, onText);
+  return (onText) => HAND_LOOPS[api](send, lookup, onText);
 }

@@ -1,3 +1,3 @@
 import { connect as connectMino } from "./mino.js";
 
-export const connect = (baseURL) => connectMino(baseURL, true);
+export const connect = (baseURL, scenario) => connectMino(baseURL, scenario, { persist: true });

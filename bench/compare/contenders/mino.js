@@ -1,13 +1,11 @@
-import { createSession, openaiModel, tool } from "../../../dist/index.js";
-// The copy that Mino loads, as in a user's project, and not the peers'.
-import { z } from "../../../node_modules/zod/index.js";
-import { INSTRUCTIONS, LOOKUP, lookup, QUESTION } from "../work.js";
+import { createSession, jsonSchema, openaiModel, tool } from "../../../dist/index.js";
+import { INSTRUCTIONS, LOOKUP, PARAMETERS, QUESTION } from "../work.js";
 
-export function connect(baseURL, persist = false) {
+export function connect(baseURL, { api, lookup }, { input = jsonSchema(PARAMETERS), persist = false } = {}) {
   const options = {
-    model: openaiModel({ model: "scripted", baseURL }),
+    model: openaiModel({ model: "scripted", baseURL, api }),
     instructions: INSTRUCTIONS,
-    tools: [tool({ ...LOOKUP, input: z.object({ entry: z.number() }), readOnly: true, execute: lookup })],
+    tools: [tool({ ...LOOKUP, input, readOnly: true, execute: lookup })],
     allowedTools: [LOOKUP.name],
     limits: { requests: 1000, toolCalls: 1000 },
     persist,
