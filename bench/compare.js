@@ -52,7 +52,8 @@ function run(name, scenario) {
 }
 
 const names = Object.keys(CONTENDERS);
-const playersOf = (scenario) => names.filter((name) => CONTENDERS[name].apis.includes(SCENARIOS[scenario].api));
+const playersOf = (scenario) =>
+  names.filter((name) => CONTENDERS[name].apis.includes(SCENARIOS[scenario].api));
 for (const name of playersOf("start")) run(name, "start");
 const runs = Array.from({ length: ROUNDS }, () => Object.keys(SCENARIOS))
   .flat()

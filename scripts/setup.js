@@ -43,10 +43,8 @@ if (groups.length > 0) {
 if (modified("node_modules/.package-lock.json") < modified("package-lock.json")) npm("ci", ...flags);
 else if (!["", ...groups].every(isInstalled)) npm("install", "--no-save", ...flags);
 
-const sources = readdirSync("src", { recursive: true }).map((name) => join("src", name));
-const changed = Math.max(...[...sources, "tsup.config.ts", "package.json"].map(modified));
+const filesIn = (folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name));
+const changed = Math.max(...[...filesIn("src"), ...filesIn("scripts/build"), "package.json"].map(modified));
+if (Math.min(modified("dist/cli.js"), modified("dist/action.js")) < changed) await import("./build/code.js");
 // Declarations take most of a build's time, and running Mino needs none.
-const outputs = ["dist/cli.js", "dist/action.js", ...(values.declarations ? ["dist/index.d.ts"] : [])];
-if (Math.min(...outputs.map(modified)) < changed) {
-  npm("run", "--silent", "build", "--", "--silent", ...(values.declarations ? [] : ["--no-dts"]));
-}
+if (values.declarations && modified("dist/index.d.ts") < changed) await import("./build/declarations.js");

@@ -5,7 +5,8 @@ const data = (value) => `data: ${JSON.stringify(value)}\n\n`;
 const named = (type, fields) => `event: ${type}\n${data({ type, ...fields })}`;
 const argumentsFor = (entry) => JSON.stringify({ entry });
 
-const chunk = (fields) => data({ id: "c", object: "chat.completion.chunk", created: 1, model: "m", ...fields });
+const chunk = (fields) =>
+  data({ id: "c", object: "chat.completion.chunk", created: 1, model: "m", ...fields });
 const delta = (delta, finish_reason = null) => chunk({ choices: [{ index: 0, delta, finish_reason }] });
 
 function chatEnding(reason, tokens) {
@@ -54,7 +55,11 @@ const anthropic = {
     blockDelta({ type: "input_json_delta", partial_json: argumentsFor(entry) }) +
     messageEnding("tool_use"),
   delta: blockDelta({ type: "text_delta", text: DELTA }),
-  answer: (deltas, tokens) => [messageStart({ type: "text", text: "" }, tokens), deltas, messageEnding("end_turn")],
+  answer: (deltas, tokens) => [
+    messageStart({ type: "text", text: "" }, tokens),
+    deltas,
+    messageEnding("end_turn"),
+  ],
   results: ({ messages }) =>
     messages
       .flatMap(({ content }) => content)

@@ -1,5 +1,4 @@
 export type { AgentDefinition, AgentInfo } from "./catalog/entries.js";
-export { applyPatches } from "./checkout/apply-patches.js";
 export type { ErrorCode } from "./core/codes.js";
 export { MinoError } from "./core/errors.js";
 export type { SessionEvent } from "./core/events.js";
@@ -8,6 +7,7 @@ export type { Image, Message, Prompt, ToolCall, ToolStatus } from "./core/messag
 export type { Model, ModelEvent, ModelRequest, ModelResponse } from "./core/model.js";
 export type { BatchResult, RunResult, SubagentRef, TaskResult } from "./core/results.js";
 export type { Price, Usage } from "./core/usage.js";
+export { applyPatches, checkSandbox } from "./loaded-on-use.js";
 export type { SessionInfo, Transcript } from "./log/saved.js";
 export type { SessionStore } from "./log/store.js";
 export { anthropicModel, openaiModel } from "./models/http-models.js";
@@ -15,7 +15,6 @@ export { allowCommands } from "./permissions/allow-commands.js";
 export type { Mode } from "./permissions/decide.js";
 export { allowEdits, allowTools } from "./permissions/policies.js";
 export type { Answer, CallRequest, PendingCall, Policy } from "./permissions/request.js";
-export { checkSandbox } from "./sandbox/check.js";
 export type { SandboxOptions, SandboxUse } from "./sandbox/options.js";
 export {
   createSession,

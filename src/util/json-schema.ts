@@ -15,8 +15,10 @@ const TYPED =
 /** Without one of these a schema accepts anything, as when a sample was given in its place. */
 const ESSENTIAL = ["type", "$ref", "enum", "const", "anyOf", "oneOf", "allOf"];
 
-const each = (names: string[], value: z.ZodType) =>
-  Object.fromEntries(names.map((name) => [name, value.optional()]));
+function each(names: string[], value: z.ZodType) {
+  const optional = value.optional();
+  return Object.fromEntries(names.map((name) => [name, optional]));
+}
 
 const keywords: () => z.ZodType = once(() => {
   const part = z.preprocess((value) => (typeof value === "boolean" ? {} : value), z.lazy(keywords));

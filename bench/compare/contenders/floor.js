@@ -14,7 +14,8 @@ export function connect(baseURL, { api, lookup }) {
     for await (const text of response.setEncoding("utf8")) {
       const events = (rest + text).split("\n\n");
       rest = events.pop();
-      for (const event of events) if (event !== "data: [DONE]") onEvent(JSON.parse(event.slice(event.indexOf("{"))));
+      for (const event of events)
+        if (event !== "data: [DONE]") onEvent(JSON.parse(event.slice(event.indexOf("{"))));
     }
   }
   return (onText) => HAND_LOOPS[api](send, lookup, onText);

@@ -32,7 +32,7 @@ export function memoryFolder(home: string): string {
   return join(home, "memory");
 }
 
-export function findMemories(folder: string): Promise<Scan<Found>> {
+export function findMemories(folder: string): Scan<Found> {
   return find(folder, ["."], ({ name }) => /\.md$/i.test(name));
 }
 
@@ -55,7 +55,7 @@ export async function readMemory(folder: string, { name, path }: Found): Promise
 /** Builds a message with one line per memory. Skipped paths are absolute, since they are in no project. */
 export async function readMemoryIndex(home: string): Promise<{ text: string; skipped: Skipped[] }> {
   const folder = memoryFolder(home);
-  const { entries, skipped } = await load(await findMemories(folder), async (file) => {
+  const { entries, skipped } = await load(findMemories(folder), async (file) => {
     const { details, ...entry } = await readMemory(folder, file);
     return JSON.stringify(entry);
   });

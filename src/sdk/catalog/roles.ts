@@ -16,7 +16,7 @@ export async function scanRoles(options: {
 }): Promise<Scan<RoleEntry>> {
   const { root, dirs, defined = [], tools = [] } = options;
   const customTools = tools.map(({ name }) => name);
-  const found = await find(root, dirs, isDefinition, () => true);
+  const found = find(root, dirs, isDefinition, () => true);
   const files = found.entries.filter(({ path, depth }) => depth === 0 || !isPlainMarkdown(root, path));
   const { entries, skipped } = await load({ ...found, entries: files }, async ({ path }) => {
     const { prompt, ...role } = await readRole(root, path, customTools);

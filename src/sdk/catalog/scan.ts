@@ -1,5 +1,4 @@
-import { type Dirent, statSync } from "node:fs";
-import { readdir } from "node:fs/promises";
+import { type Dirent, readdirSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { hasCode } from "../../util/errors.js";
 import { attempt } from "../../util/paths.js";
@@ -26,18 +25,19 @@ export interface Found {
  * Lists what `isEntry` accepts in these folders, and in the subfolders that `enters` accepts, by name.
  * An absent folder costs one system call.
  */
-export async function find(
+export function find(
   root: string,
   dirs: readonly string[],
   isEntry: (item: Dirent) => boolean,
   enters?: (folder: string) => boolean,
-): Promise<Scan<Found>> {
+): Scan<Found> {
   const scan: Scan<Found> = { entries: [], skipped: [] };
   const seen = new Set<string>();
   const folders = dirs.map((given) => ({ dir: relative(root, resolve(root, given)), depth: 0 }));
   for (const { dir, depth } of folders) {
     try {
-      const items = await readdir(join(root, dir), { withFileTypes: true });
+      if (!statSync(join(root, dir), { throwIfNoEntry: false })) continue;
+      const items = readdirSync(join(root, dir), { withFileTypes: true });
       const real = realPathWithin({ root }, dir);
       if (seen.has(real)) continue;
       seen.add(real);

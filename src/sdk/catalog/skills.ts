@@ -21,7 +21,7 @@ export async function scanSkills(options: {
   builtin?: boolean;
 }): Promise<Scan<SkillEntry> & { notices: string[] }> {
   const { root, dirs } = options;
-  const folders = await find(root, dirs, (item) => !item.isFile() || isDefinition(item), groupsSkills);
+  const folders = find(root, dirs, (item) => !item.isFile() || isDefinition(item), groupsSkills);
   const { entries, skipped } = await load(folders, (folder) => readSkill(root, folder));
   if (options.builtin === false) return { entries, skipped, notices: [] };
   const own = entries.find(({ name }) => name === CREATE_SUBAGENT.name);

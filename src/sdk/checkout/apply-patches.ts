@@ -20,10 +20,7 @@ const APPLY = ["apply", "--whitespace=nowarn", "--no-ignore-whitespace"];
 /** Two calls at once would each start from the same files, and the second would undo the first. */
 const oneAtATime = new Semaphore(1);
 
-/**
- * Applies the patches of isolated tasks to the files, merging three ways: all of them, or none and
- * `patch_conflict`. The index, the branches and the stash stay as they are.
- */
+/** Does the work of the public function of this name. */
 export async function applyPatches(
   patches: readonly string[],
   options: { cwd?: string } = {},

@@ -2,12 +2,18 @@ import { messageOf } from "../../util/errors.js";
 import { isObject, parseJson } from "../../util/json.js";
 import { describeIssues } from "../check.js";
 import { MinoError } from "../core/errors.js";
-import { LATEST_VERSION, type LogRecord, logRecord, versionOf } from "./records.js";
+import type { LogRecord, logRecord } from "./records.js";
 import type { LogStore } from "./store.js";
 
-const KINDS = new Set<string>(logRecord.options.map(({ shape }) => shape.kind.value));
+const LATEST_VERSION = 2;
 
 class LaterRelease extends Error {}
+
+/** A record has the lowest version whose readers understand it, so a log that uses nothing new stays as it was. */
+function versionOf(record: LogRecord): number {
+  if (record.kind === "tool_start") return record.arguments === undefined ? 1 : 2;
+  return ["tool_deferred", "turn_wait", "turn_continue"].includes(record.kind) ? 2 : 1;
+}
 
 /** Turns records into the lines that follow line number `after`. */
 export function toLines(records: readonly LogRecord[], after: number): string[] {
@@ -24,9 +30,11 @@ export async function readRecords(
   limit?: number,
 ) {
   const lines = await store.read(id, limit);
+  // The schemas are slow to build, and a new session reads nothing.
+  const { logRecord: schema } = await import("./records.js");
   for (const [index, line] of lines.entries()) {
     try {
-      visit(toRecord(parseJson(line), index + 1));
+      visit(toRecord(schema, parseJson(line), index + 1));
     } catch (cause) {
       const place = `Line ${index + 1} of ${store.locate?.(id) ?? `the log ${id}`}`;
       const problem =
@@ -39,13 +47,14 @@ export async function readRecords(
   return lines.length;
 }
 
-function toRecord(json: unknown, line: number): LogRecord {
+function toRecord(schema: typeof logRecord, json: unknown, line: number): LogRecord {
   const { v, seq, kind } = isObject(json) ? json : {};
   if (typeof v === "number" && v > LATEST_VERSION) throw new LaterRelease(`format version ${v}`);
   if (typeof v !== "number" || v < 1) throw new Error("it is not a JSON record");
   if (seq !== line) throw new Error("a record before it is missing or repeated");
-  if (typeof kind === "string" && !KINDS.has(kind)) throw new LaterRelease("its kind of record");
-  const { data, error } = logRecord.safeParse(json);
+  const { data, error } = schema.safeParse(json);
+  if (error && typeof kind === "string" && !schema.options.some(({ shape }) => shape.kind.value === kind))
+    throw new LaterRelease("its kind of record");
   if (error) throw new Error(describeIssues(error));
   if ((data.kind === "session") !== (line === 1)) throw new Error("only the first record is the header");
   return data;

@@ -100,11 +100,3 @@ export const logRecord = z.discriminatedUnion("kind", [
 export type LogRecord = z.infer<typeof logRecord>;
 
 export type RecordOf<Kind extends LogRecord["kind"]> = Extract<LogRecord, { kind: Kind }>;
-
-export const LATEST_VERSION = 2;
-
-/** A record has the lowest version whose readers understand it, so a log that uses nothing new stays as it was. */
-export function versionOf(record: LogRecord): number {
-  if (record.kind === "tool_start") return record.arguments === undefined ? 1 : 2;
-  return ["tool_deferred", "turn_wait", "turn_continue"].includes(record.kind) ? 2 : 1;
-}

@@ -58,6 +58,7 @@ function applies({ since, hours }: Tariff, now: string): boolean {
 }
 
 function currentPrice(tariffs: Tariff[], inputTokens: number): Price | undefined {
+  if (tariffs.length === 0) return undefined;
   const now = new Date().toISOString();
   const { rates = [] } = tariffs.findLast((tariff) => applies(tariff, now)) ?? tariffs[0] ?? {};
   const [input, output, cachedInput, cacheWrite] = rates.map((rate) => {

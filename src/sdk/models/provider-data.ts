@@ -10,9 +10,16 @@ export class ProviderData<State> {
 
   /** Returns the state to send with each message. */
   statesOf(messages: readonly Message[]): (State | undefined)[] {
-    const data = messages.map((message) => this.#dataOf(message));
-    const first = data.findLastIndex((each) => each?.dropsEarlier);
-    return data.map((each, index) => (index >= first ? (each?.state as State | undefined) : undefined));
+    const states = new Array<State | undefined>(messages.length).fill(undefined);
+    for (let index = messages.length - 1; index >= 0; index--) {
+      const message = messages[index];
+      if (message?.role !== "assistant" || !message.providerData) continue;
+      const data = message.providerData;
+      if (!isObject(data) || data.origin !== this.origin || this.#dropped.has(message)) continue;
+      states[index] = data.state as State | undefined;
+      if (data.dropsEarlier) break;
+    }
+    return states;
   }
 
   /** Leaves the states of these messages out of every later request. */
@@ -25,10 +32,5 @@ export class ProviderData<State> {
     const previous = messages.findLast(({ role }) => role === "assistant");
     if (previous && this.#dropped.has(previous)) return { origin: this.origin, state, dropsEarlier: true };
     return state && { origin: this.origin, state };
-  }
-
-  #dataOf(message: Message): Record<string, unknown> | undefined {
-    const data = message.role === "assistant" && !this.#dropped.has(message) && message.providerData;
-    return isObject(data) && data.origin === this.origin ? data : undefined;
   }
 }

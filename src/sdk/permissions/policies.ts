@@ -7,6 +7,7 @@ import type { StockPolicy } from "./request.js";
 export const globs = z.array(z.string().min(1));
 
 export function matcher(patterns: readonly string[]): (name: string) => boolean {
+  if (patterns.every((pattern) => /^\w+$/.test(pattern))) return (name) => patterns.includes(name);
   // In a list, picomatch reads "!a" as "anything but a", which would widen the rest. Here it excludes.
   const ignore = patterns.filter((pattern) => pattern.startsWith("!")).map((pattern) => pattern.slice(1));
   const matches = picomatch(

@@ -8,7 +8,7 @@ import { sandboxProgram } from "./program.js";
 import { runCommand } from "./run.js";
 
 /** A `warning` says how a sandbox that works falls short. */
-type Availability = { available: true; warning?: string } | { available: false; reason: string };
+export type Availability = { available: true; warning?: string } | { available: false; reason: string };
 
 const INSTALL = "Install it with: sudo apt-get install bubblewrap (or dnf install, or pacman -S).";
 

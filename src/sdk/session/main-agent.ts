@@ -18,10 +18,11 @@ interface Parts {
 export function mainAgent(runtime: Runtime, { toolbox, background, beforeEnd, exec }: Parts): Agent {
   const { defaults, limits } = runtime;
   const managing = background ? backgroundTools(background) : [];
-  const tools = (scope: Scope) => {
-    const delegating = [spawnTool(runtime, scope, background), ...managing];
-    return defaults.tools.concat(delegating.filter(({ name }) => toolbox.allows(name)));
-  };
+  const tools = (scope: Scope) => [
+    ...defaults.tools,
+    ...(toolbox.allows("spawn_agent") ? [spawnTool(runtime, scope, background)] : []),
+    ...managing.filter(({ name }) => toolbox.allows(name)),
+  ];
   const check: AgentSpec["beforeEnd"] = async (text, signal) => {
     // A command of the hook ends with the turn, unless it is given a signal of its own.
     const session: Pick<Session, "exec"> = {

@@ -1,5 +1,4 @@
 import type { Scope } from "../agent/agent.js";
-import { readMemoryIndex } from "../catalog/memory.js";
 import { reportSkipped } from "./catalogs.js";
 import type { CheckedOptions } from "./options.js";
 
@@ -8,6 +7,7 @@ export function memoryPreface({ memory, home }: CheckedOptions): (scope: Scope) 
   const reported = new Set<string>();
   return async (scope) => {
     if (!memory) return;
+    const { readMemoryIndex } = await import("../catalog/memory.js");
     const { text, skipped } = await readMemoryIndex(home);
     const unreported = skipped.filter(({ path }) => !reported.has(path));
     reportSkipped(unreported, (message) => scope.emit({ type: "notice", message }));

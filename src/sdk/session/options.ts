@@ -3,7 +3,7 @@ import { z } from "zod";
 import { attempt } from "../../util/paths.js";
 import type { AfterCall } from "../agent/agent.js";
 import { agentDefinition } from "../catalog/entries.js";
-import { callable } from "../check.js";
+import { builtOnUse, callable } from "../check.js";
 import type { SessionEvent } from "../core/events.js";
 import { TOOL_STATUSES } from "../core/messages.js";
 import type { Model } from "../core/model.js";
@@ -80,21 +80,28 @@ function named<T extends { name: string }>(item: z.ZodType<T>) {
 
 const paths = z.array(z.string().min(1));
 
-const store = z.object({
-  append: callable(),
-  read: callable(),
-  list: callable(),
-  remove: callable(),
-  lock: callable().optional(),
-});
+const store = () =>
+  intact<SessionStore>(
+    z.object({
+      append: callable(),
+      read: callable(),
+      list: callable(),
+      remove: callable(),
+      lock: callable().optional(),
+    }),
+  );
 
-const [text, images] = [z.string(), z.array(image).optional()];
-const call = z.object({ id: text.min(1), name: text.min(1), arguments: text });
-const message = z.discriminatedUnion("role", [
-  z.strictObject({ role: z.literal("user"), text, images }),
-  z.object({ role: z.literal("assistant"), text, calls: z.array(call).default([]) }),
-  z.strictObject({ role: z.literal("tool"), callId: text, status: z.enum(TOOL_STATUSES), text, images }),
-]);
+function messages() {
+  const [text, images] = [z.string(), z.array(image).optional()];
+  const call = z.object({ id: text.min(1), name: text.min(1), arguments: text });
+  return z.array(
+    z.discriminatedUnion("role", [
+      z.strictObject({ role: z.literal("user"), text, images }),
+      z.object({ role: z.literal("assistant"), text, calls: z.array(call).default([]) }),
+      z.strictObject({ role: z.literal("tool"), callId: text, status: z.enum(TOOL_STATUSES), text, images }),
+    ]),
+  );
+}
 
 export const mode = z.enum(MODES);
 
@@ -127,8 +134,8 @@ export const sessionOptions = z.strictObject({
     .min(1)
     .optional()
     .transform((home) => minoHome(home)),
-  store: intact<SessionStore>(store).optional(),
-  messages: z.array(message).optional(),
+  store: builtOnUse(store).optional(),
+  messages: builtOnUse(messages).optional(),
   persist: z.boolean().default(true),
   resume: z.string().optional(),
   fork: z.string().optional(),

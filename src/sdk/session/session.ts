@@ -20,7 +20,6 @@ import { type Job, planJobs, type Task } from "../subagents/jobs.js";
 import { Activity, busy } from "./activity.js";
 import { addContextFiles, agentInfo } from "./catalogs.js";
 import type { Changes } from "./changes.js";
-import { exec } from "./exec.js";
 import {
   checkPrompt,
   checkTasks,
@@ -191,7 +190,9 @@ export class OpenSession implements Session {
       "exec",
     );
     this.#requireProject("exec()");
-    return this.#activity.track([signal], (stop) => exec(this.#runtime, command, timeoutSeconds, stop));
+    return this.#activity.track([signal], async (stop) =>
+      (await import("./exec.js")).exec(this.#runtime, command, timeoutSeconds, stop),
+    );
   }
 
   diff(): Promise<string> {

@@ -24,13 +24,31 @@ type Run = (reader: Reader) => Promise<unknown>;
 /** Yields what `run` emits, then ends as `run` does. */
 export function streamOf(run: Run): AsyncIterableIterator<SessionEvent> {
   const leaving = new AbortController();
-  const events = eventsOf(run, leaving.signal);
+  // A generator takes several promises for each value, so it yields all the events that have come as one.
+  const batches = batchesOf(run, leaving.signal);
+  let batch: Iterator<SessionEvent> = [].values();
+  let refilling: Promise<boolean> | undefined;
+  async function refill(): Promise<boolean> {
+    const { done, value } = await batches.next().finally(() => {
+      refilling = undefined;
+    });
+    if (!done) batch = value.values();
+    return !done;
+  }
+  function next(): Promise<IteratorResult<SessionEvent>> {
+    const result = batch.next();
+    if (!result.done) return Promise.resolve(result);
+    refilling ??= refill();
+    return refilling.then((hasMore) => (hasMore ? next() : result));
+  }
   return {
-    next: () => events.next(),
+    next,
     // A generator's own `return` waits for the next event, and a silent model sends none.
-    return() {
+    async return() {
       leaving.abort();
-      return events.return();
+      await batches.return();
+      batch = [].values();
+      return { done: true, value: undefined };
     },
     [Symbol.asyncIterator]() {
       return this;
@@ -38,7 +56,7 @@ export function streamOf(run: Run): AsyncIterableIterator<SessionEvent> {
   };
 }
 
-async function* eventsOf(run: Run, left: AbortSignal): AsyncGenerator<SessionEvent, void> {
+async function* batchesOf(run: Run, left: AbortSignal): AsyncGenerator<SessionEvent[], void> {
   let queue: SessionEvent[] = [];
   let news = latch();
   let backlog: ReturnType<typeof latch> | undefined;
@@ -46,11 +64,11 @@ async function* eventsOf(run: Run, left: AbortSignal): AsyncGenerator<SessionEve
 
   const running = run({
     emit(event) {
-      queue.push(event);
+      if (queue.push(event) > 1) return;
       backlog ??= latch();
       news.open();
     },
-    caughtUp: (signal) => abortable(backlog?.opened, signal).catch(() => {}),
+    caughtUp: async (signal) => backlog && abortable(backlog.opened, signal).catch(() => {}),
     left,
   });
   const end = () => {
@@ -69,7 +87,7 @@ async function* eventsOf(run: Run, left: AbortSignal): AsyncGenerator<SessionEve
       }
       const events = queue;
       queue = [];
-      for (const event of events) yield event;
+      yield events;
     }
     if (!left.aborted) await running;
   } finally {

@@ -7,21 +7,17 @@ import type { SessionLogs } from "../log/session-logs.js";
 import { SUBMIT_RESULT } from "../log/turn-state.js";
 import { matcher } from "../permissions/policies.js";
 import type { AgentTool } from "../tools/agent-tool.js";
-import { bashTool } from "../tools/bash.js";
 import { customTool } from "../tools/custom.js";
-import { fileTools } from "../tools/files/index.js";
-import { withRules } from "../tools/files/with-rules.js";
 import type { McpTools } from "../tools/mcp/connect.js";
-import { memoryTools } from "../tools/memory.js";
 import { skillViewTool } from "../tools/skill-view.js";
 import type { Workspace } from "../workspace/workspace.js";
-import { reportSkipped } from "./catalogs.js";
 import type { CheckedOptions } from "./options.js";
+
+const PROJECT_TOOLS = ["read_file", "list_files", "search_files", "write_file", "edit_file", "bash"];
 
 // Policies trust these names, so no custom tool takes one, even where the built-in is not offered.
 const RESERVED = [
-  ...fileTools.map(({ name }) => name),
-  "bash",
+  ...PROJECT_TOOLS,
   "skill_view",
   "memory_view",
   "memory_save",
@@ -48,37 +44,34 @@ export function refuseReservedNames({ tools }: CheckedOptions): void {
   throw new MinoError("invalid_options", message);
 }
 
-export async function openToolbox(
-  options: CheckedOptions,
-  context: {
-    workspace: Workspace;
-    catalogs: Catalogs;
-    callbacks: Callbacks;
-    notice(message: string): void;
-    logs: SessionLogs;
-  },
-): Promise<Toolbox> {
-  const { sandbox, limits, memory, persist, home, allowedTools, mcpServers: servers = {} } = options;
-  const { workspace, catalogs, callbacks, notice, logs } = context;
-  const files = options.contextFiles
-    ? fileTools
-    : withRules(
-        fileTools,
-        { root: catalogs.root, home, readable: sandbox.readable },
-        { messages: () => logs.main.state.messages, onSkipped: (skipped) => reportSkipped(skipped, notice) },
-      );
-  const bash = bashTool({ sandbox, commandSeconds: limits.commandSeconds, inReview: workspace.inReview });
+export interface ToolboxContext {
+  workspace: Workspace;
+  catalogs: Catalogs;
+  callbacks: Callbacks;
+  notice(message: string): void;
+  logs: SessionLogs;
+}
+
+export async function openToolbox(options: CheckedOptions, context: ToolboxContext): Promise<Toolbox> {
+  const { sandbox, memory, persist, home, allowedTools, mcpServers: servers = {} } = options;
+  const { workspace, catalogs, callbacks, notice } = context;
+  const allows = allowedTools ? matcher(allowedTools) : () => true;
+  const projectTools =
+    options.project && PROJECT_TOOLS.some(allows)
+      ? (await import("./project-tools.js")).projectTools(options, context)
+      : [];
+  const memoryTools = memory ? (await import("../tools/memory.js")).memoryTools(home) : [];
   const skillView = skillViewTool({ root: catalogs.root, entries: catalogs.skills });
   const tools = [
-    ...(options.project ? [...files, bash] : []),
+    ...projectTools,
     ...((options.project && !workspace.inReview) || catalogs.skills.length > 0 ? [skillView] : []),
-    ...(memory ? memoryTools(home).filter(({ readOnly }) => persist || readOnly) : []),
+    ...memoryTools.filter(({ readOnly }) => persist || readOnly),
     ...options.tools.map((tool) => customTool(tool, callbacks)),
   ];
   let mcp: McpTools | undefined;
   if (Object.keys(servers).length > 0) {
     const { connectServers } = await import("../tools/mcp/connect.js");
-    const takenNames = tools.map(({ name }) => name);
+    const takenNames = [...PROJECT_TOOLS, ...tools.map(({ name }) => name)];
     mcp = await connectServers({ servers, workspace, sandbox, takenNames, notice });
   }
   const known = [...RESERVED, ...[...tools, ...(mcp?.tools() ?? [])].map(({ name }) => name)];
@@ -89,7 +82,6 @@ export async function openToolbox(
       `allowedTools has "${pattern}", which matches no tool. The nearest is ${await nearest(pattern, known)}.`,
     );
   }
-  const allows = allowedTools ? matcher(allowedTools) : () => true;
   let turns = 0;
   return {
     tools: () => [...tools, ...(mcp?.tools() ?? [])].filter(({ name }) => allows(name)),

@@ -4,18 +4,15 @@ import { ToolFailure } from "../core/errors.js";
 import { type AgentTool, defineTool } from "../tools/agent-tool.js";
 import type { Background } from "./background.js";
 
-const ids = z.array(z.string()).min(1).describe("Session ids of background subagents");
-
-const waitInput = z.object({
-  ids: ids.optional(),
-  timeout_seconds: z.number().min(0).max(3600).default(300),
-});
-
-const stopInput = z.object({ ids });
-
 /** Neither tool asks for approval, since both reach only subagents that the session itself started. */
 export function backgroundTools(background: Background): AgentTool[] {
   const { running } = background;
+  const idList = z.array(z.string()).min(1).describe("Session ids of background subagents");
+  const waitInput = z.object({
+    ids: idList.optional(),
+    timeout_seconds: z.number().min(0).max(3600).default(300),
+  });
+  const stopInput = z.object({ ids: idList });
   const statusOf = (ids: readonly string[]) =>
     ids.map((id) => `${id}: ${running.has(id) ? "still running" : "ended"}`).join("\n") ||
     "No background subagent is running.";

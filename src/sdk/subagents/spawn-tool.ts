@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { messageOf } from "../../util/errors.js";
+import { once } from "../../util/once.js";
 import type { Runtime, Scope } from "../agent/agent.js";
 import { blocked, CallWaits, ToolFailure } from "../core/errors.js";
 import type { AgentTool } from "../tools/agent-tool.js";
@@ -20,36 +21,40 @@ const WARNING = "This approves the delegation alone: the subagents' calls are de
 const TASK_BYTES = 8 * 1024;
 const BATCH_BYTES = 32 * 1024;
 
-const agent = z
-  .string()
-  .min(1)
-  .nullable()
-  .describe("A role from the catalog, or null for a general subagent");
-const task = z
-  .string()
-  .refine((text) => text.trim() !== "", "A task must not be empty")
-  .refine((text) => Buffer.byteLength(text) <= TASK_BYTES, "A task takes at most 8 KiB");
-const resume = z
-  .string()
-  .optional()
-  .describe("The session id of a subagent that has ended, to give it a follow-up task");
-const listOf = <T extends z.ZodType>(item: T) => z.array(item).min(1).max(10);
+const schemas = once(() => {
+  const agent = z
+    .string()
+    .min(1)
+    .nullable()
+    .describe("A role from the catalog, or null for a general subagent");
+  const task = z
+    .string()
+    .refine((text) => text.trim() !== "", "A task must not be empty")
+    .refine((text) => Buffer.byteLength(text) <= TASK_BYTES, "A task takes at most 8 KiB");
+  const resume = z
+    .string()
+    .optional()
+    .describe("The session id of a subagent that has ended, to give it a follow-up task");
+  const listOf = <T extends z.ZodType>(item: T) => z.array(item).min(1).max(10);
 
-// The model is shown one form of a task, but a bare string or a missing role is accepted too.
-const shown = z.strictObject({ tasks: listOf(z.strictObject({ agent, task, resume })) });
-const shownWithBackground = shown.extend({
-  background: z.boolean().optional().describe("Return at once. Each result arrives later, as a message"),
-});
-const lenientTask = z.preprocess(
-  (item) => (typeof item === "string" ? { task: item } : item),
-  z.object({ agent: agent.optional(), task, resume }),
-);
-const input = z.object({
-  tasks: listOf(lenientTask).refine(
-    (tasks) => Buffer.byteLength(tasks.map(({ task }) => task).join("")) <= BATCH_BYTES,
-    "The tasks take at most 32 KiB together",
-  ),
-  background: z.boolean().optional(),
+  // The model is shown one form of a task, but a bare string or a missing role is accepted too.
+  const shown = z.strictObject({ tasks: listOf(z.strictObject({ agent, task, resume })) });
+  const shownWithBackground = shown.extend({
+    background: z.boolean().optional().describe("Return at once. Each result arrives later, as a message"),
+  });
+  const lenientTask = z.preprocess(
+    (item) => (typeof item === "string" ? { task: item } : item),
+    z.object({ agent: agent.optional(), task, resume }),
+  );
+  const input = z.object({
+    tasks: listOf(lenientTask).refine(
+      (tasks) => Buffer.byteLength(tasks.map(({ task }) => task).join("")) <= BATCH_BYTES,
+      "The tasks take at most 32 KiB together",
+    ),
+    background: z.boolean().optional(),
+  });
+
+  return { shown, shownWithBackground, input };
 });
 
 /** Makes `spawn_agent` for one turn. */
@@ -57,7 +62,8 @@ export function spawnTool(
   runtime: Runtime,
   scope: Scope,
   background?: Background,
-): AgentTool<z.infer<typeof input>> {
+): AgentTool<z.infer<ReturnType<typeof schemas>["input"]>> {
+  const { shown, shownWithBackground, input } = schemas();
   return {
     name: "spawn_agent",
     description: DESCRIPTION,

@@ -47,7 +47,7 @@ export function memoryTools(home: string): AgentTool[] {
 }
 
 async function view(folder: string, name: string): Promise<string> {
-  const file = existing((await findMemories(folder)).entries, name);
+  const file = existing(findMemories(folder).entries, name);
   try {
     return formatMemory(await readMemory(folder, file));
   } catch (error) {
@@ -57,7 +57,7 @@ async function view(folder: string, name: string): Promise<string> {
 
 async function inspectSave(folder: string, { mode, ...given }: z.infer<typeof saveInput>): Promise<Action> {
   const { name } = given;
-  const { entries } = await findMemories(folder);
+  const { entries } = findMemories(folder);
   const file = join(folder, (mode === "create" ? vacant(entries, name) : existing(entries, name)).path);
   if (mode === "delete")
     return { effect: "open", run: () => rm(file).then(() => `Deleted memory "${name}".`) };

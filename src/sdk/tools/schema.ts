@@ -72,7 +72,8 @@ export async function parseWith<T>(schema: AnySchema<T>, value: unknown, place: 
     return data as T;
   }
   // Some libraries hand back the value itself, which the tool may then change.
-  const result = await schema["~standard"].validate(structuredClone(value));
+  const standard = schema["~standard"];
+  const result = await standard.validate(standard.vendor === "mino" ? value : structuredClone(value));
   if (!result.issues) return result.value;
   throw refuse(Array.from(result.issues, toZodIssue));
 }

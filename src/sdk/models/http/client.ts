@@ -1,4 +1,3 @@
-import { abortable } from "../../../util/abort.js";
 import type { ModelRequest, ModelResponse } from "../../core/model.js";
 import { adapt } from "./adaptations.js";
 import { RequestEncoder } from "./encoder.js";
@@ -39,7 +38,7 @@ export class Client {
     let headers: Record<string, string> = {};
     let wire: Wire;
     const send = async (request: StartedRequest): Promise<ModelResponse> => {
-      headers = await abortable(credentials(this.service), request.signal);
+      headers = await credentials(this.service, request.signal);
       wire = await this.#currentWire();
       try {
         return await attempt(wire, request, stream, headers);

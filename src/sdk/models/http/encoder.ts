@@ -3,19 +3,20 @@ import type { ModelRequest } from "../../core/model.js";
 import { withPrefixApart } from "../cache-marks.js";
 import { ProviderData } from "../provider-data.js";
 import { portableSchema } from "../tool-schema.js";
+import { EncodedHistory } from "./history.js";
 import type { Protocol } from "./protocol.js";
+import { serialise, withLeadingCommas } from "./serialise.js";
 import type { Service } from "./service.js";
 
+const COMMA = ",".charCodeAt(0);
 const LIST_END = Buffer.from("]}");
 
-/** `bytes` holds a message's items, each with a comma before it. */
-type Encoded = { role: Message["role"]; bytes: Buffer };
-
-/** Makes request bodies. A message is serialised again only if its state or its cache mark changes. */
+/** Makes request bodies. */
 export class RequestEncoder<State> {
   readonly providerData: ProviderData<State>;
-  readonly #messages = new WeakMap<Message, { state?: State; cacheMark: boolean; bytes: Buffer }>();
-  readonly #tools = new WeakMap<ModelRequest["tools"], Buffer>();
+  /** A conversation is known by the last message of its latest request, and is forgotten with that. */
+  readonly #histories = new WeakMap<Message, EncodedHistory<State>>();
+  readonly #tools = new WeakMap<ModelRequest["tools"], string>();
 
   constructor(
     private readonly service: Service,
@@ -36,70 +37,33 @@ export class RequestEncoder<State> {
       ...toolFields,
       stream,
     };
-    const messages = this.#encodeMessages(protocol.cacheMarks ? withPrefixApart(request) : request.messages);
-    const [first, ...history] = [
-      withLeadingCommas(protocol.leadingItems?.(request) ?? []),
-      ...(protocol.joinsBlocks ? joinBlocks(messages) : messages.map(({ bytes }) => bytes)),
-    ].filter((bytes) => bytes.length > 0);
-    return Buffer.concat([
-      Buffer.from(serialise(fields).slice(0, -1)),
-      this.#toolsField(request.tools),
-      Buffer.from(`,"${protocol.historyField}":[`),
-      ...(first ? [first.subarray(1)] : []),
-      ...history,
-      LIST_END,
-    ]);
+    const start = `${serialise(fields).slice(0, -1)}${this.#toolsField(request.tools)},"${protocol.historyField}":[`;
+    const leading = withLeadingCommas(protocol.leadingItems?.(request) ?? []);
+    const body = Buffer.concat([Buffer.from(start + leading), this.#history(request), LIST_END]);
+    // The list's first item has a comma before it too. A space takes its place.
+    const first = Buffer.byteLength(start);
+    if (body[first] === COMMA) body.write(" ", first);
+    return body;
   }
 
-  #encodeMessages(given: readonly Message[]): Encoded[] {
-    const messages = this.protocol.rearrange?.(given) ?? given;
-    const states = this.providerData.statesOf(messages);
-    const marks = this.protocol.cacheMarks?.(messages) ?? [];
-    return messages.map((message, index) => ({
-      role: message.role,
-      bytes: this.#encode(message, states[index], marks.includes(index)),
-    }));
+  #history(request: ModelRequest): Buffer {
+    const { protocol } = this;
+    const known = request.messages.findLast((message) => this.#histories.has(message));
+    const history = (known && this.#histories.get(known)) ?? new EncodedHistory(protocol);
+    const last = request.messages.at(-1);
+    if (known) this.#histories.delete(known);
+    if (last) this.#histories.set(last, history);
+    const split = protocol.cacheMarks ? withPrefixApart(request) : request.messages;
+    const messages = protocol.rearrange?.(split) ?? split;
+    return history.encode(messages, this.providerData.statesOf(messages));
   }
 
-  #encode(message: Message, state: State | undefined, cacheMark: boolean): Buffer {
-    const known = this.#messages.get(message);
-    if (known && known.state === state && known.cacheMark === cacheMark) return known.bytes;
-    const bytes = withLeadingCommas(this.protocol.items(message, state, cacheMark));
-    this.#messages.set(message, { state, cacheMark, bytes });
-    return bytes;
-  }
-
-  #toolsField(tools: ModelRequest["tools"]): Buffer {
+  #toolsField(tools: ModelRequest["tools"]): string {
     const portable = (tool: ModelRequest["tools"][number]) =>
       this.protocol.tool({ ...tool, parameters: portableSchema(tool.parameters) });
-    const bytes =
-      this.#tools.get(tools) ??
-      Buffer.from(tools.length > 0 ? `,"tools":${serialise(tools.map(portable))}` : "");
-    this.#tools.set(tools, bytes);
-    return bytes;
+    const field =
+      this.#tools.get(tools) ?? (tools.length > 0 ? `,"tools":${serialise(tools.map(portable))}` : "");
+    this.#tools.set(tools, field);
+    return field;
   }
-}
-
-/** Wraps each run of blocks from one side in a message. Tool results belong to the user's side. */
-function joinBlocks(messages: Encoded[]): Buffer[] {
-  const parts: Buffer[] = [];
-  let openSide = "";
-  for (const { role, bytes } of messages) {
-    if (bytes.length === 0) continue;
-    const side = role === "assistant" ? role : "user";
-    if (side === openSide) parts.push(bytes);
-    else parts.push(Buffer.from(`${openSide && "]}"},{"role":"${side}","content":[`), bytes.subarray(1));
-    openSide = side;
-  }
-  return openSide ? [...parts, LIST_END] : parts;
-}
-
-/** Serialises each item with a comma before it, so that lists can be joined as bytes. */
-function withLeadingCommas(items: object[]): Buffer {
-  return Buffer.from(items.map((item) => `,${serialise(item)}`).join(""));
-}
-
-/** Half a surrogate pair would have this request, and every later one, refused as bad JSON. */
-function serialise(value: object): string {
-  return JSON.stringify(value, (_, each) => (typeof each === "string" ? each.toWellFormed() : each));
 }

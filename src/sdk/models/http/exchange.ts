@@ -1,6 +1,8 @@
+import type { Readable } from "node:stream";
 import { createParser } from "eventsource-parser";
-import { abortable, linkedController } from "../../../util/abort.js";
+import { linkedController } from "../../../util/abort.js";
 import { isObject, parseJson } from "../../../util/json.js";
+import { BadProxyUrl } from "../../../util/proxy.js";
 import { AttemptError, networkFailure, replyFailure, streamFailure } from "./failure.js";
 import type { ResponseReader } from "./protocol.js";
 import { MAX_BYTES, SizeLimit, tooLarge } from "./size-limit.js";
@@ -29,27 +31,43 @@ export async function sendAndRead(
   const idle = setTimeout(silence, idleTimeoutMs);
   let linger: NodeJS.Timeout | undefined;
   try {
-    const reply = await abortable(transport({ ...post, signal: stop.signal }), stop.signal);
+    const reply = await transport({ ...post, signal: stop.signal });
     const isStream = reply.status === 200 && /event-stream/i.test(`${reply.headers["content-type"]}`);
     const parser = isStream ? eventStreamParser(reader, onStart) : wholeBodyParser(reader, reply);
-    const decoder = new TextDecoder();
     let size = 0;
-    for await (const bytes of reply.body) {
+    await readText(reply.body, (text) => {
       idle.refresh();
-      size += bytes.length;
+      const closed = parser.feed(size === 0 ? text.replace(/^\uFEFF/, "") : text);
+      size += text.length;
       if (size > MAX_MIB * 2 ** 20) throw new AttemptError("endless", `the reply is over ${MAX_MIB} MiB`);
-      const closed = parser.feed(decoder.decode(bytes, { stream: true }));
       if (closed) linger ??= setTimeout(() => stop.abort(), LINGER_MS);
-    }
+    });
     return parser.end();
   } catch (error) {
     if (linger) return true;
     const cause = stop.signal.reason ?? error;
+    if (cause instanceof BadProxyUrl) throw new AttemptError("proxy", cause.message);
     throw cause instanceof AttemptError ? cause : networkFailure(cause);
   } finally {
     clearTimeout(idle);
     clearTimeout(linger);
   }
+}
+
+/** Passes on each piece of a body. A throw of `onText` ends it. This is lighter than a stream's own iterator. */
+function readText(body: Readable, onText: (text: string) => void): Promise<void> {
+  return new Promise((resolve, reject) => {
+    if (body.destroyed) throw body.errored;
+    body.setEncoding("utf8").on("end", resolve).on("error", reject);
+    body.on("data", (text: string) => {
+      try {
+        if (!body.destroyed) onText(text);
+      } catch (error) {
+        reject(error);
+        body.destroy();
+      }
+    });
+  });
 }
 
 function eventStreamParser(reader: ResponseReader<unknown>, onStart: () => void): BodyParser {

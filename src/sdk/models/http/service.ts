@@ -1,4 +1,6 @@
 import type { z } from "zod";
+import { abortable } from "../../../util/abort.js";
+import { isLoopback } from "../../../util/url.js";
 import { checkOptions } from "../../check.js";
 import { MinoError } from "../../core/errors.js";
 import { providerAt } from "../known-models.js";
@@ -74,10 +76,6 @@ export function endpointOf({ baseURL, api }: Service): URL {
   return url;
 }
 
-export function isLoopback({ hostname }: URL): boolean {
-  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
-}
-
 /** Returns the endpoint for use in errors, without its query, which may hold a key. */
 export function addressOf(service: Service): string {
   const { origin, pathname } = endpointOf(service);
@@ -85,9 +83,11 @@ export function addressOf(service: Service): string {
 }
 
 /** Returns the key's header and the user's headers. A key function is asked anew for each request. */
-export async function credentials(service: Service): Promise<Record<string, string>> {
+export async function credentials(service: Service, signal: AbortSignal): Promise<Record<string, string>> {
   const { apiKey = "", headers, api } = service;
-  const key = headerValue.safeParse(typeof apiKey === "function" ? await apiKey() : apiKey).data;
+  const key = headerValue.safeParse(
+    typeof apiKey === "function" ? await abortable(apiKey(), signal) : apiKey,
+  ).data;
   if (key === undefined) {
     throw new MinoError("model_auth", "The API key is not one line of ASCII. Copy it again.");
   }

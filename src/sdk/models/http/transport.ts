@@ -1,15 +1,16 @@
-import { once } from "node:events";
-import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
+import type { IncomingHttpHeaders } from "node:http";
 import type { RequestOptions } from "node:https";
 import { addAbortSignal, Readable } from "node:stream";
-import type { Url } from "node:url";
+import { urlToHttpOptions } from "node:url";
+import { abortable } from "../../../util/abort.js";
 import { hasCode } from "../../../util/errors.js";
-import { AttemptError } from "./failure.js";
-import { endpointOf, isLoopback, type Service } from "./service.js";
+import { mayUseProxy, proxyOptions } from "../../../util/proxy.js";
+import { endpointOf, type Service } from "./service.js";
 
 export interface HttpRequest {
   headers: Record<string, string>;
   body: Buffer;
+  /** Belongs to this request alone. */
   signal: AbortSignal;
 }
 
@@ -29,13 +30,14 @@ export function transportFor(service: Service): Transport {
 
 function fetchTransport(url: URL, send: typeof fetch): Transport {
   return async ({ headers, body, signal }) => {
-    const reply = await send(url.href, {
+    const sending = send(url.href, {
       method: "POST",
       headers,
       body: `${body}`,
       signal,
       redirect: "manual",
     });
+    const reply = await abortable(sending, signal);
     return {
       status: reply.status,
       headers: Object.fromEntries(reply.headers),
@@ -48,42 +50,29 @@ function fetchTransport(url: URL, send: typeof fetch): Transport {
 function nodeTransport(url: URL): Transport {
   // An import would run the module's getters, which load all of Node's fetch.
   const { request } = process.getBuiltinModule(url.protocol === "https:" ? "node:https" : "node:http");
-  const proxied = mayUseProxy(url);
-  return async function send(post): Promise<HttpResponse> {
-    const { headers, body, signal } = post;
-    const route = proxied ? await proxyOptions(url, signal) : {};
-    // An error after the response has begun also reaches its body.
-    const sent = request(url, { method: "POST", headers, signal, ...route }).on("error", () => {});
-    try {
-      const [reply] = (await once(sent.end(body), "response")) as [IncomingMessage];
-      return { status: reply.statusCode ?? 0, headers: reply.headers, body: reply };
-    } catch (error) {
-      // The service closed a kept connection just as it was taken up. llama.cpp does so after every stream.
-      if (sent.reusedSocket && hasCode(error, "ECONNRESET", "EPIPE")) return send(post);
-      throw error;
-    }
-  };
-}
-
-export function mayUseProxy(url: URL): boolean {
-  if (url.protocol === "http:" && isLoopback(url)) return false;
-  return Object.keys(process.env).some((name) => /^(https?|all)_proxy$/i.test(name));
-}
-
-/** Makes an agent for each request, since only an agent's own signal ends a tunnel that is still opening. */
-export async function proxyOptions(url: URL, signal: AbortSignal): Promise<RequestOptions> {
-  const { getProxyForUrl } = await import("proxy-from-env");
-  // Given a string, the library calls url.parse(), of which Node 24 prints a warning.
-  const proxy = getProxyForUrl({ protocol: url.protocol, host: url.host, port: url.port } as Url);
-  if (!proxy) return {};
-  const address = URL.parse(proxy);
-  if (!address?.protocol.startsWith("http"))
-    throw new AttemptError("proxy", "the proxy's URL is not http or https");
-  const { HttpsProxyAgent } = await import("https-proxy-agent");
-  const { checkServerIdentity } = await import("node:tls");
-  return {
-    agent: new HttpsProxyAgent(address, { signal }),
-    // The agent would check the certificate of an IP address against "localhost".
-    checkServerIdentity: (_, certificate) => checkServerIdentity(url.hostname, certificate),
-  };
+  const target = { ...urlToHttpOptions(url), method: "POST" };
+  const send = (post: HttpRequest, route?: RequestOptions) =>
+    new Promise<HttpResponse>((resolve, reject) => {
+      const { headers, body, signal } = post;
+      signal.throwIfAborted();
+      let answered = false;
+      const sent = request({ ...target, headers, ...route }, (reply) => {
+        answered = true;
+        resolve({ status: reply.statusCode ?? 0, headers: reply.headers, body: reply });
+      });
+      // An error after the response has begun also reaches its body.
+      sent.on("error", (error) => {
+        // The service closed a kept connection just as it was taken up. llama.cpp does so after every stream.
+        if (!answered && sent.reusedSocket && hasCode(error, "ECONNRESET", "EPIPE"))
+          resolve(send(post, route));
+        else reject(error);
+      });
+      // This costs a request far less than Node's own `signal` option does.
+      signal.addEventListener("abort", () => {
+        reject(signal.reason);
+        sent.destroy(signal.reason);
+      });
+      sent.end(body);
+    });
+  return mayUseProxy(url) ? async (post) => send(post, await proxyOptions(url, post.signal)) : send;
 }

@@ -110,18 +110,20 @@ export class ChatReader implements ResponseReader<ChatState> {
       kept.reasoning_content = (kept.reasoning_content ?? "") + reasoning_content;
     if (reasoning) kept.reasoning = (kept.reasoning ?? "") + reasoning;
     if (delta.reasoning_details) for (const piece of delta.reasoning_details) this.#addDetail(piece);
-    this.output.reason(reasoning_content || reasoning || "");
+    if (reasoning_content || reasoning) this.output.reason(reasoning_content || reasoning || "");
     const content = delta.content || delta.refusal;
-    for (const { text, thinking = [] } of Array.isArray(content) ? content : [{ text: content }]) {
-      this.output.reason(
-        typeof thinking === "string" ? thinking : thinking.map((part) => part.text).join(""),
-      );
-      if (typeof text === "string") this.output.write(text);
-    }
-    for (const piece of delta.tool_calls ?? []) {
+    if (typeof content === "string") this.output.write(content);
+    else if (Array.isArray(content)) for (const part of content) this.#addPart(part);
+    if (!delta.tool_calls) return;
+    for (const piece of delta.tool_calls) {
       this.output.size.add(piece);
       this.#calls.add(piece);
     }
+  }
+
+  #addPart({ text, thinking = [] }: ContentPart): void {
+    this.output.reason(typeof thinking === "string" ? thinking : thinking.map((part) => part.text).join(""));
+    if (typeof text === "string") this.output.write(text);
   }
 
   #addDetail(piece: ReasoningDetail): void {

@@ -36,7 +36,8 @@ export function chatProtocol({ model, providerId, effort, maxOutputTokens }: Ser
 }
 
 /** A tool message holds only text, so its images go in a user message, which must wait for the last result. */
-function withToolImagesAfterResults(messages: readonly Message[]): Message[] {
+function withToolImagesAfterResults(messages: readonly Message[]): readonly Message[] {
+  if (!messages.some((message) => message.role === "tool" && message.images)) return messages;
   const waiting: Message[] = [];
   return messages.flatMap((message, index) => {
     if (message.role === "tool" && message.images?.length) {

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { request as httpRequest, type IncomingMessage } from "node:http";
 import { request as httpsRequest, type RequestOptions } from "node:https";
-import { mayUseProxy, proxyOptions } from "../../models/http/transport.js";
+import { mayUseProxy, proxyOptions } from "../../../util/proxy.js";
 import { MAX_REPLY_BYTES, REPLY_TOO_LONG } from "./limits.js";
 
 /** Fetches through the proxy that a model's request would take, and reads only so much of the reply. */

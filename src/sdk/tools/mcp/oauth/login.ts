@@ -10,8 +10,8 @@ import {
 } from "@modelcontextprotocol/client";
 import { abortable, linkedController } from "../../../../util/abort.js";
 import { truncateMiddle } from "../../../../util/text.js";
+import { isLoopback } from "../../../../util/url.js";
 import { MinoError, stopped } from "../../../core/errors.js";
-import { isLoopback } from "../../../models/http/service.js";
 import type { HttpServer } from "../config.js";
 import { describeError } from "../errors.js";
 import { hideSettings } from "../secrets.js";
