@@ -1,9 +1,11 @@
-// Mino's own time for a whole review, with a scripted model that answers at once.
+// Mino's own time and memory for a whole review, with a scripted model that answers at once.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { review } from "../dist/review.js";
 import { scriptedModel } from "../dist/testing.js";
 import { goal, inTurns } from "./measure.js";
@@ -11,11 +13,16 @@ import { goal, inTurns } from "./measure.js";
 const scratch = mkdtempSync(join(tmpdir(), "mino-bench-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 
+const IDENTITY = ["-c", "user.name=Bench", "-c", "user.email=bench@example.invalid", "-c", "gc.auto=0"];
+const gitIn =
+  (cwd) =>
+  (...args) =>
+    execFileSync("git", [...IDENTITY, ...args], { cwd });
+
 /** A repository whose last commit changes one line in each of `count` files of 80 lines. */
 function changeOf(count) {
   const cwd = mkdtempSync(join(scratch, "project-"));
-  const identity = ["-c", "user.name=Bench", "-c", "user.email=bench@example.invalid", "-c", "gc.auto=0"];
-  const git = (...args) => execFileSync("git", [...identity, ...args], { cwd });
+  const git = gitIn(cwd);
   git("init", "--quiet");
   for (const middle of ["before();", "after();"]) {
     for (let file = 0; file < count; file++) {
@@ -48,7 +55,45 @@ function reviewOf(count) {
   };
 }
 
+/** Reviews in a process of its own, and returns its peak memory in MB. */
+function peakOf(options, skipped) {
+  const script = fileURLToPath(new URL("review-once.js", import.meta.url));
+  const result = JSON.parse(execFileSync(process.execPath, [script, JSON.stringify(options)]));
+  assert.ok(result.reviewed.includes("package0/file0.js") && result.skipped.length >= 0.9 * skipped);
+  return result.peakBytes / 1e6;
+}
+
+/** The peak memory of a review of one edit and these files, first in the working tree and then committed. */
+function peaksWith(names, content) {
+  const cwd = changeOf(1);
+  for (const name of names) writeFileSync(join(cwd, name), content(name));
+  const uncommitted = peakOf({ cwd, base: "HEAD~" }, names.length);
+  gitIn(cwd)("add", "--all");
+  gitIn(cwd)("commit", "--quiet", "--allow-empty", "--message", "Add large files");
+  const committed = peakOf({ cwd, base: "HEAD~2", head: "HEAD" }, names.length);
+  rmSync(cwd, { recursive: true });
+  return { uncommitted, committed };
+}
+
 const { few, many } = await inTurns({ few: reviewOf(300), many: reviewOf(3000) }, { rounds: 5 });
 goal("review of 300 files, seconds", few / 1000, 3);
 goal("review of 3,000 files, as a multiple of 300", many / few, 12, `${(many / 1000).toFixed(2)} s`);
 goal("peak memory of those reviews, MB", process.resourceUsage().maxRSS / 1024, 400);
+
+const numbered = (count, ending) => Array.from({ length: count }, (_, n) => `${n}${ending}`);
+const filled = (megabytes, line) => (name) => Buffer.alloc(megabytes * 1e6, `${name}${line}`);
+const SHORT_LINE = ": a line of some forty characters\n";
+const SKIPPED = {
+  "a lock file": [["yarn.lock"], filled(95, SHORT_LINE)],
+  "one text that is too large": [["data.csv"], filled(95, SHORT_LINE)],
+  "95 texts that find no room": [numbered(95, ".csv").map((name) => `z${name}`), filled(1, SHORT_LINE)],
+  "95 minified files": [numbered(95, ".js"), filled(1, `${"call();".repeat(1000)}\n`)],
+  "95 binary files": [numbered(95, ".dat"), () => randomBytes(1e6)],
+};
+const without = peaksWith([]);
+for (const [kind, [names, content]] of Object.entries(SKIPPED)) {
+  for (const [state, peak] of Object.entries(peaksWith(names, content))) {
+    const name = `peak memory with 95 MB skipped as ${kind}, ${state}, as a multiple of none`;
+    goal(name, peak / without[state], 1.75, `${peak.toFixed(0)} MB`);
+  }
+}

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { git, project, repository } from "../support/project.js";
+import { commit, git, project, repository } from "../support/project.js";
 import { hasSandbox, outputOf, SECRET } from "./support.js";
 
 describe.runIf(hasSandbox)("with 256 descriptors", () => {
@@ -66,6 +66,16 @@ describe.runIf(hasSandbox)("a later command", () => {
 
     const read = "cat */a/b/.env grown/a/b/c/d/.env locked/a/b/.env added/a/b/plain 2>/dev/null; true";
     expect(await outputOf(read, { cwd })).toBe("plain");
+  });
+
+  test("finds a protected file open only while it is as committed", async () => {
+    const cwd = repository({ ".npmrc": "first\n" });
+    const read = () => outputOf("cat .npmrc 2>/dev/null || echo closed", { cwd });
+    expect(await read()).toBe("first");
+    commit(cwd, { ".npmrc": "second\n" });
+    expect(await read()).toBe("second");
+    git(cwd, "reset", "--soft", "HEAD~");
+    expect(await read()).toBe("closed");
   });
 
   test("sees what has been staged since the last one", async () => {

@@ -4,35 +4,62 @@ import { join, relative } from "node:path";
 import { fieldsOf } from "../../git/output.js";
 import { git } from "../../git/run.js";
 import { isOutOfDescriptors } from "../../util/errors.js";
-import { attempt } from "../../util/paths.js";
-import { openChecked } from "../workspace/open.js";
+import { RecentMap } from "../../util/recent-map.js";
+import { openRegular, readRegular } from "./regular-file.js";
 
 const MAX_FILE_BYTES = 1024 * 1024;
 const SHA1_LENGTH = 40;
+
+/** What git has listed, by repository, commit and names. Starting it for every command would be slow. */
+const listings = new RecentMap<string, string[]>(16);
 
 /** Returns those `paths` that are the same as in HEAD, with their bytes. The sandbox need not hide them. */
 export async function unchangedFiles(top: string, paths: string[], signal: AbortSignal) {
   const unchanged = new Map<string, Buffer>();
   if (paths.length === 0) return unchanged;
-  const names = paths.map((path) => `:(literal)${relative(top, path)}`);
-  const listing = git(["ls-tree", "-z", "HEAD", ...names], { cwd: top, signal, noWait: true });
-  const entries = await listing.then(fieldsOf, (error) => {
-    signal.throwIfAborted();
-    // The whole command is then tried again, so that the wait takes none of its time.
-    if (isOutOfDescriptors(error.cause)) throw error.cause;
-    // With no commit, or no git, no file counts as unchanged.
-    return [];
-  });
-  for (const entry of entries) {
+  for (const entry of await entriesInHead(top, paths, signal)) {
     const [, id = "", name = ""] = /^100\d+ blob (\w+)\t(.+)$/s.exec(entry) ?? [];
-    using file = attempt(() => openChecked(join(top, name)));
-    if (!file?.stats.isFile() || file.stats.size > MAX_FILE_BYTES) continue;
+    using file = openRegular(join(top, name));
+    if (!file || file.stats.size > MAX_FILE_BYTES) continue;
     const bytes = readFileSync(file.fd);
     // A checkout may have turned the line ends into CRLF.
     const withLf = Buffer.from(bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1");
     if (hasId(bytes, id) || hasId(withLf, id)) unchanged.set(join(top, name), bytes);
   }
   return unchanged;
+}
+
+async function entriesInHead(top: string, paths: string[], signal: AbortSignal): Promise<string[]> {
+  const commit = headCommit(top);
+  const args = [
+    "ls-tree",
+    "-z",
+    commit ?? "HEAD",
+    ...paths.map((path) => `:(literal)${relative(top, path)}`),
+  ];
+  const key = [top, ...args].join("\0");
+  try {
+    const entries = listings.get(key) ?? fieldsOf(await git(args, { cwd: top, signal, noWait: true }));
+    if (commit) listings.set(key, entries);
+    return entries;
+  } catch (error) {
+    signal.throwIfAborted();
+    // The whole command is then tried again, so that the wait takes none of its time.
+    if (error instanceof Error && isOutOfDescriptors(error.cause)) throw error.cause;
+    // With no commit, or no git, no file counts as unchanged.
+    return [];
+  }
+}
+
+/** The id of HEAD's commit, if a file of its own holds it. Only git can tell in a worktree, or for a packed branch. */
+function headCommit(top: string): string | undefined {
+  const read = (name: string) =>
+    readRegular(join(top, ".git", name))
+      ?.toString()
+      .trim() ?? "";
+  const head = read("HEAD");
+  const id = head.startsWith("ref: ") ? read(head.slice("ref: ".length)) : head;
+  return /^[\da-f]{40,64}$/.test(id) ? id : undefined;
 }
 
 function hasId(bytes: Buffer, id: string): boolean {

@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { attempt, isWithin, realPathOf } from "../../util/paths.js";
 import { RecentMap } from "../../util/recent-map.js";
-import { type Opened, openChecked } from "../workspace/open.js";
 import { assumeUnchanged } from "./git-index.js";
+import { openRegular, readRegular } from "./regular-file.js";
 import { isUnchanged, type Stamp, stampOf } from "./stamp.js";
 
 /** What commands see of the repositories in reach. */
@@ -26,7 +26,6 @@ interface MarkedIndex {
 
 const markedIndexes = new RecentMap<string, MarkedIndex>(8);
 
-const MAX_FILE_BYTES = 256 * 1024 * 1024;
 /** What git needs of a worktree's shared folder. A bare one may hold other worktrees as well. */
 const SHARED_PARTS = "HEAD hooks info logs objects packed-refs refs reftable shallow worktrees".split(" ");
 const SECTION = /^\[(core|extensions|index)\]$/i;
@@ -126,17 +125,4 @@ function markedIndex(path: string, hashBytes: number, names: string[]): MarkedIn
   const result = { request, stamp, marked, copy: marked.length > 0 ? bytes : undefined };
   markedIndexes.set(path, result);
   return result;
-}
-
-function readRegular(path: string): Buffer | undefined {
-  using file = openRegular(path);
-  return file && readFileSync(file.fd);
-}
-
-/** A command may have left a link to a host file in its place, or a FIFO. */
-function openRegular(path: string): Opened | undefined {
-  const file = attempt(() => openChecked(path));
-  if (file?.stats.isFile() && file.stats.size <= MAX_FILE_BYTES) return file;
-  file?.[Symbol.dispose]();
-  return undefined;
 }

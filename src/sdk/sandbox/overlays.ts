@@ -21,7 +21,8 @@ const sourceOptions = (folders: string[]) => folders.flatMap((folder) => ["--ove
 export async function whyNoOverlay(overlays: Overlay[]): Promise<string | undefined> {
   const bwrap = process.platform === "linux" && sandboxProgram();
   if (!bwrap) return "they need Linux";
-  const options = [...SHOW_WHOLE_HOST, ...overlays.flatMap(overlayOptions), "/bin/true"];
+  // Unmounting an overlay flushes its whole disk. With a PID namespace, bubblewrap ends without waiting for that.
+  const options = [...SHOW_WHOLE_HOST, "--unshare-pid", ...overlays.flatMap(overlayOptions), "/bin/true"];
   return runProgram(bwrap, options, { env: {} }).then(
     () => undefined,
     (error) => {

@@ -1,0 +1,18 @@
+import { readFileSync } from "node:fs";
+import { attempt } from "../../util/paths.js";
+import { type Opened, openChecked } from "../workspace/open.js";
+
+const MAX_FILE_BYTES = 256 * 1024 * 1024;
+
+export function readRegular(path: string): Buffer | undefined {
+  using file = openRegular(path);
+  return file && readFileSync(file.fd);
+}
+
+/** Opens only a regular file, since a command may have left a FIFO in its place, or a link to a host file. */
+export function openRegular(path: string): Opened | undefined {
+  const file = attempt(() => openChecked(path));
+  if (file?.stats.isFile() && file.stats.size <= MAX_FILE_BYTES) return file;
+  file?.[Symbol.dispose]();
+  return undefined;
+}
