@@ -1,72 +1,48 @@
+import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 import { define } from "./scripts/price-table.js";
 
-const sdk = fileURLToPath(new URL("src/sdk", import.meta.url));
+const { exports } = JSON.parse(readFileSync(new URL("package.json", import.meta.url), "utf8"));
+
+// The tests load the built package as users do, which is also far quicker than loading its source.
+const alias = Object.entries<{ default?: string }>(exports).flatMap(([path, { default: file }]) => {
+  if (!file) return [];
+  const replacement = fileURLToPath(new URL(file, import.meta.url));
+  return { find: new RegExp(`^mino-sdk${path.slice(1)}$`), replacement };
+});
+
+/** The projects that `npm test` leaves out, each in the folders of test/ that are named, with its own settings. */
+const OTHERS = {
+  forges: { folders: ["action", "forges"] },
+  gitea: { testTimeout: 300_000, hookTimeout: 300_000 },
+  live: { env: { LIVE: "1" }, testTimeout: 1_800_000, fileParallelism: false },
+  postgres: {},
+  runtimes: { testTimeout: 300_000 },
+  temporal: { testTimeout: 600_000, fileParallelism: false },
+  toolchains: { testTimeout: 600_000 },
+};
+
+const others = Object.entries<{ folders?: string[] }>(OTHERS).map(([name, { folders = [name], ...rest }]) => {
+  return { name, include: folders.map((folder) => `test/${folder}/*.test.ts`), ...rest };
+});
+const main = {
+  name: "default",
+  include: ["test/**/*.test.ts", "examples/**/*.test.ts"],
+  exclude: others.flatMap(({ include }) => include),
+};
 
 export default defineConfig({
   define,
-  resolve: {
-    alias: [
-      { find: /^mino-sdk$/, replacement: `${sdk}/index.ts` },
-      { find: /^mino-sdk\/ai-sdk$/, replacement: `${sdk}/models/ai-sdk/index.ts` },
-      { find: /^mino-sdk\/review$/, replacement: `${sdk}/../review/index.ts` },
-      { find: /^mino-sdk\/([\w/]+)$/, replacement: `${sdk}/$1/index.ts` },
-    ],
-  },
+  resolve: { alias },
   test: {
     setupFiles: "test/support/isolate.ts",
+    server: { deps: { external: [/\/dist\/[\w-]+\.js$/] } },
     // The default leaves a core idle, which on two cores doubles the time.
     maxWorkers: "100%",
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { requireAssertions: true, poll: { timeout: 20_000, interval: 10 } },
-    projects: [
-      {
-        extends: true,
-        test: {
-          name: "default",
-          include: ["test/**/*.test.ts", "examples/**/*.test.ts"],
-          exclude: ["test/{gitea,live,postgres,runtimes,temporal,toolchains}/**"],
-        },
-      },
-      {
-        extends: true,
-        test: {
-          name: "live",
-          include: ["test/live/*.test.ts"],
-          env: { LIVE: "1" },
-          testTimeout: 1_800_000,
-          fileParallelism: false,
-        },
-      },
-      { extends: true, test: { name: "postgres", include: ["test/postgres/*.test.ts"] } },
-      {
-        extends: true,
-        test: { name: "runtimes", include: ["test/runtimes/*.test.ts"], testTimeout: 300_000 },
-      },
-      {
-        extends: true,
-        test: { name: "toolchains", include: ["test/toolchains/*.test.ts"], testTimeout: 600_000 },
-      },
-      {
-        extends: true,
-        test: {
-          name: "gitea",
-          include: ["test/gitea/*.test.ts"],
-          testTimeout: 300_000,
-          hookTimeout: 300_000,
-        },
-      },
-      {
-        extends: true,
-        test: {
-          name: "temporal",
-          include: ["test/temporal/*.test.ts"],
-          testTimeout: 600_000,
-          fileParallelism: false,
-        },
-      },
-    ],
+    projects: [main, ...others].map((test) => ({ extends: true, test })),
   },
 });

@@ -1,7 +1,7 @@
 // Chooses the model, its URL and its key. Flags override the environment, which overrides config.json.
 
 import { type Model, openaiModel, type Price } from "mino-sdk";
-import { modelsByRole, parseHeader } from "../util/model-settings.js";
+import { APIS, modelsByRole, parseHeader } from "../util/model-settings.js";
 import { isServiceUrl } from "../util/url.js";
 import type { Config } from "./config.js";
 import { usageError } from "./exit.js";
@@ -40,6 +40,8 @@ export function chooseService(flags: Flags, config: Config): ServiceChoice {
     config.api_key
   );
   const namedApi = api ?? env("MINO_API")?.toLowerCase();
+  if (namedApi && !APIS.some((name) => name === namedApi))
+    throw usageError(`MINO_API: Expected one of ${APIS.join(", ")}.`);
   const isAnthropic = namedApi
     ? namedApi === "anthropic"
     : isFree && /^claude-/i.test(model ?? "") && Boolean(env("ANTHROPIC_API_KEY"));

@@ -27,7 +27,7 @@ test("one review is posted on the head, with a suggestion, a summary and every o
   for (const role of ["explorer", "reviewer", "verifier"])
     expect(jobSummary).toMatch(RegExp(`- ${role}: [1-9]`));
   // The figures in docs/action.md.
-  expect([pr.model.requests.length, pr.hub.requests.length]).toEqual([3, 9]);
+  expect([pr.model.requests.length, pr.hub.requests.length]).toEqual([3, 13]);
 });
 
 test("comments sit on the head's lines when the base has moved, whatever the file is like", async () => {

@@ -33,7 +33,11 @@ test("the answer goes to standard output, and progress to standard error", async
 
   const { requests, ...result } = await scripted(script, ["run", "--cwd", cwd, "What", "is", "it?"]);
 
-  expect(result).toEqual({ code: 0, stdout: "Apples.\n", stderr: "read_file a.txt\n" });
+  expect(result).toEqual({
+    code: 0,
+    stdout: "Apples.\n",
+    stderr: expect.stringMatching(/^read_file a.txt\n[\d,]+ tokens in, \d+ out · cost unknown\n$/),
+  });
   expect(requests.map(lastText)).toEqual(["What is it?", expect.stringContaining("apples")]);
 });
 

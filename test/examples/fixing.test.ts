@@ -85,9 +85,8 @@ describe.runIf(hasSandbox)("best-of-three", () => {
     const endings = requests.map(resultsIn).filter((results) => results.length === 3);
     const testRuns = endings.map(([, output]) => /-250 !== 750|pass 1/.exec(output)?.[0]);
     expect(testRuns.sort()).toEqual(["-250 !== 750", "pass 1", "pass 1"]);
-    const checkouts = endings.map(([, , output]) => output.split("\n")[0]);
-    expect(new Set([cwd, ...checkouts]).size).toBe(4);
-    expect(checkouts.filter(existsSync)).toEqual([]);
+    // Each has its own files, at the project's path.
+    expect(endings.map(([, , output]) => output.split("\n")[0])).toEqual([cwd, cwd, cwd]);
 
     expect(statesMeanwhile).toEqual(Array(12).fill(before));
     expect(stateOf(cwd)).toEqual({ ...before, "src/total.js": expect.any(String) });

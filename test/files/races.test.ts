@@ -5,6 +5,8 @@ import { expect, test, vi } from "vitest";
 import { project } from "../support/project.js";
 import { ended, textOf, write } from "./support.js";
 
+// Only the source can be given a mock.
+vi.mock("mino-sdk", () => import("../../src/sdk/index.js"));
 vi.mock("node:fs", async (original) => {
   const fs = await original();
   return { ...fs, mkdirSync: vi.fn(fs.mkdirSync) };

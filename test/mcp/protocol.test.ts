@@ -196,7 +196,10 @@ describe("a changed tool list", () => {
     expect((await use("mcp_s_a_b")).output).toBe("a.b");
     server.tools = listOf("a/b");
     expect(await toolNames()).toEqual([expect.stringMatching(/^mcp_s_a_b_\w{8}$/)]);
-    expect(notices()).toEqual(Array(2).fill('MCP server "s" has changed its tools.'));
+    expect(notices()).toEqual([
+      expect.stringContaining('"mcp_s_a*", which matches no tool'),
+      ...Array(2).fill('MCP server "s" has changed its tools.'),
+    ]);
   });
 
   test("changes nothing if it is only reordered, repeats a tool, or cannot be read", async () => {

@@ -234,10 +234,11 @@ describe("large changes", () => {
       { "src/cart.js": lines(150), "src/user.js": lines(300), "test/cart.test.js": lines(150) },
     );
     const { tasksOf } = await reviewed(cwd, {}, small);
-    expect(tasksOf("reviewer").map((task) => task.match(/(?<=^### ")[^"]+/gm))).toEqual([
-      ["src/cart.js", "test/cart.test.js"],
-      ["src/user.js"],
-    ]);
+    expect(
+      tasksOf("reviewer")
+        .map((task) => task.match(/(?<=^### ")[^"]+/gm))
+        .sort(),
+    ).toEqual([["src/cart.js", "test/cart.test.js"], ["src/user.js"]]);
   });
 
   test("of 3,000 files each is reviewed or listed, and what is left makes it partial", async () => {

@@ -51,7 +51,7 @@ test("the report gives each finding with its place, its code and its evidence", 
     "### Skipped",
     "- lock file: `yarn.lock`",
     "### Tokens",
-    "- reviewer: 900 in (300 cached), 40 out\n",
+    "- reviewer: 900 in (300 cached), 40 out, cost unknown\n",
   ]);
   expect(toMarkdown(reviewWith({}))).toContain("No findings.");
 });

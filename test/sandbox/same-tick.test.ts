@@ -6,6 +6,8 @@ import { hasSandbox, outputOf, SECRET } from "./support.js";
 
 // No real file system can be made to keep a folder's time on demand, so this one reports a fixed time.
 const disk = vi.hoisted(() => ({ ctimeMs: 0, type: 0 }));
+// Only the source can be given a mock.
+vi.mock("mino-sdk", () => import("../../src/sdk/index.js"));
 vi.mock("node:fs", async (original) => {
   const fs = await original<typeof import("node:fs")>();
   const withTime = (stat) => (path, options) => {

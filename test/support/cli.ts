@@ -14,7 +14,8 @@ export const modelEnv = (server) => ({ MINO_BASE_URL: server.url, MINO_MODEL: "s
 export function startMino(args: string[], { cwd = project(), env = {}, input = "" } = {}) {
   const child = spawn(process.execPath, [CLI, ...args], {
     cwd,
-    env: { ...process.env, FORCE_COLOR: undefined, ...env },
+    // Node would parse any extra certificates at every start.
+    env: { ...process.env, FORCE_COLOR: undefined, NODE_EXTRA_CA_CERTS: undefined, ...env },
   });
   onTestFinished(() => void child.kill("SIGKILL"));
   // The command may end without reading its input.

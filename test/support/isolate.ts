@@ -9,7 +9,6 @@ const serviceSettings = process.env.LIVE
   ? /^(GITHUB|GH|GITLAB|GITEA|FORGEJO|CI|INPUT|GIT)_/
   : /^(MINO|OPENAI|ANTHROPIC|AWS|GOOGLE|GITHUB|GH|GITLAB|GITEA|FORGEJO|CI|INPUT|GIT)_|_PROXY$/i;
 for (const name of Object.keys(process.env)) if (serviceSettings.test(name)) delete process.env[name];
-
 // Nothing listens on the discard port.
 process.env.MINO_BASE_URL ??= "http://127.0.0.1:9/v1";
 process.env.GITHUB_API_URL = "http://127.0.0.1:9";

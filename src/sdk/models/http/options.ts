@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { APIS } from "../../../util/model-settings.js";
 import { callable } from "../../check.js";
 import type { Price } from "../../core/usage.js";
 import { priceOption } from "../price-option.js";
@@ -36,10 +37,7 @@ export const baseURL = z
   .url({ protocol: /^https?$/, abort: true, error: "Expected a URL such as http://127.0.0.1:8080/v1" })
   .transform((text) => new URL(text))
   .refine((url) => !url.username && !url.password, "Give credentials as apiKey or headers, not in the URL");
-export const api = z
-  .string()
-  .toLowerCase()
-  .pipe(z.enum(["responses", "chat", "anthropic"]));
+export const api = z.string().toLowerCase().pipe(z.enum(APIS));
 const headerName = z
   .string()
   .regex(/^[\w-]+$/)
