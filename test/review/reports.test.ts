@@ -115,7 +115,7 @@ test("SARIF has each finding's place and id, and a partial review is no success"
         ruleId: "reviewer",
         level: "warning",
         locations: at(11, 12),
-        partialFingerprints: { "minoFinding/v1": "f1" },
+        partialFingerprints: { "minoFinding/v1": "f1", primaryLocationLineHash: "f1" },
       },
       { level: "error", locations: at(1, 1) },
     ],

@@ -46,7 +46,8 @@ function resultOf(finding: Finding, base: string) {
     level: LEVELS[severity],
     message: plainMessage(describe(finding, base)),
     locations: locationsOf(finding),
-    partialFingerprints: { "minoFinding/v1": id },
+    // Code scanning reads only the second name.
+    partialFingerprints: { "minoFinding/v1": id, primaryLocationLineHash: id },
     ...(proof?.fix && { fixes: [{ description, artifactChanges: artifactChanges(proof.fix.patch) }] }),
     properties: { severity, verified, proved: Boolean(proof), ...(proof && { script: proof.script }) },
   };
