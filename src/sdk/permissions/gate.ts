@@ -48,9 +48,9 @@ export class Gate {
     const { guard } = this.rules;
     const refusal: unknown = guard && (await this.#consult(guard, request, notice, "the guard failed."));
     if (typeof refusal === "string") throw blocked(refusal);
-    // A guard that answers as a policy would has not agreed to the call.
-    if (isObject(refusal) && (refusal.approved === false || refusal.defer))
-      throw blocked(typeof refusal.reason === "string" ? refusal.reason : "the guard refused it.");
+    if (!isObject(refusal) || !saysNo(refusal)) return;
+    const reason = refusal.reason ?? refusal.message;
+    throw blocked(typeof reason === "string" ? reason : "the guard refused it.");
   }
 
   async #ask(policies: readonly Policy[], request: CallRequest, notice: Notice): Promise<Answer> {
@@ -77,6 +77,17 @@ export class Gate {
   }
 }
 
+/** A guard that answers as a policy would, here or in another SDK, has not agreed to the call. */
+function saysNo(answer: Record<string, unknown>): boolean {
+  const { approved, allow, allowed, defer, block, deny, behavior, decision } = answer;
+  return (
+    answer instanceof Error ||
+    [approved, allow, allowed].includes(false) ||
+    Boolean(defer || block || deny) ||
+    [behavior, decision].some((word) => word === "deny" || word === "block")
+  );
+}
+
 /** Throws a `denied` failure for all but an approval or a deferral, since JavaScript can answer anything. */
 export function readAnswer(answer: unknown, tool: string, notice: Notice): Decision {
   const given: Record<string, unknown> = isObject(answer) ? answer : { approved: answer };
@@ -84,7 +95,9 @@ export function readAnswer(answer: unknown, tool: string, notice: Notice): Decis
   if (defer === true && approved !== false) return "defer";
   if (approved !== true) throw notApproved(reason);
   // Other SDKs give an edit such names as `updatedInput`. The original call is not what was approved.
-  const misnamed = Object.keys(given).find((key) => key !== "input" && /input|arg(ument)?s$/i.test(key));
+  const misnamed = Object.keys(given).find(
+    (key) => key !== "input" && /input|(arg(ument)?|param(eter)?)s$/i.test(key),
+  );
   if (misnamed === undefined) return { asked: true, ...(input !== undefined && { edit: { input } }) };
   notice(
     `An answer has "${misnamed}", so ${tool} was denied. To edit a call, answer { approved: true, input }.`,

@@ -3,12 +3,12 @@ import { proxyPasswords } from "./proxy-variables.js";
 
 type Setting = [name: string, value: string];
 
-const CREDENTIAL_NAME = /key|token|secret|pass|auth|credential|cookie/i;
+const CREDENTIAL_NAME = /key|token|secret|pass|auth|credential|cookie|[_-](pwd|pat)$/i;
 /** These words hold one of the above by chance. */
 const ORDINARY_WORD =
-  /author(?!i[sz])|tokeni[sz]er|(?<![a-z])(key(board|word)|monkey|(by|com)pass|passthrough)/gi;
+  /author(?!i[sz])|tokeni[sz]er|(?<![a-z])(key(board|word|cloak|space)|max[_-]tokens|monkey|(by|com)pass|passthrough)/gi;
 /** A name with such an ending says where or how a credential is kept, and its value is not one. */
-const ABOUT_A_CREDENTIAL = /[_-](file|path|dir|sock|type|mode|method)$/i;
+const ABOUT_A_CREDENTIAL = /[_-](file|path|dir|sock|type|mode|method|provider|domain|user(name)?|email)$/i;
 
 const namesCredential = (name: string) =>
   CREDENTIAL_NAME.test(name.replace(ORDINARY_WORD, " ")) && !ABOUT_A_CREDENTIAL.test(name);
