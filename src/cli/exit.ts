@@ -1,13 +1,12 @@
 import { constants } from "node:os";
 import { type ErrorCode, MinoError } from "mino-sdk";
-import { messageOf } from "../util/errors.js";
+import { isToolLimit, messageOf } from "../util/errors.js";
 import { note } from "./progress.js";
 
 /** The SDK's errors name its options, so these sentences add the flag or setting that a user knows. */
 const HINTS: Partial<Record<ErrorCode, string>> = {
   model_auth: "The command takes the key from MINO_API_KEY or api_key in config.json.",
   context_overflow: "The command takes the window from context_window in config.json.",
-  limit_reached: "The flags for these are --max-requests and --max-tool-calls.",
 };
 
 /** Any other error exits with 1. */
@@ -29,6 +28,8 @@ export function usageError(message: string): MinoError {
 export function explain(error: unknown): string {
   if (!(error instanceof MinoError)) return messageOf(error);
   if (error.code === "budget_spent") return "The budget is spent. Raise --max-tokens or --max-cost.";
+  if (isToolLimit(error))
+    return `${error.message} The flags for these are --max-requests and --max-tool-calls.`;
   return `${error.message} ${HINTS[error.code] ?? ""}`.trimEnd();
 }
 

@@ -70,7 +70,11 @@ test.each([
   ['{"text": "a", "tree": {"children": [{"nmae": "x"}]}}', 'Unknown key "nmae"'],
   ['{"text": "a", "trees": {"oak": {"nmae": "x"}}}', 'Unknown key "nmae"'],
   ['{"text": "a", "pet": {"kind": "cat", "breed": "x"}}', 'Unknown key "breed". The keys are: kind, name'],
-  ['{"text": "a", "shape": {"side": "2"}}', "or (side: Invalid input: expected number, received string)"],
+  ['{"text": 1}', "text: Invalid input"],
+  ['{"text": "a", "times": ""}', "times: Invalid input"],
+  ['{"text": "a", "times": "12345678901234567890"}', "times: Invalid input"],
+  ['{"text": "a", "tree": "{\\"nmae\\": 1}"}', 'Unknown key "nmae"'],
+  ['{"text": "a", "shape": {"side": "two"}}', "or (side: Invalid input: expected number, received string)"],
   ['{"text": "a", "text": "b"}', "repeated"],
 ])("the arguments %s are refused with the reason", async (text, reason) => {
   expect(await sent(text)).toMatchObject({

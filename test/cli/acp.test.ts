@@ -115,6 +115,24 @@ test("an edit is asked about with whole files, answers are kept, and a mode stop
   await editor.leave();
 });
 
+test("a rule for the project is offered and saved, and holds in the next session", async () => {
+  const cwd = project();
+  const script = [write("src/a"), "Done.", write("src/deep/b"), write("c"), "Done."];
+  const editor = await startEditor(script, { answers: ["allow_project", "reject_once"] });
+
+  await (await editor.open(cwd)).prompt(text("Go."));
+  await (await editor.open(cwd)).prompt(text("Go."));
+
+  expect(editor.questions[0].options).toContainEqual({
+    optionId: "allow_project",
+    kind: "allow_always",
+    name: "Always allow edits under src/ in this project",
+  });
+  expect(JSON.parse(textOf(process.env.MINO_HOME, "permissions.json"))[cwd].folders).toEqual(["src"]);
+  expect(editor.calls().map(({ status }) => status)).toEqual(["completed", "completed", "failed"]);
+  await editor.leave();
+});
+
 test.runIf(hasSandbox)("a command is confined, shows its output live, and can be cancelled", async () => {
   const [cwd, outside] = [project(), project()];
   const command = `touch ${outside}/escaped; echo rea''dy; sleep 60 # ${HOSTILE}`;

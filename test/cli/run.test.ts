@@ -147,6 +147,21 @@ test.each([
   expect(stderr).toMatch(message);
 });
 
+test("a call that keeps failing is named as the cause, and no flag is blamed", async () => {
+  const script = () => ({ calls: [{ tool: "read_file", input: { path: "absent" } }] });
+  const { code, stderr } = await scripted(script, ["run", "Go."]);
+
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/mino: The model repeated a call of read_file that failed 10 times.*model\.\n$/);
+});
+
+test("--skill-dir gives the session that folder's skills", async () => {
+  const cwd = project({ ".claude/skills/deploy/SKILL.md": "---\ndescription: Ships the shop.\n---\nText." });
+  const { requests } = await scripted(["Done."], ["run", "--skill-dir=.claude/skills", "Go."], { cwd });
+
+  expect(requests[0].instructions).toContain("Ships the shop.");
+});
+
 test("--agent runs the prompt as a role of --agent-dir, with its tools and no parent request", async () => {
   const cwd = project({ "roles/counter.md": roleFile("tools: read_file") });
 

@@ -2,6 +2,8 @@
 import { randomUUID } from "node:crypto";
 import type { PermissionOptionKind, ToolCall } from "@agentclientprotocol/sdk";
 import type { Policy, Session } from "mino-sdk";
+import { allows, changeRules, describeRule, readRules, rulesFor } from "../chat/rules.js";
+import { explain } from "../exit.js";
 import { oneLine } from "../terminal.js";
 import { block } from "./calls.js";
 import type { EditorView } from "./view.js";
@@ -9,20 +11,27 @@ import type { EditorView } from "./view.js";
 /** Offers the choices by their labels, and resolves to the one that was taken, if any. */
 export type Ask = (
   call: ToolCall,
-  choices: Partial<Record<PermissionOptionKind, string>>,
+  choices: Partial<Record<PermissionOptionKind | "allow_project", string>>,
   signal: AbortSignal,
 ) => Promise<string | undefined>;
 
-export function askPerson(ask: Ask, view: EditorView): Policy {
+export function askPerson(ask: Ask, view: EditorView, project: string): Policy {
+  const report = (error: unknown) => void view.show({ type: "notice", message: explain(error) });
   const [allowed, rejected] = [new Set<string>(), new Set<string>()];
   return async (request) => {
     const { tool, sandboxed, signal } = request;
     const repeatable = tool !== "bash" || sandboxed;
     if (rejected.has(tool)) return false;
     if (repeatable && allowed.has(tool)) return true;
+    const saved = await readRules(project).catch(report);
+    if (saved && (await allows(saved, request))) return true;
+    const offered = saved ? await rulesFor(request) : [];
     const choices = {
       allow_once: "Allow",
       ...(repeatable && { allow_always: `Always allow ${oneLine(tool)} in this session` }),
+      ...(offered.length > 0 && {
+        allow_project: `Always allow ${offered.map(describeRule).join(", ")} in this project`,
+      }),
       reject_once: "Reject",
       reject_always: `Always reject ${oneLine(tool)} in this session`,
     };
@@ -31,7 +40,9 @@ export function askPerson(ask: Ask, view: EditorView): Policy {
     if (choice === undefined) return undefined;
     if (choice === "allow_always") allowed.add(tool);
     if (choice === "reject_always") rejected.add(tool);
-    return choice === "allow_once" || choice === "allow_always";
+    if (choice === "allow_project")
+      await changeRules(project, (rules) => [...rules, ...offered]).catch(report);
+    return choice.startsWith("allow_");
   };
 }
 

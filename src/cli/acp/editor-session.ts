@@ -18,7 +18,7 @@ import {
   type SessionEvent,
 } from "mino-sdk";
 import { abortable, linkedController } from "../../util/abort.js";
-import { hasCode } from "../../util/errors.js";
+import { hasCode, isToolLimit } from "../../util/errors.js";
 import { usageError } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { topNotice } from "../sandbox-access.js";
@@ -54,7 +54,7 @@ export class EditorSession {
     private readonly earlyEvents: SessionEvent[],
   ) {
     this.#view = new EditorView(session.cwd, (update) => this.#send(update));
-    this.#approve = askPerson(this.#ask, this.#view);
+    this.#approve = askPerson(this.#ask, this.#view, session.cwd);
   }
 
   static async open(client: AgentContext, flags: Flags, request: OpenRequest): Promise<EditorSession> {
@@ -105,7 +105,7 @@ export class EditorSession {
       return controller.signal.aborted ? "cancelled" : reason;
     } catch (error) {
       if (controller.signal.aborted) return "cancelled";
-      if (hasCode(error, "limit_reached")) return "max_turn_requests";
+      if (isToolLimit(error)) return "max_turn_requests";
       if (hasCode(error, "approval_pending"))
         throw usageError("That was not sent, since a call still waits for an answer. Send it again.");
       throw error;
@@ -152,15 +152,17 @@ export class EditorSession {
   }
 
   readonly #ask: Ask = async (toolCall, choices, signal) => {
-    const options = Object.entries(choices).map(([kind, name]) => {
-      return { optionId: kind, kind: kind as PermissionOptionKind, name };
+    const options = Object.entries(choices).map(([optionId, name]) => {
+      const kind = optionId === "allow_project" ? "allow_always" : (optionId as PermissionOptionKind);
+      return { optionId, kind, name };
     });
     const question: RequestPermissionRequest = { sessionId: this.id, toolCall, options };
     const asking = this.client.request("session/request_permission", question, {
       cancellationSignal: signal,
     });
     const { outcome } = await abortable(asking, signal);
-    if (outcome.outcome === "selected") return options.find(({ kind }) => kind === outcome.optionId)?.kind;
+    if (outcome.outcome === "selected")
+      return options.find(({ optionId }) => optionId === outcome.optionId)?.optionId;
     // This answer may arrive before the editor's own word that the turn is cancelled.
     this.cancel();
     return undefined;

@@ -7,7 +7,7 @@ import {
   type RunResult,
   type Session,
 } from "mino-sdk";
-import { hasCode } from "../../util/errors.js";
+import { hasCode, isToolLimit } from "../../util/errors.js";
 import { realPathOf } from "../../util/paths.js";
 import type { Flags } from "../flags.js";
 import { topNotice } from "../sandbox-access.js";
@@ -142,7 +142,7 @@ export class Conversation {
       const { requests, toolCalls } = await run(signal);
       atLimit = requests >= limits.requests || toolCalls >= limits.toolCalls;
     }).catch((error: unknown) => {
-      atLimit = error instanceof MinoError && error.code === "limit_reached";
+      atLimit = isToolLimit(error);
       if (hasCode(error, "approval_pending"))
         dialogue.print("A call still waits. Your next message asks again.");
       else if (!atLimit) dialogue.report(error);

@@ -9,7 +9,7 @@ import {
   type SessionOptions,
 } from "mino-sdk";
 import type { ZodType } from "zod";
-import { hasCode } from "../../util/errors.js";
+import { hasCode, isToolLimit } from "../../util/errors.js";
 import type { Allowed } from "../allow.js";
 import { interruption, usageError } from "../exit.js";
 import type { Flags } from "../flags.js";
@@ -66,7 +66,7 @@ export async function run(words: string[], flags: RunFlags): Promise<void> {
   const answer = () =>
     (flags.agent ? runAsRole(session, flags.agent, text, turn) : session.run(prompt, turn)).catch((error) => {
       if (hasCode(error, "approval_pending")) throw reportPending(session, flags);
-      if (!hasCode(error, "limit_reached")) throw error;
+      if (!isToolLimit(error)) throw error;
       const now = `${options.limits.requests} and ${options.limits.toolCalls}`;
       throw new Error(`Tool limit reached. Raise --max-requests and --max-tool-calls (now ${now}).`);
     });

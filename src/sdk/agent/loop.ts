@@ -36,7 +36,7 @@ async function loop<T>(turn: Turn<T>): Promise<T | undefined> {
         agent.log.append({ kind: "turn_wait" });
         throw approvalPending();
       case "tell_model":
-        agent.log.append({ kind: "note", text: step.text });
+        agent.log.append({ kind: "note", text: step.text, writtenCall: step.writtenCall });
         break;
       case "end":
         if (agent.beforeEnd) await checkEnd(turn);

@@ -1,10 +1,13 @@
+import { TOOL_LIMIT } from "../../util/errors.js";
+import { ellipsize, firstLine } from "../../util/text.js";
 import type { ErrorCode } from "../core/codes.js";
 import type { ToolCall } from "../core/messages.js";
 import type { OpenCall, State } from "../log/state.js";
-import { SUBMIT_RESULT } from "../log/turn-state.js";
+import { MAX_SAME_FAILURES, SUBMIT_RESULT } from "../log/turn-state.js";
 import type { AgentTool } from "../tools/agent-tool.js";
 import type { AgentSpec } from "./agent.js";
-import { CUT_OFF, lastRequest, SUBMIT_REMINDER } from "./prompts.js";
+import { CUT_OFF, lastRequest, REPEATED_CALL, SUBMIT_REMINDER, WRITTEN_CALL } from "./prompts.js";
+import { isWrittenCall } from "./written-call.js";
 
 const MAX_PARALLEL_CALLS = 8;
 const MAX_REJECTIONS = 2;
@@ -24,7 +27,7 @@ type NextStep =
   | { type: "ask_model"; limitWarning?: string }
   | { type: "run_calls"; calls: PlannedCall[] }
   | { type: "wait" }
-  | { type: "tell_model"; text: string }
+  | { type: "tell_model"; text: string; writtenCall?: true }
   | { type: "end"; submission?: ToolCall }
   | { type: "fail"; code: ErrorCode; message: string };
 
@@ -87,7 +90,10 @@ function callAfterParked({ openCalls, turn }: State, { limits, tools, parked }: 
 }
 
 /** Judges a response whose calls all have results. Undefined means that the model is simply asked again. */
-function stepAfterResponse({ turn, header }: State, { limits, typed }: TurnRules): NextStep | undefined {
+function stepAfterResponse(
+  { turn, header }: State,
+  { limits, tools, typed }: TurnRules,
+): NextStep | undefined {
   if (!turn.response) return undefined;
   const {
     hasCalls,
@@ -95,6 +101,8 @@ function stepAfterResponse({ turn, header }: State, { limits, typed }: TurnRules
     truncated,
     last,
     accepted,
+    repeats,
+    stuckOn,
     rejection = `It did not call ${SUBMIT_RESULT}`,
   } = turn.response;
   const submission = accepted ?? (last || !hasCalls ? turn.disputed : undefined);
@@ -105,6 +113,9 @@ function stepAfterResponse({ turn, header }: State, { limits, typed }: TurnRules
       message: "The model's answer was empty. Try again, or use another model.",
     };
   }
+  const mayBeTold = !(hasCalls || empty || truncated || last || submission || turn.toldOfWrittenCall);
+  if (mayBeTold && isWrittenCall(turn.text, tools))
+    return { type: "tell_model", text: WRITTEN_CALL, writtenCall: true };
   if (!truncated && (typed ? submission : !hasCalls)) return { type: "end", submission };
   if (typed && turn.rejected && (last || turn.rejections >= MAX_REJECTIONS)) {
     const message = `The model gave no answer that fits the schema. ${rejection}. Simplify the schema, or use a stronger model.`;
@@ -120,6 +131,11 @@ function stepAfterResponse({ turn, header }: State, { limits, typed }: TurnRules
   }
   if (last) return { type: "fail", code: "limit_reached", message: limitMessage(header, limits) };
   if (truncated) return { type: "tell_model", text: CUT_OFF };
+  if (repeats) return { type: "tell_model", text: REPEATED_CALL };
+  if (stuckOn) {
+    const message = `The model repeated a call of ${ellipsize(firstLine(stuckOn.name), 80)} that failed ${MAX_SAME_FAILURES} times in the same way. Tell it how to go on, or use a stronger model.`;
+    return { type: "fail", code: "limit_reached", message };
+  }
   return hasCalls ? undefined : { type: "tell_model", text: SUBMIT_REMINDER };
 }
 
@@ -127,5 +143,5 @@ export function limitMessage(header: State["header"], limits: TurnRules["limits"
   const names = header?.subagent
     ? "limits.subagentRequests and limits.subagentToolCalls"
     : "limits.requests and limits.toolCalls";
-  return `Tool limit reached. Raise ${names} (now ${limits.requests} and ${limits.toolCalls}).`;
+  return `${TOOL_LIMIT} Raise ${names} (now ${limits.requests} and ${limits.toolCalls}).`;
 }

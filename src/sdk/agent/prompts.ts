@@ -25,6 +25,12 @@ export const lastRequest = (typed: boolean) =>
 export const CUT_OFF =
   "[Mino] The output limit cut your response short, and none of its calls ran. Go on from where it stopped, in smaller steps.";
 
+export const WRITTEN_CALL =
+  "[Mino] You wrote a tool call as text, and text is never run. Make a real tool call, through the tool-calling interface. If you meant no call, give your answer again.";
+
+export const REPEATED_CALL =
+  "[Mino] You have repeated the same call three times, with the same result. Unless you are waiting for something to change, try another way, or say what stops you.";
+
 export const GO_ON =
   "[Mino] This turn was stopped, and now goes on with new limits. Go on from where you were.";
 

@@ -71,6 +71,7 @@ export class State {
         break;
       case "note":
         this.turn.warnedOfLimit ||= record.limitWarning ?? false;
+        this.turn.toldOfWrittenCall ||= record.writtenCall ?? false;
         this.turn.metLimit ||= this.turn.warnedOfLimit;
         this.#add(userMessage(record));
         break;

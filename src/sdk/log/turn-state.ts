@@ -1,9 +1,12 @@
 import type { ToolCall } from "../core/messages.js";
 import type { RecordOf } from "./records.js";
+import { Repeats } from "./repeats.js";
 
 // The log shows an accepted answer as a call of this tool with this result, so both are part of its format.
 export const SUBMIT_RESULT = "submit_result";
 export const ANSWER_RECEIVED = "Received.";
+
+export const MAX_SAME_FAILURES = 10;
 
 /** How far a turn has come. It follows from the log's records alone, so any process can go on from it. */
 export class TurnState {
@@ -23,6 +26,9 @@ export class TurnState {
   emptyCutOffs = 0;
   /** The model has been told that its next response is its last. */
   warnedOfLimit = false;
+  /** The model has been told that a call written as text does not run. */
+  toldOfWrittenCall = false;
+  repeats = new Repeats();
   /** How many responses before `response` failed to give a typed answer. */
   rejections = 0;
   /** The latest submission that fitted the schema, but that the caller's check objected to. */
@@ -35,6 +41,10 @@ export class TurnState {
     last: boolean;
     accepted?: ToolCall;
     rejection?: string;
+    /** One of its calls has just had the same result for the third time. */
+    repeats?: boolean;
+    /** One of its calls has failed too often in the same way. */
+    stuckOn?: ToolCall;
   };
 
   /** Whether `response` tried to end a typed turn, and failed. */
@@ -53,9 +63,16 @@ export class TurnState {
     this.warnedOfLimit = false;
   }
 
-  addResult(call: ToolCall, { status, text }: RecordOf<"tool_result">): void {
+  addResult(call: ToolCall, result: RecordOf<"tool_result">): void {
+    const { status, text } = result;
     if (status !== "not_executed") this.toolCalls++;
-    if (call.name !== SUBMIT_RESULT || !this.response) return;
+    if (!this.response) return;
+    if (status !== "not_executed" && status !== "cancelled") {
+      const { beginsCircle, failures } = this.repeats.add(call, result);
+      this.response.repeats ||= beginsCircle;
+      if (failures >= MAX_SAME_FAILURES) this.response.stuckOn = call;
+    }
+    if (call.name !== SUBMIT_RESULT) return;
     this.response.rejection = status === "completed" ? undefined : text;
     if (status === "completed" && text === ANSWER_RECEIVED) this.response.accepted ??= call;
     else if (status === "completed") this.disputed = call;
@@ -65,6 +82,8 @@ export class TurnState {
   renew(): void {
     this.requests = this.toolCalls = this.subagents = this.rejections = this.emptyCutOffs = 0;
     this.warnedOfLimit = this.metLimit = false;
+    if (this.response?.stuckOn) this.repeats = new Repeats();
+    if (this.response) this.response.stuckOn = undefined;
     this.error = undefined;
   }
 

@@ -5,6 +5,7 @@ import { finished } from "node:stream/promises";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { abortable, linkedController } from "../../util/abort.js";
 import { retryForDescriptors } from "../../util/programs.js";
+import { plainSoFar, plainText } from "../../util/terminal-text.js";
 import { truncateMiddle } from "../../util/text.js";
 import { MAX_RESULT_BYTES } from "../core/limits.js";
 import type { Workspace } from "../workspace/workspace.js";
@@ -24,7 +25,7 @@ interface Command {
   onOutput?(text: string): void;
 }
 
-/** `output` is both streams in the order written, with its middle cut if it is long. */
+/** `output` is both streams in the order written, as plain text, with its middle cut if it is long. */
 export type CommandResult = { output: string; hostsReached?: string[] } & (
   | { ended: "exited"; exitCode: number }
   | { ended: "timed_out" | "cancelled"; exitCode: null }
@@ -98,8 +99,11 @@ async function collect(child: ChildProcess, output: CappedOutput): Promise<numbe
 
 /** Holds the start and the end, so that a flood costs no memory. */
 class CappedOutput {
+  /** Is set once the middle is first dropped. */
+  #start = "";
   #kept = "";
   #bytes = 0;
+  #dropped = 0;
 
   constructor(private readonly listener?: (text: string) => void) {}
 
@@ -107,9 +111,14 @@ class CappedOutput {
     if (this.#bytes < MAX_STREAMED_BYTES) this.listener?.(text);
     this.#bytes += Buffer.byteLength(text);
     this.#kept += text;
-    if (this.#kept.length > 8 * MAX_OUTPUT_BYTES) {
-      this.#kept = this.#kept.slice(0, MAX_OUTPUT_BYTES) + this.#kept.slice(-MAX_OUTPUT_BYTES);
-    }
+    if (this.#kept.length <= 8 * MAX_OUTPUT_BYTES) return;
+    // Colours and old frames go first, so that they push out no real output.
+    this.#kept = plainSoFar(this.#kept);
+    if (this.#kept.length <= 4 * MAX_OUTPUT_BYTES) return;
+    const middle = this.#kept.slice(this.#start ? 0 : MAX_OUTPUT_BYTES, -MAX_OUTPUT_BYTES);
+    this.#dropped += Buffer.byteLength(middle);
+    this.#start ||= this.#kept.slice(0, MAX_OUTPUT_BYTES);
+    this.#kept = this.#kept.slice(-MAX_OUTPUT_BYTES);
   }
 
   addLine(line: string): void {
@@ -117,6 +126,6 @@ class CappedOutput {
   }
 
   text(): string {
-    return truncateMiddle(this.#kept, MAX_OUTPUT_BYTES, this.#bytes - Buffer.byteLength(this.#kept));
+    return truncateMiddle(this.#start + plainText(this.#kept), MAX_OUTPUT_BYTES, this.#dropped);
   }
 }

@@ -1,3 +1,4 @@
+import { isToolLimit, TOOL_LIMIT } from "../../util/errors.js";
 import { headOf, paragraphs, plural, truncateEnd } from "../../util/text.js";
 import type { TaskResult } from "../core/results.js";
 
@@ -36,7 +37,5 @@ export function taskReport(result: TaskResult<unknown>, position: number, total:
 
 function reasonOf({ code, message }: { code: string; message: string }): string {
   // How to raise a limit is advice for the program, which the model cannot follow.
-  return code === "limit_reached"
-    ? "Tool limit reached."
-    : headOf(message.replace(/\s+/g, " "), REASON_BYTES);
+  return isToolLimit({ code, message }) ? TOOL_LIMIT : headOf(message.replace(/\s+/g, " "), REASON_BYTES);
 }

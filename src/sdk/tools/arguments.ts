@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { messageOf } from "../../util/errors.js";
-import { isObject } from "../../util/json.js";
+import { isObject, parseJson } from "../../util/json.js";
 import { repeatedKey } from "../../util/repeated-key.js";
 import { ToolFailure } from "../core/errors.js";
 import type { AgentTool } from "./agent-tool.js";
@@ -14,7 +14,7 @@ export async function parseArguments(
   text: string,
 ): Promise<{ json: Record<string, unknown>; input: unknown }> {
   try {
-    const json: unknown = JSON.parse(text.trim() || "{}");
+    const json = repaired(JSON.parse(text.trim() || "{}"), [{ type: "object" }], {});
     if (!isObject(json)) throw new Error("Send one JSON object");
     if (repeatedKey(text) !== undefined) throw new Error("A key is repeated");
     tidy(json, [tool.parameters], tool.parameters);
@@ -25,7 +25,10 @@ export async function parseArguments(
   }
 }
 
-/** Refuses unknown keys, which a schema would drop or let by in silence, and removes the nulls that mean "absent". */
+/**
+ * Refuses unknown keys, which a schema would drop or let by in silence. Removes the nulls that mean "absent", and
+ * repairs values that came in quotes.
+ */
 function tidy(value: unknown, schemas: unknown[], root: Schema): void {
   // Without the set, a recursive union's forms would multiply at every level.
   const forms = [...new Set(schemas.flatMap((schema) => formsOf(schema, root)))];
@@ -33,7 +36,8 @@ function tidy(value: unknown, schemas: unknown[], root: Schema): void {
   if (Array.isArray(value)) {
     for (const [index, item] of value.entries()) {
       const itemSchemas = forms.map((form) => form.prefixItems?.[index] ?? form.items);
-      tidy(item, itemSchemas, root);
+      value[index] = repaired(item, itemSchemas, root);
+      tidy(value[index], itemSchemas, root);
     }
   } else if (isObject(value)) {
     const objects = forms.filter((form) => form.properties || allows(form, "object"));
@@ -46,14 +50,45 @@ function tidyObject(value: Record<string, unknown>, forms: Schema[], root: Schem
   const others = forms.map(
     (form) => !!form.patternProperties || (form.additionalProperties ?? !form.properties),
   );
-  for (const [key, item] of Object.entries(value)) {
+  for (const [key, given] of Object.entries(value)) {
     const named = known.includes(key);
     if (!named && forms.length > 0 && !others.some(Boolean))
       throw new Error(`Unknown key ${JSON.stringify(key)}. The keys are: ${known.join(", ") || "none"}`);
     const schemas = named ? forms.map((form) => form.properties?.[key]) : others;
+    // In a union, a form that does not name the key may still take it as a string.
+    const item = repaired(
+      given,
+      forms.map((form, at) => form.properties?.[key] ?? others[at]),
+      root,
+    );
+    if (item !== given) value[key] = item;
     if (named && item === null && !schemas.some((schema) => takesNull(schema, root))) delete value[key];
     else if (typeof item === "object") tidy(item, schemas, root);
   }
+}
+
+const PYTHON_WORDS = /^(True|False|None)$/;
+
+/** Where no string can be meant, reads a string as the JSON that it holds, if that has a type which can. */
+function repaired(value: unknown, schemas: unknown[], root: Schema): unknown {
+  if (typeof value !== "string") return value;
+  const types = schemas.flatMap((schema) => formsOf(schema, root)).flatMap(typesOf);
+  if (types.length === 0 || types.includes("string")) return value;
+  const text = value.trim();
+  const meant = parseJson(PYTHON_WORDS.test(text) ? text.replace("None", "null").toLowerCase() : text);
+  // A longer number would be rounded to another one.
+  if (typeof meant === "number" && Math.abs(meant) > Number.MAX_SAFE_INTEGER) return value;
+  const fits = meant === null || types.includes(typeOf(meant));
+  return fits && repeatedKey(text) === undefined ? meant : value;
+}
+
+const typeOf = (value: unknown) => (Array.isArray(value) ? "array" : value === null ? "null" : typeof value);
+
+/** A form that says nothing of its type takes a string too. */
+function typesOf(form: Schema): string[] {
+  if (form.type) return [form.type].flat().map((type) => (type === "integer" ? "number" : type));
+  if (form.enum || "const" in form) return (form.enum ?? [form.const]).map(typeOf);
+  return [form.properties ? "object" : "string"];
 }
 
 /** Of a tagged union's forms, those that the value's tag names. */
@@ -81,6 +116,8 @@ function formsOf(schema: unknown, root: Schema): Schema[] {
   if (!isObject(schema)) return schema === true ? [{}] : [];
   const form: Schema = schema;
   const parts = form.$ref ? [referent(form.$ref, root) ?? true] : (form.anyOf ?? form.oneOf ?? form.allOf);
-  if (!parts) return [form];
+  // Parts that only say which keys are required leave the form as it is.
+  if (!parts || (form.properties && parts.every((part) => Object.keys(part).join() === "required")))
+    return [form];
   return [...(form.properties ? [form] : []), ...parts.flatMap((part) => formsOf(part, root))];
 }
