@@ -9,12 +9,14 @@ import { isOutOfDescriptors } from "./errors.js";
 /** Programs leave this many descriptors free, for the logs, sockets and files of the rest of the process. */
 const SPARE_DESCRIPTORS = 32;
 /** Descriptors can also come free with no program ending. */
-const RETRY_MS = 500;
-/** The wait is given up after this many tries in a row with no program left to end. */
-const MAX_IDLE_TRIES = 10;
+const RETRY_MS = 200;
+/** A wait is given up once there has been no program left to end for this long. */
+const MAX_IDLE_MS = 5000;
 
 let endingPrograms = 0;
+let lastEndAt = 0;
 const waiting = new Set<() => void>();
+let retryTimer: NodeJS.Timeout | undefined;
 
 interface StartOptions extends SpawnOptions {
   /** It runs until it is stopped, as a server does, so nobody waits for its descriptors. */
@@ -46,6 +48,7 @@ export async function startProgram(file: string, args: readonly string[], option
   if (!staysOpen) endingPrograms++;
   child.once("close", () => {
     if (!staysOpen) endingPrograms--;
+    lastEndAt = performance.now();
     wakeNext();
   });
   wakeNext();
@@ -54,14 +57,15 @@ export async function startProgram(file: string, args: readonly string[], option
 
 /** Calls `start` again while it fails for lack of file descriptors. It must hold none once it has failed. */
 export async function retryForDescriptors<T>(start: () => Promise<T>, signal?: AbortSignal): Promise<T> {
-  for (let idleTries = 0; ; ) {
+  const startedAt = performance.now();
+  for (;;) {
     try {
       return await start();
     } catch (cause) {
       if (!isOutOfDescriptors(cause)) throw cause;
       signal?.throwIfAborted();
-      idleTries = endingPrograms > 0 ? 0 : idleTries + 1;
-      if (idleTries > MAX_IDLE_TRIES) {
+      if (endingPrograms === 0 && performance.now() - Math.max(startedAt, lastEndAt) > MAX_IDLE_MS) {
+        wakeNext();
         const message = "Too many files are open to start a program. Raise the limit with `ulimit -n`.";
         throw Object.assign(new Error(message, { cause }), { code: "EMFILE" });
       }
@@ -99,19 +103,19 @@ function requireDescriptors(count: number): void {
 
 function nextChance(signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
-    const timer = setTimeout(wake, RETRY_MS);
     function wake() {
-      clearTimeout(timer);
       signal?.removeEventListener("abort", wake);
       waiting.delete(wake);
+      if (waiting.size === 0) clearInterval(retryTimer);
       resolve();
     }
     signal?.addEventListener("abort", wake);
+    if (waiting.size === 0) retryTimer = setInterval(wakeNext, RETRY_MS);
     waiting.add(wake);
   });
 }
 
-/** One at a time, since most would fail again. Each program that starts wakes the next. */
+/** One at a time, since most would fail again, and a try takes time. Each program that starts wakes the next. */
 function wakeNext(): void {
   const [next] = waiting;
   next?.();
