@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { scanRoles } from "../sdk/catalog/roles.js";
 import { type Checkout, checkOut } from "../sdk/checkout/checkout.js";
 import { openRepository, type Repository } from "../sdk/checkout/repository.js";
-import { checkSandbox } from "../sdk/sandbox/check.js";
+import { sandboxAvailability } from "../sdk/sandbox/check.js";
 import { openSession } from "../sdk/session/open.js";
 import type { OpenSession } from "../sdk/session/session.js";
 import { startingIn } from "../sdk/tools/mcp/config.js";
@@ -51,7 +51,7 @@ export async function withOpenChange<T>(settings: ReviewSettings, work: (open: O
   const catalogRoot = head ? (await checkout.store.extract(base, "base")).root : repository.top;
   const revisions = new Revisions(repository, checkout, change.mergeBase, settings);
 
-  const sandbox = settings.commands ? await checkSandbox() : undefined;
+  const sandbox = settings.commands ? await sandboxAvailability() : undefined;
   const notes = sandbox?.available === false ? [`No role could run commands: ${sandbox.reason}`] : [];
   const whyNoCommands = sandbox?.available
     ? undefined

@@ -4,7 +4,7 @@ import { checkOptions } from "../sdk/check.js";
 import { checkOut } from "../sdk/checkout/checkout.js";
 import { findDependencies } from "../sdk/checkout/dependencies.js";
 import { fetchFiles, openRepository } from "../sdk/checkout/repository.js";
-import { checkSandbox } from "../sdk/sandbox/check.js";
+import { sandboxAvailability } from "../sdk/sandbox/check.js";
 import { findBase } from "./diff/base.js";
 import { type BenchOptions, benchOptions } from "./options.js";
 import { Revisions } from "./proof/revisions.js";
@@ -22,7 +22,7 @@ export async function runOnBench(
     { ...options, limits: { commandSeconds: options.timeoutSeconds } },
     "runOnBench",
   );
-  const sandbox = await checkSandbox();
+  const sandbox = await sandboxAvailability();
   if (!sandbox.available) throw new Error(sandbox.reason);
   const opened = await openRepository(settings.cwd ?? process.cwd(), settings.signal);
   const { objects = opened.objects } = options;

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Review } from "mino-sdk/review";
 import { lineOf, lineOrNone } from "../../git/output.js";
 import { git } from "../../git/run.js";
+import { once } from "../../util/once.js";
 
 export interface Source {
   /** Names the merge base as the user would. */
@@ -24,14 +25,14 @@ export async function readSource(
   { cwd, staged, branch }: Where,
 ): Promise<Source> {
   const run = (...args: string[]) => git(args, { cwd });
-  const top = await lineOf(run("rev-parse", "--show-toplevel"));
+  const top = once(() => lineOf(run("rev-parse", "--show-toplevel")));
   const lines = new Map<string, string[]>();
   for (const { path, line } of [...findings, ...questions]) {
     if (line === null || lines.has(path)) continue;
     // Stage 0 is the index.
     const text = await (head || staged
       ? lineOrNone(run("cat-file", "blob", `${head ?? ":0"}:${path}`))
-      : readRegularFile(join(top, path)));
+      : readRegularFile(join(await top(), path)));
     lines.set(path, text ? text.replace(/\r$/, "").split(/\r?\n/) : []);
   }
   if (branch) return { base: branch, lines, isRequest: true };

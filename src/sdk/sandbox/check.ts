@@ -20,13 +20,19 @@ let probe: Promise<Availability> | undefined;
 
 /** Whether commands can be confined on this machine. It tries once per process. */
 export async function checkSandbox(): Promise<Availability> {
-  const program = sandboxProgram();
-  if (program) {
-    probe ??= Promise.all([versionWarning(program), trySandbox()]).then(
-      ([warning]) => ({ available: true, ...(warning && { warning }) }),
+  const availability = await sandboxAvailability();
+  const warning = availability.available && (await versionWarning());
+  return warning ? { available: true, warning } : availability;
+}
+
+/** Like `checkSandbox`, but starts no program to find a warning. */
+export async function sandboxAvailability(): Promise<Availability> {
+  if (sandboxProgram()) {
+    probe ??= trySandbox().then(
+      () => ({ available: true }),
       (error) => {
         if (!isOutOfDescriptors(error)) return { available: false, reason: explain(messageOf(error)) };
-        // That passes, and "no sandbox" could let commands run unconfined from now on.
+        // A shortage passes, while "no sandbox" could let commands run unconfined from now on.
         probe = undefined;
         throw error;
       },
@@ -44,8 +50,9 @@ function explain(symptom: string): string {
   return `The sandbox does not start (${symptom}). ${process.platform === "linux" ? REPAIR : ""}`.trim();
 }
 
-async function versionWarning(program: string): Promise<string | undefined> {
-  if (process.platform !== "linux") return undefined;
+async function versionWarning(): Promise<string | undefined> {
+  const program = process.platform === "linux" && sandboxProgram();
+  if (!program) return undefined;
   const stdout = await runProgram(program, ["--version"], { env: {} });
   const [version, minor] = /(?<= )0\.(\d+)\S*/.exec(stdout) ?? [];
   if (!version || Number(minor) >= 12) return undefined;

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { abortable } from "../../util/abort.js";
 import { blocked, ToolFailure } from "../core/errors.js";
 import { MAX_RESULT_BYTES } from "../core/limits.js";
-import { checkSandbox } from "../sandbox/check.js";
+import { sandboxAvailability } from "../sandbox/check.js";
 import { variableNames } from "../sandbox/environment.js";
 import { checkRoot } from "../sandbox/folders.js";
 import type { SandboxSettings } from "../sandbox/options.js";
@@ -99,7 +99,7 @@ export async function whyUnconfined({ use }: SandboxSettings, input: BashInput):
     if (use === "required") throw blocked("the sandbox is required. Leave out the sandbox argument.");
     return "the model asked to run outside it";
   }
-  const check = await checkSandbox();
+  const check = await sandboxAvailability();
   if (check.available) return undefined;
   if (use === "required") throw blocked(`commands need a sandbox. ${check.reason}`);
   return check.reason;

@@ -7,7 +7,7 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { retryForDescriptors } from "../../../util/programs.js";
-import { checkSandbox } from "../../sandbox/check.js";
+import { sandboxAvailability } from "../../sandbox/check.js";
 import { launch, type Running } from "../../sandbox/launch.js";
 import type { SandboxSettings } from "../../sandbox/options.js";
 import { pipesOf, signalGroup } from "../../sandbox/process.js";
@@ -52,7 +52,7 @@ export class StdioTransport implements Transport {
       cwd: resolve(this.workspace.root, cwd),
     };
     if (!existsSync(program.cwd)) throw new Error(`Its cwd, ${program.cwd}, does not exist.`);
-    const check = confined ? await checkSandbox() : undefined;
+    const check = confined ? await sandboxAvailability() : undefined;
     if (check?.available === false) throw new Error(check.reason);
     const workspace = (confined && (await this.workspace.bench?.forServer())) || this.workspace;
     const sandbox = { ...this.sandbox, network: true };
