@@ -59,7 +59,8 @@ function reviewOf(count) {
 function peakOf(options, skipped) {
   const script = fileURLToPath(new URL("review-once.js", import.meta.url));
   const result = JSON.parse(execFileSync(process.execPath, [script, JSON.stringify(options)]));
-  assert.ok(result.reviewed.includes("package0/file0.js") && result.skipped.length >= 0.9 * skipped);
+  // A few megabytes of text do find room.
+  assert.ok(result.reviewed.includes("package0/file0.js") && result.skipped.length >= skipped - 4);
   return result.peakBytes / 1e6;
 }
 
@@ -69,7 +70,7 @@ function peaksWith(names, content) {
   for (const name of names) writeFileSync(join(cwd, name), content(name));
   const uncommitted = peakOf({ cwd, base: "HEAD~" }, names.length);
   gitIn(cwd)("add", "--all");
-  gitIn(cwd)("commit", "--quiet", "--allow-empty", "--message", "Add large files");
+  gitIn(cwd)("commit", "--quiet", "--message", "Add large files");
   const committed = peakOf({ cwd, base: "HEAD~2", head: "HEAD" }, names.length);
   rmSync(cwd, { recursive: true });
   return { uncommitted, committed };
@@ -80,20 +81,21 @@ goal("review of 300 files, seconds", few / 1000, 3);
 goal("review of 3,000 files, as a multiple of 300", many / few, 12, `${(many / 1000).toFixed(2)} s`);
 goal("peak memory of those reviews, MB", process.resourceUsage().maxRSS / 1024, 400);
 
-const numbered = (count, ending) => Array.from({ length: count }, (_, n) => `${n}${ending}`);
+const numbered = (count, ending) => Array.from({ length: count }, (_, n) => `skipped${n}${ending}`);
 const filled = (megabytes, line) => (name) => Buffer.alloc(megabytes * 1e6, `${name}${line}`);
 const SHORT_LINE = ": a line of some forty characters\n";
+/** Each gives the names and the content of files with that many megabytes in all. */
 const SKIPPED = {
-  "a lock file": [["yarn.lock"], filled(95, SHORT_LINE)],
-  "one text that is too large": [["data.csv"], filled(95, SHORT_LINE)],
-  "95 texts that find no room": [numbered(95, ".csv").map((name) => `z${name}`), filled(1, SHORT_LINE)],
-  "95 minified files": [numbered(95, ".js"), filled(1, `${"call();".repeat(1000)}\n`)],
-  "95 binary files": [numbered(95, ".dat"), () => randomBytes(1e6)],
+  "a lock file": (megabytes) => [["yarn.lock"], filled(megabytes, SHORT_LINE)],
+  "one text that is too large": (megabytes) => [["data.js"], filled(megabytes, SHORT_LINE)],
+  "texts that find no room": (megabytes) => [numbered(megabytes, ".csv"), filled(1, SHORT_LINE)],
+  "minified files": (megabytes) => [numbered(megabytes, ".js"), filled(1, `${"call();".repeat(1000)}\n`)],
+  "binary files": (megabytes) => [numbered(megabytes, ".dat"), () => randomBytes(1e6)],
 };
-const without = peaksWith([]);
-for (const [kind, [names, content]] of Object.entries(SKIPPED)) {
-  for (const [state, peak] of Object.entries(peaksWith(names, content))) {
-    const name = `peak memory with 95 MB skipped as ${kind}, ${state}, as a multiple of none`;
-    goal(name, peak / without[state], 1.75, `${peak.toFixed(0)} MB`);
+for (const [kind, filesOf] of Object.entries(SKIPPED)) {
+  const [small, large] = [10, 95].map((megabytes) => peaksWith(...filesOf(megabytes)));
+  for (const [state, peak] of Object.entries(large)) {
+    const name = `peak memory with 95 MB skipped as ${kind}, ${state}, as a multiple of 10 MB`;
+    goal(name, peak / small[state], 1.6, `${peak.toFixed(0)} MB`);
   }
 }

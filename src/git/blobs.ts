@@ -1,5 +1,5 @@
 // Reads many of git's objects with one process, and holds one at a time.
-import type { Git } from "./run.js";
+import { type Git, STREAM_LARGE_FILES } from "./run.js";
 
 /** The size of each blob, by id. What is no blob, such as a submodule's commit, is left out. */
 export async function blobSizes(git: Git, ids: readonly string[]): Promise<Map<string, number>> {
@@ -47,8 +47,7 @@ export async function readBlobs(git: Git, requests: readonly BlobRequest[]): Pro
   };
   await git(["cat-file", "--batch", "--buffer"], {
     input: requests.map(({ id }) => id).join("\n"),
-    // Git too holds no larger blob whole.
-    config: { "core.bigFileThreshold": "4m" },
+    config: STREAM_LARGE_FILES,
     onOutput(chunk) {
       for (let at = 0; at < chunk.length; ) at += (toPass > 0 ? readContent : readHeader)(chunk.subarray(at));
     },

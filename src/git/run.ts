@@ -27,6 +27,9 @@ export interface GitOptions {
 /** Runs git in a repository, and with a signal, that are already chosen. */
 export type Git = (args: readonly string[], options?: Omit<GitOptions, "cwd" | "signal">) => Promise<Buffer>;
 
+/** Git holds a file whole in memory, unless it is over this size. */
+export const STREAM_LARGE_FILES = { "core.bigFileThreshold": "4m" };
+
 const NO_HOOKS = { "core.hooksPath": devNull, "core.fsmonitor": "false" };
 
 /** Other GIT_ variables are dropped: inherited from a hook, they would choose another repository or index. */

@@ -44,7 +44,7 @@ async function runReview(open: OpenChange): Promise<Review> {
   );
   const [rules, usesOf] = await Promise.all([
     readTeamRules(open, bytes),
-    findUses(checkout.files.git, plan.parts),
+    findUses(checkout.files.git, plan.parts, change.files.values()),
   ]);
   const tasks = new TaskRunner(open);
   const context = { ...open, tasks, usesOf, prompts: await promptsFor(open, bytes, rules) };

@@ -1,4 +1,8 @@
-import { expect, test } from "vitest";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { pipeline, Readable } from "node:stream";
+import { expect, onTestFinished, test } from "vitest";
 import { finding, submit } from "../action/model.js";
 import { githubServer, TOKEN } from "../support/github-server.js";
 import { changed, reviewer } from "./life.js";
@@ -36,4 +40,18 @@ test.each([
   const { hub, model, run } = await pullRequest();
   const { code, stderr } = await run(args, env);
   expect([code, stderr, hub.requests, model.requests]).toEqual([2, expect.stringContaining(message), [], []]);
+});
+
+test("a reply without end is given up at 64 MiB", async () => {
+  const megabyte = Buffer.alloc(2 ** 20, " ");
+  const server = createServer((_, reply) => {
+    const endless = new Readable({ read: () => endless.push(megabyte) });
+    pipeline(endless, reply, () => {});
+  }).listen(0, "127.0.0.1");
+  onTestFinished(() => void server.close());
+  await once(server, "listening");
+  const { hub, run } = await pullRequest();
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const { code, stderr } = await run(["--pr", "7"], { GITHUB_API_URL: url });
+  expect([code, stderr, hub.requests]).toEqual([1, expect.stringContaining("exceeds 64 MiB"), []]);
 });

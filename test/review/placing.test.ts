@@ -259,6 +259,18 @@ describe("large changes", () => {
   });
 });
 
+test.each([
+  ["beside it", {}],
+  ["in the place of a folder", { "b.sql/old.js": "old();\n" }],
+])("with a huge file %s, each other file keeps its own diff", async (_, before) => {
+  const cwd = repository(before);
+  rmSync(join(cwd, "b.sql"), { recursive: true, force: true });
+  writeFiles(cwd, { "b.sql": "a line\n".repeat(1e6), "a.js": "first();\n", "c.js": "last();\n" });
+  const result = await reviewed(cwd, {}, { ...direct, head: undefined });
+  expect(result.skipped).toEqual([{ path: "b.sql", reason: "diff over 4 MiB" }]);
+  expect(result.tasksOf("reviewer")[0]).toMatch(/### "a.js"[^#]*first\(\).*### "c.js"[^#]*last\(\)/s);
+});
+
 test.runIf(process.platform === "linux")("a file whose name is not UTF-8 is still shown", async () => {
   const cwd = repository();
   writeFileSync(Buffer.concat([Buffer.from(`${cwd}/caf`), Buffer.from([0xe9])]), "bad();\n");

@@ -38,10 +38,17 @@ export const MAX_TOTAL_MIB = 5;
 
 const FILE_START = "\ndiff --git ";
 
-/** Every file that differs between two commits. */
-export async function listChanges(git: Git, from: string, to: string): Promise<RawChange[]> {
+/** Every file that differs between two commits, within these pathspecs. */
+export async function listChanges(
+  git: Git,
+  from: string,
+  to: string,
+  paths: string[] = [],
+): Promise<RawChange[]> {
   // Names come from the raw form, in which git does not quote them.
-  return rawChanges(fieldsOf(await git(["diff-tree", "-r", "--find-renames", "--raw", "-z", from, to])));
+  return rawChanges(
+    fieldsOf(await git(["diff-tree", "-r", "--find-renames", "--raw", "-z", from, to, "--", ...paths])),
+  );
 }
 
 interface Choice {
@@ -66,16 +73,24 @@ export async function readDiff(
     changes.flatMap(({ oldId, id }) => [oldId, id]),
   );
   let largest = MAX_DIFF_BYTES;
-  const files: ChangedFile[] = [];
-  // A file that became a link, or the reverse, is shown as removed and then added.
-  const owners = changes.flatMap((change) => {
+  const wanted = new Set<ChangedFile>();
+  const huge = new Set<ChangedFile>();
+  const files = changes.map((change) => {
     const [before = 0, after = 0] = [sizes.get(change.oldId), sizes.get(change.id)];
     const file: ChangedFile = { ...change, content: "text", size: Math.max(before, after), hunks: [] };
-    const isWanted = wants(change);
-    if (isWanted && Math.abs(after - before) <= MAX_DIFF_BYTES) largest = Math.max(largest, file.size);
-    files.push(file);
-    return Array<ChangedFile | undefined>(change.status === "T" ? 2 : 1).fill(isWanted ? file : undefined);
+    if (wants(change)) wanted.add(file);
+    if (wanted.has(file) && Math.abs(after - before) <= MAX_DIFF_BYTES)
+      largest = Math.max(largest, file.size);
+    else if (file.size > MAX_DIFF_BYTES) huge.add(file);
+    return file;
   });
+  const { paths, inPatch } = await leaveOut(huge, files, (paths) => listChanges(git, from, to, paths));
+  // Git would call them binary, as it does any file over its threshold.
+  for (const file of huge) if (wanted.has(file) && paths.length > 0) file.content = "binary";
+  // A file that became a link, or the reverse, is shown as removed and then added.
+  const owners = inPatch.flatMap((file) =>
+    Array<ChangedFile | undefined>(file.status === "T" ? 2 : 1).fill(wanted.has(file) ? file : undefined),
+  );
 
   let [next, room] = [0, MAX_TOTAL_MIB * 2 ** 20];
   const sections = sectionReader((section) => {
@@ -95,13 +110,30 @@ export async function readDiff(
     if (section.length > room) file.content = "unread";
     else [file.hunks, room] = [parse(), room - section.length];
   });
-  await git(["diff-tree", "-r", "--find-renames", "--patch", "--unified=3", from, to], {
+  await git(["diff-tree", "-r", "--find-renames", "--patch", "--unified=3", from, to, "--", ...paths], {
     // Git calls a larger file binary without loading it. Its diff would be unwanted or too large.
     config: { "core.bigFileThreshold": String(largest) },
     onOutput: sections.write,
   });
   sections.end();
   return files;
+}
+
+/**
+ * Git loads an added or removed file whole, even to call it binary, so pathspecs keep `huge` out of the patch.
+ * They are used only if the other files stay the same, since a patch's sections are told apart by their order.
+ */
+async function leaveOut(
+  huge: ReadonlySet<RawChange>,
+  files: ChangedFile[],
+  list: (paths: string[]) => Promise<RawChange[]>,
+): Promise<{ paths: string[]; inPatch: ChangedFile[] }> {
+  const names = new Set([...huge].flatMap(({ oldPath, path }) => [oldPath, path]));
+  const paths = [...names].map((name) => `:(exclude,literal)${name}`);
+  const inPatch = files.filter((file) => !huge.has(file));
+  const namesOf = (some: RawChange[]) => some.map(({ oldPath, path }) => `${oldPath}\0${path}\0`).join("");
+  const isSafe = huge.size === 0 || namesOf(await list(paths)) === namesOf(inPatch);
+  return isSafe ? { paths, inPatch } : { paths: [], inPatch: files };
 }
 
 /** Cuts a patch into files as it arrives. Of one over `MAX_DIFF_BYTES`, `take` gets nothing. */

@@ -5,7 +5,7 @@ import { isProtectedPath } from "../../sdk/workspace/protected.js";
 import { ellipsize } from "../../util/text.js";
 import { isSource, isTest, SOURCE_EXTENSIONS } from "../diff/file-kinds.js";
 import type { Part } from "../diff/parts.js";
-import { type ChangedFile, changedLines, viewOf } from "../diff/read.js";
+import { type ChangedFile, changedLines, MAX_DIFF_BYTES, viewOf } from "../diff/read.js";
 import { visible } from "../diff/text.js";
 
 const MAX_NAMES = 40;
@@ -43,7 +43,11 @@ function namesIn(file: ChangedFile): string[] {
 }
 
 /** Searches the head once for all parts. Returns what to tell the reviewer of a part. */
-export async function findUses(git: Git, parts: readonly Part[]): Promise<(part: Part) => string> {
+export async function findUses(
+  git: Git,
+  parts: readonly Part[],
+  changed: Iterable<ChangedFile>,
+): Promise<(part: Part) => string> {
   const filesOf = (pieces: Part) => [...new Set(pieces.map(({ file }) => file))];
   // Little uses a new file yet, so the names in other files come first.
   const files = filesOf(parts.flat()).sort((a, b) => Number(a.status === "A") - Number(b.status === "A"));
@@ -54,7 +58,9 @@ export async function findUses(git: Git, parts: readonly Part[]): Promise<(part:
     namesByFile.set(file, names);
     for (const name of names) uses.set(name, []);
   }
-  for (const use of await search(git, [...uses.keys()])) {
+  // Git holds each file that it searches whole.
+  const huge = [...changed].filter(({ size }) => size > MAX_DIFF_BYTES).map(({ path }) => path);
+  for (const use of await search(git, [...uses.keys()], huge)) {
     for (const word of new Set(use.text.match(/\w+/g))) uses.get(word)?.push(use);
   }
 
@@ -82,7 +88,7 @@ export async function findUses(git: Git, parts: readonly Part[]): Promise<(part:
   };
 }
 
-async function search(git: Git, names: string[]): Promise<Use[]> {
+async function search(git: Git, names: string[], leftOut: string[]): Promise<Use[]> {
   if (names.length === 0) return [];
   const chunks: Buffer[] = [];
   let room = MAX_OUTPUT_BYTES;
@@ -91,7 +97,11 @@ async function search(git: Git, names: string[]): Promise<Use[]> {
     room -= chunk.length;
   };
   const patterns = names.flatMap((name) => ["-e", name]);
-  const paths = [...SOURCE_EXTENSIONS.map((extension) => `*.${extension}`), ":!*.min.js"];
+  const paths = [
+    ...SOURCE_EXTENSIONS.map((extension) => `*.${extension}`),
+    ":!*.min.js",
+    ...leftOut.map((path) => `:(exclude,literal)${path}`),
+  ];
   // Git fails when nothing matches.
   await lineOrNone(git(["grep", "-nwIFz", ...patterns, "--", ...paths], { onOutput }));
   const rows = Buffer.concat(chunks)

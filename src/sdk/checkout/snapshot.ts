@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { copyFile, realpath, stat, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import { fieldsOf, lineOf, rawChanges } from "../../git/output.js";
-import { type Git, gitWith } from "../../git/run.js";
+import { type Git, gitWith, STREAM_LARGE_FILES } from "../../git/run.js";
 import { isProtectedPath } from "../workspace/protected.js";
 import { installedFolderFinder } from "./dependencies.js";
 import { decodePath, inputOf } from "./git-paths.js";
@@ -35,7 +35,7 @@ export async function snapshot(
   if (existsSync(repository.index)) await copyIndex(repository.index, index);
   const git = gitWith(repository.git, {
     env: { GIT_INDEX_FILE: index, GIT_OBJECT_DIRECTORY: store.objects },
-    config: { "core.splitIndex": "false", "core.safecrlf": "false" },
+    config: { "core.splitIndex": "false", "core.safecrlf": "false", ...STREAM_LARGE_FILES },
   });
   const head = await findCommit(git, "HEAD");
   if (head) await fetchFiles(repository, head);

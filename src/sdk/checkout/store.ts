@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { copyFile, mkdir, writeFile } from "node:fs/promises";
 import { devNull } from "node:os";
 import { join } from "node:path";
-import { type Git, gitWith } from "../../git/run.js";
+import { type Git, gitWith, STREAM_LARGE_FILES } from "../../git/run.js";
 import { gitIn, type Repository } from "./repository.js";
 
 /**
@@ -43,7 +43,7 @@ export async function createStore(repository: Repository, folder: string): Promi
       const [root, index] = [join(folder, name), join(gitDir, `${name}.index`)];
       await mkdir(root, { recursive: true });
       const inRoot = gitWith(storeGitIn(root), { env: { GIT_INDEX_FILE: index } });
-      await inRoot(["read-tree", "--reset", "-u", commit]);
+      await inRoot(["read-tree", "--reset", "-u", commit], { config: STREAM_LARGE_FILES });
       return { root, index, git: inRoot };
     },
   };
