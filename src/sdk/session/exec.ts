@@ -1,16 +1,23 @@
 import { z } from "zod";
 import { messageOf } from "../../util/errors.js";
+import { attempt } from "../../util/paths.js";
 import type { Runtime } from "../agent/agent.js";
 import { checkInput } from "../check.js";
 import { MinoError, stopped, ToolFailure } from "../core/errors.js";
 import { checkRoot } from "../sandbox/folders.js";
 import { runCommand } from "../sandbox/run.js";
 import { whyUnconfined } from "../tools/bash.js";
+import type { Session } from "./types.js";
 
 const script = z.string().regex(/^[^\0]+$/, "Expected a line of bash");
 
 /** Runs the program's own command, confined as the model's would be. */
-export async function exec(runtime: Runtime, given: unknown, seconds: number, signal: AbortSignal) {
+export async function exec(
+  runtime: Runtime,
+  given: unknown,
+  options: Parameters<Session["exec"]>[1] & { signal: AbortSignal },
+) {
+  const { signal, onOutput, timeoutSeconds = runtime.limits.commandSeconds } = options;
   const { sandbox } = runtime;
   const { workspace } = runtime.defaults;
   const command = checkInput(script, given, "command");
@@ -21,8 +28,9 @@ export async function exec(runtime: Runtime, given: unknown, seconds: number, si
     const { ended, exitCode, output } = await runCommand({
       ...where,
       script: command,
-      timeoutMs: seconds * 1000,
+      timeoutMs: timeoutSeconds * 1000,
       signal,
+      onOutput: onOutput && ((text) => attempt(() => onOutput(text))),
     });
     if (ended === "cancelled") throw stopped(signal);
     return { exitCode, output };

@@ -20,6 +20,7 @@ export const compactOptions = runOptions.pick({ signal: true });
 
 export const execOptions = compactOptions.extend({
   timeoutSeconds: z.number().positive().max(2_000_000).optional(),
+  onOutput: callable<(text: string) => void>().optional(),
 });
 
 export const spawnOptions = runOptions.extend({

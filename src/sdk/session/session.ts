@@ -184,14 +184,10 @@ export class OpenSession implements Session {
   }
 
   async exec(command: string, options: Parameters<Session["exec"]>[1] = {}) {
-    const { signal, timeoutSeconds = this.#runtime.limits.commandSeconds } = checkOptions(
-      execOptions,
-      options,
-      "exec",
-    );
+    const { signal, ...rest } = checkOptions(execOptions, options, "exec");
     this.#requireProject("exec()");
     return this.#activity.track([signal], async (stop) =>
-      (await import("./exec.js")).exec(this.#runtime, command, timeoutSeconds, stop),
+      (await import("./exec.js")).exec(this.#runtime, command, { ...rest, signal: stop }),
     );
   }
 
