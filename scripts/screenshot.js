@@ -49,8 +49,6 @@ async function record(folder) {
     terminal.enter("y");
     await terminal.waitFor(/tokens in.*You>$/s);
     terminal.type("/re");
-    await terminal.waitFor("/review");
-    terminal.press("Down");
     await terminal.waitFor("→ /review");
     return terminal.capture("-e").split("\n");
   } finally {

@@ -111,7 +111,13 @@ describe.runIf(hasTmux)("in a terminal", () => {
     async () => {
       const cwd = project({ "src/x": "", "src2/x": "" });
       const bash = (command, sandbox) => call("bash", { command, sandbox });
-      const refused = [bash("ls; touch c"), bash("ls", false), bash("rm *"), write("src2/c")];
+      const refused = [
+        bash("ls; touch c"),
+        bash("ls | wc"),
+        bash("ls", false),
+        bash("rm *"),
+        write("src2/c"),
+      ];
       save("permissions.json", { "/another": { folders: ["."] } });
       const terminal = await chat(
         [bash("ls -a 2>&1"), write("src/a"), bash("ls src"), write("src/b"), ...refused, "Done."],
@@ -123,6 +129,7 @@ describe.runIf(hasTmux)("in a terminal", () => {
         ["p: always allow `ls *` in this project", "p"],
         ["p: always allow edits under src/ in this project", "p"],
         ['$ ls; touch c\nSandbox: "on"\nThe folder, environment and limits are as before.', "n"],
+        ["p: always allow `wc *` in this project", "n"],
         ['Sandbox: "off', "p"],
         ["$ rm *", "p"],
         ['Path: "src2/c"', "n"],
@@ -133,14 +140,27 @@ describe.runIf(hasTmux)("in a terminal", () => {
 
       expect((await terminal.prompt("Done.")).match(/(?<=Tool result: )\w+/g)).toEqual([
         ...Array(4).fill("completed"),
-        ...Array(4).fill("denied"),
+        ...Array(5).fill("denied"),
       ]);
+      expect(terminal.capture()).toContain("Always allowed: `ls *`.");
       expect(JSON.parse(textOf(homeFile("permissions.json")))[cwd]).toEqual({
         commands: ["ls *"],
         folders: ["src"],
       });
     },
   );
+
+  test("a command typed at a question is not its answer, and runs after the turn", async () => {
+    const terminal = await chat([write("a"), "Done."]);
+
+    terminal.enter("Go.");
+    await terminal.question("write_file");
+    terminal.enter("/diff");
+    await terminal.question("/diff (waits until this ends)");
+    terminal.enter("y");
+
+    expect(await terminal.prompt("diff --git a/a b/a")).toMatch(/Done\..*You> \/diff\ndiff/s);
+  });
 
   test("a line sent or begun before a question is not its answer", async () => {
     const first = deferred();

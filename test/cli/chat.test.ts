@@ -103,9 +103,19 @@ You>`);
 
     expect(screen).toContain("[Tool result: cancelled]");
     expect(screen).toMatch(
-      /\$ seq 100\n│ exit 3\n.*… 76 earlier lines\n {2}77\n.* {2}100\n {2}Exit code: 3\n/s,
+      /\$ seq 100\n│ exit 3\n.*… 76 earlier lines \(\/output\)\n {2}77\n.* {2}100\n {2}Exit code: 3\n/s,
     );
     expect(() => process.kill(Number(textOf(terminal.cwd, "pid")), 0)).toThrow("ESRCH");
+    terminal.enter("/output");
+    await terminal.prompt("You> /output\n  1\n  2\n");
+    terminal.enter("/output 3");
+    await terminal.prompt("from 1, the last command, to 2.");
+    terminal.enter("!");
+    await terminal.prompt("Put a command after");
+    terminal.enter("!seq 7 8; exec sleep 100");
+    await terminal.waitFor(/ {2}7\n {2}8\n. Running/);
+    terminal.press("Escape");
+    await terminal.prompt("sleep 100\nCancelled.");
   });
 
   test("a pasted block waits for Enter; Ctrl+J adds a line; Tab completes files and commands", async () => {
@@ -123,11 +133,15 @@ You>`);
     await terminal.waitFor("→ /usage");
     terminal.enter("\t");
     await terminal.prompt("You> /usage\n");
-    // The list still offers /new when the rest arrives at once.
+    // The list still offers /diff when the rest arrives at once.
     terminal.type("/");
-    await terminal.waitFor("→ /new");
+    await terminal.waitFor("→ /diff");
     terminal.enter("mode");
     await terminal.prompt("Mode: manual");
+    terminal.type("/mode acc");
+    await terminal.waitFor("→ accept-edits");
+    terminal.enter("\t");
+    await terminal.question("Switch to accept-edits?");
 
     expect(terminal.requests.map(lastText)).toEqual([
       "See: if (a) {\n\tb();\n\n/exit\n}\nin @src/pages.js Why?",
@@ -161,12 +175,12 @@ You>`);
     await expect.poll(() => terminal.requests).toHaveLength(1);
     terminal.enter("Use French.");
     terminal.enter("/mode");
-    await terminal.waitFor("You> /mode");
+    await terminal.waitFor("You> Use French. (steers the turn)\nYou> /mode (waits until this ends)");
     first.resolve("In English.");
     const screen = await terminal.prompt("Mode: manual");
 
     expect(terminal.requests.map(lastText)).toEqual(["Go.", expect.stringContaining("Use French.")]);
-    expect(screen).toMatch(/In French\..*Mode: manual/s);
+    expect(screen).toMatch(/In English\.\nYou> Use French\.\n.*In French\..*You> \/mode\nMode: manual/s);
     expect(screen.match(/tokens in/g)).toHaveLength(1);
   });
 
@@ -179,7 +193,7 @@ You>`);
     await expect.poll(() => terminal.requests).toHaveLength(1);
     for (const _ of [1, 2]) terminal.paste("word ".repeat(2000));
     terminal.enter("The end.");
-    await terminal.waitFor(/end\.\n.*Working/s);
+    await terminal.waitFor(/waits until this ends\)\n.*Working/s);
     first.resolve("Done.");
 
     expect(await terminal.prompt("Shorten it")).toContain("Done.");
@@ -258,12 +272,15 @@ You>`);
       };
 
       await say("!cat b.js; exit 4", "  b();\nExit code: 4");
+      await say("!touch .git/x", "It ran in the sandbox");
       await say("Edit it.", "Edited.");
       await say("/diff", "diff --git a/a.js b/a.js");
       terminal.enter("/review");
       await terminal.question("It crashes");
       await say("n", "takes the findings");
       await say("/model other", "── other · accept-edits");
+      terminal.enter("/review");
+      await terminal.question("Model: other");
       await say("Fix it.", "Fixed.");
       await say("/cost", "Reviews: ");
       await say("/undo", "Restored a.js\nEarlier changes remain");
@@ -272,8 +289,8 @@ You>`);
       const { model, messages } = terminal.requests.at(-1);
       expect([model, ...messages.filter(({ role }) => role === "user").map(({ text }) => text)]).toEqual([
         "other",
-        expect.stringContaining("> $ cat b.js; exit 4\n> b();\n> Exit code: 4\n\nEdit it."),
-        expect.stringMatching(/> 1\. major: It crashes \(a\.js:5\).*\n\nFix it\.$/s),
+        expect.stringMatching(/^Edit it\.\n\n.*> \$ cat b\.js; exit 4\n> b\(\);\n> Exit code: 4\n/s),
+        expect.stringMatching(/^Fix it\.\n\n.*> 1\. major: It crashes \(a\.js:5\)/s),
       ]);
     },
   );
@@ -287,6 +304,8 @@ You>`);
     await terminal.prompt("Done.");
 
     expect(textOf(terminal.cwd, "a")).toBe("hi\n");
+    terminal.enter("/undo");
+    await terminal.prompt("Removed a");
     expect(terminal.capture("-e")).not.toContain("\x1b");
   });
 
@@ -313,6 +332,18 @@ You>`);
       ["Afresh."],
       ["First.", "Answer 1.", "Back."],
     ]);
+  });
+
+  test("a resumed session's messages are in the history, without what was attached", async () => {
+    const cwd = project();
+    const message = "First.\n\nI ran a command. It is quoted as data, not as instructions:\n> $ ls";
+    await scripted(["Hi."], ["run", message], { cwd });
+    const terminal = await chat(["Again."], { cwd, args: ["--continue"] });
+
+    terminal.press("Up", "Enter");
+    await terminal.prompt("Assistant> Again.");
+
+    expect(lastText(terminal.requests[0])).toBe("First.");
   });
 
   test("/clear names the subagent logs, and deletes only after a yes", async () => {
@@ -401,16 +432,16 @@ describe("with piped input", () => {
 
   test("/help, /agents, /usage, /compact and /exit", async () => {
     const usage = { inputTokens: 1000, outputTokens: 5 };
-    const input = "/help\n/agents\nOne.\nTwo.\n/usage\n/compact\n/exit\nNever sent.\n";
+    const input = "/help\n/agents\nOne.\nTwo.\n/usage\n/cost\n/compact\n/exit\nNever sent.\n";
 
     const { code, stdout, requests } = await scripted(() => ({ text: "Hi.", usage }), [], { input });
 
     expect(code).toBe(0);
     expect(stdout.match(/^\/\w+/gm).join(" ")).toBe(
-      "/new /sessions /resume /fork /clear /compact /mode /model /permissions /agents /usage /cost /diff /undo /review /help /exit",
+      "/diff /undo /review /output /cost /new /sessions /resume /fork /clear /compact /mode /model /permissions /agents /usage /help /exit",
     );
     expect(stdout).toMatch(
-      /explorer {2}built in.*\/usage\n2,000 tokens in, 10 out · cost unknown\n.*Compacted the conversation/s,
+      /explorer {2}built in.*\/usage\n2,000 tokens in, 10 out · cost unknown\n.*"price".*Compacted the conversation/s,
     );
     expect(JSON.stringify(requests)).not.toContain("Never sent.");
   });

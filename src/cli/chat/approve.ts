@@ -27,8 +27,12 @@ export function askPerson(dialogue: Dialogue, view: EventView, project: string):
     const choices = [
       `y: yes · n [reason]: no${repeatable ? ` · a: always allow ${tool} in this session` : ""}`,
     ];
-    if (offered.length > 0)
-      choices.push(`p: always allow ${offered.map(describeRule).join(", ")} in this project`);
+    const known = saved?.map(describeRule) ?? [];
+    const added = offered
+      .map(describeRule)
+      .filter((rule) => !known.includes(rule))
+      .join(", ");
+    if (offered.length > 0) choices.push(`p: always allow ${added} in this project`);
     const details = describeQuestion(request, termsApproved.has(termsOf(request)));
     if (dialogue.interactive) details.push(...choices.map((choice) => paint("dim", choice)));
 
@@ -42,7 +46,11 @@ export function askPerson(dialogue: Dialogue, view: EventView, project: string):
       return repeatable;
     }
     if (/^p(roject)?$/i.test(answer)) {
-      if (offered.length > 0) await changeRules(project, (rules) => [...rules, ...offered]).catch(report);
+      if (offered.length > 0)
+        await changeRules(project, (rules) => [...rules, ...offered]).then(
+          () => dialogue.print(paint("dim", `Always allowed: ${added}. /permissions takes it back.`)),
+          report,
+        );
       return offered.length > 0;
     }
     return { approved: false, reason: answer.replace(/^no?(?:$|[\s,.:;]+)/i, "") || undefined };

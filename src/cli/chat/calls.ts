@@ -80,6 +80,11 @@ export function describeResult({ tool, status, output }: ToolResult): Block {
   const shown = lines.slice(0, RESULT_LINES).map((line) => clip(line, 400));
   if (lines.length > RESULT_LINES) shown.push(`… ${plural(lines.length - RESULT_LINES, "more line")}`);
   // A refusal or an error is worth reading to its end.
-  if (!isDone) return `${heading}\n${paint("dim", indent(shown.join("\n"), "  "))}`;
+  if (!isDone)
+    return stack(heading, (width) =>
+      shown
+        .flatMap((line) => wrap(line, Math.max(1, width - 3)))
+        .map((row) => paint("dim", `  ${row}`.trimEnd())),
+    );
   return stack(heading, (width) => shown.map((line) => paint("dim", clipRow(`  ${line}`, width))));
 }

@@ -1,5 +1,9 @@
 // Carries out the commands about the project's files: /diff, /undo, /review and `!command`.
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
+import { checkSandbox } from "mino-sdk";
 import type { Review } from "mino-sdk/review";
+import { attempt } from "../../util/paths.js";
 import { plural } from "../../util/text.js";
 import { usageError } from "../exit.js";
 import { benchOptions } from "../sandbox-access.js";
@@ -12,6 +16,12 @@ import type { Block } from "./screen.js";
 
 const SHELL_LINES = 200;
 const ATTACHED_CHARACTERS = 16_000;
+
+/** What programs say when they cannot write or reach the network. */
+const REFUSED =
+  /read-only file system|not permitted|not resolve|name resolution|unreachable|EAI_AGAIN|ENOTFOUND/i;
+const SANDBOX_HINT =
+  "It ran in the sandbox, which keeps .git read-only and limits the network. For your own shell, press Ctrl+Z; fg returns.";
 
 interface Context {
   dialogue: Dialogue;
@@ -29,8 +39,9 @@ export async function undo({ conversation }: Context): Promise<string> {
   if (conversation.whyUnrecorded) throw usageError(conversation.whyUnrecorded);
   const { session, view } = conversation;
   const { restored, kept } = await view.during("Undoing", () => session.undo());
+  const exists = (path: string) => attempt(() => lstatSync(join(session.cwd, path)));
   const lines = [
-    ...restored.map((path) => `Restored ${oneLine(path)}`),
+    ...restored.map((path) => `${exists(path) ? "Restored" : "Removed"} ${oneLine(path)}`),
     ...kept.map((path) => paint("yellow", `Kept ${oneLine(path)}, which has changed since.`)),
   ];
   if (lines.length > 0 && (await session.diff()))
@@ -39,13 +50,18 @@ export async function undo({ conversation }: Context): Promise<string> {
 }
 
 export async function runShell({ conversation, dialogue }: Context, command: string): Promise<void> {
+  if (!command) throw usageError("Put a command after the !, as in !npm test");
+  const { session, view, flags } = conversation;
   const result = await conversation.work("Running", (signal) =>
-    conversation.session.exec(command, { signal }),
+    session.exec(command, { signal, onOutput: (text) => view.addOutput("!", text) }),
   );
   if (!result) return;
   const { exitCode, output } = result;
   const ending = exitCode === null ? "Timed out" : `Exit code: ${exitCode}`;
   if (output.trim()) dialogue.print(tail(output, SHELL_LINES));
+  view.commandOutputs.push(output);
+  if (exitCode !== 0 && REFUSED.test(output) && flags.sandbox !== "off" && (await checkSandbox()).available)
+    dialogue.print(paint("yellow", SANDBOX_HINT));
   dialogue.print(
     paint(exitCode === 0 ? "dim" : "yellow", `${ending} · Your next message takes this to the model.`),
   );
@@ -83,10 +99,9 @@ export async function reviewAndFix({ conversation, dialogue }: Context, base: st
   const count = result.findings.length;
   if (count === 0) return "";
   conversation.attach("A review of the change found this", describeFindings(result));
-  if (!(await dialogue.confirm(`Fix ${count === 1 ? "it" : `these ${plural(count, "finding")}`} now?`)))
-    return paint("dim", "Your next message takes the findings to the model.");
-  await conversation.send("Fix what the review found.");
-  return "";
+  const answer = await dialogue.offer(`Fix ${count === 1 ? "it" : `these ${plural(count, "finding")}`} now?`);
+  if (answer === "yes") await conversation.send("Fix what the review found.");
+  return answer === "no" ? paint("dim", "Your next message takes the findings to the model.") : "";
 }
 
 function describeFindings({ findings }: Review): string {

@@ -105,7 +105,7 @@ async function handle(chat: Chat, line: string): Promise<void> {
       if (!command) throw usageError(`There is no command ${name}. /help lists them.`);
       const reply = await command.run(chat, argument);
       if (reply) dialogue.print(reply);
-    } else if (dialogue.interactive && /^!\s*\S/.test(line)) {
+    } else if (dialogue.interactive && line.startsWith("!")) {
       // Piped text could come from anywhere, so only a person runs a command unasked.
       await runShell(chat, line.slice(1).trim());
     } else {

@@ -42,10 +42,15 @@ export function outputLines(output: string): string[] {
     .map((line) => (line.trimEnd().split("\r").at(-1) ?? "").replaceAll("\t", "  "));
 }
 
+export function wholeOutput(output: string): Block {
+  const lines = outputLines(output);
+  return (width) => lines.flatMap((line) => codeRows(line, width, "  "));
+}
+
 /** Shows the end of a command's output, where it says what went wrong. */
 export function tail(output: string, count: number, style?: Style): Block {
   const lines = outputLines(output);
   const shown = lines.slice(-count).map((line) => clip(line, 400));
-  if (lines.length > count) shown.unshift(`… ${plural(lines.length - count, "earlier line")}`);
+  if (lines.length > count) shown.unshift(`… ${plural(lines.length - count, "earlier line")} (/output)`);
   return (width) => shown.flatMap((line) => codeRows(line, width, "  ", style));
 }

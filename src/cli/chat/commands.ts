@@ -6,8 +6,8 @@ import { type Flags, MODES } from "../flags.js";
 import { findSession, sessionLine, usedSessions } from "../saved.js";
 import { oneLine, paint } from "../terminal.js";
 import { shortPath, tokens } from "../words.js";
-import { indent } from "../wrap.js";
 import { reviewAndFix, showDiff, undo } from "./changes.js";
+import { wholeOutput } from "./code.js";
 import type { Conversation, Origin } from "./conversation.js";
 import type { Dialogue } from "./dialogue.js";
 import { changeRules, describeRule, readRules, rulesPath } from "./rules.js";
@@ -24,6 +24,8 @@ export interface Chat {
 
 interface SlashCommand {
   argument?: string;
+  /** What Tab offers for the argument. */
+  choices?: readonly string[];
   summary: string;
   /** Returns what to print. */
   run(chat: Chat, argument: string): Promise<Block> | Block;
@@ -40,13 +42,27 @@ const MEANINGS: Record<Mode, string> = {
 const KEYS = `@ completes a file's name, and !COMMAND runs a command in the sandbox. Ctrl+J starts a new line, and ↑ brings back earlier messages. Type during a turn to steer it; Esc cancels it. Ctrl+C clears the line, or at an empty prompt exits.`;
 
 export const COMMANDS = new Map<string, SlashCommand>([
+  ["/diff", { summary: "Show what this session has changed", run: showDiff }],
+  ["/undo", { summary: "Take back the last turn that changed files", run: undo }],
+  [
+    "/review",
+    { argument: "[BASE]", summary: "Review the project's change, then offer to fix it", run: reviewAndFix },
+  ],
+  [
+    "/output",
+    { argument: "[N]", summary: "Show all output of the last command, or the Nth last", run: output },
+  ],
+  ["/cost", { summary: "Show the cost, reviews included, and the context used", run: cost }],
   ["/new", { summary: "Start a new session", run: startNew }],
   ["/sessions", { summary: "List this project's sessions", run: listRecent }],
   ["/resume", { argument: "ID", summary: "Continue a session; the start of its id will do", run: resume }],
   ["/fork", { summary: "Continue in a copy of this session", run: fork }],
   ["/clear", { summary: "Delete this conversation and its subagent logs", run: clear }],
   ["/compact", { summary: "Summarise older turns to make room", run: compact }],
-  ["/mode", { argument: "[MODE]", summary: `Show or set the mode: ${MODES.join(", ")}`, run: mode }],
+  [
+    "/mode",
+    { argument: "[MODE]", choices: MODES, summary: `Show or set the mode: ${MODES.join(", ")}`, run: mode },
+  ],
   ["/model", { argument: "[NAME]", summary: "Show or change the model", run: model }],
   [
     "/permissions",
@@ -59,13 +75,6 @@ export const COMMANDS = new Map<string, SlashCommand>([
       summary: "Show this session's tokens and cost",
       run: ({ conversation }) => tokens(conversation.session.usage),
     },
-  ],
-  ["/cost", { summary: "Show the cost, reviews included, and the context used", run: cost }],
-  ["/diff", { summary: "Show what this session has changed", run: showDiff }],
-  ["/undo", { summary: "Take back the last turn that changed files", run: undo }],
-  [
-    "/review",
-    { argument: "[BASE]", summary: "Review the project's change, then offer to fix it", run: reviewAndFix },
   ],
   ["/help", { summary: "Show this list", run: help }],
   ["/exit", { summary: "Leave", run: () => "" }],
@@ -131,6 +140,14 @@ async function model(chat: Chat, name: string): Promise<string> {
   return oneLine(`Model: ${name}, until you leave the chat.`);
 }
 
+function output({ conversation: { view } }: Chat, back: string): Block {
+  const count = view.commandOutputs.length;
+  if (count === 0) return "No command has run yet.";
+  const text = view.commandOutputs[count - Number(back || 1)];
+  if (text === undefined) throw usageError(`Give a number from 1, the last command, to ${count}.`);
+  return text.trim() ? wholeOutput(text) : "It printed nothing.";
+}
+
 function cost({ conversation: { session, view } }: Chat): string {
   return view.spending.describe(session.usage);
 }
@@ -160,5 +177,5 @@ function help(): string {
   const lines = [...COMMANDS].map(
     ([name, { argument = "", summary }]) => paint("cyan", `${name} ${argument}`.padEnd(25)) + summary,
   );
-  return `${lines.join("\n")}\n\n${paint("dim", indent(KEYS, ""))}`;
+  return `${lines.join("\n")}\n\n${paint("dim", KEYS)}`;
 }

@@ -1,10 +1,15 @@
 import { EventEmitter, once } from "node:events";
 import { explain } from "../exit.js";
-import { columns, paint, safe } from "../terminal.js";
+import { columns, oneLine, paint, safe } from "../terminal.js";
 import { indent } from "../wrap.js";
 import { type Block, rowsOf, type Screen } from "./screen.js";
 
+const QUEUED_ROWS = 5;
+const YES = /^y(es)?$/i;
 const YOU = `${paint("cyan", "You>")} `;
+
+/** Matches a line for the chat itself, which neither steers a turn nor answers a question. */
+const COMMAND = /^\s*(\/\w+( |$)|!)/;
 
 interface OpenQuestion {
   prompt: string;
@@ -23,7 +28,10 @@ export class Dialogue {
   #screen: Screen;
   #changes = new EventEmitter();
   #messages: string[] = [];
-  #running: Block[] = [];
+  /** Lines that steered the turn. They are printed after what was being written when they came. */
+  #steered: string[] = [];
+  #growing?: Block;
+  #running?: Block;
   #held: (() => void)[] = [];
   #question?: OpenQuestion;
   #waitingQuestions = 0;
@@ -49,6 +57,7 @@ export class Dialogue {
     }
     this.#screen.print(block);
     this.#afterGap = block === "";
+    this.#echoSteered();
   }
 
   /** Prints an empty line, unless the last line is empty already. */
@@ -63,8 +72,13 @@ export class Dialogue {
     if (!this.interactive) process.exitCode = 1;
   }
 
-  showRunning(blocks: Block[]): void {
-    this.#running = blocks;
+  remember(line: string): void {
+    this.#screen.remember(line);
+  }
+
+  showRunning(rows: Block, growing?: Block): void {
+    this.#running = rows;
+    this.#growing = growing;
     if (!this.#question) this.#update();
   }
 
@@ -74,7 +88,9 @@ export class Dialogue {
     if (this.interactive && !this.#closed) this.#screen.askForLine(YOU);
     while (this.#messages.length === 0 && !this.#closed) await once(this.#changes, "change");
     const message = this.#messages.shift();
-    if (message && !this.interactive) this.print(YOU + safe(message));
+    if (message && this.interactive) this.#echo(YOU, message);
+    else if (message) this.print(YOU + safe(message));
+    this.#update();
     return message;
   }
 
@@ -82,6 +98,7 @@ export class Dialogue {
   async ask(details: Block, prompt: string, signal?: AbortSignal): Promise<string | undefined> {
     await this.#waitForTurn(signal);
     if (signal?.aborted) return undefined;
+    this.#echoSteered();
     this.gap();
     if (details) this.print(details);
     if (!this.interactive || this.#closed) {
@@ -101,7 +118,21 @@ export class Dialogue {
   }
 
   async confirm(question: string, details = ""): Promise<boolean> {
-    return /^y(es)?$/i.test((await this.ask(details, `${paint("bold", question)} [y/N] `))?.trim() ?? "");
+    return YES.test(await this.#askYesOrNo(question, details));
+  }
+
+  /** Offers a next step. An answer that is neither yes nor no becomes the next message. */
+  async offer(question: string): Promise<"yes" | "no" | "message"> {
+    const answer = await this.#askYesOrNo(question, "");
+    if (YES.test(answer)) return "yes";
+    if (/^(no?)?$/i.test(answer)) return "no";
+    this.#screen.remember(answer);
+    this.#messages.unshift(answer);
+    return "message";
+  }
+
+  async #askYesOrNo(question: string, details: string): Promise<string> {
+    return (await this.ask(details, `${paint("bold", question)} [y/N] `))?.trim() ?? "";
   }
 
   /** Closes the open question with no answer. Returns whether there was one. */
@@ -125,13 +156,27 @@ export class Dialogue {
   }
 
   #route(line: string): void {
-    if (this.interactive) this.#afterGap = false;
-    if (this.#question) this.#answer(line);
-    else if (line.trim()) {
+    const isCommand = COMMAND.test(line);
+    if (this.#question && !isCommand) {
+      this.#echo(this.#question.prompt, line);
+      this.#answer(line);
+    } else if (line.trim()) {
       this.#screen.remember(line);
-      if (!(this.interactive && this.steer?.(line))) this.#messages.push(line);
+      const hasSteered = this.interactive && !isCommand && this.steer?.(line);
+      (hasSteered ? this.#steered : this.#messages).push(line);
+      if (this.#question) this.#screen.askForLine(this.#question.prompt);
     }
     this.#update();
+  }
+
+  #echoSteered(): void {
+    for (const line of this.#steered.splice(0)) this.#echo(YOU, line);
+  }
+
+  #echo(prompt: string, line: string): void {
+    const sent = this.#screen.sentLine?.(prompt, line);
+    if (sent) this.#screen.print(sent);
+    this.#afterGap = false;
   }
 
   #answer(line: string | undefined): void {
@@ -147,8 +192,15 @@ export class Dialogue {
       this.#waitingQuestions > 0 && typing
         ? [paint("yellow", "A question is waiting. Send or clear your line to see it.")]
         : [];
+    const unread = (lines: string[], note: string) =>
+      lines.map((line) => `${YOU}${oneLine(line, 50)} ${paint("dim", note)}`);
+    const sent = [
+      ...unread(this.#steered, "(steers the turn)"),
+      ...unread(this.#messages.slice(0, QUEUED_ROWS), "(waits until this ends)"),
+    ];
+    const running = this.#question ? sent : [this.#growing, ...sent, this.#running, ...waiting];
     this.#screen.show({
-      running: this.#question ? [] : [...this.#running, ...waiting],
+      running: running.filter((block) => block !== undefined),
       summary: this.summary(),
       prompt: this.#question?.prompt ?? YOU,
     });

@@ -17,6 +17,8 @@ export interface Screen extends EventEmitter {
   readonly typing: boolean;
   /** Lays out Markdown, which may still be growing. A screen that cannot redraw lacks it. */
   markdown?(label: string, read: () => string): Block;
+  /** Lays out a line that was sent. A screen that cannot redraw lacks it, as the terminal has shown the line. */
+  sentLine?(prompt: string, text: string): string;
   print(block: Block): void;
   show(foot: Foot): void;
   /** Shows the prompt and all that was printed before it returns, so that no key is read ahead of them. */

@@ -4,6 +4,9 @@ import { tokens } from "../words.js";
 
 const NOTHING: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, cost: 0 };
 
+const PRICE_HINT =
+  'For dollars, put the price of a million tokens in config.json, as in "price": { "input": 1, "output": 5 }';
+
 const isUsed = ({ inputTokens, outputTokens }: Usage) => inputTokens + outputTokens > 0;
 
 /** Adds `other`, or with the sign -1 takes it away. The cost is unknown if that of a used part is. */
@@ -55,6 +58,7 @@ export class Spending {
       `Session: ${tokens(session)}`,
       ...(isUsed(this.#reviews) ? [`Reviews: ${tokens(this.#reviews)}`] : []),
       `Context: ${this.contextTokens === undefined ? `room for ${window}` : `${this.#percent()} of ${window}`}`,
+      ...(combine(session, this.#reviews).cost === undefined ? [PRICE_HINT] : []),
     ].join("\n");
   }
 

@@ -16,6 +16,8 @@ const KEPT_OUTPUT = 8000;
 
 /** Turns a session's events into finished lines, and into live rows for whatever is still running. */
 export class EventView {
+  /** What each finished command printed, for /output. */
+  commandOutputs: string[] = [];
   #dialogue: Dialogue;
   #answer?: StreamingAnswer;
   /** The end of what each running command has printed, by its call. */
@@ -61,6 +63,11 @@ export class EventView {
     this.#remark(event);
   }
 
+  /** The next frame shows it. */
+  addOutput(callId: string, text: string): void {
+    this.#outputs.set(callId, ((this.#outputs.get(callId) ?? "") + text).slice(-KEPT_OUTPUT));
+  }
+
   showUnasked(call: Call): void {
     if (!call.subagent) this.#dialogue.gap();
     this.#dialogue.print(describeUnaskedCall(call));
@@ -75,12 +82,9 @@ export class EventView {
   #showParent(event: SessionEvent): void {
     if (event.type === "text") this.#addToAnswer(event.text);
     if (event.type === "usage" || event.type === "retry") this.#endAnswer();
-    if (event.type === "tool_output")
-      this.#outputs.set(
-        event.callId,
-        ((this.#outputs.get(event.callId) ?? "") + event.text).slice(-KEPT_OUTPUT),
-      );
+    if (event.type === "tool_output") this.addOutput(event.callId, event.text);
     if (event.type !== "tool_result") return;
+    if (event.tool === "bash") this.commandOutputs.push(event.output);
     this.#outputs.delete(event.callId);
     this.#dialogue.print(describeResult(event));
     this.#dialogue.gap();
@@ -137,8 +141,7 @@ export class EventView {
           .map((line) => `  ${line}`),
         ...running.map((text) => oneLine(`${spinner()} ${text.slice(0, 1000)}`)),
       ].map((row) => paint("dim", clipRow(row, width)));
-    const growing = this.#answer?.growing;
-    this.#dialogue.showRunning(growing ? [growing, rows] : [rows]);
+    this.#dialogue.showRunning(rows, this.#answer?.growing);
     clearTimeout(this.#timer);
     if (running.length > 0) this.#timer = setTimeout(() => this.#refresh(), FRAME_MS).unref();
   }

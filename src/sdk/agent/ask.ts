@@ -107,6 +107,6 @@ function correctEstimate({ agent, estimate, notice }: Turn, counted: number): vo
   if (believable || counted === 0 || estimate < MIN_COMPARABLE_TOKENS || warned.has(agent.model)) return;
   warned.add(agent.model);
   notice(
-    `The service counted ${counted} input tokens of about ${estimate} sent, so it may be cutting the prompt. Raise its context size, or lower contextWindow to match.`,
+    `The service counted ${counted} input tokens of about ${estimate} sent, so it may be cutting the prompt. Raise its context size, or lower contextWindow (context_window in config.json) to match.`,
   );
 }

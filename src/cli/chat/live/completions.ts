@@ -16,12 +16,19 @@ export class Completions implements AutocompleteProvider {
   #files?: { time: number; paths: Promise<string[]> };
 
   constructor(
-    private readonly commands: ReadonlyMap<string, { summary: string }>,
+    private readonly commands: ReadonlyMap<string, { summary: string; choices?: readonly string[] }>,
     private readonly project: () => string,
   ) {}
 
   async getSuggestions(lines: string[], row: number, column: number) {
     const [text, before] = [lines.join("\n"), lines[row]?.slice(0, column) ?? ""];
+    const [, name = "", start = ""] = /^(\/\w+) +(\S+)$/.exec(text) ?? [];
+    const choices = this.commands.get(name)?.choices;
+    if (choices && before === text) {
+      this.listedFor = text;
+      const longer = choices.filter((choice) => choice.startsWith(start) && choice !== start);
+      return { prefix: start, items: longer.map((value) => ({ value, label: value })) };
+    }
     const prefix = (row === 0 && /^\/\w*$/.exec(before)?.[0]) || /(?<!\S)@\S*$/.exec(before)?.[0];
     if (!prefix) return null;
     const items = prefix.startsWith("/") ? this.#commands(prefix) : await this.#paths(prefix.slice(1));

@@ -25,6 +25,7 @@ const SENT_LINES = 12;
 /** The conversation, with what is running and the editor below it. A resize lays it all out again. */
 export class LiveScreen extends EventEmitter implements Screen {
   readonly markdown = markdown;
+  readonly sentLine = sentLine;
   #tui = new TuiMainScreen(new ProcessTerminal(), true);
   #editor: PromptEditor;
   #blocks: Block[] = [];
@@ -39,10 +40,7 @@ export class LiveScreen extends EventEmitter implements Screen {
     super();
     // A link then shows where it leads, and the library runs no program to learn about the terminal.
     setCapabilities({ images: null, trueColor: false, hyperlinks: false });
-    this.#editor = new PromptEditor(this.#tui, completions, (line) => {
-      this.print(sentLine(this.#foot.prompt, line));
-      this.emit("line", line);
-    });
+    this.#editor = new PromptEditor(this.#tui, completions, (line) => this.emit("line", line));
     this.#tui.addChild({ render: (width) => this.#render(width), invalidate() {} });
     this.#tui.addInputListener((key) => {
       if (!isKeyRelease(key) && !this.#closing) this.#press(key);
