@@ -42,6 +42,7 @@ export function parseJson<T>(path: string, text: string, schema: z.ZodType<T>): 
   const refuse = (line: number, column: number, problem: string) => {
     throw usageError(`${path}:${line + 1}:${column + 1}: ${problem}`);
   };
+  if (text.startsWith("```")) refuse(0, 0, "not valid JSON, but a Markdown fence. Remove the ``` lines.");
   const keysOfOpenObjects: Set<string>[] = [];
   const visitor: JSONVisitor = {
     onObjectBegin: () => void keysOfOpenObjects.push(new Set()),

@@ -17,7 +17,7 @@ const serverKeys = {
   type: z.enum(["stdio", "http", "streamable-http", "streamableHttp", "local", "remote"]).optional(),
   url: serviceUrl.optional(),
   headers: pairs,
-  command: z.string().optional(),
+  command: z.string().trim().optional(),
   args: z.array(scalar).optional(),
   env: pairs,
   cwd: z.string().optional(),

@@ -22,7 +22,7 @@ function lastFrames(text: string): string {
     from = index + control.length;
     const count = Number(argument) || 1;
     if (control === "\n") lines.push(line.splice(0).join(""));
-    else if (control === "\b") write(line.pop()?.slice(0, -1).toWellFormed() ?? "");
+    else if (control === "\b") write(withoutLastCharacter(line.pop() ?? ""));
     else if (control === "\r" || (command === "G" && count === 1) || (command === "D" && count >= 80))
       atStart = true;
     else if (command === "K" && (atStart || count === 2)) line = [];
@@ -31,6 +31,9 @@ function lastFrames(text: string): string {
   write(text.slice(from));
   return [...lines, `${line.join("")}${atStart ? "\r" : ""}`].join("\n");
 }
+
+const withoutLastCharacter = (text: string) =>
+  text.slice(0, (text.codePointAt(text.length - 2) ?? 0) > 0xffff ? -2 : -1);
 
 export const plainText = (text: string) => lastFrames(text).replace(/\r$/, "");
 

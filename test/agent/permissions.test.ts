@@ -72,6 +72,17 @@ test("a guard refuses even a read in bypass", async () => {
   });
 });
 
+test.each([
+  [{ approved: false }, "denied"],
+  [{ behavior: "deny", message: "No." }, "denied"],
+  [{ block: true }, "denied"],
+  [new Error("No."), "denied"],
+  [{ approved: true }, "completed"],
+  [false, "completed"],
+])("a guard that returns %j leaves a call %s", async (answer, status) => {
+  expect(await useTool("list_files", {}, { guard: () => answer })).toMatchObject({ status });
+});
+
 test("a policy cannot change what will run", async () => {
   const cwd = project();
   const approve = (request) => {

@@ -1,6 +1,8 @@
 import { jsonSchema, tool } from "mino-sdk";
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { official } from "../mcp/support.js";
+import { project } from "../support/project.js";
 import { call, resultsOf, simpleTool, start, useTool } from "../support/session.js";
 
 const notesOf = ({ messages }) =>
@@ -36,6 +38,14 @@ test.each([
     ],
   });
   expect(asked).toEqual([JSON.parse(output)]);
+});
+
+test("a built-in tool's and an MCP server's arguments are repaired too", async () => {
+  const cwd = project({ "a.txt": "one\ntwo\n" });
+  const mcpServers = { all: official("everything") };
+
+  expect((await useTool("read_file", { path: "a.txt", offset: "2" }, { cwd })).output).toBe("2\ttwo");
+  expect((await useTool("mcp_all_get-sum", { a: "1", b: "2" }, { mcpServers })).output).toContain("is 3");
 });
 
 const JSON_CALL = '{"name": "ping", "arguments": {}}';

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { project, writeFiles } from "../support/project.js";
-import { call, start, statusesOf } from "../support/session.js";
+import { call, start, statusesOf, useTool } from "../support/session.js";
 import { edit, ended, link, list, read, search, textOf, write } from "./support.js";
 
 const reading = call("read_file", { path: "a" });
@@ -103,3 +103,10 @@ test.each(["  say(“hi”)\n  stop()", '2\t\tsay("hi")\n3\t\tstop()', 'say("hi"
     expect(textOf(cwd, "a")).toBe(a);
   },
 );
+
+test("a glob with composed accents finds a name with decomposed ones", async () => {
+  const name = "docs/café.md".normalize("NFD");
+  const { output } = await useTool("list_files", { glob: "**/café*" }, { cwd: project({ [name]: "" }) });
+
+  expect(output).toBe(name);
+});

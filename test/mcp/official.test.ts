@@ -90,7 +90,16 @@ test("a call whose connection breaks, and whose resumed stream stays silent, fai
 
 test("only a setting that is named like a secret is struck from results", async () => {
   const plain = ["GIT_AUTHOR_NAME", "KEYBOARD", "PROXY_BYPASS", "TOKENIZER", "AUTH_METHOD", "KEY_FILE"];
-  const secret = ["AUTHORIZATION", "AUTHOR_TOKEN", "OAUTH", "PGPASSWORD", "commonKey"];
+  plain.push("KEYCLOAK_URL", "MAX_TOKENS", "AUTH_USER");
+  const secret = [
+    "AUTHORIZATION",
+    "AUTHOR_TOKEN",
+    "OAUTH",
+    "PGPASSWORD",
+    "commonKey",
+    "DB_PWD",
+    "GITHUB_PAT",
+  ];
   const env = Object.fromEntries([...plain, ...secret].map((name, index) => [name, `made-up-${index}.`]));
   const { use } = await connect({ all: { ...official("everything"), env } });
 

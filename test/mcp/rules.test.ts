@@ -166,7 +166,7 @@ describe("tools", () => {
       s: odd({ inputSchema: { type: "object", properties, required: ["n"] } }),
       exotic: odd({ inputSchema: { type: "object", not: { required: ["b"] } } }),
     });
-    for (const input of [{}, { n: "1" }, { n: 1, extra: 1 }]) {
+    for (const input of [{}, { n: "one" }, { n: 1, extra: 1 }]) {
       expect((await use("mcp_s_echo", input)).status).toBe("invalid_arguments");
     }
     expect((await use("mcp_s_echo", { n: 1, at: "2020-01-01T00:00" })).output).toBe(

@@ -17,6 +17,11 @@ const WHOLE_PROJECT = ".";
 const pattern = z
   .string()
   .trim()
+  // Such a pattern would look right, and never match.
+  .refine(
+    (text) => !/[^\P{Cc}\t\n]|\u00a0/u.test(text),
+    "It has a control character or a no-break space. Type it anew",
+  )
   .refine((text) => attempt(() => allowCommands(text)), 'Expected one plain command, such as "npm test *"');
 const folder = z
   .string()
@@ -62,7 +67,9 @@ export async function allows(rules: Rule[], request: CallRequest): Promise<boole
   const path = editedPath(request);
   if (path !== undefined)
     return rules.some(
-      ({ kind, value }) => kind === "folders" && (value === WHOLE_PROJECT || path.startsWith(`${value}/`)),
+      ({ kind, value }) =>
+        kind === "folders" &&
+        (value === WHOLE_PROJECT || path.normalize().startsWith(`${value.normalize()}/`)),
     );
   const patterns = rules.filter(({ kind }) => kind === "commands").map(({ value }) => value);
   return (await allowCommands(...patterns)(request)) === true;

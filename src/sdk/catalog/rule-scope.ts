@@ -33,7 +33,8 @@ export function globMatcher(globs: readonly string[]): (path: string) => boolean
         (glob) =>
           glob.replace(/^!?(\.?\/)?|\/$/g, "").replace(/(?<![\\@?+*!])\(([^()]*)\)/g, "\\($1\\)") || "**",
       )
-      .flatMap((glob) => [glob, `${glob}/**`]);
+      .flatMap((glob) => [glob, `${glob}/**`])
+      .map((glob) => glob.normalize());
   const matches = picomatch(patterns(false), { dot: true, ignore: patterns(true) });
-  return (path) => matches(path);
+  return (path) => matches(path.normalize());
 }

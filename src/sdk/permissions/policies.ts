@@ -6,7 +6,9 @@ import type { StockPolicy } from "./request.js";
 
 export const globs = z.array(z.string().min(1));
 
-export function matcher(patterns: readonly string[]): (name: string) => boolean {
+/** A name matches whether its accents are composed or not. */
+export function matcher(given: readonly string[]): (name: string) => boolean {
+  const patterns = given.map((pattern) => pattern.normalize());
   if (patterns.every((pattern) => /^\w+$/.test(pattern))) return (name) => patterns.includes(name);
   // In a list, picomatch reads "!a" as "anything but a", which would widen the rest. Here it excludes.
   const ignore = patterns.filter((pattern) => pattern.startsWith("!")).map((pattern) => pattern.slice(1));
@@ -14,7 +16,7 @@ export function matcher(patterns: readonly string[]): (name: string) => boolean 
     patterns.filter((pattern) => !pattern.startsWith("!")),
     { dot: true, ignore },
   );
-  return (name) => matches(name);
+  return (name) => matches(name.normalize());
 }
 
 /** Approves tools whose name matches a glob, except a command that would run unconfined. */

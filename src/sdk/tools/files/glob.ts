@@ -21,7 +21,8 @@ export function matching(
   const isNegated = /^!./.test(given);
   const glob = given.slice(isNegated ? 1 : 0).replace(/\/$/, "/**");
   const globs = [glob, ...fromRealFolder(glob, workspace)].flatMap(readingsOf);
-  const matches = picomatch([...new Set(globs)], { dot: true });
+  // A model writes accents composed, whichever way a name has them on the disk.
+  const matches = picomatch([...new Set(globs.map((each) => each.normalize()))], { dot: true });
   const links = linksNamedIn(glob, files, workspace);
   const prefixLength = folder.relative === "." ? 0 : folder.relative.length + 1;
   const namesOf = (file: string) => {
@@ -30,7 +31,8 @@ export function matching(
     const paths = [file, ...linked.map(({ link, target }) => join(link, file.slice(target.length)))];
     return paths.flatMap((path) => [path, path.slice(prefixLength)]);
   };
-  const filter = () => files.filter((file) => namesOf(file).some((name) => matches(name)) !== isNegated);
+  const filter = () =>
+    files.filter((file) => namesOf(file).some((name) => matches(name.normalize())) !== isNegated);
   try {
     // A glob becomes a backtracking expression, which only this kind of time-out can interrupt.
     return runInNewContext("filter()", { filter }, { timeout: MILLISECONDS });
