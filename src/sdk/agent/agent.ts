@@ -7,6 +7,7 @@ import type { Message, ToolStatus } from "../core/messages.js";
 import type { Model } from "../core/model.js";
 import type { SubagentRef } from "../core/results.js";
 import type { Log } from "../log/log.js";
+import type { SavedPatch } from "../log/records.js";
 import type { SessionLogs } from "../log/session-logs.js";
 import type { Gate } from "../permissions/gate.js";
 import type { Answer, CallRequest } from "../permissions/request.js";
@@ -58,6 +59,8 @@ export interface AgentSpec {
   beforeEnd?(text: string, signal: AbortSignal): Promise<string | undefined>;
   /** The start of its first message, if other agents begin with the same. */
   sharedPrefix?: string;
+  /** Is called after each call with effects. One record holds the result and the files, so neither is saved alone. */
+  patchToSave?(): Promise<SavedPatch | undefined>;
 }
 
 /** What a turn or a batch passes down to the subagents that it starts. */

@@ -53,10 +53,12 @@ function defer({ agent, scope, notice }: Turn, { request, json, action }: Inspec
   agent.log.append({
     kind: "tool_deferred",
     call,
-    root: agent.workspace.root,
+    root: projectOf(agent),
     fileVersion: action.fileVersion,
   });
 }
+
+const projectOf = ({ workspace }: Turn["agent"]) => workspace.origin ?? workspace.root;
 
 /** An approval covers only what was shown, and days may have passed since. */
 async function applyAnswer(
@@ -74,7 +76,7 @@ async function applyAnswer(
     return new CallWaits();
   };
 
-  if (agent.workspace.root !== shown.root) throw voidAnswer(`it was asked for the project ${shown.root}.`);
+  if (projectOf(agent) !== shown.root) throw voidAnswer(`it was asked for the project ${shown.root}.`);
   if (!turn.tools.some(({ name }) => name === tool)) throw voidAnswer("this session lacks that tool.");
   const inspected = await inspect();
   if (inspected.request.path !== path) throw voidAnswer(`its path no longer leads to ${path}.`);

@@ -32,7 +32,10 @@ export async function runCalls(turn: Turn, calls: readonly PlannedCall[]): Promi
     const { status, text, images, file } = outcome;
     // Only a crash makes the next turn wait for `acknowledge`. Here the caller itself stopped the call.
     const acknowledged = status === "unknown" || undefined;
-    agent.log.append({ kind: "tool_result", callId: call.id, status, text, images, file, acknowledged });
+    const hadEffects = agent.log.state.openCalls.get(call.id)?.start?.readOnly === false;
+    const patch = hadEffects && agent.patchToSave ? await agent.patchToSave() : undefined;
+    const result = { callId: call.id, status, text, images, file, acknowledged, patch };
+    agent.log.append({ kind: "tool_result", ...result });
     scope.emit({ type: "tool_result", callId: call.id, tool: call.name, status, output: text });
   }
 }

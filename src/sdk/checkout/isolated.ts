@@ -13,6 +13,8 @@ export interface IsolatedCopy extends AsyncDisposable {
   workspace: Workspace;
   /** What has changed in it, as input for `git apply`. Safe whatever a command has written there. */
   patch(): Promise<string>;
+  /** Makes the changes that `patch` found in another copy of the same commit. */
+  apply(patch: string): Promise<void>;
 }
 
 /**
@@ -39,6 +41,9 @@ export async function isolate(
       // The overlay copies a changed dependency into the folder, and it does not belong in the patch.
       const { kept } = await site.dependencies();
       return patchSince(commit, files, (path) => [path, ...parentsOf(path)].some((place) => kept.has(place)));
+    },
+    async apply(patch) {
+      if (patch) await files.git(["apply", "--whitespace=nowarn"], { input: patch });
     },
     // A cancelled command leaves its bench still copying into the checkout.
     [Symbol.asyncDispose]: () => bench[Symbol.asyncDispose]().finally(checkout[Symbol.asyncDispose]),

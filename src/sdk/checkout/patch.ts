@@ -1,17 +1,21 @@
 import { isUtf8 } from "node:buffer";
-import type { Git } from "../../git/run.js";
+import { type Git, gitWith } from "../../git/run.js";
 import { isProtectedPath } from "../workspace/protected.js";
 import { removePipesAndNestedGit } from "../workspace/scratch.js";
-import { stage } from "./snapshot.js";
+import { copyIndex, stage } from "./snapshot.js";
 import type { Extracted } from "./store.js";
 
 /** How the files differ from `commit`, protected ones aside, as input for `git apply`. */
 export async function patchSince(
   commit: string,
-  { root, git }: Extracted,
+  { root, git: withOwnIndex, index }: Extracted,
   isLeftOut: (path: string) => boolean,
 ): Promise<string> {
   await removePipesAndNestedGit(root);
+  // The index is a copy, so that a file that an earlier patch held is left out once git ignores it.
+  const copy = `${index}.patch`;
+  await copyIndex(index, copy);
+  const git = gitWith(withOwnIndex, { env: { GIT_INDEX_FILE: copy } });
   await stage(git, (path) => isProtectedPath(path) || isLeftOut(path));
   return patchText(git, "diff-index", ["--cached", commit]);
 }

@@ -19,6 +19,11 @@ const knownFile = z.object({ path: text, version: text });
 
 export type KnownFile = z.infer<typeof knownFile>;
 
+/** A checkout's changes, file by file. A number stands for the part at that index in the log's previous patch. */
+const savedPatch = z.array(z.union([text, count]));
+
+export type SavedPatch = z.infer<typeof savedPatch>;
+
 /** What an approver is shown of a call. */
 const shownCall = z.object({
   id: text,
@@ -79,6 +84,7 @@ export const logRecord = z.discriminatedUnion("kind", [
     images,
     file: knownFile.optional(),
     acknowledged: z.boolean().optional(),
+    patch: savedPatch.optional(),
   }),
   record("turn_end", { error: z.object({ code: text, message: text }).optional() }),
   record("usage", { usage }),

@@ -37,8 +37,8 @@ import type { Toolbox } from "./toolbox.js";
 import type { ContinueOptions, RunOptions, Session, SpawnOptions, Typed } from "./types.js";
 import { checkContinue, leaveTurn, refuseUnknownCalls, settledMessages, unknownCalls } from "./unfinished.js";
 
-/** A review gives its tasks these options, which are not part of the public API. */
-interface TaskInternals<T> extends Pick<Job, "workspace" | "shared"> {
+/** Reviews and Temporal give their tasks these options, which are not part of the public API. */
+interface TaskInternals<T> extends Partial<Pick<Job, "workspace" | "shared" | "sessionId" | "durable">> {
   checkAnswer?: AnswerCheck<T>;
 }
 

@@ -1,3 +1,4 @@
+import type { AgentSpec, Scope } from "../agent/agent.js";
 import type { RoleEntry } from "../catalog/entries.js";
 import { MinoError } from "../core/errors.js";
 import type { SubagentRef } from "../core/results.js";
@@ -34,6 +35,13 @@ export interface Job extends SubagentRef {
   shared?: SharedStart;
   /** If the model started the job, this names its call and the bytes that the answer may take in the result. */
   delegation?: { callId: string; answerBytes: number };
+  durable?: Durable;
+}
+
+/** A job with this goes on from its log, if another process has begun it. Its calls can be deferred. */
+export interface Durable extends Pick<AgentSpec, "patchToSave">, Pick<Scope, "answers"> {
+  /** Is called once the role has been read, so that no change that the job has made can alter its role. */
+  restoreFiles(): Promise<void>;
 }
 
 export function planJobs(tasks: readonly Task[], roles: readonly RoleEntry[], common: Partial<Job>): Job[] {

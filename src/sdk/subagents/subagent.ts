@@ -37,25 +37,30 @@ export const waits = (result: TaskResult<unknown>) =>
  */
 export async function runJob<T>(runtime: Runtime, job: Job, scope: Scope, answer?: AnswerOptions<T>) {
   const { logs, activeSubagents } = runtime;
-  const { sessionId, delegation } = job;
+  const { sessionId, delegation, durable } = job;
   let progress: Progress = { sessionId: null, text: "", requests: 0, toolCalls: 0, usage: NO_USAGE };
   let endedEarlier = false;
 
   async function run(): Promise<T> {
     const model = modelOfRole(runtime.agentModels, job.agent) ?? runtime.defaults.model;
-    const saved = job.mayHaveLog
-      ? await logs.readSubagent(sessionId, model.name)
-      : { state: new State(model.name), lines: 0 };
+    const saved =
+      job.mayHaveLog || durable
+        ? await logs.readSubagent(sessionId, model.name)
+        : { state: new State(model.name), lines: 0 };
     const { turn, inTurn } = saved.state;
-    const begun = delegation !== undefined && turn.parentCallId === delegation.callId;
+    const begun = durable
+      ? saved.state.messages.length > 0
+      : delegation !== undefined && turn.parentCallId === delegation.callId;
+    if (durable) scope.meter.add(saved.state.usage);
     if (begun) progress = progressOf(sessionId, turn, NO_USAGE);
-    endedEarlier = begun && !inTurn;
+    endedEarlier = begun && !inTurn && !durable;
     if (endedEarlier && turn.error) throw new MinoError(turn.error.code as ErrorCode, turn.error.message);
     // The model's tasks have no output.
     if (endedEarlier) return undefined as T;
     return runtime.pool.use(scope.signal, async () => {
       if (!begun) scope.meter.throwIfSpent();
       const roleText = job.role ? await readRoleText(runtime.catalogs.root, job.role) : "";
+      await durable?.restoreFiles();
       const work = (workspace: Workspace) =>
         converse({ ...subagentSpec(runtime, job, workspace, roleText), model }, saved, begun, roleText);
       return job.isolated ? inIsolation(work) : work(job.workspace ?? runtime.defaults.workspace);
@@ -88,7 +93,8 @@ export async function runJob<T>(runtime: Runtime, job: Job, scope: Scope, answer
     const subagent = { agent, callId: delegation?.callId ?? null, position, isolated: isolated || undefined };
     if (!log.state.header) log.append({ ...header(sessionId, spec.workspace.root), subagent });
     if (!begun) endTurn(log, INTERRUPTED);
-    const turn = new Turn(createAgent(runtime, { ...spec, sharedPrefix }, log), scope, answer);
+    const turnScope = durable ? { ...scope, answers: durable.answers } : scope;
+    const turn = new Turn(createAgent(runtime, { ...spec, sharedPrefix }, log), turnScope, answer);
     scope.emit({ type: "subagent_start", subagent: refOf(job, sessionId) });
     try {
       return (await runTurn(turn, begun ? undefined : { text, callId: delegation?.callId })).output;
@@ -158,6 +164,7 @@ function subagentSpec(
     workspace,
     limits: { requests: limits.subagentRequests, toolCalls: limits.subagentToolCalls },
     subagent: refOf(job, job.sessionId),
+    patchToSave: job.durable?.patchToSave,
   };
 }
 

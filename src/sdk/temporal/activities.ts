@@ -1,16 +1,15 @@
 import { ApplicationFailure, Context } from "@temporalio/activity";
 import { ellipsize } from "../../util/text.js";
 import { checkOptions, describeIssues } from "../check.js";
-import type { ErrorCode } from "../core/codes.js";
 import { globs, matcher } from "../permissions/policies.js";
 import { sessionOptions } from "../session/options.js";
 import type { SessionOptions } from "../session/types.js";
 import { startingIn } from "../tools/mcp/config.js";
 import { isSecureRemote } from "./address.js";
 import { attempt } from "./attempt.js";
-import { assignment } from "./batch.js";
+import { type Assignment, assignment } from "./batch.js";
 import { withoutKeys } from "./keys.js";
-import { failure, type Result, withinShare } from "./results.js";
+import { failure, isTransient, type Result, withinShare } from "./results.js";
 
 export interface ActivityOptions extends Omit<SessionOptions, "cwd" | "resume" | "fork" | "background"> {
   /** Globs of the repositories that a task may name. Default: any over https or ssh. */
@@ -21,17 +20,18 @@ const activityOptions = sessionOptions
   .omit({ cwd: true, resume: true, fork: true, background: true })
   .extend({ repositories: globs.optional() });
 
-/** A task is tried again after these errors, since a later attempt or another machine may not meet them. */
-const TRANSIENT: readonly ErrorCode[] = ["model_error", "git_failed", "storage_failed", "agent_unavailable"];
-
 /** Frequent heartbeats cost little, since Temporal sends on only as many as the batch's time-out needs. */
 const HEARTBEAT_MS = 500;
 
 /** Makes the `activities` of a Temporal worker. Each task gets a session with these options. */
 export function createActivities(options: ActivityOptions = {}): object {
-  const { model, home, persist, sandbox } = checkOptions(activityOptions, options, "createActivities");
+  const { model, agentModels, home, persist, sandbox } = checkOptions(
+    activityOptions,
+    options,
+    "createActivities",
+  );
   const { repositories, mcpServers, ...given } = options;
-  const session = { ...given, model, home, persist, mcpServers: startingIn(".", mcpServers) };
+  const session = { ...given, model, agentModels, home, persist, mcpServers: startingIn(".", mcpServers) };
   const allows = repositories ? matcher(repositories) : isSecureRemote;
 
   async function runMinoTask(input: unknown): Promise<Result> {
@@ -44,23 +44,21 @@ export function createActivities(options: ActivityOptions = {}): object {
     }
     const context = Context.current();
     const beating = setInterval(context.heartbeat, HEARTBEAT_MS);
-    const result = await attempt(task, session, context.cancellationSignal).finally(() =>
-      clearInterval(beating),
-    );
-    return settle(withoutKeys(result, [process.env, sandbox.env]), task.total, context);
+    const result = await attempt(task, session, context).finally(() => clearInterval(beating));
+    return settle(withoutKeys(result, [process.env, sandbox.env]), task, context);
   }
 
   return { runMinoTask };
 }
 
 /** Returns a result that is final, and throws to have Temporal try again. */
-function settle(result: Result, total: number, { info, cancellationDetails }: Context): Result {
+function settle(result: Result, task: Assignment, { info, cancellationDetails }: Context): Result {
   if (result.status === "cancelled" && !cancellationDetails?.cancelRequested) {
     throw ApplicationFailure.retryable("It shut down, or ran out of time.", "cancelled");
   }
   const isLast = info.attempt === info.retryPolicy?.maximumAttempts;
-  if (result.status === "failed" && TRANSIENT.includes(result.error.code) && !isLast) {
+  if (result.status === "failed" && isTransient(result.error.code) && !isLast) {
     throw ApplicationFailure.retryable(ellipsize(result.error.message, 1000), result.error.code);
   }
-  return withinShare(result, total);
+  return withinShare(result, task);
 }

@@ -1,45 +1,79 @@
+import type { Context } from "@temporalio/activity";
 import { messageOf } from "../../util/errors.js";
-import { toZod } from "../../util/json-schema.js";
-import { isolate } from "../checkout/isolated.js";
+import type { ErrorCode } from "../core/codes.js";
 import { MinoError } from "../core/errors.js";
-import { sandboxSettings } from "../sandbox/options.js";
-import { openSession } from "../session/open.js";
-import type { SessionOptions } from "../session/types.js";
-import { createScratch, removeScratch } from "../workspace/scratch.js";
+import type { SessionStore } from "../log/store.js";
 import type { Assignment } from "./batch.js";
-import { fetchCommit } from "./fetch.js";
-import { CANCELLED, failure, type Result } from "./results.js";
+import { checkBudget, requirePrices } from "./budget.js";
+import { runInCheckout, type WorkerOptions } from "./in-checkout.js";
+import { CANCELLED, failure, isTransient, type Result, type Waiting } from "./results.js";
+import { TaskLog, type Work } from "./task-log.js";
 
-/** Runs a task in a fresh checkout, which is gone afterwards. Never rejects: a failure is the result's status. */
-export async function attempt(
-  assignment: Assignment,
-  options: SessionOptions & { home: string; persist: boolean },
-  signal: AbortSignal,
-): Promise<Result> {
-  const { task, agent, commit, output } = assignment;
-  const { home, persist } = options;
-  let result: Result | undefined;
-  try {
-    const root = await createScratch();
-    await using _scratch = { [Symbol.asyncDispose]: () => removeScratch(root) };
-    const repository = await fetchCommit(assignment, root, signal);
-    await using checkout = await isolate(
-      repository,
-      { root, home, persist },
-      sandboxSettings.parse(options.sandbox),
-      { commit },
-    );
-    await using session = await openSession(options, checkout.workspace);
-    const typed = output && { output: toZod(output) };
-    const batch = await session.spawn([{ task, agent }], { signal, ...typed });
-    [result] = batch.results as [Result];
-    // A task that failed may still have done work worth keeping.
-    return signal.aborted && result.status !== "completed"
-      ? result
-      : { ...result, patch: await checkout.patch() };
-  } catch (error) {
-    const done = result ?? { agent };
+/** Runs a task, or what its log shows to be left of it. Never rejects: a failure is the result's status. */
+export async function attempt(task: Assignment, options: WorkerOptions, context: Context): Promise<Result> {
+  const { store, persist, model, agentModels } = options;
+  const { budget, agent } = task;
+  const signal = context.cancellationSignal;
+  let done: Partial<Result> = { agent };
+
+  const failed = (error: unknown) => {
     if (signal.aborted) return failure(done, "cancelled", CANCELLED);
     return failure(done, error instanceof MinoError ? error.code : "agent_unavailable", messageOf(error));
+  };
+  const onResult = (result: Result) => {
+    done = result;
+  };
+
+  async function fromNothing(): Promise<Result> {
+    if (budget) await checkBudget(budget, context);
+    return runInCheckout(task, options, { signal, onResult });
+  }
+
+  async function fromLog(store: SessionStore): Promise<Result> {
+    const { workflowExecution, activityId } = context.info;
+    const { logKey = `${workflowExecution?.runId}/${activityId}`, answers = {} } = task.resume ?? {};
+    // An attempt that is stopped for any reason but the batch's end leaves its turn open for the next one.
+    const mayWrite = () => !signal.aborted || context.cancellationDetails?.cancelRequested === true;
+    const log = new TaskLog(store, [logKey, task.repository, task.commit, task.task], mayWrite);
+    const earlier = await log.open((work) => !endingOf(work, answers));
+    const ending = endingOf(earlier, answers);
+    if (budget && !earlier.state.header) await checkBudget(budget, context);
+    const result = ending
+      ? { ...failure(done, ending.code as ErrorCode, ending.message), text: earlier.state.turn.text }
+      : await runInCheckout(task, options, { signal, onResult, saved: { log, earlier, answers } }).catch(
+          failed,
+        );
+
+    const work = await log.work();
+    const { state, requests, toolCalls, patch } = work;
+    if (!state.header) return result;
+    const whole = {
+      ...result,
+      sessionId: log.id,
+      requests,
+      toolCalls,
+      usage: state.usage,
+      patch: patch.join(""),
+    };
+    const waits = result.status === "failed" && result.error.code === "approval_pending";
+    return waits ? ({ ...whole, logKey, pending: pendingCalls(work) } as Waiting) : whole;
+  }
+
+  try {
+    if (budget) requirePrices(budget, [model, ...Object.values(agentModels)]);
+    return await (store && persist ? fromLog(store) : fromNothing());
+  } catch (error) {
+    return failed(error);
   }
 }
+
+/** Says why a task cannot go on: it has failed for good, or none of its waiting calls has an answer. */
+function endingOf(work: Work, answers: object): { code: string; message: string } | undefined {
+  const { waiting, turn } = work.state;
+  if (waiting && !pendingCalls(work).some(({ id }) => id in answers))
+    return { code: "approval_pending", message: "A call waits for approval." };
+  return turn.error && !isTransient(turn.error.code) ? turn.error : undefined;
+}
+
+const pendingCalls = ({ state }: Work) =>
+  [...state.openCalls.values()].flatMap(({ deferred }) => deferred?.call ?? []);

@@ -4,7 +4,16 @@ import { checkableJsonSchema } from "../../util/json-schema.js";
 import { checkInput } from "../check.js";
 import { MinoError } from "../core/errors.js";
 import { address } from "./address.js";
-import { bytesOf, MAX_TASKS, PAYLOAD_BYTES, PAYLOAD_LIMIT, TASKS_LIMIT } from "./limits.js";
+import {
+  BATCH_BYTES,
+  BATCH_TASKS,
+  bytesOf,
+  HISTORY_LIMIT,
+  PART_TASKS,
+  PAYLOAD_BYTES,
+  PAYLOAD_LIMIT,
+  WORKFLOW_TASKS,
+} from "./limits.js";
 
 export interface RepositoryTask {
   task: string;
@@ -24,6 +33,8 @@ export interface BatchOptions {
   timeoutSeconds?: number;
   /** A worker that is silent for this long counts as dead. Default 30. */
   heartbeatSeconds?: number;
+  /** No further task starts once the batch has used this many tokens, or US dollars. */
+  budget?: { tokens?: number; cost?: number };
 }
 
 const task = z.strictObject({
@@ -40,8 +51,21 @@ const task = z.strictObject({
 // The length is checked first, so that a huge list is refused at once.
 const tasks = z
   .array(z.unknown())
-  .max(MAX_TASKS, `More than ${TASKS_LIMIT}. Split the batch`)
+  .max(BATCH_TASKS, "A batch takes at most 10,000 tasks. Split it")
   .pipe(z.array(task));
+
+const budget = z.strictObject({ tokens: z.int().min(0).optional(), cost: z.number().min(0).optional() });
+export type Budget = z.output<typeof budget>;
+
+export const answer = z.union(
+  [
+    z.boolean(),
+    z.strictObject({ approved: z.boolean(), reason: z.string().optional() }),
+    z.strictObject({ approved: z.literal(true), input: z.json() }),
+  ],
+  "Expected true, false, { approved, reason } or { approved: true, input }",
+);
+export type Answers = Record<string, z.output<typeof answer>>;
 
 const YEAR_SECONDS = 365 * 24 * 3600;
 
@@ -50,19 +74,50 @@ export const batchOptions = z.strictObject({
   attempts: z.int().min(1).max(1000).default(3),
   timeoutSeconds: z.int().min(1).max(YEAR_SECONDS).default(3600),
   heartbeatSeconds: z.int().min(2).max(YEAR_SECONDS).default(30),
+  budget: budget.optional(),
 });
+export type Settings = z.output<typeof batchOptions>;
 
-/** This is the argument of one task's activity. `total` counts the batch's tasks. */
-export const assignment = task.extend({ output: checkableJsonSchema().optional(), total: z.int().min(1) });
+/** This is the argument of one task's activity. `total` counts the tasks of its workflow. */
+export const assignment = task.extend({
+  output: checkableJsonSchema().optional(),
+  total: z.int().min(1),
+  budget: budget.optional(),
+  /** Is present once the task has waited for an approval. */
+  resume: z.strictObject({ logKey: z.string(), answers: z.record(z.string(), answer) }).optional(),
+});
 export type Assignment = z.output<typeof assignment>;
 
-export function checkTasks(given: unknown, { output }: BatchOptions): RepositoryTask[] {
+/** Checks the tasks, and divides them into the lists that one workflow each can run. There is at least one. */
+export function checkTasks(given: unknown, { output }: BatchOptions): RepositoryTask[][] {
   const checked = checkInput(tasks, given, "tasks");
-  // Every activity carries the schema, and all are scheduled in one message.
-  const bytes = bytesOf(checked) + checked.length * bytesOf(output);
-  if (bytes <= PAYLOAD_BYTES) return checked;
-  throw new MinoError(
-    "invalid_input",
-    `The tasks, each with the output schema, take ${bytes} bytes: more than ${PAYLOAD_LIMIT}. Split the batch, or move shared text into a role.`,
-  );
+  // Every activity carries the schema, and a workflow schedules all of its activities in one message.
+  const schemaBytes = bytesOf(output);
+  const bytes = bytesOf(checked) + checked.length * schemaBytes;
+  if (bytes <= PAYLOAD_BYTES && checked.length <= WORKFLOW_TASKS) return [checked];
+  if (bytes > BATCH_BYTES)
+    throw tooLarge(
+      "The tasks, each with the output schema, take",
+      bytes,
+      `the 20 MB that fit ${HISTORY_LIMIT}`,
+    );
+
+  const parts: RepositoryTask[][] = [];
+  let [part, room] = [[] as RepositoryTask[], 0];
+  for (const [index, task] of checked.entries()) {
+    const size = bytesOf([task]) + schemaBytes;
+    if (size > PAYLOAD_BYTES) throw tooLarge(`Task ${index + 1} takes`, size, PAYLOAD_LIMIT);
+    if (size > room || part.length === PART_TASKS) {
+      [part, room] = [[], PAYLOAD_BYTES];
+      parts.push(part);
+    }
+    part.push(task);
+    room -= size;
+  }
+  return parts;
+}
+
+function tooLarge(subject: string, bytes: number, limit: string): MinoError {
+  const advice = "Split the work, or move shared text into a role.";
+  return new MinoError("invalid_input", `${subject} ${bytes} bytes: more than ${limit}. ${advice}`);
 }

@@ -2,11 +2,11 @@ import { randomUUID } from "node:crypto";
 import type { Client, WorkflowHandle } from "@temporalio/client";
 import { z } from "zod";
 import { checkOptions } from "../check.js";
-import { MinoError } from "../core/errors.js";
 import type { BatchResult } from "../core/results.js";
 import { type BatchOptions, batchOptions, checkTasks, type RepositoryTask } from "./batch.js";
-import { keyIn } from "./keys.js";
-import { allCompleted, isLeftOut, RESULTS_QUERY, type Result } from "./results.js";
+import { refuseKeys } from "./keys.js";
+import { type BatchEnd, type InParts, RESULTS_QUERY, TASKS_SIGNAL } from "./messages.js";
+import { allCompleted, isLeftOut, type Result } from "./results.js";
 
 const startOptions = batchOptions.extend({
   taskQueue: z.string().min(1),
@@ -23,22 +23,29 @@ export async function startBatch(
   options: BatchOptions & { taskQueue: string; workflowId?: string },
 ): Promise<WorkflowHandle> {
   const { taskQueue, workflowId, ...batch } = checkOptions(startOptions, options, "startBatch");
-  const args = [checkTasks(tasks, batch), batch];
-  const key = keyIn(args, [process.env]);
-  if (key) {
-    const message = `The batch holds the value of ${key}, which would stay in Temporal's history. Give it to the workers.`;
-    throw new MinoError("invalid_input", message);
-  }
-  return client.workflow.start("spawnBatch", { taskQueue, workflowId, args });
+  const parts = checkTasks(tasks, batch);
+  refuseKeys([parts, batch], "The batch");
+  const start = (...args: unknown[]) => client.workflow.start("spawnBatch", { taskQueue, workflowId, args });
+  if (parts.length === 1) return start(parts[0], batch);
+  const handle = await start([], batch, { kind: "in parts", count: parts.length } satisfies InParts);
+  for (const [index, part] of parts.entries()) await handle.signal(TASKS_SIGNAL, index, part);
+  return handle;
 }
 
 /** Waits for a batch, and returns its results whole, even when one payload cannot hold them. */
 export async function readBatch<T = undefined>(handle: WorkflowHandle): Promise<BatchResult<T>> {
-  const { status, results, usage }: BatchResult<unknown> = await handle.result();
+  const { status, results, usage, parts = [] }: BatchEnd = await handle.result();
   for (const [index, result] of results.entries()) {
     if (!isLeftOut(result)) continue;
-    const whole = await handle.query<Result[], [number]>(RESULTS_QUERY, index);
+    const whole = await pageOf(handle, index);
     results.splice(index, whole.length, ...whole);
+  }
+  for (const { workflowId, tasks } of parts) {
+    const [part, offset] = [handle.client.getHandle(workflowId), results.length];
+    while (results.length < offset + tasks) results.push(...(await pageOf(part, results.length - offset)));
   }
   return { status: allCompleted(results) ? "completed" : status, results, usage } as BatchResult<T>;
 }
+
+const pageOf = (handle: WorkflowHandle, start: number) =>
+  handle.query<Result[], [number]>(RESULTS_QUERY, start);

@@ -1,7 +1,9 @@
+import { join } from "node:path";
 import { git } from "../../git/run.js";
 import { abortable } from "../../util/abort.js";
 import { messageOf } from "../../util/errors.js";
-import { openRepository, type Repository } from "../checkout/repository.js";
+import { gitIn, type Repository } from "../checkout/repository.js";
+import { writeEmptyGitFolder } from "../checkout/store.js";
 import { MinoError } from "../core/errors.js";
 import type { RepositoryTask } from "./batch.js";
 
@@ -13,8 +15,9 @@ export async function fetchCommit(
   cwd: string,
   signal: AbortSignal,
 ): Promise<Repository> {
-  const format = commit.length === 64 ? "sha256" : "sha1";
-  await git(["init", "--quiet", "--template=", `--object-format=${format}`], { cwd, signal });
+  const objectFormat = commit.length === 64 ? "sha256" : "sha1";
+  const inGitFolder = (name: string) => join(cwd, ".git", name);
+  await writeEmptyGitFolder(inGitFolder(""), objectFormat);
   const fetching = git([...FETCH, "--", repository, commit], {
     cwd,
     signal,
@@ -30,5 +33,11 @@ export async function fetchCommit(
       `Cannot fetch ${commit} from ${repository}. Check that it is pushed, and that git on the worker may read it. ${reason}`,
     );
   });
-  return openRepository(cwd, signal);
+  // All of this is known, and asking git would take two more processes for each task.
+  const paths = {
+    objects: inGitFolder("objects"),
+    index: inGitFolder("index"),
+    shallow: inGitFolder("shallow"),
+  };
+  return { top: cwd, prefix: "", ...paths, objectFormat, git: gitIn(cwd, signal), signal };
 }

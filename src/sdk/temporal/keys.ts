@@ -1,4 +1,5 @@
 // This file keeps API keys out of Temporal's history, which many can read and nobody can edit.
+import { MinoError } from "../core/errors.js";
 import { failure, type Result } from "./results.js";
 
 const KEY_NAME = /(key|token|secret|password)$/i;
@@ -16,9 +17,17 @@ function keysOf(environments: NodeJS.ProcessEnv[]) {
 }
 
 /** Returns the name of a variable whose secret value occurs in `data`, if there is one. */
-export function keyIn(data: unknown, environments: NodeJS.ProcessEnv[]): string | undefined {
+function keyIn(data: unknown, environments: NodeJS.ProcessEnv[]): string | undefined {
   const json = JSON.stringify(data ?? null);
   return keysOf(environments).find(({ spelling }) => json.includes(spelling))?.name;
+}
+
+/** Throws if what a client is about to send holds one of its keys. */
+export function refuseKeys(data: unknown, subject: string): void {
+  const key = keyIn(data, [process.env]);
+  if (!key) return;
+  const message = `${subject} holds the value of ${key}, which would stay in Temporal's history. Give it to the workers.`;
+  throw new MinoError("invalid_input", message);
 }
 
 /** Takes keys out of a result, since a tool can show one to the model, which may then repeat it. */

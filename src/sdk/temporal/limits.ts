@@ -4,12 +4,17 @@
 export const PAYLOAD_BYTES = 2_000_000;
 export const PAYLOAD_LIMIT = "Temporal's payload limit of 2 MB";
 
-/** A batch's results share this. The rest of its history takes under 10 MB, and 12,000 of 51,200 events. */
+/** The results of one workflow share this. The rest of its history takes under 10 MB, and 12,000 of 51,200 events. */
 const RESULTS_BYTES = 40_000_000;
 export const HISTORY_LIMIT = "Temporal's history limit of 50 MB";
 
-export const MAX_TASKS = 2000;
-export const TASKS_LIMIT = "Temporal's limit of 2,000 pending activities";
+/** One workflow runs at most this many tasks. A larger batch runs in parts, each a child workflow. */
+export const WORKFLOW_TASKS = 2000;
+export const PART_TASKS = 1000;
+
+export const BATCH_TASKS = 10_000;
+/** The tasks of a batch in parts are twice in its history: as they arrive, and as the parts start. */
+export const BATCH_BYTES = 20_000_000;
 
 /** Each result gets an equal share of the bytes, so that no task can crowd out another. */
 export const resultBytes = (tasks: number) => Math.min(PAYLOAD_BYTES, Math.floor(RESULTS_BYTES / tasks));

@@ -1,28 +1,58 @@
 import type { ErrorCode } from "../core/codes.js";
 import type { TaskResult } from "../core/results.js";
 import { NO_USAGE } from "../core/usage.js";
+import type { PendingCall } from "../permissions/request.js";
+import type { Assignment } from "./batch.js";
 import { bytesOf, HISTORY_LIMIT, PAYLOAD_BYTES, PAYLOAD_LIMIT, resultBytes } from "./limits.js";
 
 export type Result = TaskResult<unknown>;
 
+export type Failure = Extract<Result, { error: unknown }>;
+
 export const CANCELLED = "Cancelled before it finished.";
 
+/** A task is tried again after these errors, since a later attempt or another machine may not meet them. */
+export const isTransient = (code: string) =>
+  ["model_error", "git_failed", "storage_failed", "session_busy", "agent_unavailable"].includes(code);
+
 /** Makes a result that holds only an error and the counts of what was `done`. */
-export function failure(done: Partial<Result>, code: ErrorCode, message: string): Result {
+export function failure(done: Partial<Result>, code: ErrorCode, message: string): Failure {
   const { agent = null, sessionId = null, requests = 0, toolCalls = 0, usage = NO_USAGE } = done;
   const status = code === "cancelled" ? code : "failed";
   const error = { code, message };
   return { agent, sessionId, text: "", requests, toolCalls, usage, missingTools: [], status, error };
 }
 
-/** Replaces a result by a failure if it is larger than the share of one task among `total`. */
-export function withinShare(result: Result, total: number): Result {
-  const [bytes, share] = [bytesOf(result), resultBytes(total)];
+/** The result so far of a task that waits for approval. An activity returns this in place of a final one. */
+export type Waiting = Result & {
+  /** Leads the next worker to the task's log. */
+  logKey: string;
+  /** Is absent if the calls were too large for the batch's history. */
+  pending?: PendingCall[];
+};
+
+export const isWaiting = (result: Result): result is Waiting => "logKey" in result;
+
+/** Leaves out all that may be large. A worker can read it from the task's log again. */
+export const withoutCalls = ({ pending, patch, ...rest }: Waiting): Waiting => ({ ...rest, text: "" });
+
+/** Ends a task that waits, and keeps what it has done. */
+export function endWaiting({ logKey, pending, ...result }: Waiting, { status, error }: Failure): Result {
+  return { ...result, status, error };
+}
+
+/** Replaces a result by a failure if it is larger than its task's share of the history. */
+export function withinShare(result: Result, { total, resume }: Assignment): Result {
+  const [bytes, whole] = [bytesOf(result), resultBytes(total)];
+  // The first wait is in the batch's history twice. The task's own workflow can fetch what is left out here.
+  if (isWaiting(result) && !resume && bytes > whole / 10) return withoutCalls(result);
+  // A task that has waited has used some of its share. Its later waits are in a history of its own.
+  const share = isWaiting(result) ? PAYLOAD_BYTES : resume ? resultBytes(total * 2) : whole;
   if (bytes <= share) return result;
   const reason =
     share === PAYLOAD_BYTES
       ? `${PAYLOAD_LIMIT}. Split the task`
-      : `the ${share} that each of ${total} tasks has under ${HISTORY_LIMIT}. Run it in a smaller batch`;
+      : `the ${share} that it has among ${total} tasks under ${HISTORY_LIMIT}. Run it in a smaller batch`;
   return failure(result, "limit_reached", `The result takes ${bytes} bytes: more than ${reason}.`);
 }
 
@@ -36,9 +66,6 @@ export function withinPayload(results: Result[]): Result[] {
 }
 
 export const isLeftOut = (result: Result) => result.status === "failed" && result.error.message === LEFT_OUT;
-
-/** This query returns a `page` of results. Fetching the history would exceed a client's 4 MB a message. */
-export const RESULTS_QUERY = "results";
 
 /** Returns as many results from `start` on as fit one payload, and at least one. */
 export function page(results: Result[], start: number): Result[] {

@@ -11,6 +11,8 @@ export interface Workspace {
   persist: boolean;
   /** `root` lies in a throw-away checkout, which holds no uncommitted protected file. */
   checkout?: true;
+  /** Names the project, if each process that works on it makes a checkout of its own. */
+  origin?: string;
   /** True in a review, where commands get more time by default. */
   inReview?: true;
   /** Present when commands run on a bench, which is a private, writable view of the checkout. */

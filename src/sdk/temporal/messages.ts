@@ -1,0 +1,71 @@
+// These are the messages that clients, activities and the workflows of one batch send each other.
+import type { BatchResult } from "../core/results.js";
+import type { Usage } from "../core/usage.js";
+import type { PendingCall } from "../permissions/request.js";
+import type { Waiting } from "./results.js";
+
+/**
+ * The third argument of a workflow that does not simply run a batch. All are of one type, `spawnBatch`, so
+ * that a workflows file that exports it needs nothing more.
+ */
+export type Duty = InParts | Part | WaitingTask;
+
+/** The tasks arrive in this many signals, and each list runs as a part. */
+export interface InParts {
+  kind: "in parts";
+  count: number;
+}
+
+export interface Part {
+  kind: "part";
+  /** The workflow ids of all the batch's parts. */
+  parts: string[];
+  /** The index of its first task in the batch. */
+  offset: number;
+  /** The batch was cancelled before this part started. */
+  cancelled: boolean;
+}
+
+export interface WaitingTask {
+  kind: "waiting task";
+  taskIndex: number;
+  /** How many tasks share its parent's history. */
+  total: number;
+  waiting: Waiting;
+}
+
+/** What a batch's workflow returns. If it ran in parts, they hold the results. */
+export interface BatchEnd extends BatchResult<unknown> {
+  parts?: { workflowId: string; tasks: number }[];
+}
+
+/** This signal brings the index and the tasks of one part, since a batch may not fit one payload. */
+export const TASKS_SIGNAL = "tasks";
+
+/** This query returns a `page` of results. Fetching the history would exceed a client's 4 MB a message. */
+export const RESULTS_QUERY = "results";
+
+/** This query returns the workflow ids of the batch's parts. */
+export const PARTS_QUERY = "parts";
+
+/** This query returns the usage of one workflow's tasks, as far as they have ended or begun to wait. */
+export const SPENT_QUERY = "spent";
+
+/** This query returns the workflow ids of one workflow's waiting tasks. */
+export const WAITING_QUERY = "waiting";
+
+/** This query returns the calls of a waiting task. The id of each is its workflow's, a slash, and its own. */
+export const CALLS_QUERY = "calls";
+
+/** This update gives a waiting task the id of a call, and its answer. */
+export const ANSWER_UPDATE = "answer";
+
+export interface Queries {
+  [PARTS_QUERY]: string[];
+  [SPENT_QUERY]: Usage;
+  [WAITING_QUERY]: string[];
+  [CALLS_QUERY]: (PendingCall & { taskIndex: number })[];
+}
+
+export const notPending = (id: string) =>
+  `No pending call of this batch has the id ${JSON.stringify(id)}. It may have been answered: see listPendingCalls().`;

@@ -1,0 +1,50 @@
+import { defineQuery, setHandler } from "@temporalio/workflow";
+import { addUsage } from "../../core/usage.js";
+import type { RepositoryTask, Settings } from "../batch.js";
+import { PARTS_QUERY, type Part, RESULTS_QUERY, SPENT_QUERY, WAITING_QUERY } from "../messages.js";
+import { CANCELLED, endWaiting, failure, isWaiting, page, type Result, type Waiting } from "../results.js";
+import { runActivity, unanswered } from "./activity.js";
+import { childId, startDuty } from "./child.js";
+import { allPending, progress } from "./progress.js";
+
+/** Queues the tasks of one workflow, and answers the queries about them. `ended` never rejects. */
+export function startTasks(tasks: RepositoryTask[], settings: Settings, part?: Part) {
+  const { output, budget } = settings;
+  const total = tasks.length;
+  const state = allPending(total);
+  // These stand for the tasks that never end, as in a part that someone terminates.
+  const results: Result[] = tasks.map(({ agent }) => failure({ agent }, "cancelled", CANCELLED));
+  const waitingById = new Map<string, Waiting>();
+
+  setHandler(progress, () => state);
+  setHandler(defineQuery<Result[], [number]>(RESULTS_QUERY), (start) => page(results, start));
+  setHandler(defineQuery(PARTS_QUERY), () => part?.parts ?? []);
+  setHandler(defineQuery(WAITING_QUERY), () => [...waitingById.keys()]);
+  setHandler(defineQuery(SPENT_QUERY), () =>
+    [...waitingById.values()].reduce((sum, { usage }) => addUsage(sum, usage), state.usage),
+  );
+
+  async function run(task: RepositoryTask, taskIndex: number): Promise<Result> {
+    const noResult = (error: unknown) => unanswered(task.agent, error, settings);
+    const waiting = await runActivity({ ...task, output, total, budget }, taskIndex, settings).catch(
+      noResult,
+    );
+    if (!isWaiting(waiting)) return waiting;
+    // A task may wait any number of times, so it does so in a workflow with a history of its own.
+    const id = childId(`task-${taskIndex + 1}`);
+    waitingById.set(id, waiting);
+    return startDuty<Result>(id, [task], settings, { kind: "waiting task", taskIndex, total, waiting })
+      .then((child) => child.result())
+      .catch((error) => endWaiting(waiting, noResult(error)))
+      .finally(() => waitingById.delete(id));
+  }
+
+  const running = tasks.map(async (task, index) => {
+    if (!part?.cancelled) results[index] = await run(task, (part?.offset ?? 0) + index);
+    const { status, usage } = results[index] as Result;
+    state.pending--;
+    state[status]++;
+    state.usage = addUsage(state.usage, usage);
+  });
+  return { state, ended: Promise.all(running).then(() => results) };
+}

@@ -1,0 +1,72 @@
+import {
+  ApplicationFailure,
+  CancellationScope,
+  condition,
+  continueAsNew,
+  defineQuery,
+  defineUpdate,
+  setHandler,
+  workflowInfo,
+} from "@temporalio/workflow";
+import { type Answers, answer as answerSchema, type RepositoryTask, type Settings } from "../batch.js";
+import { bytesOf, PAYLOAD_BYTES, PAYLOAD_LIMIT } from "../limits.js";
+import { ANSWER_UPDATE, CALLS_QUERY, notPending, type WaitingTask } from "../messages.js";
+import { endWaiting, isWaiting, type Result, withoutCalls } from "../results.js";
+import { runActivity, unanswered } from "./activity.js";
+import { isCancelled } from "./progress.js";
+
+/** Waits for answers to one task's calls, and has a worker go on with it, until the task ends. */
+export async function runWaitingTask(
+  task: RepositoryTask,
+  settings: Settings,
+  duty: WaitingTask,
+): Promise<Result> {
+  const { taskIndex, total } = duty;
+  let { waiting } = duty;
+  /** An answer stays here until a worker has acted on it. */
+  const answers: Answers = {};
+  const prefix = `${workflowInfo().workflowId}/`;
+  const assignment = () => {
+    const resume = { logKey: waiting.logKey, answers: { ...answers } };
+    return { ...task, output: settings.output, total, resume };
+  };
+  const isAnswered = ({ id }: { id: string }) => id in answers;
+  const openCalls = () =>
+    (waiting.pending ?? [])
+      .filter((call) => !isAnswered(call))
+      .map((call) => ({ ...call, id: prefix + call.id, taskIndex }));
+
+  function validator(id: string, answer: Answers[string]): void {
+    if (!openCalls().some((call) => call.id === id)) throw refusal(notPending(id));
+    if (!answerSchema.safeParse(answer).success) throw refusal("That is no answer. Use answerPendingCall().");
+    if (bytesOf([assignment(), answer]) > PAYLOAD_BYTES)
+      throw refusal(`The task and this answer pass ${PAYLOAD_LIMIT}. Shorten the answer.`);
+  }
+  const accept = (id: string, answer: Answers[string]) => {
+    answers[id.slice(prefix.length)] = answer;
+  };
+  setHandler(defineQuery(CALLS_QUERY), openCalls);
+  setHandler(defineUpdate<void, Parameters<typeof accept>>(ANSWER_UPDATE), accept, { validator });
+
+  // The history is renewed only while no answer is held, since the next run starts without any.
+  const isIdle = () => waiting.pending && !waiting.pending.some(isAnswered) && !isCancelled();
+  while (!(workflowInfo().continueAsNewSuggested && isIdle())) {
+    try {
+      if (waiting.pending) await condition(() => waiting.pending?.some(isAnswered) === true);
+      const sent = assignment();
+      const run = () => runActivity(sent, taskIndex, settings);
+      // Without answers, the worker only reads the calls and the patch from the log. A cancelled task needs that too.
+      const result = await (waiting.pending ? run() : CancellationScope.nonCancellable(run));
+      // An attempt that could not even read the log knows less than the last one did.
+      if (result.status !== "completed" && result.sessionId === null) return endWaiting(waiting, result);
+      if (!isWaiting(result)) return result;
+      waiting = result;
+      for (const id of Object.keys(sent.resume.answers)) delete answers[id];
+    } catch (error) {
+      return endWaiting(waiting, unanswered(task.agent, error, settings));
+    }
+  }
+  return continueAsNew([task], settings, { ...duty, waiting: withoutCalls(waiting) });
+}
+
+const refusal = (message: string) => ApplicationFailure.nonRetryable(message, "invalid_input");
