@@ -1,5 +1,5 @@
 // What is refused before Temporal hears of it. No address here is ever fetched.
-import { createActivities, startBatch } from "mino-sdk/temporal";
+import { answerPendingCall, createActivities, startBatch } from "mino-sdk/temporal";
 import { scriptedModel } from "mino-sdk/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
@@ -80,17 +80,18 @@ test.each([
   [[{ ...task, commit: "abc1234" }], "whole commit id"],
   [[{ ...task, task: " " }], "It is empty"],
   [[{ ...task, isolated: false }], "isolated"],
-  [Array(2001).fill(task), "2,000 pending activities"],
+  [Array(10_001).fill(task), "at most 10,000 tasks"],
+  [Array(21).fill({ ...task, task: "a".repeat(1_000_000) }), "history limit of 50 MB"],
   [[{ ...task, task: "é".repeat(1_000_000) }], "payload limit of 2 MB"],
 ])("bad tasks %# are refused", async (tasks, words) => {
   await expect(sent(tasks)).rejects.toMatchObject(errorOf("invalid_input", words));
 });
 
 test("the schema counts once for each task", async () => {
-  const output = { type: "string", description: "a".repeat(2000) };
+  const output = { type: "string", description: "a".repeat(20_000) };
 
   await expect(sent(Array(1000).fill(task), { output })).rejects.toMatchObject(
-    errorOf("invalid_input", "payload limit of 2 MB"),
+    errorOf("invalid_input", "each with the output schema"),
   );
 });
 
@@ -105,6 +106,8 @@ test.each([
   [{ output: { type: "object", dependencies: { a: ["b"] } } }, "dependencies: This keyword is not supported"],
   [{ output: { $defs: { a: { type: "string" } }, $ref: "#/$defs/a", minLength: 1 } }, 'Move "minLength"'],
   [{ attempts: 0 }, "attempts"],
+  [{ budget: { dollars: 5 } }, "dollars"],
+  [{ budget: { cost: -1 } }, "budget.cost"],
   [{ taskQueue: undefined }, "taskQueue"],
   [{ model: "gpt" }, "model"],
 ])("bad options %# are refused", async (options, words) => {
@@ -131,3 +134,18 @@ test.each([{ cwd: "." }, { resume: "id" }, { mode: "yolo" }, { repositories: "*"
     );
   },
 );
+
+test.each([
+  [undefined, "Expected true, false"],
+  [{ defer: true }, "Expected true, false"],
+  [{ approved: true, updatedInput: {} }, "Invalid answer"],
+  [{ approved: false, reason: "Use made-up-token-for-npm." }, "the value of NPM_TOKEN"],
+  [true, "No pending call of this batch"],
+])("the answer %j to another batch's call is refused", async (answer, words) => {
+  vi.stubEnv("NPM_TOKEN", "made-up-token-for-npm");
+  onTestFinished(() => void vi.unstubAllEnvs());
+
+  await expect(answerPendingCall({ workflowId: "ours" }, "theirs/task-1/call", answer)).rejects.toMatchObject(
+    errorOf("invalid_input", words),
+  );
+});

@@ -1,4 +1,4 @@
-// The built package in processes of its own, by way of examples/fleet.
+// The built package in processes of its own, by way of bench/fleet and examples/fleet.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
@@ -7,8 +7,10 @@ import { basename, join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { readBatch, startBatch } from "mino-sdk/temporal";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { runFleet } from "../../bench/fleet/run.js";
 import { modelEnv } from "../support/cli.js";
 import { modelServer } from "../support/model-server.js";
+import { hasPostgres, postgresServer } from "../support/postgres.js";
 import { git, project } from "../support/project.js";
 import { call, deferred, forever } from "../support/session.js";
 import { checkouts, hasTemporal, historyOf, remote, temporalServer, writing } from "./support.js";
@@ -32,46 +34,46 @@ describe.runIf(hasTemporal)("a fleet", () => {
   const startWorker = (model, key = "made-up-key") =>
     start("worker.js", [`${tmpdir()}/*`], { env: { ...modelEnv(model), MINO_API_KEY: key } });
 
-  test("gives each of 200 tasks exactly one result, in order, though a worker is killed midway", async () => {
-    const keys = ["made-up-key-of-the-doomed", "made-up-key-of-the-survivor"];
-    const keysSeen = new Set();
-    const bothWork = deferred();
-    let answers = 0;
-    const model = await modelServer(async (request) => {
-      const key = request.headers.authorization.replace("Bearer ", "");
-      if (keysSeen.add(key).size === 2) bothWork.resolve();
-      await bothWork.promise;
-      const [{ text: task }, ...rest] = request.messages;
-      // It dies with a file written and no answer given.
-      if (rest.length > 0 && ++answers >= 100 && key === keys[0]) {
-        doomed.child.kill("SIGKILL");
-        return forever();
-      }
-      return writing("done.txt", `${task}\n`, `Did ${task}`)(request);
+  describe.runIf(hasPostgres)("with PostgreSQL", () => {
+    const postgres = postgresServer();
+
+    test("gives each task one result and repeats no finished request, though a worker is killed", async () => {
+      const { url: databaseUrl } = await postgres.database();
+
+      const run = await runFleet({
+        ...server,
+        databaseUrl,
+        tasks: 60,
+        requestsPerKill: 6,
+        heartbeatSeconds: 4,
+      });
+
+      expect(Object.entries(run.faults).filter(([, count]) => count !== 0)).toEqual([]);
+      expect(run.kills).toBeGreaterThan(0);
+      expect(run.moved).toBeGreaterThan(0);
     });
-    const [doomed, survivor] = keys.map((key) => startWorker(model, key));
-    const projects = [remote(), remote(), remote()];
-    const tasks = Array.from({ length: 200 }, (_, index) => ({
-      ...projects[index % 3],
-      task: `task ${index}`,
-    }));
+  });
 
-    const handle = await startBatch(server.client, tasks, { taskQueue: "mino", heartbeatSeconds: 10 });
-    const { status, results } = await readBatch(handle);
+  test("a worker with no store starts a killed one's task anew, and removes its checkout", async () => {
+    const key = "made-up-key-of-the-doomed";
+    const model = await modelServer((request) => {
+      if (request.messages.length === 1 || doomed.child.killed) return writing("b.txt", "two\n")(request);
+      doomed.child.kill("SIGKILL");
+      return forever();
+    });
+    const doomed = startWorker(model, key);
+    const options = { taskQueue: "mino", heartbeatSeconds: 3 };
+    const handle = await startBatch(server.client, [{ ...remote(), task: "Go" }], options);
+    await doomed.ended;
 
-    expect(results.map(({ text, patch }) => [text, patch?.match(/^\+(?!\+).*/gm)])).toEqual(
-      tasks.map(({ task }) => [`Did ${task}`, [`+${task}`]]),
-    );
-    expect(status).toBe("completed");
-    expect(await doomed.ended).toMatchObject({ signal: "SIGKILL" });
+    const survivor = startWorker(model);
+
+    expect((await readBatch(handle)).results).toMatchObject([
+      { text: "Done.", patch: expect.stringContaining("+two") },
+    ]);
     const history = await historyOf(handle);
-    expect(history.all("activityTaskScheduled")).toHaveLength(200);
-    expect(history.all("activityTaskCompleted")).toHaveLength(200);
-    expect(new Set(history.all("activityTaskCompleted").map(({ identity }) => identity)).size).toBe(2);
-    expect(history.attempts).toContain(2);
-    expect(history.text).toContain("Did task 199");
-    for (const key of keys) expect(history.text).not.toContain(key);
-    // The survivor has removed those of the dead worker too.
+    expect(history.attempts).toEqual([2]);
+    expect(history.text).not.toContain(key);
     expect(checkouts()).toEqual([]);
     survivor.child.kill("SIGTERM");
     expect(await survivor.ended).toMatchObject({ code: 0 });

@@ -15,7 +15,7 @@ function filling(bytes) {
   const runMinoTask = async ({ task }) => ({
     ...counts,
     status: "completed",
-    text: task.padEnd(bytes - 200),
+    text: task.trim().padEnd(bytes - 200),
   });
   return fleet.worker(undefined, { activities: { runMinoTask }, maxConcurrentActivityTaskExecutions: 50 });
 }
@@ -60,30 +60,57 @@ describe.runIf(fleet)("Temporal's limits", () => {
   });
 
   test.each([
-    [20, 2_000_000],
-    [2000, 20_000],
-  ])("%i tasks that fill the input, with results of %i bytes each, come back whole", async (total, bytes) => {
-    const { run } = await filling(bytes);
-    const padded = (index) => `${index}`.padEnd(2_000_000 / total - 100);
-    const tasks = Array.from({ length: total }, (_, index) => ({ ...anywhere, task: padded(index) }));
+    [3, 2_000_000, 2_000_000],
+    [2000, 2_000_000, 20_000],
+    [200, 20_000_000, 50_000],
+  ])(
+    "%i tasks of %i bytes in all, with results of %i bytes each, come back whole",
+    async (total, input, bytes) => {
+      const { run } = await filling(bytes);
+      const padded = (index) => `${index}`.padEnd(input / total - 100);
+      const tasks = Array.from({ length: total }, (_, index) => ({ ...anywhere, task: padded(index) }));
 
-    const { status, results, usage } = await run(tasks);
+      const { status, results, usage } = await run(tasks);
 
-    expect(results.map(({ text }) => [text.trim(), text.length])).toEqual(
-      tasks.map((_, index) => [`${index}`, bytes - 200]),
-    );
-    expect([status, usage.inputTokens]).toEqual(["completed", total]);
-  });
+      expect(results.map(({ text }) => [text.trim(), text.length])).toEqual(
+        tasks.map((_, index) => [`${index}`, bytes - 200]),
+      );
+      expect([status, usage.inputTokens]).toEqual(["completed", total]);
+    },
+  );
 
-  test("the largest batch can be cancelled", async () => {
+  test("a batch of more tasks than one workflow takes can be cancelled", async () => {
     const { start } = await fleet.worker();
-    const handle = await start(Array(2000).fill({ ...anywhere, task: "Wait" }));
-    expect(await handle.query("progress")).toMatchObject({ pending: 2000 });
+    const handle = await start(Array(2001).fill({ ...anywhere, task: "Wait" }));
+    expect(await handle.query("progress")).toMatchObject({ pending: 2001 });
 
     await handle.cancel();
 
     const { status, results } = await readBatch(handle);
-    expect([status, ...results.map(({ status }) => status)]).toEqual(Array(2001).fill("cancelled"));
+    expect([status, ...results.map(({ status }) => status)]).toEqual(Array(2002).fill("cancelled"));
+  });
+
+  test.each([
+    [{ tokens: 25 }, "25 tokens"],
+    [{ cost: 2.5 }, "$2.5"],
+  ])("a budget of %j lets no task start once it is spent", async (budget, amount) => {
+    const model = scriptedModel(() => ({ text: "Done.", usage: { inputTokens: 5, outputTokens: 5 } }));
+    const priced = { ...model, price: { input: 100_000, output: 100_000 } };
+    const { run } = await fleet.worker({ model: priced }, { maxConcurrentActivityTaskExecutions: 1 });
+
+    const { status, results, usage } = await run(Array(6).fill({ ...remote(), task: "Go" }), { budget });
+
+    const unstarted = { sessionId: null, error: errorOf("budget_spent", `budget of ${amount} is spent`) };
+    expect(results.filter(({ error }) => error)).toMatchObject(Array(3).fill(unstarted));
+    expect([status, usage.cost, model.requests.length]).toEqual(["failed", 3, 3]);
+  });
+
+  test("a budget in dollars refuses a model with no price", async () => {
+    const { run } = await fleet.worker({ model: scriptedModel([]) });
+
+    const { results } = await run([{ ...remote(), task: "Go" }], { budget: { cost: 1 } });
+
+    expect(results).toMatchObject([{ error: errorOf("invalid_options", "budget.cost needs a price") }]);
   });
 
   test("the workflow refuses a bad batch that was started without startBatch", async () => {

@@ -1,8 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
 import { readdirSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { resolve } from "node:path";
 import { Client, Connection } from "@temporalio/client";
@@ -16,6 +14,7 @@ import {
 } from "@temporalio/worker";
 import { createActivities, readBatch, startBatch } from "mino-sdk/temporal";
 import { afterAll, beforeAll, expect, onTestFinished, vi } from "vitest";
+import { freePort } from "../../bench/fleet/servers.js";
 import { needs } from "../support/needs.js";
 import { git, repository } from "../support/project.js";
 
@@ -24,14 +23,6 @@ export const hasTemporal = needs("temporal");
 export const SLOWLY = { timeout: 300_000, interval: 100 };
 
 export const errorOf = (code, words) => ({ code, message: expect.stringContaining(words) });
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
 
 /** A real server on loopback for the tests of one file. Its `address` and `client` are set once it is up. */
 export function temporalServer() {
@@ -67,8 +58,8 @@ export function temporalFleet() {
     });
   });
 
-  /** Without `options`, the worker runs the workflow and takes no task. */
-  async function worker(options, { taskQueue = randomUUID(), ...rest } = {}) {
+  /** Without `options`, the worker runs the workflow and takes no task. A concurrent test passes its context. */
+  async function worker(options, { taskQueue = randomUUID(), ...rest } = {}, context = { onTestFinished }) {
     const connection = await NativeConnection.connect({ address: server.address });
     const activities = options && createActivities({ repositories: [`${tmpdir()}/*`], ...options });
     const running = await Worker.create({
@@ -78,6 +69,7 @@ export function temporalFleet() {
       activities,
       maxConcurrentActivityTaskExecutions: 4,
       maxHeartbeatThrottleInterval: 200,
+      stickyQueueScheduleToStartTimeout: "1s",
       ...rest,
     });
     const ended = running.run().finally(() => connection.close());
@@ -85,7 +77,7 @@ export function temporalFleet() {
       if (running.getState() === "RUNNING") running.shutdown();
       return ended;
     };
-    onTestFinished(stop);
+    context.onTestFinished(stop);
     const start = (tasks, batch) => startBatch(server.client, tasks, { taskQueue, ...batch });
     return { taskQueue, stop, start, run: async (tasks, batch) => readBatch(await start(tasks, batch)) };
   }
@@ -118,3 +110,16 @@ export const writing =
     messages.length > 1
       ? answer
       : { calls: [{ tool: "write_file", input: { path, content, mode: "create" } }] };
+
+export function memoryStore() {
+  const logs = new Map();
+  const linesOf = (id) => logs.get(id) ?? [];
+  return {
+    logs,
+    append: async (id, after, lines) =>
+      linesOf(id).length === after && !!logs.set(id, [...linesOf(id), ...lines]),
+    read: async (id, limit) => linesOf(id).slice(0, limit),
+    list: async () => [],
+    remove: async (id) => void logs.delete(id),
+  };
+}

@@ -17,6 +17,7 @@ import {
   errorOf,
   hasTemporal,
   historyOf,
+  memoryStore,
   remote,
   SLOWLY,
   temporalFleet,
@@ -194,7 +195,7 @@ describe.runIf(fleet)("retries", () => {
 
   test("a task lives on its heartbeats until timeoutSeconds, and is then stopped", async () => {
     const { run } = await fleet.worker({ model: scriptedModel(forever) });
-    const timing = { attempts: 1, heartbeatSeconds: 5, timeoutSeconds: 8 };
+    const timing = { attempts: 1, heartbeatSeconds: 3, timeoutSeconds: 5 };
 
     const { results } = await run([{ ...remote(), task: "Go" }], timing);
 
@@ -218,13 +219,19 @@ describe.runIf(fleet)("retries", () => {
 });
 
 describe.runIf(fleet)("cancelling", () => {
-  test("keeps what has ended, stops what runs and starts no more, as progress shows", async () => {
+  test.each([
+    ["no store", () => undefined],
+    ["a store", memoryStore],
+  ])("with %s keeps what was done, stops what runs and starts no more", async (_, store) => {
     const asked = deferred();
     const model = scriptedModel(({ messages }) => {
       if (model.requests.length === 1) return { text: "Done.", usage: { inputTokens: 7, outputTokens: 2 } };
-      return messages.length > 1 ? (asked.resolve() ?? forever()) : call("list_files");
+      return messages.length > 1 ? (asked.resolve() ?? forever()) : writing("b.txt", "two\n")({ messages });
     });
-    const { start } = await fleet.worker({ model }, { maxConcurrentActivityTaskExecutions: 1 });
+    const { start } = await fleet.worker(
+      { model, mode: "accept-edits", store: store() },
+      { maxConcurrentActivityTaskExecutions: 1 },
+    );
     const handle = await start(Array(3).fill({ ...remote(), task: "Go" }));
     await asked.promise;
     const usage = { inputTokens: 7, cachedTokens: 0, outputTokens: 2 };
@@ -241,6 +248,7 @@ describe.runIf(fleet)("cancelling", () => {
       "cancelled after 1",
       "completed after 0",
     ]);
+    expect(results.find(({ toolCalls }) => toolCalls === 1).patch).toContain("+two");
     expect(model.requests).toHaveLength(3);
     expect(checkouts()).toEqual([]);
     expect(await handle.query(progress)).toMatchObject({ pending: 0, completed: 1, cancelled: 2 });
