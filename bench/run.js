@@ -15,8 +15,10 @@ const ALL = [
   "size",
 ];
 const names = process.argv.length > 2 ? process.argv.slice(2) : ALL;
-if (!names.every((name) => ALL.includes(name))) {
-  console.error(`The benchmarks are: ${ALL.join(", ")}.`);
+// The fleet takes many minutes and needs servers, so it runs only when it is named.
+const KNOWN = [...ALL, "fleet"];
+if (!names.every((name) => KNOWN.includes(name))) {
+  console.error(`The benchmarks are: ${KNOWN.join(", ")}.`);
   process.exit(2);
 }
 

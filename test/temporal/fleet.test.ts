@@ -21,7 +21,7 @@ describe.runIf(hasTemporal)("a fleet", () => {
   function start(program, args, { env = {}, cwd = project() }) {
     const child = spawn(process.execPath, [resolve("examples/fleet", program), ...args], {
       cwd,
-      env: { ...process.env, TEMPORAL_ADDRESS: server.address, ...env },
+      env: { ...process.env, TEMPORAL_ADDRESS: server.address, DATABASE_URL: "", ...env },
       stdio: ["ignore", "pipe", "pipe"],
     });
     onTestFinished(() => void child.kill("SIGKILL"));

@@ -256,6 +256,19 @@ describe.runIf(fleet)("a deferred call", () => {
     expect(results.flatMap(({ error }) => error?.code ?? [])).toEqual(["budget_spent"]);
   });
 
+  test("does not begin again if its log is gone", async () => {
+    const options = deferring(following([write("free.txt"), write("b.txt")]));
+    const handle = await (await fleet.worker(options)).start([{ ...remote(), task: "Go" }]);
+    const [{ id }] = await callsOf(handle, 1);
+
+    options.store.logs.clear();
+    await answerPendingCall(handle, id, true);
+
+    const { results } = await readBatch(handle);
+    expect(results).toMatchObject([{ requests: 2, error: errorOf("session_not_found", "the same store") }]);
+    expect([filesOf(results[0]), options.model.requests.length]).toEqual([["free.txt"], 2]);
+  });
+
   test("is denied on a worker with no store", async () => {
     const model = following([write("b.txt"), "Done."]);
     const { run } = await fleet.worker({ ...deferring(model), store: undefined });

@@ -25,6 +25,7 @@ export async function attempt(task: Assignment, options: WorkerOptions, context:
   };
 
   async function fromNothing(): Promise<Result> {
+    if (task.resume) throw logMissing();
     if (budget) await checkBudget(budget, context);
     return runInCheckout(task, options, { signal, onResult });
   }
@@ -36,6 +37,7 @@ export async function attempt(task: Assignment, options: WorkerOptions, context:
     const mayWrite = () => !signal.aborted || context.cancellationDetails?.cancelRequested === true;
     const log = new TaskLog(store, [logKey, task.repository, task.commit, task.task], mayWrite);
     const earlier = await log.open((work) => !endingOf(work, answers));
+    if (task.resume && !earlier.state.header) throw logMissing();
     const ending = endingOf(earlier, answers);
     if (budget && !earlier.state.header) await checkBudget(budget, context);
     const result = ending
@@ -65,6 +67,13 @@ export async function attempt(task: Assignment, options: WorkerOptions, context:
   } catch (error) {
     return failed(error);
   }
+}
+
+/** A task that has waited must not begin again, since its approved calls would run twice. */
+function logMissing(): MinoError {
+  const message =
+    "This worker cannot find the log of a task that has waited. Give all workers the same store.";
+  return new MinoError("session_not_found", message);
 }
 
 /** Says why a task cannot go on: it has failed for good, or none of its waiting calls has an answer. */

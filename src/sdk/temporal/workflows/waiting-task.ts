@@ -11,7 +11,7 @@ import {
 import { type Answers, answer as answerSchema, type RepositoryTask, type Settings } from "../batch.js";
 import { bytesOf, PAYLOAD_BYTES, PAYLOAD_LIMIT } from "../limits.js";
 import { ANSWER_UPDATE, CALLS_QUERY, notPending, type WaitingTask } from "../messages.js";
-import { endWaiting, isWaiting, type Result, withoutCalls } from "../results.js";
+import { endWaiting, type Failure, isWaiting, type Result, withinShare, withoutCalls } from "../results.js";
 import { runActivity, unanswered } from "./activity.js";
 import { isCancelled } from "./progress.js";
 
@@ -30,6 +30,7 @@ export async function runWaitingTask(
     const resume = { logKey: waiting.logKey, answers: { ...answers } };
     return { ...task, output: settings.output, total, resume };
   };
+  const end = (ending: Failure) => withinShare(endWaiting(waiting, ending), assignment());
   const isAnswered = ({ id }: { id: string }) => id in answers;
   const openCalls = () =>
     (waiting.pending ?? [])
@@ -58,12 +59,12 @@ export async function runWaitingTask(
       // Without answers, the worker only reads the calls and the patch from the log. A cancelled task needs that too.
       const result = await (waiting.pending ? run() : CancellationScope.nonCancellable(run));
       // An attempt that could not even read the log knows less than the last one did.
-      if (result.status !== "completed" && result.sessionId === null) return endWaiting(waiting, result);
+      if (result.status !== "completed" && result.sessionId === null) return end(result);
       if (!isWaiting(result)) return result;
       waiting = result;
       for (const id of Object.keys(sent.resume.answers)) delete answers[id];
     } catch (error) {
-      return endWaiting(waiting, unanswered(task.agent, error, settings));
+      return end(unanswered(task.agent, error, settings));
     }
   }
   return continueAsNew([task], settings, { ...duty, waiting: withoutCalls(waiting) });
