@@ -12,7 +12,7 @@ if (!Number.isInteger(total / 10) || total < 10 || total > 10_000) {
 const seconds = [];
 for (const tasks of [total / 10, total]) {
   const servers = await startServers();
-  const run = await runFleet({ ...servers, tasks, requestsPerKill: Math.min(60, total / 10) }).finally(
+  const run = await runFleet({ ...servers, tasks, requestsPerKill: Math.min(100, total / 10) }).finally(
     servers.stop,
   );
   console.log(

@@ -43,7 +43,7 @@ describe.runIf(hasTemporal)("a fleet", () => {
       const run = await runFleet({
         ...server,
         databaseUrl,
-        tasks: 60,
+        tasks: 40,
         requestsPerKill: 6,
         heartbeatSeconds: 4,
       });

@@ -61,8 +61,7 @@ describe.runIf(fleet)("Temporal's limits", () => {
 
   test.each([
     [3, 2_000_000, 2_000_000],
-    [2000, 2_000_000, 20_000],
-    [200, 20_000_000, 50_000],
+    [12, 4_000_000, 500_000],
   ])(
     "%i tasks of %i bytes in all, with results of %i bytes each, come back whole",
     async (total, input, bytes) => {
@@ -78,6 +77,16 @@ describe.runIf(fleet)("Temporal's limits", () => {
       expect([status, usage.inputTokens]).toEqual(["completed", total]);
     },
   );
+
+  // Each further page that readBatch asks for would replay these 45 MB of history.
+  test("the most tasks of one workflow fit its history, with the largest input and results", async () => {
+    const { start } = await filling(20_000);
+    const tasks = Array.from({ length: 2000 }, (_, index) => ({ ...anywhere, task: `${index}`.padEnd(900) }));
+
+    const { results, usage } = await (await start(tasks)).result();
+
+    expect([results.length, usage.inputTokens]).toEqual([2000, 2000]);
+  });
 
   test("a batch of more tasks than one workflow takes can be cancelled", async () => {
     const { start } = await fleet.worker();

@@ -42,9 +42,10 @@ export interface DependencyOptions {
 
 /** Git lists an ignored folder without entering it, so the size of the dependencies does not matter. */
 export async function findDependencies(
-  { git, top }: Repository,
+  { git, top, hasNoFiles }: Repository,
   { readable, dependencies }: DependencyOptions,
 ): Promise<Dependencies> {
+  if (hasNoFiles) return { kept: new Map(), leftOut: [] };
   const evenIfUnignored = ["--exclude=node_modules", "--exclude=pyvenv.cfg"];
   const listing = ["ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-standard"];
   const ignored = fieldsOf(await git([...listing, ...evenIfUnignored])).map((path) =>

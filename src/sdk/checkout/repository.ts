@@ -18,6 +18,8 @@ export interface Repository {
   objectFormat: string;
   /** In a partial clone, the remote that has the rest. */
   promisor?: string;
+  /** Its folder holds nothing but `.git`. */
+  hasNoFiles?: true;
   /** Runs git at the top with the user's configuration, but without clean or smudge filters, which run programs. */
   git: Git;
   signal?: AbortSignal;

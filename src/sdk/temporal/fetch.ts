@@ -39,5 +39,5 @@ export async function fetchCommit(
     index: inGitFolder("index"),
     shallow: inGitFolder("shallow"),
   };
-  return { top: cwd, prefix: "", ...paths, objectFormat, git: gitIn(cwd, signal), signal };
+  return { top: cwd, prefix: "", ...paths, objectFormat, hasNoFiles: true, git: gitIn(cwd, signal), signal };
 }

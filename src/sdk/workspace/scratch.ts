@@ -26,7 +26,7 @@ async function removeIfOwn(folder: string): Promise<void> {
 export async function removeScratch(folder: string): Promise<void> {
   const remove = () => rm(folder, { recursive: true, force: true, maxRetries: 2 });
   // A failed `rm` goes on with the other entries, so `find` may complain of one that has just gone.
-  await remove().catch(() => unlockFolders(folder).then(remove, remove));
+  await remove().catch(() => find(folder, UNLOCK).then(remove, remove));
 }
 
 /**
@@ -34,22 +34,21 @@ export async function removeScratch(folder: string): Promise<void> {
  * repositories, whose files then count like any others.
  */
 export async function removePipesAndNestedGit(top: string): Promise<void> {
-  await unlockFolders(top);
-  const traps = ["(", "-type", "p", "-o", "-iname", ".git", ")"];
-  await find(top, ["!", "-path", "./.git", ...traps, "-prune", "-exec", "rm", "-rf", "{}", "+"]);
+  const traps = ["!", "-path", "./.git", "(", "-type", "p", "-o", "-iname", ".git", ")"];
+  // The walk that unlocks also looks, since there is seldom anything for a second one to remove.
+  const found = await find(top, ["(", ...UNLOCK, "-o", "-name", "*", ")", ...traps, "-print"]);
+  if (found) await find(top, [...traps, "-prune", "-exec", "rm", "-rf", "{}", "+"]);
 }
 
 /** Gives the owner full access to every folder, since a command may leave one that cannot be entered. */
-function unlockFolders(top: string): Promise<void> {
-  return find(top, ["-type", "d", "!", "-perm", "-700", "-exec", "chmod", "u+rwx", "{}", ";"]);
-}
+const UNLOCK = ["-type", "d", "!", "-perm", "-700", "-exec", "chmod", "u+rwx", "{}", ";"];
 
 /** The system's `find` follows no link, and copes with names of any bytes. */
 const find = (cwd: string, expression: string[]) => runSystemProgram("find", [".", ...expression], cwd);
 
 /** Runs a program for what Node cannot do to a file. No folder of the user's is searched for it. */
-export async function runSystemProgram(name: string, args: string[], cwd?: string): Promise<void> {
-  await runProgram(name, args, { cwd, env: { PATH: "/usr/bin:/bin" } });
+export function runSystemProgram(name: string, args: string[], cwd?: string): Promise<string> {
+  return runProgram(name, args, { cwd, env: { PATH: "/usr/bin:/bin" } });
 }
 
 /** A command may have left a link at `path` in its folder, or above it, to lead a write elsewhere. */
