@@ -6,13 +6,12 @@ import { dts } from "rollup-plugin-dts";
 import ts from "typescript";
 import { LIBRARY } from "./entries.js";
 
-const SCRATCH = "node_modules/.cache/mino-declarations";
+const SCRATCH = "dist/declarations";
 const emitted = (source) => resolve(SCRATCH, source.replace(/\.ts$/, ".d.ts"));
 
 // `npm run check` checks the types. Checking them here too would triple the time.
 const overrides = { noEmit: false, emitDeclarationOnly: true, noCheck: true, rootDir: ".", outDir: SCRATCH };
 const { options } = ts.getParsedCommandLineOfConfigFile("tsconfig.json", overrides, ts.sys);
-rmSync(SCRATCH, { recursive: true, force: true });
 const { diagnostics } = ts.createProgram([...Object.values(LIBRARY), "src/text-files.d.ts"], options).emit();
 if (diagnostics.length > 0)
   throw new Error(ts.formatDiagnostics(diagnostics, ts.createCompilerHost(options)));
@@ -22,5 +21,10 @@ const bundle = await rollup({
   external: /^[\w@][^:]|^node:/,
   treeshake: { moduleSideEffects: false },
   plugins: [dts()],
+  // The plugin warns of a type that a user's own declarations could not name.
+  onwarn({ message }) {
+    throw new Error(message);
+  },
 });
-await bundle.write({ dir: "dist", entryFileNames: "[name].d.ts", chunkFileNames: "[name]-[hash].d.ts" });
+await bundle.write({ dir: "dist", entryFileNames: "[name].d.ts", chunkFileNames: "types-[hash].d.ts" });
+rmSync(SCRATCH, { recursive: true });

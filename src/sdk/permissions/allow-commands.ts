@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { checkOptions } from "../check.js";
 import { neverWaits } from "./gate.js";
-import type { StockPolicy } from "./request.js";
+import type { StockPolicy } from "./policies.js";
 import type { Argument } from "./simple-commands.js";
 
 /** One word of a pattern, split at its stars: "a*b" is ["a", "b"]. */
@@ -24,7 +24,7 @@ export function allowCommands(...patterns: string[]): StockPolicy {
       'Expected one plain command, such as "npm test" or "git diff *". Give each command a pattern of its own',
     );
   const allowed = checkOptions(z.array(pattern), patterns, "allowCommands").map(commandMatcher);
-  return neverWaits(async ({ tool, sandboxed, input }) => {
+  return neverWaits<StockPolicy>(async ({ tool, sandboxed, input }) => {
     // Outside the sandbox, "npm test" would run whatever the model has just written.
     if (tool !== "bash" || !sandboxed || allowed.length === 0) return undefined;
     const { simpleCommands } = await import("./simple-commands.js");

@@ -5,7 +5,7 @@ import { Semaphore } from "../../util/semaphore.js";
 import { blocked, ToolFailure } from "../core/errors.js";
 import type { Notice } from "../core/events.js";
 import { decide, type Effect, type Mode } from "./decide.js";
-import type { Answer, CallRequest, Guard, Policy, StockPolicy } from "./request.js";
+import type { Answer, CallRequest, Guard, Policy } from "./request.js";
 
 /** `edit` holds the input that the approver put in place of the model's. */
 export type Decision = { asked: boolean; edit?: { input: unknown } } | "defer";
@@ -13,7 +13,7 @@ export type Decision = { asked: boolean; edit?: { input: unknown } } | "defer";
 const prompt = new WeakSet<Policy>();
 
 /** Marks a policy that asks nobody, so that the calls it answers need not wait behind an open question. */
-export function neverWaits(policy: StockPolicy): StockPolicy {
+export function neverWaits<Stock extends Policy>(policy: Stock): Stock {
   prompt.add(policy);
   return policy;
 }

@@ -2,7 +2,12 @@ import picomatch from "picomatch";
 import { z } from "zod";
 import { checkOptions } from "../check.js";
 import { neverWaits } from "./gate.js";
-import type { StockPolicy } from "./request.js";
+import type { Answer, CallRequest } from "./request.js";
+
+type YesOrNo = Exclude<Answer, { input: unknown } | { defer: true }>;
+
+/** Mino's own policies neither edit nor defer. */
+export type StockPolicy = (request: CallRequest) => YesOrNo | Promise<YesOrNo>;
 
 export const globs = z.array(z.string().min(1));
 
@@ -22,14 +27,14 @@ export function matcher(given: readonly string[]): (name: string) => boolean {
 /** Approves tools whose name matches a glob, except a command that would run unconfined. */
 export function allowTools(...names: string[]): StockPolicy {
   const matches = matcher(checkOptions(globs, names, "allowTools"));
-  return neverWaits(({ tool, sandboxed }) => (matches(tool) && (tool !== "bash" || sandboxed)) || undefined);
+  return neverWaits<StockPolicy>(({ tool, sandboxed }) => (matches(tool) && (tool !== "bash" || sandboxed)) || undefined);
 }
 
 /** Approves `write_file` and `edit_file` on paths that match a glob. */
 export function allowEdits(...paths: string[]): StockPolicy {
   const patterns = checkOptions(globs, paths, "allowEdits");
   const matches = matcher(patterns.map((path) => (path.endsWith("/") ? `${path}**` : path)));
-  return neverWaits(({ tool, path }) => {
+  return neverWaits<StockPolicy>(({ tool, path }) => {
     const edits = tool === "write_file" || tool === "edit_file";
     return (edits && path !== undefined && matches(path)) || undefined;
   });

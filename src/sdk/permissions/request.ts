@@ -37,8 +37,5 @@ export type Answer =
 
 export type Policy = (request: CallRequest) => Answer | Promise<Answer>;
 
-/** Mino's own policies neither edit nor defer. */
-export type StockPolicy = (request: CallRequest) => Verdict | Promise<Verdict>;
-
 // biome-ignore lint/suspicious/noConfusingVoidType: a guard that only watches returns nothing
 export type Guard = (request: CallRequest) => string | void | Promise<string | void>;

@@ -36,7 +36,8 @@ export function proxyForBubblewrap(hosts: readonly string[], program: Program) {
         // After disconnect(), Node would never emit "close" for the child.
         if (--waiting === 0) child.send("done", () => {});
       });
-      child.channel?.unref();
+      // Bun's channel has no such method.
+      child.channel?.unref?.();
     },
   };
 }
