@@ -74,7 +74,10 @@ export async function retryForDescriptors<T>(start: () => Promise<T>, signal?: A
   }
 }
 
-/** Runs a program to its end, and returns what it printed. If it fails, the error is what it wrote to stderr. */
+/**
+ * Resolves when the program has exited, which can be well before its output is closed.
+ * If it fails, the error is what it wrote to stderr.
+ */
 export async function runProgram(
   file: string,
   args: readonly string[],
@@ -82,13 +85,10 @@ export async function runProgram(
 ) {
   const child = await retryForDescriptors(() => startProgram(file, args, options));
   child.stdin.destroy();
-  const [stdout, stderr, [code]] = await Promise.all([
-    text(child.stdout),
-    text(child.stderr),
-    once(child, "close"),
-  ]);
-  if (code !== 0) throw new Error(stderr.trim() || `${file} failed`);
-  return stdout;
+  const [stdout, stderr] = [text(child.stdout).catch(() => ""), text(child.stderr).catch(() => "")];
+  const [code] = await once(child, "exit");
+  if (code !== 0) throw new Error((await stderr).trim() || `${file} failed`);
+  return { stdout };
 }
 
 /** Throws unless this many descriptors are free. Opening them is the only test that every system has. */

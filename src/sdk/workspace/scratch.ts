@@ -47,8 +47,9 @@ const UNLOCK = ["-type", "d", "!", "-perm", "-700", "-exec", "chmod", "u+rwx", "
 const find = (cwd: string, expression: string[]) => runSystemProgram("find", [".", ...expression], cwd);
 
 /** Runs a program for what Node cannot do to a file. No folder of the user's is searched for it. */
-export function runSystemProgram(name: string, args: string[], cwd?: string): Promise<string> {
-  return runProgram(name, args, { cwd, env: { PATH: "/usr/bin:/bin" } });
+export async function runSystemProgram(name: string, args: string[], cwd?: string): Promise<string> {
+  const { stdout } = await runProgram(name, args, { cwd, env: { PATH: "/usr/bin:/bin" } });
+  return stdout;
 }
 
 /** A command may have left a link at `path` in its folder, or above it, to lead a write elsewhere. */
