@@ -1,5 +1,5 @@
 name: Mino review
-description: Reviews pull requests with role subagents in a kernel sandbox, on any OpenAI-compatible service.
+description: Reviews pull requests, and proves findings in a kernel sandbox. Works with Claude, OpenAI and compatible services.
 branding:
   icon: eye
   color: purple
@@ -11,7 +11,7 @@ inputs:
   api_key:
     description: The key of the model service. Pass a secret.
   base_url:
-    description: "The URL of any OpenAI-compatible service. Default: OpenAI's."
+    description: "The URL of the model service: Anthropic's, or any that is compatible with OpenAI's. Default: OpenAI's."
   api:
     description: "responses, chat or anthropic. Default: responses for OpenAI, anthropic for Anthropic, chat for any other service."
   context_window:
@@ -48,7 +48,7 @@ inputs:
   verify:
     description: "Whether a verifier tries to refute each finding. Default: true."
   commands:
-    description: "Whether roles may run code in the sandbox: true, false or auto (all but a fork's). Default: auto."
+    description: "Whether roles may run code in the sandbox: true, false or auto (true except for a fork's pull request). Default: auto."
   setup:
     description: A command that installs the dependencies, such as npm ci. It runs in the sandbox, with no secret.
   allow_hosts:

@@ -16,9 +16,9 @@ The model is scripted. The roles, the loop, git, the tools and the runs of the p
 `;
 
 const AFTER = `
-That model was scripted. To connect a real one, on an OpenAI-compatible service:
+That model was scripted. To connect a real one:
 
-  export MINO_BASE_URL=https://api.openai.com/v1  # or http://localhost:11434/v1
+  export MINO_BASE_URL=https://api.anthropic.com  # or any OpenAI-compatible URL
   export MINO_MODEL=<model name>
   export MINO_API_KEY=<key>                       # a local service needs none
 

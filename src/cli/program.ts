@@ -19,7 +19,7 @@ import {
 
 export const mino = new Command("mino")
   .description(
-    "An agent for your project, with subagents and a kernel sandbox.\nWith no command, it starts a chat.",
+    "A coding agent and code reviewer, with subagents and a kernel sandbox.\nWith no command, it starts a chat.",
   )
   .version(manifest.version)
   .enablePositionalOptions()
@@ -152,7 +152,8 @@ addCatalogFlags(mino.command("agents"))
 
 mino
   .command("sessions")
-  .description("list saved sessions, or print one")
+  .summary("list saved sessions, or print one")
+  .description("List saved sessions, or print one.")
   .argument("[id]", "a session's id, or its first characters")
   .option("--cwd <dir>", "list only this project's sessions")
   .addHelpText("after", examples("mino sessions --cwd .", "mino sessions 5d0e | less"))
@@ -242,14 +243,15 @@ mcp
 
 mino
   .command("init")
-  .summary("write the built-in roles and a review workflow")
-  .description("Write the built-in roles and a review workflow into the project. Overwrites nothing.")
+  .summary("write the built-in roles and a review pipeline")
+  .description("Write the built-in roles and a pipeline for GitHub, GitLab or Gitea. Overwrites nothing.")
   .option("--cwd <dir>", "the project (default: this folder)")
   .addHelpText("after", examples("mino init"))
   .action(async (flags) => (await import("./commands/init.js")).init(flags));
 
 addModelFlags(addCatalogFlags(mino.command("doctor")))
-  .description("check the settings, git, the sandbox and the model")
+  .summary("check the settings, git, the sandbox and the model")
+  .description("Check the settings, git, the sandbox and the model.")
   .addHelpText(
     "after",
     examples("mino doctor", "mino doctor --base-url http://localhost:11434/v1 --model qwen3"),

@@ -46,7 +46,7 @@ export interface ReviewOptions
   explore?: boolean;
   /** Has `verifier` try to refute each new finding. Default true. */
   verify?: boolean;
-  /** Without it, no role gets `bash`. Default true. */
+  /** False gives no role `bash`, and runs no `setup` or proof. Default true. */
   commands?: boolean;
   sandbox?: Pick<SandboxOptions, "readable" | "env" | "hosts">;
   /** Prepares a revision before its first command, such as "npm ci". */

@@ -20,8 +20,11 @@ export interface Review {
   unproved?: Finding[];
   /** Harm that reproduces, but may be meant. */
   questions?: Finding[];
+  /** New findings that the verifier refuted. */
   refuted: Finding[];
+  /** Findings of `previous` that are gone. */
   fixed: Finding[];
+  /** The changed files that were reviewed. The others are in `skipped`. */
   reviewed: string[];
   skipped: { path: string; reason: string }[];
   problems: string[];
@@ -39,8 +42,10 @@ export type Finding = FindingFields &
 interface FindingFields {
   /** Stays the same when the code around it moves or the wording changes. */
   id: string;
+  /** The role that found it. */
   agent: string;
   path: string;
+  /** The first line of a range that ends at `line`. */
   startLine?: number;
   quote: string;
   severity: Severity;

@@ -1,10 +1,12 @@
 import { z } from "zod";
 
+/** A role, defined in code. */
 export interface AgentDefinition {
   name: string;
   description: string;
   /** The role text. */
   prompt?: string;
+  /** The only tools that the role gets. Default: all that a subagent may have. */
   tools?: readonly string[];
   /** Globs of the files that this role reviews. */
   paths?: readonly string[];

@@ -22,6 +22,7 @@ export type Prompt = string | { text: string; images: readonly Image[] };
 export interface ToolCall {
   id: string;
   name: string;
+  /** JSON text, as the model wrote it. */
   arguments: string;
 }
 

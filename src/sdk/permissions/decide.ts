@@ -1,5 +1,6 @@
 export const MODES = ["manual", "accept-edits", "bypass"] as const;
 
+/** What runs unasked: reads in "manual", also edits and sandboxed commands in "accept-edits", all in "bypass". */
 export type Mode = (typeof MODES)[number];
 
 /** "confined" changes only the project, as an edit or a sandboxed command does; "open" may do anything. */

@@ -14,6 +14,7 @@ export interface CallRequest {
   warning?: string;
   /** A file tool gives the normalised path, relative to the project. */
   path?: string;
+  /** True for a command that would run in the sandbox. */
   sandboxed: boolean;
   subagent?: SubagentRef;
   /** Aborts when the question no longer needs an answer. */
@@ -22,7 +23,7 @@ export interface CallRequest {
 
 /** A deferred call, as plain JSON. Its `input` is what the model sent, before any default or transform. */
 export interface PendingCall extends Omit<CallRequest, "signal"> {
-  /** Is unique in the session, subagents included. */
+  /** Unique in the session, subagents included. */
   id: string;
 }
 
@@ -35,6 +36,7 @@ export type Answer =
   | { approved: true; input: unknown; reason?: undefined }
   | { defer: true; approved?: undefined; reason?: undefined };
 
+/** Answers whether a call may run. */
 export type Policy = (request: CallRequest) => Answer | Promise<Answer>;
 
 // biome-ignore lint/suspicious/noConfusingVoidType: a guard that only watches returns nothing

@@ -3,18 +3,20 @@ import { z } from "zod";
 import { messageOf } from "../../util/errors.js";
 import { formatEndpoint, parseEntry } from "./proxy/entries.js";
 
+/** "required" never runs a command unconfined, "preferred" may, and "off" always does. */
 export type SandboxUse = "required" | "preferred" | "off";
 
 export interface SandboxOptions {
   use?: SandboxUse;
   /** "read": commands write only to their temporary folders and `writable`. Default "write". */
   project?: "read" | "write";
-  /** Default false. With `hosts`, only those are reached. */
+  /** True shares the host's network, unless `hosts` is given. Default false. */
   network?: boolean;
   /** Reachable through Mino's proxy: "example.com", "*.example.com", "127.0.0.1:8080", or "*" for any public address. */
   hosts?: readonly string[];
-  /** Further folders, absolute, from `~` or project-relative. Protected paths and the Mino home stay closed. */
+  /** Further folders to read: absolute, from `~` or project-relative. Protected paths and the Mino home stay closed. */
   readable?: readonly string[];
+  /** Further folders that commands may write, given as `readable` is. */
   writable?: readonly string[];
   /** Added to the commands' minimal environment. */
   env?: Readonly<Record<string, string>>;

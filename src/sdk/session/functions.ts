@@ -13,6 +13,7 @@ import { openSession } from "./open.js";
 import { sessionOptions } from "./options.js";
 import type { Session, SessionOptions, SpawnOptions, Typed } from "./types.js";
 
+/** Opens a new session, or with `resume` or `fork` a saved one. Close it when you are done. */
 export function createSession(options: SessionOptions = {}): Promise<Session> {
   return openSession(options);
 }

@@ -5,12 +5,14 @@ import type { SubagentRef } from "../core/results.js";
 import { newSessionId } from "../log/ids.js";
 import type { Workspace } from "../workspace/workspace.js";
 
-/** A string is a task for the general subagent. */
+/** A string is a task for a subagent with no role. */
 export type Task =
   | string
   | {
       task: string;
+      /** The name of a role. */
       agent?: string | null;
+      /** Works on a private view of the project, and returns its changes as `patch`. */
       isolated?: boolean;
       /** The id of a subagent that has ended. It takes this task too, with its role and its conversation. */
       resume?: string;

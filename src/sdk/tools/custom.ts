@@ -12,7 +12,7 @@ import { type AnySchema, jsonSchemaOf, type OutputOf, whyUnusable } from "./sche
 export interface Tool<Input = unknown, InputSchema extends AnySchema = AnySchema<Input>> {
   readonly name: string;
   readonly description: string;
-  /** The model sees its input side (`io: "input"`), so defaults and transforms work. */
+  /** The model sees its input side, so defaults and transforms work. */
   readonly input: InputSchema;
   /** A read-only tool never asks. Default false. */
   readonly readOnly?: boolean;

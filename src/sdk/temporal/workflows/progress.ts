@@ -12,6 +12,7 @@ export interface Progress {
   usage: Usage;
 }
 
+/** Pass this to a batch's `handle.query`. */
 export const progress = defineQuery<Progress>("progress");
 
 export function allPending(pending: number): Progress {
