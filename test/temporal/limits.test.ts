@@ -78,14 +78,14 @@ describe.runIf(fleet)("Temporal's limits", () => {
     },
   );
 
-  // Each further page that readBatch asks for would replay these 45 MB of history.
-  test("the most tasks of one workflow fit its history, with the largest input and results", async () => {
-    const { start } = await filling(20_000);
-    const tasks = Array.from({ length: 2000 }, (_, index) => ({ ...anywhere, task: `${index}`.padEnd(900) }));
+  // This reads no pages, since each would replay the whole history.
+  test("the largest input and the largest results fit one history", async () => {
+    const { start } = await filling(2_000_000);
+    const tasks = Array(20).fill({ ...anywhere, task: "Go".padEnd(99_900) });
 
     const { results, usage } = await (await start(tasks)).result();
 
-    expect([results.length, usage.inputTokens]).toEqual([2000, 2000]);
+    expect([results.length, usage.inputTokens]).toEqual([20, 20]);
   });
 
   test("a batch of more tasks than one workflow takes can be cancelled", async () => {
