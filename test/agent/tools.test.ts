@@ -175,3 +175,13 @@ test.each([
 
   expect(await useTool("broken", {}, { tools })).toMatchObject({ status: "failed", output });
 });
+
+test("a tool's context holds what its type names, and none of the agent's own state", async () => {
+  const execute = (_input, context) => Object.keys(context).sort().join();
+  const tools = [tool({ name: "keys", description: "Keys.", input: z.object({}), readOnly: true, execute })];
+  const { session } = await start([call("keys"), "Done."], { tools });
+
+  await session.run("Go.");
+
+  expect(resultsOf(session)[0].text).toBe("callId,cwd,sessionId,signal");
+});

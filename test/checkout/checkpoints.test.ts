@@ -14,7 +14,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { deleteSession } from "mino-sdk";
 import { expect, test } from "vitest";
 import { commit, git, project, repository, writeFiles } from "../support/project.js";
-import { call, resultsOf, start } from "../support/session.js";
+import { call, deferred, resultsOf, start } from "../support/session.js";
 
 /** A session, and `turn(script)`, in which its agent runs one command. */
 async function open(cwd, options = {}) {
@@ -222,4 +222,31 @@ test("after a crash, the turn is taken back without what the user has changed si
 
   expect(await session.undo()).toEqual({ restored: ["a.txt"], kept: [] });
   expect(read(cwd, "b.txt") + read(cwd, "c.txt")).toBe("mine\nmine\n");
+});
+
+test("what the user changes after a background subagent has ended is not taken back with it", async () => {
+  const cwd = project();
+  const [turnEnded, subagentEnded] = [deferred(), deferred()];
+  const script = async ({ messages, subagent }) => {
+    if (messages.length > 1) return "Done.";
+    if (!subagent) return call("spawn_agent", { tasks: ["Write."], background: true });
+    await turnEnded.promise;
+    return call("write_file", { path: "a.txt", content: "new\n", mode: "create" });
+  };
+  const onEvent = ({ type }) => type === "subagent_end" && subagentEnded.resolve();
+  const { session } = await start(script, {
+    cwd,
+    checkpoints: true,
+    background: true,
+    mode: "bypass",
+    onEvent,
+  });
+  await session.run("Go.");
+  turnEnded.resolve();
+  await subagentEnded.promise;
+  expect(named(await session.diff())).toEqual(["a.txt"]);
+  writeFiles(cwd, { "mine.txt": "mine\n" });
+
+  expect(await session.undo()).toEqual({ restored: ["a.txt"], kept: [] });
+  expect(read(cwd, "mine.txt")).toBe("mine\n");
 });

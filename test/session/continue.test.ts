@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -34,6 +35,14 @@ describe("continue", () => {
 
     expect(await session.continue()).toMatchObject({ text: "Done.", requests: 2, toolCalls: 1 });
     expect(model.requests[2].messages.at(-1).text).toContain("new limits");
+  });
+
+  test("after an empty answer, the model is asked again even if the conversation was compacted", async () => {
+    const { session } = await start(["", "A summary.", "Done."]);
+    await expect(session.run("Go.")).rejects.toMatchObject({ code: "model_error" });
+    await session.compact();
+
+    expect((await session.continue()).text).toBe("Done.");
   });
 
   test("an abort keeps the text and usage that had arrived, and the answer goes on from there", async () => {
@@ -215,4 +224,13 @@ describe("subagents", () => {
 
     expect(results).toMatchObject([{ status: "cancelled", patch: expect.stringContaining("+new") }]);
   });
+});
+
+test("exec goes on when an asynchronous onOutput rejects, and the error is only a warning", async () => {
+  const { session } = await start([], { sandbox: "off" });
+  const warned = once(process, "warning");
+  const onOutput = () => Promise.reject(new Error("Closed."));
+
+  expect(await session.exec("echo hi", { onOutput })).toEqual({ exitCode: 0, output: "hi\n" });
+  expect((await warned)[0].message).toBe("onOutput threw: Closed.");
 });

@@ -243,3 +243,15 @@ test.each([
 
   expect(statusesOf(session)).toEqual([status]);
 });
+
+test("afterCall sees the input of a deferred call that is denied", async () => {
+  const { ids, reopen } = await left([refund(1)], { tools: refunds().tools });
+  const seen = [];
+  const { session } = await reopen({
+    afterCall: ({ input }, { status }) => void seen.push({ input, status }),
+  });
+
+  await session.continue({ answers: { [ids[0]]: false } });
+
+  expect(seen).toEqual([{ input: { amount: 1 }, status: "denied" }]);
+});

@@ -7,7 +7,7 @@ import type { KnownFile } from "../log/records.js";
 import { SUBMIT_RESULT } from "../log/turn-state.js";
 import type { CallRequest } from "../permissions/request.js";
 import { type Approved, approve, deferAlong, type Inspect } from "./approval.js";
-import { bareRequest, inspectCall } from "./inspect.js";
+import { inspectCall, uninspectedRequest } from "./inspect.js";
 import type { PlannedCall } from "./next-step.js";
 import { INPUT_EDITED, RESULT_WITHHELD } from "./prompts.js";
 import { traced } from "./trace.js";
@@ -66,7 +66,7 @@ const noOutcome = () => undefined;
 async function runCall(turn: Turn, planned: PlannedCall): Promise<Outcome | undefined> {
   const { call, tool } = planned;
   const { signal, emit } = turn.scope;
-  let request = bareRequest(turn, call);
+  let request = uninspectedRequest(turn, planned);
   let file: KnownFile | undefined;
   const noteFile = (known: KnownFile) => {
     file = known;

@@ -5,6 +5,7 @@ import { ToolFailure } from "../core/errors.js";
 import type { Fields } from "../core/events.js";
 import type { ToolCall } from "../core/messages.js";
 import type { SubagentRef } from "../core/results.js";
+import type { OpenCall } from "../log/state.js";
 import type { CallRequest } from "../permissions/request.js";
 import type { Action, AgentTool, CallContext } from "../tools/agent-tool.js";
 import { parseArguments } from "../tools/arguments.js";
@@ -46,9 +47,12 @@ export async function inspectCall(
   return { json: frozenCopy(json), action, request };
 }
 
-/** Stands for a call that failed before it could be inspected. */
-export function bareRequest(turn: Turn, call: ToolCall): CallRequest {
-  return { ...contextOf(turn, call), tool: call.name, input: {}, fields: [], sandboxed: false };
+/** Describes a call that fails before it is inspected. A deferred call is described as its approver saw it. */
+export function uninspectedRequest(turn: Turn, { call, deferred }: OpenCall): CallRequest {
+  const bare = { ...contextOf(turn, call), tool: call.name, input: {}, fields: [], sandboxed: false };
+  if (!deferred) return bare;
+  const { id, ...shown } = deferred.call;
+  return { ...bare, ...frozenCopy(shown) };
 }
 
 function contextOf({ agent: { id, subagent }, scope }: Turn, call: ToolCall) {

@@ -122,11 +122,11 @@ function begin({ agent, scope }: Turn, question: Question): void {
 function reopen(turn: Turn): void {
   const { log } = turn.agent;
   closeInterruptedCalls(log);
-  const { inTurn, messages, turn: earlier } = log.state;
-  // The model needs a word if it was told to stop, or if the last word was its own.
-  const needsWord = earlier.metLimit || messages.at(-1)?.role === "assistant";
-  const tells = !inTurn && needsWord && nextStepOf(turn).type !== "end";
-  log.append({ kind: "turn_continue", text: tells ? GO_ON : undefined });
+  const { inTurn, turn: earlier } = log.state;
+  // After a turn that failed, the model must be told to go on if it was told to stop, or has nothing to reply to.
+  const modelHasStopped = earlier.metLimit || earlier.response?.hasCalls === false;
+  const tellToGoOn = !inTurn && modelHasStopped && nextStepOf(turn).type !== "end";
+  log.append({ kind: "turn_continue", text: tellToGoOn ? GO_ON : undefined });
 }
 
 /** A prompt that can never fit is refused before it is logged, since no compaction can make room for it. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { messageOf } from "../../util/errors.js";
-import { attempt } from "../../util/paths.js";
+import { shielded } from "../../util/listener.js";
 import type { Runtime } from "../agent/agent.js";
 import { checkInput } from "../check.js";
 import { MinoError, stopped, ToolFailure } from "../core/errors.js";
@@ -30,7 +30,7 @@ export async function exec(
       script: command,
       timeoutMs: timeoutSeconds * 1000,
       signal,
-      onOutput: onOutput && ((text) => attempt(() => onOutput(text))),
+      onOutput: onOutput && shielded("onOutput", onOutput),
     });
     if (ended === "cancelled") throw stopped(signal);
     return { exitCode, output };

@@ -73,7 +73,9 @@ export class OpenSession implements Session {
     this.#changes = changes;
     this.#activity = new Activity(logs.failed);
     this.#addMemoryIndex = memoryPreface(options);
-    this.#background = options.background ? new Background(runtime, this.#activity.signal) : undefined;
+    this.#background = options.background
+      ? new Background(runtime, this.#activity.signal, () => void this.#endChangesIfIdle())
+      : undefined;
     const hook = { beforeEnd: options.beforeEnd, exec: this.exec.bind(this) };
     this.#agent = mainAgent(runtime, { toolbox, background: this.#background, ...hook });
   }
@@ -171,7 +173,7 @@ export class OpenSession implements Session {
       const scope = scopeOf(this.#runtime, signal);
       await this.#addMemoryIndex(scope);
       const batch = runBatch(this.#runtime, jobs, scope, { output: options.output, checkAnswer, onResult });
-      return batch.finally(() => this.#turn || this.#endChanges());
+      return batch.finally(() => this.#endChangesIfIdle());
     });
   }
 
@@ -259,6 +261,11 @@ export class OpenSession implements Session {
     return this.#changes
       .endTurn()
       .catch((error) => this.#notice(`The turn's changes were not recorded: ${messageOf(error)}`));
+  }
+
+  /** Work outside a turn ends its own checkpoint, or `undo` would also take back what the user changes later. */
+  async #endChangesIfIdle(): Promise<void> {
+    if (!this.#turn && this.#runtime.activeSubagents.size === 0) await this.#endChanges();
   }
 
   #requireProject(what: string): void {

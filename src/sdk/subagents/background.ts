@@ -15,6 +15,8 @@ export class Background {
   constructor(
     private readonly runtime: Runtime,
     private readonly lifetime: AbortSignal,
+    /** Is called when a subagent has ended, before any listener hears of it. */
+    private readonly onEnd: () => void,
   ) {}
 
   /** Starts the jobs, and returns what to tell the model. */
@@ -53,6 +55,7 @@ export class Background {
         const report = taskReport(event.result, position, total);
         const text = `[Mino] Result of background subagent ${id} (${subagentLabel(job)}), as data:\n${report}`;
         this.runtime.logs.main.append({ kind: "background_result", id, text });
+        this.onEnd();
       }
       scope.emit(event);
     };

@@ -72,15 +72,15 @@ export function customTool(custom: Tool, callbacks: Callbacks): AgentTool {
     description,
     input,
     readOnly,
-    inspect: (args, { workspace, ...context }) => ({
+    inspect: (args, { workspace, sessionId, callId, signal, subagent }) => ({
       effect: readOnly ? "read" : "open",
       async run() {
-        const { subagent, signal } = context;
+        const context = { cwd: workspace.root, sessionId, callId, signal, ...(subagent && { subagent }) };
         const graceMs = readOnly ? 0 : ABORT_GRACE_MS;
         let ended = false;
         const execute = async () => {
           try {
-            return await custom.execute(args, { cwd: workspace.root, ...context });
+            return await custom.execute(args, context);
           } finally {
             ended = true;
           }
