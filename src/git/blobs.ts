@@ -3,7 +3,7 @@ import { type Git, STREAM_LARGE_FILES } from "./run.js";
 
 /** The size of each blob, by id. What is no blob, such as a submodule's commit, is left out. */
 export async function blobSizes(git: Git, ids: readonly string[]): Promise<Map<string, number>> {
-  // Git searches long for the id of zeros, which stands for no file.
+  // The id of all zeros stands for no file, and git would be slow to find that out.
   const input = ids.filter((id) => /[^0]/.test(id)).join("\n");
   const answer = input && (await git(["cat-file", "--batch-check", "--buffer"], { input })).toString();
   return new Map([...answer.matchAll(/^(\w+) blob (\d+)$/gm)].map(([, id = "", size]) => [id, Number(size)]));

@@ -13,6 +13,7 @@ const RETRY_MS = 200;
 /** A wait is given up once there has been no program left to end for this long. */
 const MAX_IDLE_MS = 5000;
 
+/** Counts the running programs that will end by themselves, and so free their descriptors. */
 let endingPrograms = 0;
 let lastEndAt = 0;
 const waiting = new Set<() => void>();

@@ -60,7 +60,7 @@ function defer({ agent, scope, notice }: Turn, { request, json, action }: Inspec
 
 const projectOf = ({ workspace }: Turn["agent"]) => workspace.origin ?? workspace.root;
 
-/** An approval covers only what was shown, and days may have passed since. */
+/** Applies the answer to a deferred call. Days may have passed, so it checks that the call is still as shown. */
 async function applyAnswer(
   turn: Turn,
   shown: RecordOf<"tool_deferred">,

@@ -99,13 +99,19 @@ function withUniqueIds(calls: readonly ToolCall[], earlier: ReadonlySet<string>)
   });
 }
 
-const warned = new WeakSet<object>();
+const modelsWarnedOfCutPrompt = new WeakSet<object>();
 
 function correctEstimate({ agent, estimate, notice }: Turn, counted: number): void {
   const believable = counted >= estimate / 2;
   agent.tokenCorrection = believable ? counted - estimate : 0;
-  if (believable || counted === 0 || estimate < MIN_COMPARABLE_TOKENS || warned.has(agent.model)) return;
-  warned.add(agent.model);
+  if (
+    believable ||
+    counted === 0 ||
+    estimate < MIN_COMPARABLE_TOKENS ||
+    modelsWarnedOfCutPrompt.has(agent.model)
+  )
+    return;
+  modelsWarnedOfCutPrompt.add(agent.model);
   notice(
     `The service counted ${counted} input tokens of about ${estimate} sent, so it may be cutting the prompt. Raise its context size, or lower contextWindow (context_window in config.json) to match.`,
   );

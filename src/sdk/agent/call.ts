@@ -18,7 +18,7 @@ type Outcome = { status: ToolStatus; text: string; images?: Image[]; file?: Know
 /** After an abort, `afterCall` has this long to check a result. */
 const HOOK_GRACE_MS = 1000;
 
-/** Runs the calls together, and logs their results in the order given. A call that must wait is parked. */
+/** Runs the calls together, and logs their results in the order given. A call that must wait gets no result. */
 export async function runCalls(turn: Turn, calls: readonly PlannedCall[]): Promise<void> {
   const { agent, scope } = turn;
   await scope.waitForReader?.();
@@ -26,11 +26,11 @@ export async function runCalls(turn: Turn, calls: readonly PlannedCall[]): Promi
   for (const { call, pending } of running) {
     const outcome = await pending;
     if (!outcome) {
-      turn.parked.add(call.id);
+      turn.waitingCalls.add(call.id);
       continue;
     }
     const { status, text, images, file } = outcome;
-    // Only a crash makes the next turn wait for `acknowledge`. Here the caller itself stopped the call.
+    // An unknown outcome holds up the next turn only after a crash. Here the caller knows, since it aborted.
     const acknowledged = status === "unknown" || undefined;
     const hadEffects = agent.log.state.openCalls.get(call.id)?.start?.readOnly === false;
     const patch = hadEffects && agent.patchToSave ? await agent.patchToSave() : undefined;
@@ -53,10 +53,10 @@ async function outcomeOf(turn: Turn, planned: PlannedCall): Promise<Outcome | un
     "gen_ai.tool.call.id": call.id,
     "gen_ai.tool.type": "function",
   };
-  const closing = ({ status }: Partial<Outcome> = {}) => ({
+  const endAttributes = ({ status }: Partial<Outcome> = {}) => ({
     "error.type": status === "completed" ? undefined : status,
   });
-  const span = { operation: "execute_tool", subject: name, attributes, closing } as const;
+  const span = { operation: "execute_tool", subject: name, attributes, endAttributes } as const;
   return traced<Outcome | undefined>(span, () => runCall(turn, planned));
 }
 
@@ -78,7 +78,7 @@ async function runCall(turn: Turn, planned: PlannedCall): Promise<Outcome | unde
   };
   let outcome: Outcome;
   try {
-    // A batch that has begun was approved then, and goes on from its subagents' logs.
+    // A `spawn_agent` call that began earlier is approved already, and goes on from its subagents' logs.
     const { action } = planned.start?.subagents
       ? await inspect()
       : await logStart(turn, await approve(turn, planned, inspect));
@@ -117,7 +117,7 @@ function failure(error: unknown, signal: AbortSignal): Outcome {
 
 async function afterCall(turn: Turn, request: CallRequest, outcome: Outcome): Promise<Outcome> {
   const { afterCall: hook, callbacks } = turn.agent.runtime;
-  // The log shows by its exact text that an answer was accepted.
+  // The hook must not change the result of `submit_result`, whose exact text marks an answer as accepted.
   if (!hook || request.tool === SUBMIT_RESULT) return outcome;
   const { status, text } = outcome;
   try {

@@ -29,7 +29,7 @@ export async function inspectCall(
   const { subagent, workspace, log } = turn.agent;
   const context = contextOf(turn, call);
   const parsing = parseArguments(tool, call.arguments);
-  // A batch that has begun has results to report, even after an abort.
+  // A `spawn_agent` call that began earlier has results to report, so an abort must not stop it here.
   const hasBegun = log.state.openCalls.get(call.id)?.start?.subagents;
   const { json, input } = await (hasBegun ? parsing : abortable(parsing, context.signal));
   const action = await tool.inspect(input, {

@@ -21,8 +21,8 @@ export type Question = Omit<RecordOf<"question">, "kind">;
 async function loop<T>(turn: Turn<T>): Promise<T | undefined> {
   const { agent, scope, answer } = turn;
   for (;;) {
-    // After an abort, the open calls still get their results before the turn ends, and none waits.
-    if (scope.signal.aborted) turn.parked.clear();
+    // After an abort no call waits any longer, so that every open call gets a result before the turn ends.
+    if (scope.signal.aborted) turn.waitingCalls.clear();
     const step = nextStepOf(turn);
     if (step.type !== "run_calls") scope.signal.throwIfAborted();
     switch (step.type) {
@@ -39,7 +39,7 @@ async function loop<T>(turn: Turn<T>): Promise<T | undefined> {
         agent.log.append({ kind: "note", text: step.text, writtenCall: step.writtenCall });
         break;
       case "end":
-        if (agent.beforeEnd) await checkEnd(turn);
+        if (agent.beforeEnd) await runBeforeEnd(turn);
         // An objection, or a message that was steered in during the check, takes the turn further.
         if (nextStepOf(turn).type !== "end") break;
         turn.steerable = false;
@@ -50,11 +50,12 @@ async function loop<T>(turn: Turn<T>): Promise<T | undefined> {
   }
 }
 
-function nextStepOf({ agent: { log, limits }, tools, answer, parked }: Turn) {
-  return nextStep(log.state, { limits, tools, parked, typed: answer !== undefined });
+function nextStepOf({ agent: { log, limits }, tools, answer, waitingCalls }: Turn) {
+  return nextStep(log.state, { limits, tools, waitingCalls, typed: answer !== undefined });
 }
 
-async function checkEnd({ agent, scope, state }: Turn): Promise<void> {
+/** Gives the model the objection of `beforeEnd`, if any. Throws if the model has no request left to answer it. */
+async function runBeforeEnd({ agent, scope, state }: Turn): Promise<void> {
   const objection = await abortable(agent.beforeEnd?.(state.text, scope.signal), scope.signal);
   if (!objection) return;
   const wasLast = state.response?.last;
@@ -75,8 +76,8 @@ export function runTurn<T>(turn: Turn<T>, question?: Question): Promise<RunResul
     "gen_ai.provider.name": agent.model.provider,
     "gen_ai.request.model": agent.model.name,
   };
-  const closing = () => usageAttributes(scope.meter.usage);
-  return traced({ operation: "invoke_agent", subject, attributes, closing }, async () => {
+  const endAttributes = () => usageAttributes(scope.meter.usage);
+  return traced({ operation: "invoke_agent", subject, attributes, endAttributes }, async () => {
     try {
       // Without a schema, `T` is `undefined`.
       const output = (await takeTurn(turn, question)) as T;
@@ -93,11 +94,11 @@ async function takeTurn<T>(turn: Turn<T>, question?: Question): Promise<T | unde
   let begun = false;
   try {
     scope.signal.throwIfAborted();
-    if (question) begin(turn, question);
-    else reopen(turn);
+    if (question) logQuestion(turn, question);
+    else logContinuation(turn);
     begun = true;
     turn.state = log.state.turn;
-    // Of two processes, the one whose record is refused must stop before it does anything.
+    // If two processes take the same turn, the store refuses the record of one, which must stop here.
     await log.written();
     const output = await loop(turn);
     endTurn(log);
@@ -113,13 +114,13 @@ async function takeTurn<T>(turn: Turn<T>, question?: Question): Promise<T | unde
   }
 }
 
-function begin({ agent, scope }: Turn, question: Question): void {
+function logQuestion({ agent, scope }: Turn, question: Question): void {
   scope.meter.throwIfSpent();
   refuseOversized(question, agent.model.contextWindow);
   agent.log.append({ kind: "question", ...question });
 }
 
-function reopen(turn: Turn): void {
+function logContinuation(turn: Turn): void {
   const { log } = turn.agent;
   closeInterruptedCalls(log);
   const { inTurn, turn: earlier } = log.state;

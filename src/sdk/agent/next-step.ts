@@ -36,14 +36,14 @@ interface TurnRules {
   tools: readonly AgentTool[];
   /** The turn ends only with a call of `submit_result`. */
   typed: boolean;
-  /** The ids of the open calls that cannot go on for now. */
-  parked?: ReadonlySet<string>;
+  /** The ids of the open calls that have been tried, and wait for an approval. */
+  waitingCalls?: ReadonlySet<string>;
 }
 
 /** Says what a turn does next. It changes nothing, and knows the turn only from the log's state. */
 export function nextStep(state: State, rules: TurnRules): NextStep {
   if (state.openCalls.size > 0) {
-    const calls = rules.parked?.size ? callAfterParked(state, rules) : nextCalls(state, rules);
+    const calls = rules.waitingCalls?.size ? callBehindWaiting(state, rules) : nextCalls(state, rules);
     return calls.length > 0 ? { type: "run_calls", calls } : { type: "wait" };
   }
   const step = stepAfterResponse(state, rules);
@@ -74,10 +74,13 @@ function nextCalls({ openCalls, turn }: State, { limits, tools, typed }: TurnRul
  * Behind a call that waits, only one that was itself deferred can run. The next call may be deferred too, so
  * that the approver sees them together. The first that is not holds up the rest.
  */
-function callAfterParked({ openCalls, turn }: State, { limits, tools, parked }: TurnRules): PlannedCall[] {
+function callBehindWaiting(
+  { openCalls, turn }: State,
+  { limits, tools, waitingCalls }: TurnRules,
+): PlannedCall[] {
   for (const [index, open] of [...openCalls.values()].entries()) {
     const { call, deferred, start } = open;
-    if (parked?.has(call.id)) {
+    if (waitingCalls?.has(call.id)) {
       if (!deferred && !start) break;
       continue;
     }

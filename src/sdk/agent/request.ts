@@ -52,8 +52,8 @@ export async function request(turn: Turn, content: Content, estimate: number): P
     "gen_ai.request.model": subject,
     "gen_ai.conversation.id": agent.id,
   };
-  const closing = (response?: CheckedResponse) => usageAttributes(response?.usage);
-  const response = await traced({ operation: "chat", subject, attributes, closing }, async () => {
+  const endAttributes = (response?: CheckedResponse) => usageAttributes(response?.usage);
+  const response = await traced({ operation: "chat", subject, attributes, endAttributes }, async () => {
     const { usage, ...response } = await respond(turn, content);
     const { cachedTokens = 0, cacheWriteTokens, cost } = usage ?? {};
     const counts = {

@@ -9,7 +9,7 @@ interface SpanDescription<T> {
   subject: string;
   attributes: Attributes;
   /** Gives the attributes to add when the span ends. An `error.type` among them marks it as failed. */
-  closing(result: T | undefined): Attributes;
+  endAttributes(result: T | undefined): Attributes;
 }
 
 // Every copy of @opentelemetry/api keeps the provider that the user registered under this global key.
@@ -37,11 +37,11 @@ async function inSpan<T>(described: SpanDescription<T>, work: () => Promise<T>):
     };
     try {
       const result = await work();
-      end(described.closing(result));
+      end(described.endAttributes(result));
       return result;
     } catch (error) {
       end({
-        ...described.closing(undefined),
+        ...described.endAttributes(undefined),
         "error.type": error instanceof MinoError ? error.code : "_OTHER",
       });
       throw error;

@@ -14,10 +14,10 @@ import { Meter } from "./meter.js";
 export class Turn<T = unknown> {
   /** Becomes the log's own state of the turn, once the question is logged. */
   state = new TurnState();
-  /** Turns false as soon as it is certain that no further request will be made. */
+  /** Whether a steered message would still reach the model. It turns false once no further request will be made. */
   steerable = true;
-  /** The ids of the calls that have been found to wait, since this run of the turn began. */
-  readonly parked = new Set<string>();
+  /** The ids of the open calls that wait for an approval. Each `continue` starts with none, and so tries them all. */
+  readonly waitingCalls = new Set<string>();
   readonly scope: Scope;
   readonly answer?: TypedAnswer<T>;
   tools: readonly AgentTool[] = [];

@@ -3,7 +3,7 @@ import picomatch from "picomatch";
 import { parseFrontMatter } from "./front-matter.js";
 import { listField } from "./role-file.js";
 
-export interface Scope {
+export interface RuleScope {
   /** Undefined if the file names none. */
   globs?: string[];
   /** The agents that are not to read it. */
@@ -14,7 +14,7 @@ export interface Scope {
 /** To YAML a leading `*` is an alias and `{` a map, but people write globs without quotes. */
 const BARE_GLOB = /^([ \t]*(?:-|applyTo:|paths:)[ \t]+)([*{!].*?)[ \t]*$/gim;
 
-export function readScope(text: string, key: string): Scope {
+export function readScope(text: string, key: string): RuleScope {
   const [, header, body = ""] = /^\s*(---.*\n(?:.*\n)*?---[ \t]*)(?:\n|$)([\s\S]*)/.exec(text) ?? [];
   if (!text.trimStart().startsWith("---")) return { excluded: [], body: text };
   const matter = parseFrontMatter(

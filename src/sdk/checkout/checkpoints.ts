@@ -17,6 +17,7 @@ import { enclosingRepository } from "./repository.js";
 import { ownGit, writeEmptyGitFolder } from "./store.js";
 import { blockedPaths, changesBetween, fillIndex, writeChanges } from "./trees.js";
 
+/** During a turn, the history file is touched this often, to show when the process was last alive. */
 const HEARTBEAT_MS = 1000;
 
 interface History {

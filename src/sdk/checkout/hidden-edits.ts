@@ -4,6 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import { fieldsOf, lineOrNone } from "../../git/output.js";
 import { type Git, gitWith } from "../../git/run.js";
 import { attempt } from "../../util/paths.js";
+import { inputOf, onDisk } from "./git-paths.js";
 import type { Repository } from "./repository.js";
 import type { Store } from "./store.js";
 
@@ -17,7 +18,7 @@ const INDEX_ENTRY = /([^\0]+)\0 {2}ctime: .*\n {2}mtime: (\d+):(\d+)\n.*\n.*\n {
 export async function filteredFiles({ git, top }: Repository, paths: readonly string[]) {
   const states = new Map<string, "edited" | "touched" | "same">();
   if (paths.length === 0) return states;
-  const input = Buffer.from(`${paths.join("\0")}\0`, "latin1");
+  const input = inputOf(paths);
   // Each answer is a path, the attribute's name and its value.
   const answers = fieldsOf(await git(["check-attr", "-z", "--stdin", "filter"], { input }));
   const filters = paths.map((_, index) => answers[3 * index + 2]);
@@ -30,8 +31,7 @@ export async function filteredFiles({ git, top }: Repository, paths: readonly st
   const entries = (await git(["ls-files", "--debug", "-z"])).toString("latin1").matchAll(INDEX_ENTRY);
   for (const [, path = "", seconds, nanoseconds, size] of entries) {
     if (!states.has(path)) continue;
-    const file = Buffer.concat([Buffer.from(`${top}/`), Buffer.from(path, "latin1")]);
-    const now = attempt(() => lstatSync(file, { bigint: true }));
+    const now = attempt(() => lstatSync(onDisk(top, path), { bigint: true }));
     if (String(now?.size) !== size) continue;
     states.set(
       path,

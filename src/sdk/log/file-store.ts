@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { hasCode } from "../../util/errors.js";
 import { attempt } from "../../util/paths.js";
 import { LogFile, readLines } from "./file.js";
-import { lockFile } from "./lock.js";
+import { tryLock } from "./lock.js";
 import type { LogStore } from "./store.js";
 
 const EXTENSION = ".jsonl";
@@ -18,7 +18,7 @@ export function fileStore(home: string): LogStore {
     openWriter: (id, notice) => new LogFile(locate(id), notice),
     read: (id, limit) => readLines(locate(id), limit).catch(noneIfMissing),
     list: (prefix) => logsIn(folder, prefix.slice(0, prefix.lastIndexOf("/") + 1), prefix),
-    lock: (id) => lockFile(folder, `${id}.lock`),
+    lock: (id) => tryLock(folder, `${id}.lock`),
     async append(id, after, lines) {
       if (after > 0 && !attempt(() => statSync(locate(id)))) return false;
       const file = new LogFile(locate(id));

@@ -4,7 +4,7 @@ import { once } from "../../util/once.js";
 import type { ToolCall } from "../core/messages.js";
 import type { RecordOf } from "./records.js";
 
-/** A circle of more calls than this is not noticed, so that a step costs the same however long the turn is. */
+/** A cycle of more calls than this is not noticed, so that a step costs the same however long the turn is. */
 const REMEMBERED_CALLS = 8;
 const TIMES_TO_NOTICE = 3;
 
@@ -12,7 +12,7 @@ interface Seen {
   call: ToolCall;
   input(): unknown;
   result: RecordOf<"tool_result">;
-  /** How often it has had this result since any call brought something new. */
+  /** How often it has had this result since any call last had a result not seen before. */
   times: number;
   /** How many of those were failures, since any call succeeded. */
   failures: number;
@@ -23,8 +23,8 @@ export class Repeats {
   #recent: Seen[] = [];
   #noticed = false;
 
-  /** `beginsCircle` is true once for each circle, when the first of its calls has come often enough. */
-  add(call: ToolCall, result: RecordOf<"tool_result">): { beginsCircle: boolean; failures: number } {
+  /** `beginsCycle` is true once for each cycle of repeated calls, when the first of them has come often enough. */
+  add(call: ToolCall, result: RecordOf<"tool_result">): { beginsCycle: boolean; failures: number } {
     const input = once(() => parseJson(call.arguments) ?? call.arguments);
     let seen = this.#recent.find(
       (other) =>
@@ -36,7 +36,7 @@ export class Repeats {
     for (const other of this.#recent) {
       if (!seen) other.times = 0;
       if (!seen || succeeded) other.failures = 0;
-      // A result that changes back and forth is news each time.
+      // If a call's result changes back and forth, neither result counts as a repeat.
       if (other !== seen && other.call.name === call.name && other.call.arguments === call.arguments)
         other.times = other.failures = 0;
     }
@@ -47,9 +47,9 @@ export class Repeats {
     }
     seen.times++;
     if (!succeeded) seen.failures++;
-    const beginsCircle = !this.#noticed && seen.times === TIMES_TO_NOTICE;
-    this.#noticed ||= beginsCircle;
-    return { beginsCircle, failures: seen.failures };
+    const beginsCycle = !this.#noticed && seen.times === TIMES_TO_NOTICE;
+    this.#noticed ||= beginsCycle;
+    return { beginsCycle, failures: seen.failures };
   }
 }
 

@@ -68,8 +68,8 @@ export class TurnState {
     if (status !== "not_executed") this.toolCalls++;
     if (!this.response) return;
     if (status !== "not_executed" && status !== "cancelled") {
-      const { beginsCircle, failures } = this.repeats.add(call, result);
-      this.response.repeats ||= beginsCircle;
+      const { beginsCycle, failures } = this.repeats.add(call, result);
+      this.response.repeats ||= beginsCycle;
       if (failures >= MAX_SAME_FAILURES) this.response.stuckOn = call;
     }
     if (call.name !== SUBMIT_RESULT) return;

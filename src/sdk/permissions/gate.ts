@@ -10,11 +10,11 @@ import type { Answer, CallRequest, Guard, Policy } from "./request.js";
 /** `edit` holds the input that the approver put in place of the model's. */
 export type Decision = { asked: boolean; edit?: { input: unknown } } | "defer";
 
-const prompt = new WeakSet<Policy>();
+const policiesThatNeverWait = new WeakSet<Policy>();
 
 /** Marks a policy that asks nobody, so that the calls it answers need not wait behind an open question. */
 export function neverWaits<Stock extends Policy>(policy: Stock): Stock {
-  prompt.add(policy);
+  policiesThatNeverWait.add(policy);
   return policy;
 }
 
@@ -32,14 +32,18 @@ export class Gate {
     await this.guard(request, notice);
     if (decide(effect, this.mode) === "run") return { asked: false };
     const { policies } = this.rules;
-    const firstSlow = policies.findIndex((policy) => !prompt.has(policy));
-    const ahead = firstSlow < 0 ? policies : policies.slice(0, firstSlow);
-    const answer = await this.#ask(ahead, request, notice);
+    const firstThatMayWait = policies.findIndex((policy) => !policiesThatNeverWait.has(policy));
+    const beforeQueue = firstThatMayWait < 0 ? policies : policies.slice(0, firstThatMayWait);
+    const answer = await this.#ask(beforeQueue, request, notice);
     if (answer !== undefined) return readAnswer(answer, request.tool, notice);
     return this.#questions.use(request.signal, async () => {
       // The mode may have changed while the question waited.
       if (decide(effect, this.mode) === "run") return { asked: false };
-      return readAnswer(await this.#ask(policies.slice(ahead.length), request, notice), request.tool, notice);
+      return readAnswer(
+        await this.#ask(policies.slice(beforeQueue.length), request, notice),
+        request.tool,
+        notice,
+      );
     });
   }
 
@@ -77,7 +81,7 @@ export class Gate {
   }
 }
 
-/** A guard that answers as a policy would, here or in another SDK, has not agreed to the call. */
+/** A guard should refuse with a string. An object that refuses as a policy or another SDK would counts too. */
 function saysNo(answer: Record<string, unknown>): boolean {
   const { approved, allow, allowed, defer, block, deny, behavior, decision } = answer;
   return (

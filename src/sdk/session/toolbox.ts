@@ -88,7 +88,7 @@ export async function openToolbox(options: CheckedOptions, context: ToolboxConte
     async refresh(turn) {
       // The first turn uses the list that came with connecting.
       if (!mcp || turns++ === 0) return;
-      // After an abort, it is the turn that reports it.
+      // An abort is ignored here, since the turn reports it as soon as it begins.
       await abortable(mcp.relist(turn.notice), turn.scope.signal).catch(() => {});
       turn.takeTools();
     },

@@ -23,7 +23,7 @@ export async function runBatch<T>(
 ): Promise<BatchResult<T>> {
   const scope = { ...parent, meter: new Meter(parent.meter) };
   const results = new Array<TaskResult<T>>(jobs.length);
-  // A few workers share one iterator, so a waiting job costs nothing and a long batch starves no other.
+  // A few workers share one iterator, so that a long batch does not fill the pool's queue ahead of other batches.
   const waiting = jobs.entries();
   const listening: unknown[] = [];
   const worker = async () => {

@@ -55,7 +55,7 @@ export async function runJob<T>(runtime: Runtime, job: Job, scope: Scope, answer
     if (begun) progress = progressOf(sessionId, turn, NO_USAGE);
     endedEarlier = begun && !inTurn && !durable;
     if (endedEarlier && turn.error) throw new MinoError(turn.error.code as ErrorCode, turn.error.message);
-    // The model's tasks have no output.
+    // Only a task of `spawn_agent` can have ended earlier, and those have no typed output.
     if (endedEarlier) return undefined as T;
     return runtime.pool.use(scope.signal, async () => {
       if (!begun) scope.meter.throwIfSpent();

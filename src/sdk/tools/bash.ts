@@ -14,7 +14,7 @@ const DEFAULT_SECONDS = 30;
 /** A command in a review often builds the project before it tests it. */
 export const REVIEW_SECONDS = 120;
 
-/** Linux takes no longer argument. */
+/** This is the longest argument that Linux passes to a program. */
 const MAX_COMMAND_BYTES = 128 * 1024 - 1;
 
 const DESCRIPTION = `Run a bash command in the project folder, and get its output and exit code. \
@@ -26,7 +26,7 @@ const CONFINED_WARNING =
 const UNCONFINED_WARNING =
   "No sandbox: this command can read, change and send anything that you can, including protected files and keys.";
 
-// The same for every session, since a schema is slow to build.
+// All sessions share these schemas, since a schema is slow to build.
 const confinedInput = z.strictObject({
   command: z
     .string()
@@ -56,7 +56,7 @@ export function bashTool(options: {
   return {
     name: "bash",
     description: `${DESCRIPTION} ${timeRule}${sandbox.use === "off" ? "" : ` In the sandbox: ${describe(sandbox)}.`}`,
-    // Left open for the loop, so that a sandbox argument that was not offered meets the policy.
+    // Where `sandbox` is not offered, it is let through all the same, so that the refusal can say why.
     parameters: { ...offered, additionalProperties: sandbox.use !== "preferred" },
     input,
     async inspect(input, { workspace, signal }) {

@@ -8,7 +8,7 @@ import { unifiedDiff } from "./diff.js";
 import { digest, readVersion } from "./version.js";
 
 /** A file at one moment. */
-export interface Snapshot {
+export interface FileSnapshot {
   /** Absent when there is no file. */
   stats?: Stats;
   /** Absent as well when the file is too large, or not Unicode text. */
@@ -30,7 +30,7 @@ export interface Change {
 interface Write {
   path: string;
   /** Throws a `ToolFailure` when the write does not suit the file. */
-  plan(before: Snapshot, path: ProjectPath): Change;
+  plan(before: FileSnapshot, path: ProjectPath): Change;
   /** It may be planned anew on top of another agent's write, as it keeps whatever it does not name. */
   merges: boolean;
 }
@@ -47,7 +47,7 @@ export async function changeAction(context: CallContext, write: Write): Promise<
   const own = ownVersions.get(workspace) ?? new Map<string, string>();
   ownVersions.set(workspace, own);
 
-  function merge(now: Snapshot): Change {
+  function merge(now: FileSnapshot): Change {
     if (!write.merges || now.version !== own.get(path.real)) throw changed();
     const change = planOrChanged(() => write.plan(now, path));
     // The same result means the same number of replacements.
@@ -85,7 +85,7 @@ function planOrChanged(plan: () => Change): Change {
   }
 }
 
-function snapshot(path: ProjectPath): Snapshot {
+function snapshot(path: ProjectPath): FileSnapshot {
   if (!statOf(path)) return { version: stampOf(undefined) };
   using file = openFile(path);
   const { stats } = file;
@@ -107,7 +107,7 @@ function assertWritable(path: ProjectPath): void {
   }
 }
 
-async function diffOf(path: ProjectPath, { stats, text }: Snapshot, after: string): Promise<string> {
+async function diffOf(path: ProjectPath, { stats, text }: FileSnapshot, after: string): Promise<string> {
   const diff = await unifiedDiff(path.relative, text, after);
   return stats && text === undefined ? `Replaces ${stats.size} bytes that cannot be shown.\n${diff}` : diff;
 }

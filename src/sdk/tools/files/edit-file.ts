@@ -5,7 +5,7 @@ import { missing, pathFailure } from "../../workspace/files.js";
 import type { ProjectPath } from "../../workspace/paths.js";
 import { defineTool } from "../agent-tool.js";
 import { filePath, fileText } from "./arguments.js";
-import { type Change, changeAction, type Snapshot } from "./change.js";
+import { type Change, changeAction, type FileSnapshot } from "./change.js";
 import { nearestText } from "./nearest-text.js";
 import { showPath } from "./page.js";
 import { MAX_TEXT_BYTES } from "./version.js";
@@ -34,7 +34,7 @@ export const editFile = defineTool({
 const withLf = (text: string) => text.replaceAll("\r\n", "\n");
 const invalid = (message: string) => new ToolFailure("invalid_arguments", message);
 
-function plan(edit: Edit, { stats, text }: Snapshot, path: ProjectPath): Change {
+function plan(edit: Edit, { stats, text }: FileSnapshot, path: ProjectPath): Change {
   if (!stats) throw missing(path);
   if (stats.size > MAX_TEXT_BYTES) throw pathFailure(path, "is over 16 MiB, too large to edit.");
   if (text === undefined) throw pathFailure(path, "is not UTF-8 text, and an edit would damage it.");

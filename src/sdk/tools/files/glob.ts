@@ -6,7 +6,7 @@ import { ToolFailure } from "../../core/errors.js";
 import { type ProjectPath, resolvePath } from "../../workspace/paths.js";
 import type { Workspace } from "../../workspace/workspace.js";
 
-const MILLISECONDS = 2000;
+const TIME_LIMIT_MS = 2000;
 
 /**
  * Keeps the project-relative `files` that match. A glob without a slash is for names at any depth.
@@ -35,7 +35,7 @@ export function matching(
     files.filter((file) => namesOf(file).some((name) => matches(name.normalize())) !== isNegated);
   try {
     // A glob becomes a backtracking expression, which only this kind of time-out can interrupt.
-    return runInNewContext("filter()", { filter }, { timeout: MILLISECONDS });
+    return runInNewContext("filter()", { filter }, { timeout: TIME_LIMIT_MS });
   } catch {
     throw new ToolFailure("timed_out", "The glob takes too long to match. Use fewer wildcards.");
   }

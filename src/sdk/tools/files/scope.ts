@@ -8,10 +8,10 @@ import { walk } from "../../workspace/walk.js";
 import type { Action, CallContext } from "../agent-tool.js";
 import { matching } from "./glob.js";
 
-const SECONDS = 10;
+const TIME_LIMIT_SECONDS = 10;
 
 /** The files that a listing or a search covers. */
-export interface Scope {
+export interface FilesInScope {
   /** Project-relative and sorted. */
   files: string[];
   git: ScratchGit;
@@ -22,7 +22,7 @@ export interface Scope {
 export function scopedAction(
   { path: given = ".", glob }: { path?: string; glob?: string },
   { workspace, signal: callSignal }: CallContext,
-  report: (scope: Scope) => string | Promise<string>,
+  report: (scope: FilesInScope) => string | Promise<string>,
 ): Action {
   const { root } = workspace;
   const path = resolvePath(workspace, given);
@@ -33,8 +33,10 @@ export function scopedAction(
     withTimeLimit(callSignal, async (signal) => {
       using git = new ScratchGit(workspace, signal);
       const found = stats.isFile() ? [path.real] : await walk(git, root, path.real);
-      const open = found.filter((file) => !whyClosed(workspace, file)).map((file) => relative(root, file));
-      const files = glob ? matching(open, glob, path, workspace) : open;
+      const permitted = found
+        .filter((file) => !whyClosed(workspace, file))
+        .map((file) => relative(root, file));
+      const files = glob ? matching(permitted, glob, path, workspace) : permitted;
       return await report({ files: files.sort(), git, signal });
     });
   return { effect: "read", path: path.relative, run };
@@ -42,12 +44,15 @@ export function scopedAction(
 
 async function withTimeLimit(parent: AbortSignal, work: (signal: AbortSignal) => Promise<string>) {
   using controller = linkedController(parent);
-  const timer = setTimeout(() => controller.abort(), SECONDS * 1000);
+  const timer = setTimeout(() => controller.abort(), TIME_LIMIT_SECONDS * 1000);
   try {
     return await work(controller.signal);
   } catch (error) {
     if (parent.aborted || !controller.signal.aborted) throw error;
-    throw new ToolFailure("timed_out", `Stopped after ${SECONDS} s. Narrow the path, glob or pattern.`);
+    throw new ToolFailure(
+      "timed_out",
+      `Stopped after ${TIME_LIMIT_SECONDS} s. Narrow the path, glob or pattern.`,
+    );
   } finally {
     clearTimeout(timer);
   }

@@ -7,7 +7,7 @@ import { type LineReader, scanLines } from "../../workspace/lines.js";
 import { defineTool } from "../agent-tool.js";
 import { scopeArguments, shortText } from "./arguments.js";
 import { Page, showPath } from "./page.js";
-import { type Scope, scopedAction } from "./scope.js";
+import { type FilesInScope, scopedAction } from "./scope.js";
 
 const MAX_MATCHES = 500;
 const LINE_CHARACTERS = 500;
@@ -38,7 +38,7 @@ export const searchFiles = defineTool({
     scopedAction(query, context, (scope) => search(query, context.workspace.root, scope)),
 });
 
-async function search(query: Query, root: string, scope: Scope): Promise<string> {
+async function search(query: Query, root: string, scope: FilesInScope): Promise<string> {
   const { matches, isCut } = await findMatches(query, root, scope);
   const page = new Page();
   for (const [file, offsets] of matches) {
@@ -56,7 +56,7 @@ async function search(query: Query, root: string, scope: Scope): Promise<string>
 }
 
 /** For each file, maps the number of a matching line to the byte at which its first match starts. */
-async function findMatches(query: Query, cwd: string, { files, git }: Scope) {
+async function findMatches(query: Query, cwd: string, { files, git }: FilesInScope) {
   // Git searches what its index lists, so it never opens a protected file.
   const entries = files.map((file) => `100644 ${EMPTY_BLOB}\t${file}\0`).join("");
   await git.run({ cwd, args: ["update-index", "-z", "--index-info"], input: entries });

@@ -8,14 +8,18 @@ import type { AgentTool, CallContext } from "../agent-tool.js";
 
 const ON_ONE_FILE = ["read_file", "write_file", "edit_file"];
 
-interface Session {
+interface SessionAccess {
   /** The main agent's conversation. */
   messages(): readonly Message[];
   onSkipped(skipped: Skipped[]): void;
 }
 
 /** Has a tool that works on a file add the rules for that file to its result, if the agent lacks them. */
-export function withRules(tools: readonly AgentTool[], place: RulePlace, session: Session): AgentTool[] {
+export function withRules(
+  tools: readonly AgentTool[],
+  place: RulePlace,
+  session: SessionAccess,
+): AgentTool[] {
   const files = sessionRules(place);
   const given = new Map<string, { step?: Message; labels: Set<string> }>();
 
@@ -23,7 +27,8 @@ export function withRules(tools: readonly AgentTool[], place: RulePlace, session
     const { rules, skipped } = await files.forFile(path);
     session.onSkipped(skipped);
     if (rules.length === 0) return text;
-    // Compaction and `clear` take rules away again, so beyond one step the main conversation is asked.
+    // Compaction and `clear` remove rules from the main conversation, so it is searched for those of earlier
+    // steps. `given` covers the calls of the current step, and all the steps of a subagent.
     const messages = subagent ? [] : session.messages();
     const step = messages.findLast(({ role }) => role === "assistant");
     const earlier = given.get(sessionId);

@@ -4,7 +4,7 @@ import { encode } from "../../workspace/encoding.js";
 import { pathFailure } from "../../workspace/files.js";
 import { defineTool } from "../agent-tool.js";
 import { filePath, fileText } from "./arguments.js";
-import { changeAction, type Snapshot } from "./change.js";
+import { changeAction, type FileSnapshot } from "./change.js";
 import { showPath } from "./page.js";
 
 export const writeFile = defineTool({
@@ -34,7 +34,12 @@ export const writeFile = defineTool({
 });
 
 /** `known` is the version that the model last saw. A model that saw none cannot be working from an old copy. */
-function whyNotReplace(file: Snapshot, mode: string, content: string, known?: string): string | undefined {
+function whyNotReplace(
+  file: FileSnapshot,
+  mode: string,
+  content: string,
+  known?: string,
+): string | undefined {
   if (mode === "create") return 'already exists. Use edit_file, or mode "overwrite" to replace it.';
   if (file.hasUnreadableBytes && (known || content.includes("\uFFFD"))) {
     return "is not UTF-8 text, and overwriting it would lose the characters that show as \uFFFD. Convert it first, for example with iconv.";

@@ -72,14 +72,14 @@ function uniqueName(wanted: string, taken: Set<string>): string {
 function argumentsSchema({ inputSchema }: Tool): z.ZodType<Arguments> {
   let declared: z.ZodType | undefined;
   return z.looseObject({}).superRefine((input, context) => {
-    declared ??= toZod(inputSchema);
+    declared ??= lenientSchemaOf(inputSchema);
     for (const { path, message } of declared.safeParse(input).error?.issues ?? []) {
       context.addIssue({ code: "custom", path, message });
     }
   });
 }
 
-function toZod(schema: Tool["inputSchema"]): z.ZodType {
+function lenientSchemaOf(schema: Tool["inputSchema"]): z.ZodType {
   // In JSON Schema a format is only a hint, and zod reads some more narrowly than servers do.
   const text = JSON.stringify(schema, (key, value) =>
     key === "format" && typeof value === "string" ? undefined : value,

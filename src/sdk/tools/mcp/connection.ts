@@ -62,7 +62,7 @@ export class Connection {
   /** Connects and lists the tools. Returns false, after a notice, if that fails. */
   async open(): Promise<boolean> {
     try {
-      await this.#within(CONNECT_SECONDS, (signal) => this.#list(signal));
+      await this.#withTimeLimit(CONNECT_SECONDS, (signal) => this.#list(signal));
       return true;
     } catch (error) {
       this.context.notice(`${this.#label} is not available. ${this.#describe(error)}`);
@@ -74,7 +74,7 @@ export class Connection {
   /** Lists the tools again. After a failure the old list stands, and a call will report what is wrong. */
   async relist(): Promise<void> {
     if (this.#channel?.transport.exitReport) return;
-    await this.#within(RELIST_SECONDS, (signal) => this.#list(signal)).catch(() => {});
+    await this.#withTimeLimit(RELIST_SECONDS, (signal) => this.#list(signal)).catch(() => {});
   }
 
   callTool(tool: Tool, input: Record<string, unknown>, signal: AbortSignal): Promise<ImageResult> {
@@ -112,7 +112,7 @@ export class Connection {
     signal: AbortSignal,
     request: (client: Client, options: RequestOptions) => Promise<CallToolResult>,
   ): Promise<ImageResult> {
-    // The library must not hear of an abort that comes after the call has ended.
+    // The call has a signal of its own, so that a later abort does not make the library cancel a finished call.
     using call = linkedController(signal);
     const timeout = SILENCE_SECONDS * 1000;
     const options = { signal: call.signal, timeout, resetTimeoutOnProgress: true, onprogress() {} };
@@ -143,7 +143,8 @@ export class Connection {
       const { exitReport, sessionId } = channel.transport;
       if (exitReport) throw new TransportFailure(exitReport);
       if (!sessionId || !isSessionLost(error)) throw error;
-      // The old channel is not closed, since other calls on it have yet to hear the same. Idle, it holds nothing.
+      // The channel is dropped but not closed, since closing would fail its other calls before they too learn
+      // that the session is lost, and are sent again. Once they have ended, it keeps no connection open.
       if (this.#channel === channel) this.#channel = undefined;
       if (mayResend) return this.#send(signal, request, false);
       throw error;
@@ -170,14 +171,14 @@ export class Connection {
         ? new HttpTransport(server, this.#login)
         : new StdioTransport(server, context.workspace, context.sandbox);
     const warn = (problem: string) => this.#warnOnce(problem);
-    this.#channel = await this.#within(CONNECT_SECONDS, (signal) =>
+    this.#channel = await this.#withTimeLimit(CONNECT_SECONDS, (signal) =>
       handshake({ newTransport, warn, signal }),
     );
     return this.#channel;
   }
 
-  /** `work` must end promptly once its signal aborts. */
-  async #within<T>(seconds: number, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  /** Gives `work` a signal that aborts after `seconds`, or on `close`. The work must then end promptly. */
+  async #withTimeLimit<T>(seconds: number, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     using limit = linkedController(this.#closing.signal);
     const timer = setTimeout(() => limit.abort(`No answer within ${seconds} s.`), seconds * 1000);
     return await work(limit.signal).finally(() => clearTimeout(timer));

@@ -25,12 +25,13 @@ const PROBE_SECONDS = 5;
 /** Connects with the 2026 protocol if the server speaks it, and otherwise with an earlier one. */
 export async function handshake(options: Handshake): Promise<Channel> {
   try {
-    return await attempt(options, PROBE_SECONDS);
+    return await connectOnce(options, PROBE_SECONDS);
   } catch (error) {
     const causes = causesOf(error);
     if (options.signal.aborted || causes.some((cause) => cause instanceof LoginRequired)) throw error;
-    // A new server that was slow to start has been taken for an old one. An old one may have died of the probe.
-    return attempt(options, causes.some(refusesOldVersion) ? CONNECT_SECONDS : undefined);
+    // If the old protocol was refused, a slow server was mistaken for an old one, so the probe gets more time.
+    // Otherwise the probe may have crashed an old server, so it is left out.
+    return connectOnce(options, causes.some(refusesOldVersion) ? CONNECT_SECONDS : undefined);
   }
 }
 
@@ -38,7 +39,10 @@ const refusesOldVersion = (error: unknown) =>
   error instanceof ProtocolError && error.code === ProtocolErrorCode.UnsupportedProtocolVersion;
 
 /** Without `probeSeconds`, it begins with `initialize`, as the protocol did before 2026. */
-async function attempt({ newTransport, warn, signal }: Handshake, probeSeconds?: number): Promise<Channel> {
+async function connectOnce(
+  { newTransport, warn, signal }: Handshake,
+  probeSeconds?: number,
+): Promise<Channel> {
   const client = new Client(
     { name: "mino", version: "1" },
     {
