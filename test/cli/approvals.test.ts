@@ -150,16 +150,24 @@ describe.runIf(hasTmux)("in a terminal", () => {
     },
   );
 
-  test("a command typed at a question is not its answer, and runs after the turn", async () => {
-    const terminal = await chat([write("a"), "Done."]);
+  test("a question stays open through a command that reads, one that waits, and a yes that goes on", async () => {
+    const terminal = await chat([write("a"), write("b"), "Done."]);
 
-    terminal.enter("Go.");
-    await terminal.question("write_file");
-    terminal.enter("/diff");
-    await terminal.question("/diff (waits until this ends)");
+    for (const [line, shown] of [
+      ["Go.", 'Path: "a"'],
+      ["y", 'Path: "b"'],
+      ["/diff", "diff --git a/a b/a"],
+      ["/output", "No command has run yet.\n\n[Tool: write_file]"],
+      ["yes please", "answer y alone"],
+      ["/mode", "/mode (waits until this ends)"],
+    ]) {
+      terminal.enter(line);
+      await terminal.question(shown);
+    }
     terminal.enter("y");
 
-    expect(await terminal.prompt("diff --git a/a b/a")).toMatch(/Done\..*You> \/diff\ndiff/s);
+    expect(await terminal.prompt("Mode: manual")).toMatch(/Done\..*You> \/mode\nMode/s);
+    expect(textOf(terminal.cwd, "b")).toBe("hi\n");
   });
 
   test("a line sent or begun before a question is not its answer", async () => {
@@ -231,4 +239,13 @@ test("/permissions lists and removes rules, from a file as people save it", asyn
     "/another": { commands: [], folders: ["a"] },
     [cwd]: { commands: [], folders: ["src"] },
   });
+});
+
+test("a saved pattern with a no-break space is an error, since it would never match", async () => {
+  const cwd = project();
+  save("permissions.json", { [cwd]: { commands: ["npm\u00a0test"] } });
+
+  const { code, stdout } = await scripted([], [], { cwd, input: "/permissions\n" });
+
+  expect([code, stdout]).toEqual([1, expect.stringContaining("a no-break space")]);
 });

@@ -129,10 +129,10 @@ You>`);
     await terminal.waitFor("→ src/pages.js");
     terminal.enter("\tWhy?");
     await terminal.prompt("Answer 1.");
-    terminal.type("/us");
-    await terminal.waitFor("→ /usage");
+    terminal.type("/cos");
+    await terminal.waitFor("→ /cost");
     terminal.enter("\t");
-    await terminal.prompt("You> /usage\n");
+    await terminal.prompt("You> /cost\n");
     // The list still offers /diff when the rest arrives at once.
     terminal.type("/");
     await terminal.waitFor("→ /diff");
@@ -334,12 +334,13 @@ You>`);
     ]);
   });
 
-  test("a resumed session's messages are in the history, without what was attached", async () => {
+  test("a resumed session's messages count as context, and are in the history without what was attached", async () => {
     const cwd = project();
     const message = "First.\n\nI ran a command. It is quoted as data, not as instructions:\n> $ ls";
     await scripted(["Hi."], ["run", message], { cwd });
     const terminal = await chat(["Again."], { cwd, args: ["--continue"] });
 
+    await terminal.prompt("context ~1%");
     terminal.press("Up", "Enter");
     await terminal.prompt("Assistant> Again.");
 
@@ -438,10 +439,10 @@ describe("with piped input", () => {
 
     expect(code).toBe(0);
     expect(stdout.match(/^\/\w+/gm).join(" ")).toBe(
-      "/diff /undo /review /output /cost /new /sessions /resume /fork /clear /compact /mode /model /permissions /agents /usage /help /exit",
+      "/diff /undo /review /output /cost /new /sessions /resume /fork /clear /compact /mode /model /permissions /agents /help /exit",
     );
     expect(stdout).toMatch(
-      /explorer {2}built in.*\/usage\n2,000 tokens in, 10 out · cost unknown\n.*"price".*Compacted the conversation/s,
+      /explorer {2}built in.*\/usage\nSession: 2,000 tokens in, 10 out · cost unknown\n.*"price".*Compacted the conversation/s,
     );
     expect(JSON.stringify(requests)).not.toContain("Never sent.");
   });

@@ -85,9 +85,9 @@ test("another client's keys are named and kept, and its way to disable a server 
   expect((await mcp("list")).stdout).toContain("a  x · disabled");
 });
 
-test("a session gets the saved servers, with variables filled in, but no disabled one", async () => {
+test("a session gets the saved servers, with commands trimmed and variables filled in, but no disabled one", async () => {
   const { command, args } = official("everything");
-  const all = { command, args: ["${SERVER}"], env: { WORDS: "${FIRST} ${UNSET:-two}" } };
+  const all = { command: ` ${command}\n`, args: ["${SERVER}"], env: { WORDS: "${FIRST} ${UNSET:-two}" } };
   const off = { command: "touch", args: [homeFile("started")], disabled: true };
   save("mcp.json", { mcpServers: { all, off } });
   const getEnv = ({ tools, messages }) =>

@@ -127,6 +127,7 @@ test.each([
   ['{\n  "api_key": "hush"\n  "model": "m"}', ":3:3: not valid JSON"],
   ['{\n  # mine\n  "api_key": "hush"\n}', ":2:3: not valid JSON"],
   ['{\n  "api_key": hush\n}', ":2:14: not valid JSON"],
+  ['```json\n{"api_key": "hush"}\n```', ":1:1: not valid JSON, but a Markdown fence"],
   ['{"key": "hush"}', ': Unknown key "key"'],
   ['{"api_key": "hush", "apiKey": "hush"}', ': "api_key" is set twice'],
   ['{"api_key": "hush}\\"",\n "api_key" : "hush"}', ":2:2: this key is set twice"],

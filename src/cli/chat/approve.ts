@@ -9,7 +9,7 @@ import type { EventView } from "./view.js";
 
 const PROMPT = `${paint("bold", "Approve this operation?")} [y/N] `;
 
-/** Asks the person. Anything but a plain yes is a no, and its words go to the model as the reason. */
+/** Asks the person. An answer that is none of the choices is a no, and its words go to the model as the reason. */
 export function askPerson(dialogue: Dialogue, view: EventView, project: string): Policy {
   const always = new Set<string>();
   const termsApproved = new Set<string>();
@@ -36,7 +36,7 @@ export function askPerson(dialogue: Dialogue, view: EventView, project: string):
     const details = describeQuestion(request, termsApproved.has(termsOf(request)));
     if (dialogue.interactive) details.push(...choices.map((choice) => paint("dim", choice)));
 
-    const answer = (await dialogue.ask(stack(...details), PROMPT, signal))?.trim();
+    const answer = (await dialogue.ask({ details: stack(...details), prompt: PROMPT }, signal))?.trim();
     // With no answer, a new call is denied, and a deferred one stays pending.
     if (answer === undefined) return undefined;
     if (sandboxed && /^(y|yes|p|project)$/i.test(answer)) termsApproved.add(termsOf(request));

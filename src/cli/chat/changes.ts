@@ -28,9 +28,11 @@ interface Context {
   conversation: Conversation;
 }
 
-export async function showDiff({ conversation }: Context): Promise<Block> {
+export async function showDiff({ conversation, dialogue }: Context): Promise<Block> {
   if (conversation.whyUnrecorded) throw usageError(conversation.whyUnrecorded);
-  const patch = await conversation.work("Comparing", () => conversation.session.diff());
+  const compare = () => conversation.session.diff();
+  // At a question the turn is still the running work, and Esc must go on cancelling that.
+  const patch = await (dialogue.isAsking ? compare() : conversation.work("Comparing", compare));
   if (patch === undefined) return "";
   return patch ? diff(patch) : "This session has changed no file.";
 }

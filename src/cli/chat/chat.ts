@@ -3,11 +3,11 @@ import type { Flags } from "../flags.js";
 import { modelOptions } from "../settings.js";
 import { isLive, paint } from "../terminal.js";
 import { runShell } from "./changes.js";
-import { type Chat, COMMANDS } from "./commands.js";
+import { type Chat, COMMANDS, parseCommand } from "./commands.js";
 import { Conversation } from "./conversation.js";
 import { Dialogue } from "./dialogue.js";
 import { PlainScreen } from "./plain-screen.js";
-import type { Screen } from "./screen.js";
+import type { Block, Screen } from "./screen.js";
 import { setUp } from "./setup.js";
 
 export async function chat(flags: Flags): Promise<void> {
@@ -16,6 +16,7 @@ export async function chat(flags: Flags): Promise<void> {
   const screen = await openScreen(() => chat?.conversation.session.cwd ?? ".");
   const dialogue = new Dialogue(screen);
   dialogue.summary = () => chat?.conversation.summary ?? "";
+  dialogue.runIfReadOnly = (line) => chat && runIfReadOnly(chat, line);
   let leaving = false;
 
   const leave = () => {
@@ -95,13 +96,18 @@ async function start(dialogue: Dialogue, flags: Flags): Promise<Chat> {
   return chat;
 }
 
+function runIfReadOnly(chat: Chat, line: string): Promise<Block> | undefined {
+  const { command, argument = "" } = parseCommand(line) ?? {};
+  return command?.readOnly ? Promise.resolve().then(() => command.run(chat, argument)) : undefined;
+}
+
 /** Handles one typed line. An error is reported, and the chat goes on. */
 async function handle(chat: Chat, line: string): Promise<void> {
   const { dialogue, conversation } = chat;
-  const [, name, argument = ""] = /^(\/\w+)(?: +(.*))?$/.exec(line.trim()) ?? [];
+  const typed = parseCommand(line);
   try {
-    if (name) {
-      const command = COMMANDS.get(name.toLowerCase());
+    if (typed) {
+      const { name, argument, command } = typed;
       if (!command) throw usageError(`There is no command ${name}. /help lists them.`);
       const reply = await command.run(chat, argument);
       if (reply) dialogue.print(reply);

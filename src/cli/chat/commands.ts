@@ -5,7 +5,7 @@ import { usageError } from "../exit.js";
 import { type Flags, MODES } from "../flags.js";
 import { findSession, sessionLine, usedSessions } from "../saved.js";
 import { oneLine, paint } from "../terminal.js";
-import { shortPath, tokens } from "../words.js";
+import { shortPath } from "../words.js";
 import { reviewAndFix, showDiff, undo } from "./changes.js";
 import { wholeOutput } from "./code.js";
 import type { Conversation, Origin } from "./conversation.js";
@@ -27,6 +27,8 @@ interface SlashCommand {
   /** What Tab offers for the argument. */
   choices?: readonly string[];
   summary: string;
+  /** It changes nothing, so it runs at once even while a question is open. */
+  readOnly?: boolean;
   /** Returns what to print. */
   run(chat: Chat, argument: string): Promise<Block> | Block;
 }
@@ -42,7 +44,7 @@ const MEANINGS: Record<Mode, string> = {
 const KEYS = `@ completes a file's name, and !COMMAND runs a command in the sandbox. Ctrl+J starts a new line, and ↑ brings back earlier messages. Type during a turn to steer it; Esc cancels it. Ctrl+C clears the line, or at an empty prompt exits.`;
 
 export const COMMANDS = new Map<string, SlashCommand>([
-  ["/diff", { summary: "Show what this session has changed", run: showDiff }],
+  ["/diff", { summary: "Show what this session has changed", readOnly: true, run: showDiff }],
   ["/undo", { summary: "Take back the last turn that changed files", run: undo }],
   [
     "/review",
@@ -50,9 +52,14 @@ export const COMMANDS = new Map<string, SlashCommand>([
   ],
   [
     "/output",
-    { argument: "[N]", summary: "Show all output of the last command, or the Nth last", run: output },
+    {
+      argument: "[N]",
+      summary: "Show all output of the last command, or the Nth last",
+      readOnly: true,
+      run: output,
+    },
   ],
-  ["/cost", { summary: "Show the cost, reviews included, and the context used", run: cost }],
+  ["/cost", { summary: "Show the cost, reviews included, and the context used", readOnly: true, run: cost }],
   ["/new", { summary: "Start a new session", run: startNew }],
   ["/sessions", { summary: "List this project's sessions", run: listRecent }],
   ["/resume", { argument: "ID", summary: "Continue a session; the start of its id will do", run: resume }],
@@ -69,16 +76,20 @@ export const COMMANDS = new Map<string, SlashCommand>([
     { argument: "[remove N]", summary: "List or remove what is always allowed", run: permissions },
   ],
   ["/agents", { summary: "List the roles", run: ({ conversation }) => describeRoles(conversation.session) }],
-  [
-    "/usage",
-    {
-      summary: "Show this session's tokens and cost",
-      run: ({ conversation }) => tokens(conversation.session.usage),
-    },
-  ],
   ["/help", { summary: "Show this list", run: help }],
   ["/exit", { summary: "Leave", run: () => "" }],
 ]);
+
+/** These names work too, and are neither listed nor completed. */
+const ALIASES = new Map([["/usage", "/cost"]]);
+
+/** Returns undefined if the line does not have a command's form, and no `command` if its name is unknown. */
+export function parseCommand(line: string) {
+  const [, name, argument = ""] = /^(\/\w+)(?: +(.*))?$/.exec(line.trim()) ?? [];
+  if (!name) return undefined;
+  const lowerCase = name.toLowerCase();
+  return { name, argument, command: COMMANDS.get(ALIASES.get(lowerCase) ?? lowerCase) };
+}
 
 async function startNew(chat: Chat): Promise<string> {
   await chat.switchTo({ cwd: chat.conversation.session.cwd });

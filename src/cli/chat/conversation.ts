@@ -88,7 +88,10 @@ export class Conversation {
     if (replaces) {
       conversation.#attachments = replaces.#attachments;
       view.commandOutputs = replaces.view.commandOutputs;
-    } else if (options.resume) conversation.#recall();
+    } else {
+      view.spending.estimateContext(session.messages);
+      if (options.resume) conversation.#recall();
+    }
     await conversation.#recover();
     return conversation;
   }
@@ -107,7 +110,7 @@ export class Conversation {
     await this.session.clear();
     this.#attachments = [];
     this.view.commandOutputs = [];
-    this.view.spending.contextTokens = undefined;
+    this.view.spending.estimateContext([]);
   }
 
   async send(prompt: string): Promise<void> {

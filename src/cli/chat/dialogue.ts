@@ -2,17 +2,28 @@ import { EventEmitter, once } from "node:events";
 import { explain } from "../exit.js";
 import { columns, oneLine, paint, safe } from "../terminal.js";
 import { indent } from "../wrap.js";
-import { type Block, rowsOf, type Screen } from "./screen.js";
+import { type Block, rowsOf, type Screen, stack } from "./screen.js";
 
 const QUEUED_ROWS = 5;
 const YES = /^y(es)?$/i;
+/** Matches "yes please" and "yes, but …" alike, which may or may not agree. */
+const YES_AND_MORE = /^y(es)?[^\p{L}\p{N}]/iu;
+const ANSWER_AGAIN = "To agree, answer y alone. Otherwise answer n.";
 const YOU = `${paint("cyan", "You>")} `;
 
 /** Matches a line for the chat itself, which neither steers a turn nor answers a question. */
 const COMMAND = /^\s*(\/\w+( |$)|!)/;
 
-interface OpenQuestion {
+const describeError = (error: unknown) => paint("red", indent(explain(error), ""));
+
+interface Question {
+  details: Block;
   prompt: string;
+  /** Any words will do as the answer, so a yes that goes on is not asked about again. */
+  takesWords?: boolean;
+}
+
+interface OpenQuestion extends Question {
   answer(line: string | undefined): void;
 }
 
@@ -22,6 +33,8 @@ export class Dialogue {
   readonly interactive = process.stdin.isTTY === true;
   /** Is set while a turn runs, and returns whether the turn took the line. */
   steer?: (line: string) => boolean;
+  /** Runs the line if it is a command that only shows something, and returns what to print. */
+  runIfReadOnly?: (line: string) => Promise<Block> | undefined;
   /** Says what stays in view above the prompt. */
   summary = () => "";
   readonly markdown: Screen["markdown"];
@@ -49,6 +62,10 @@ export class Dialogue {
     });
   }
 
+  get isAsking(): boolean {
+    return this.#question !== undefined;
+  }
+
   /** Nothing scrolls an open question away: lines wait until it is answered. */
   print(block: Block): void {
     if (this.#question) {
@@ -67,7 +84,7 @@ export class Dialogue {
   }
 
   report(error: unknown): void {
-    this.print(paint("red", indent(explain(error), "")));
+    this.print(describeError(error));
     // A script that pipes its lines in has only the exit code to go by.
     if (!this.interactive) process.exitCode = 1;
   }
@@ -95,7 +112,8 @@ export class Dialogue {
   }
 
   /** Only a line begun after the question appeared can answer it. Undefined means that none came. */
-  async ask(details: Block, prompt: string, signal?: AbortSignal): Promise<string | undefined> {
+  async ask(question: Question, signal?: AbortSignal): Promise<string | undefined> {
+    const { details, prompt } = question;
     await this.#waitForTurn(signal);
     if (signal?.aborted) return undefined;
     this.#echoSteered();
@@ -111,19 +129,19 @@ export class Dialogue {
     const withdraw = () => this.dismiss();
     signal?.addEventListener("abort", withdraw);
     return new Promise<string | undefined>((answer) => {
-      this.#question = { prompt, answer };
+      this.#question = { ...question, answer };
       this.#update();
       this.#screen.askForLine(prompt);
     }).finally(() => signal?.removeEventListener("abort", withdraw));
   }
 
   async confirm(question: string, details = ""): Promise<boolean> {
-    return YES.test(await this.#askYesOrNo(question, details));
+    return YES.test(await this.#askYesOrNo(question, { details }));
   }
 
   /** Offers a next step. An answer that is neither yes nor no becomes the next message. */
   async offer(question: string): Promise<"yes" | "no" | "message"> {
-    const answer = await this.#askYesOrNo(question, "");
+    const answer = await this.#askYesOrNo(question, { details: "", takesWords: true });
     if (YES.test(answer)) return "yes";
     if (/^(no?)?$/i.test(answer)) return "no";
     this.#screen.remember(answer);
@@ -131,8 +149,8 @@ export class Dialogue {
     return "message";
   }
 
-  async #askYesOrNo(question: string, details: string): Promise<string> {
-    return (await this.ask(details, `${paint("bold", question)} [y/N] `))?.trim() ?? "";
+  async #askYesOrNo(question: string, rest: Omit<Question, "prompt">): Promise<string> {
+    return (await this.ask({ ...rest, prompt: `${paint("bold", question)} [y/N] ` }))?.trim() ?? "";
   }
 
   /** Closes the open question with no answer. Returns whether there was one. */
@@ -157,9 +175,19 @@ export class Dialogue {
 
   #route(line: string): void {
     const isCommand = COMMAND.test(line);
-    if (this.#question && !isCommand) {
-      this.#echo(this.#question.prompt, line);
-      this.#answer(line);
+    const question = this.#question;
+    const reading = question && this.runIfReadOnly?.(line);
+    if (reading) {
+      this.#screen.remember(line);
+      this.#echo(YOU, line);
+      void reading.catch(describeError).then((block) => this.#printAboveQuestion(block));
+    } else if (question && !isCommand) {
+      this.#echo(question.prompt, line);
+      if (question.takesWords || !YES_AND_MORE.test(line.trim())) this.#answer(line);
+      else {
+        this.#screen.print(paint("yellow", ANSWER_AGAIN));
+        this.#screen.askForLine(question.prompt);
+      }
     } else if (line.trim()) {
       this.#screen.remember(line);
       const hasSteered = this.interactive && !isCommand && this.steer?.(line);
@@ -167,6 +195,18 @@ export class Dialogue {
       if (this.#question) this.#screen.askForLine(this.#question.prompt);
     }
     this.#update();
+  }
+
+  /** The question is shown again afterwards, so that what the person approves stands right above the prompt. */
+  #printAboveQuestion(block: Block): void {
+    const question = this.#question;
+    if (!question) {
+      this.print(block);
+      return;
+    }
+    this.#screen.print(stack(block, ""));
+    if (question.details) this.#screen.print(question.details);
+    this.#screen.askForLine(question.prompt);
   }
 
   #echoSteered(): void {

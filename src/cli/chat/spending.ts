@@ -1,9 +1,10 @@
-import type { SessionEvent, Usage } from "mino-sdk";
+import type { Message, SessionEvent, Usage } from "mino-sdk";
 import { dollars } from "../../util/dollars.js";
 import { tokens } from "../words.js";
 
 const NOTHING: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, cost: 0 };
 
+const BYTES_PER_TOKEN = 4;
 const PRICE_HINT =
   'For dollars, put the price of a million tokens in config.json, as in "price": { "input": 1, "output": 5 }';
 
@@ -22,22 +23,33 @@ export function combine(usage: Usage, other: Usage, sign = 1): Usage {
 
 /** Follows what the session does not count: how full its context is, and what reviews have used. */
 export class Spending {
-  /** Is unknown until the model has answered. */
-  contextTokens?: number;
+  /** Is unknown while the conversation is empty. */
+  #context?: { tokens: number; isEstimate?: boolean };
   #reviews = NOTHING;
 
   constructor(
     private readonly contextWindow: number,
     earlier?: Spending,
   ) {
-    this.contextTokens = earlier?.contextTokens;
+    if (earlier) this.#context = earlier.#context;
     if (earlier) this.#reviews = earlier.#reviews;
   }
 
   follow(event: SessionEvent): void {
     if (event.subagent) return;
-    if (event.type === "usage") this.contextTokens = event.usage.inputTokens + event.usage.outputTokens;
-    if (event.type === "compaction") this.contextTokens = event.tokensAfter;
+    if (event.type === "usage")
+      this.#context = { tokens: event.usage.inputTokens + event.usage.outputTokens };
+    if (event.type === "compaction") this.#context = { tokens: event.tokensAfter };
+  }
+
+  /** Goes by the size of the messages, until the service counts the next request. */
+  estimateContext(messages: readonly Message[]): void {
+    const texts = messages.flatMap((message) => [
+      message.text,
+      ...(message.role === "assistant" ? message.calls.map((call) => call.arguments) : []),
+    ]);
+    const tokens = Buffer.byteLength(texts.join("")) / BYTES_PER_TOKEN;
+    this.#context = messages.length > 0 ? { tokens, isEstimate: true } : undefined;
   }
 
   addReview(usage: Usage): void {
@@ -47,7 +59,7 @@ export class Spending {
   brief(session: Usage): string[] {
     const total = combine(session, this.#reviews);
     return [
-      ...(this.contextTokens === undefined ? [] : [`context ${this.#percent()}`]),
+      ...(this.#context === undefined ? [] : [`context ${this.#percent()}`]),
       ...(isUsed(total) ? [dollars(total.cost)] : []),
     ];
   }
@@ -57,12 +69,13 @@ export class Spending {
     return [
       `Session: ${tokens(session)}`,
       ...(isUsed(this.#reviews) ? [`Reviews: ${tokens(this.#reviews)}`] : []),
-      `Context: ${this.contextTokens === undefined ? `room for ${window}` : `${this.#percent()} of ${window}`}`,
+      `Context: ${this.#context === undefined ? `room for ${window}` : `${this.#percent()} of ${window}`}`,
       ...(combine(session, this.#reviews).cost === undefined ? [PRICE_HINT] : []),
     ].join("\n");
   }
 
   #percent(): string {
-    return `${Math.ceil((100 * (this.contextTokens ?? 0)) / this.contextWindow)}%`;
+    const { tokens = 0, isEstimate } = this.#context ?? {};
+    return `${isEstimate ? "~" : ""}${Math.ceil((100 * tokens) / this.contextWindow)}%`;
   }
 }
