@@ -43,7 +43,10 @@ export async function chooseJob(inputs: Inputs, forge: () => Forge): Promise<Act
   }
   if (inputs.prompt) {
     const allowed = TRUSTED_EVENTS.includes(eventName) || (await forge().hasWriteAccess(actor));
-    return allowed ? { kind: "prompt", prompt: inputs.prompt, isFork } : stranger(actor);
+    if (!allowed) return stranger(actor);
+    // The event of a comment on a pull request does not say where that request comes from.
+    const commentedOn = payload.issue?.pull_request && (await forge().readPull(payload.issue.number));
+    return { kind: "prompt", prompt: inputs.prompt, isFork: commentedOn?.isFork ?? isFork };
   }
   if (eventName === "merge_group") return skipped("A merge queue holds only pull requests that have passed.");
   if (pull && ["pull_request", "pull_request_target"].includes(eventName)) {

@@ -6,7 +6,7 @@ import { answerQuestion } from "../forge/answer.js";
 import { answerReplies, warnUnanswered } from "../forge/conversation.js";
 import type { Forge, PullRequest } from "../forge/forge.js";
 import { gate } from "../forge/gate.js";
-import { bytesOf, inert } from "../forge/markdown.js";
+import { bytesOf, escapeParagraphs } from "../forge/markdown.js";
 import { summary } from "../forge/report.js";
 import { reviewPull } from "../forge/review.js";
 import { offeredBuiltins } from "../review/roles/offered.js";
@@ -143,6 +143,6 @@ function showAnswer(answer: { text: string; usage: Usage }): void {
   const { inputTokens, cachedTokens, outputTokens, cost } = answer.usage;
   const tokens = `Tokens: ${inputTokens} in (${cachedTokens} cached), ${outputTokens} out, ${dollars(cost)}.`;
   runner.log(text);
-  runner.addJobSummary(`## Mino\n\n${inert(text, JOB_SUMMARY_BYTES)}\n\n${tokens}`);
+  runner.addJobSummary(`## Mino\n\n${escapeParagraphs(text, JOB_SUMMARY_BYTES)}\n\n${tokens}`);
   runner.setOutputs({ status: "completed", text });
 }

@@ -1,7 +1,8 @@
+// The Action starts here. It chooses the job for the event, runs it, and reports a failure to the runner.
 import { type ErrorCode, MinoError } from "mino-sdk";
 import type { Forge } from "../forge/forge.js";
 import { githubForge } from "../forge/github/github.js";
-import { inert } from "../forge/markdown.js";
+import { escapeParagraphs } from "../forge/markdown.js";
 import { messageOf } from "../util/errors.js";
 import { readRepository } from "./context.js";
 import { chooseJob } from "./events.js";
@@ -9,6 +10,9 @@ import { readInputs } from "./inputs.js";
 import { runPrompt, runQuestion, runReply, runReview } from "./jobs.js";
 import { addJobSummary, fail, log, skip } from "./runner.js";
 import { redact } from "./secrets.js";
+
+/** The job summary shows this much of an error. The log has all of it. */
+const ERROR_BYTES = 4000;
 
 /** The SDK's errors name its options, so these sentences add the input that a workflow knows. */
 const HINTS: Partial<Record<ErrorCode, string>> = {
@@ -43,5 +47,5 @@ await main(cancel.signal).catch((error) => {
   const hint = error instanceof MinoError && HINTS[error.code];
   const message = hint ? `${error.message} ${hint}` : messageOf(error);
   fail(message);
-  addJobSummary(`**Mino failed.** ${inert(redact(message), 4000)}`);
+  addJobSummary(`**Mino failed.** ${escapeParagraphs(redact(message), ERROR_BYTES)}`);
 });

@@ -2,8 +2,8 @@ import { ask } from "mino-sdk/review";
 import { putComment } from "./comments.js";
 import { fetchChange } from "./fetch.js";
 import type { PullRun } from "./forge.js";
-import { isForbidden } from "./http.js";
-import { inert } from "./markdown.js";
+import { postedOrForbidden } from "./http.js";
+import { escapeParagraphs } from "./markdown.js";
 import { marker } from "./markers.js";
 
 /** Answers a question about a pull request. `post` keeps one answer for each comment that asked. */
@@ -12,11 +12,8 @@ export async function answerQuestion(run: PullRun, question: string) {
 
   async function post(commentId: number): Promise<"posted" | "forbidden"> {
     const start = marker("answer", commentId);
-    const body = `${start}\n${inert(run.redact(answer.text), run.forge.commentBytes - 500)}\n\n<sub>Mino, at ${run.pull.head}.</sub>`;
-    return putComment(await run.forge.openDiscussion(run.pull.number), start, body).then(
-      () => "posted",
-      (error) => (isForbidden(error) ? "forbidden" : Promise.reject(error)),
-    );
+    const body = `${start}\n${escapeParagraphs(run.redact(answer.text), run.forge.commentBytes - 500)}\n\n<sub>Mino, at ${run.pull.head}.</sub>`;
+    return postedOrForbidden(putComment(await run.forge.openDiscussion(run.pull.number), start, body));
   }
   return { answer, post };
 }

@@ -6,8 +6,8 @@ import { paragraphs } from "../util/text.js";
 import { createOnce, findComment } from "./comments.js";
 import { fetchChange } from "./fetch.js";
 import type { Discussion, PullRun } from "./forge.js";
-import { isForbidden, statusOf } from "./http.js";
-import { inert, markdownLink } from "./markdown.js";
+import { isUnsupported, postedOrForbidden } from "./http.js";
+import { escapeParagraphs, markdownLink } from "./markdown.js";
 import { marker, readState, SUMMARY_START } from "./markers.js";
 import { type Conversation, readAnswers, waitingConversations } from "./replies.js";
 import { replyPrompt, replyShape } from "./reply-prompt.js";
@@ -88,7 +88,7 @@ export async function postAnswer(run: PullRun, discussion: Discussion, answer: T
 
   const start = marker("reply", lastId);
   const text = paragraphs(
-    inert(answer.text, ANSWER_BYTES),
+    escapeParagraphs(answer.text, ANSWER_BYTES),
     answer.withdrawal,
     `<sub>Mino, at ${run.pull.head}.</sub>`,
   );
@@ -97,8 +97,7 @@ export async function postAnswer(run: PullRun, discussion: Discussion, answer: T
   const send = () =>
     finding.thread
       ?.reply?.(`${start}\n${text}`)
-      .catch((error) => ([404, 405].includes(statusOf(error)) ? outsideThread() : Promise.reject(error))) ??
-    outsideThread();
+      .catch((error) => (isUnsupported(error) ? outsideThread() : Promise.reject(error))) ?? outsideThread();
   await createOnce(send, isAnswered);
 }
 
@@ -127,10 +126,5 @@ export async function answerReplies(
         await summary.edit(withLineWithdrawn(summary.body, answer.conversation.finding.comment.url));
     }
   }
-  const post = (): Promise<"posted" | "forbidden"> =>
-    postAll().then(
-      () => "posted",
-      (error) => (isForbidden(error) ? "forbidden" : Promise.reject(error)),
-    );
-  return { answers, failures, post };
+  return { answers, failures, post: () => postedOrForbidden(postAll()) };
 }

@@ -46,6 +46,17 @@ export const statusOf = (error: unknown) => (error instanceof ForgeError ? error
 /** Tells whether a request failed because the token lacks a permission. */
 export const isForbidden = (error: unknown) => statusOf(error) === 403;
 
+/** Tells whether a request failed because the host, or its version, lacks that part of the API. */
+export const isUnsupported = (error: unknown) => [404, 405].includes(statusOf(error));
+
+/** A token that may not comment is an outcome to report. Any other failure still rejects. */
+export function postedOrForbidden(posting: Promise<unknown>): Promise<"posted" | "forbidden"> {
+  return posting.then(
+    () => "posted",
+    (error) => (isForbidden(error) ? "forbidden" : Promise.reject(error)),
+  );
+}
+
 /** A POST that fails with 5xx may have been stored, so it is not repeated here: see `createOnce`. */
 export function connectApi(options: ApiOptions) {
   const { name, signal, log, repeatsPosts } = options;

@@ -1,11 +1,11 @@
-// Turns text from a model or a pull request into inert Markdown of a bounded size.
+// Turns text from a model or a pull request into Markdown of a bounded size, which cannot mention, link or command.
 import { inline, prose, codeSpan as wholeSpan } from "../util/inert-markdown.js";
 
 export const bytesOf = (text: string) => Buffer.byteLength(text);
 
-export const inert = (text: string, bytes: number) => within(bytes, text, prose);
+export const escapeParagraphs = (text: string, bytes: number) => within(bytes, text, prose);
 
-export const inertLine = (text: string) => within(600, text, inline);
+export const escapeLine = (text: string) => within(600, text, inline);
 
 export const codeSpan = (text: string) => wholeSpan(clip(text, 300));
 
@@ -27,7 +27,12 @@ export function clip(text: string, length: number): string {
 }
 
 /** Joins as many whole blocks as fit, then counts the others and says `where` they are. */
-export function fitting(blocks: readonly string[], bytes: number, where: string, separator = "\n"): string {
+export function joinWithin(
+  blocks: readonly string[],
+  bytes: number,
+  where: string,
+  separator = "\n",
+): string {
   let room = bytes;
   const end = blocks.findIndex((block) => {
     room -= bytesOf(block + separator);

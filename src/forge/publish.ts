@@ -51,8 +51,13 @@ export async function publish(run: PullRun, publication: Publication): Promise<v
     return { path, line, startLine, body: inlineComment(run, finding) };
   });
   await postInline(run, discussion, comments.slice(0, maxComments));
-  for (const answer of answers)
-    await postAnswer(run, discussion, answer).catch((error) => warnUnanswered(run, error));
+  const unansweredIds = new Set<string>();
+  for (const answer of answers) {
+    await postAnswer(run, discussion, answer).catch((error) => {
+      warnUnanswered(run, error);
+      unansweredIds.add(answer.conversation.finding.id);
+    });
+  }
   let isComplete = shown.status === "completed";
   for (const finding of shown.fixed) {
     await markFixed(run, threads, finding).catch((error) => {
@@ -69,7 +74,8 @@ export async function publish(run: PullRun, publication: Publication): Promise<v
     // Another defect on the same line has the same id, and the old comment says nothing of it.
     if (comment?.body.includes(headline(finding))) links.set(finding.id, comment.url);
   }
-  const state = stateMarker(withoutSecrets(run, nextState(run, publication, isComplete, latest)));
+  const next = nextState(run, publication, isComplete, latest);
+  const state = stateMarker(withoutSecrets(run, withFailedWithdrawals(next, publication, unansweredIds)));
   await putComment(
     discussion,
     SUMMARY_START,
@@ -101,6 +107,16 @@ function withoutSecrets(run: PullRun, state: ReviewState): ReviewState {
     run,
     withoutProofs(state, ({ script, fix }) => [script, fix?.patch].some(holdsSecret)),
   );
+}
+
+/** Only its comment makes a finding withdrawn. Until that is edited, the next run must still know the finding. */
+function withFailedWithdrawals(
+  state: ReviewState,
+  { earlier, withdrawn }: Publication,
+  unansweredIds: Set<string>,
+): ReviewState {
+  const kept = earlier?.findings.filter(({ id }) => unansweredIds.has(id) && withdrawn.ids.has(id)) ?? [];
+  return { ...state, findings: [...state.findings, ...kept] };
 }
 
 function nextState(

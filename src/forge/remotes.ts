@@ -1,14 +1,8 @@
 // Works out which forge a git remote is on.
 import { lineOrNone } from "../git/output.js";
 import { git } from "../git/run.js";
-import {
-  type Environment,
-  FORGE_KINDS,
-  type ForgeKind,
-  isLoopback,
-  knownServers,
-  tokenFor,
-} from "./servers.js";
+import { isLoopback } from "../util/url.js";
+import { type Environment, FORGE_KINDS, type ForgeKind, knownServers, tokenFor } from "./servers.js";
 
 /** `repo` is a path such as "acme/shop". `kind` is missing where nothing tells it. */
 export type Remote = { name: string; isSsh: boolean; kind?: ForgeKind; server: string; repo: string };
@@ -48,8 +42,9 @@ export function parseRemote(name: string, address: string, env: Environment): Re
 }
 
 function guessKind(server: string, env: Environment): ForgeKind | undefined {
+  const url = new URL(server);
   const kinds = FORGE_KINDS.filter((kind) =>
-    isLoopback(server) ? tokenFor({ kind, server }, env) : HOST_NAMES[kind].test(new URL(server).hostname),
+    isLoopback(url) ? tokenFor({ kind, server }, env) : HOST_NAMES[kind].test(url.hostname),
   );
   return kinds.length === 1 ? kinds[0] : undefined;
 }

@@ -6,13 +6,13 @@ import { SEVERITIES } from "../review/types.js";
 import { codeBlock, fenced, holdsCommand } from "../util/inert-markdown.js";
 import { paragraphs, plural } from "../util/text.js";
 import type { Forge, PullRun } from "./forge.js";
-import { bytesOf, codeSpan, fitting, inert, inertLine, markdownLink } from "./markdown.js";
+import { bytesOf, codeSpan, escapeLine, escapeParagraphs, joinWithin, markdownLink } from "./markdown.js";
 import { marker } from "./markers.js";
 
 /** A folded proof's own tags and titles take less than this. */
 const FOLD_BYTES = 200;
 
-export const headline = ({ severity, title }: Finding) => `**${severity}:** ${inertLine(title)}`;
+export const headline = ({ severity, title }: Finding) => `**${severity}:** ${escapeLine(title)}`;
 
 type PlacedFinding = Extract<Finding, { inDiff: true }>;
 
@@ -22,12 +22,12 @@ export function inlineComment({ forge, pull }: PullRun, finding: PlacedFinding):
   const shown = block ? finding : { ...finding, suggestion: undefined };
   const start = paragraphs(
     `${marker("finding", id)}\n${headline(finding)}`,
-    inert(body, 20_000),
+    escapeParagraphs(body, 20_000),
     block,
     proofLineMarkdown(shown, pull.branch),
   );
   const end = paragraphs(
-    evidence && folded("Evidence", inert(evidence, 10_000)),
+    evidence && folded("Evidence", escapeParagraphs(evidence, 10_000)),
     `<sub>Found by ${codeSpan(agent)}, ${howChecked(finding)}.</sub>`,
   );
   return paragraphs(start, foldedProof(shown, forge.commentBytes - FOLD_BYTES - bytesOf(start + end)), end);
@@ -52,16 +52,16 @@ type CommentLinks = Map<string, string>;
 
 export function summary(run: PullRun, review: Review, bytes: number, links?: CommentLinks): string {
   const bullet = (item: string) => `- ${item}`;
-  const list = (items: string[]) => fitting(items.map(bullet), bytes * 0.06, run.fullReport);
+  const list = (items: string[]) => joinWithin(items.map(bullet), bytes * 0.06, run.fullReport);
   const section = (title: string, items: string[]) => items.length > 0 && `### ${title}\n\n${list(items)}`;
   const aside = (title: string, findings: Finding[] = []) =>
     findings.length > 0 && `### ${title}\n\n${findingList(run, findings, bytes * 0.15)}`;
-  const fixed = review.fixed.map(({ path, title }) => `${codeSpan(path)}: ${inertLine(title)}`);
-  const skipped = review.skipped.map(({ path, reason }) => `${codeSpan(path)}: ${inertLine(reason)}`);
-  const problems = section("Not reviewed", review.problems.map(inertLine));
+  const fixed = review.fixed.map(({ path, title }) => `${codeSpan(path)}: ${escapeLine(title)}`);
+  const skipped = review.skipped.map(({ path, reason }) => `${codeSpan(path)}: ${escapeLine(reason)}`);
+  const problems = section("Not reviewed", review.problems.map(escapeLine));
   const start = paragraphs(
     "## Mino review",
-    review.summary && inert(review.summary, bytes * 0.1),
+    review.summary && escapeParagraphs(review.summary, bytes * 0.1),
     verdict(review),
     problems,
   );
@@ -69,7 +69,7 @@ export function summary(run: PullRun, review: Review, bytes: number, links?: Com
     aside(QUESTIONS_TITLE, review.questions),
     aside(UNPROVED_TITLE, review.unproved),
     section("Fixed", fixed),
-    section("Notes", review.notes.map(inertLine)),
+    section("Notes", review.notes.map(escapeLine)),
     skipped.length > 0 && folded(`${plural(skipped.length, "file")} skipped`, list(skipped)),
     `<sub>Reviewed ${plural(review.reviewed.length, "file")} at ${run.pull.head}.</sub>`,
   );
@@ -116,7 +116,7 @@ function findingList(run: PullRun, findings: Finding[], bytes: number, links: Co
   const blocks = findings.map((finding, index) => {
     return paragraphs(headings[index], !links.has(finding.id) && details(finding, run.pull.branch, share));
   });
-  return fitting(blocks, bytes, run.fullReport, "\n\n");
+  return joinWithin(blocks, bytes, run.fullReport, "\n\n");
 }
 
 function details(finding: Finding, branch: string, bytes: number): string {
@@ -125,7 +125,7 @@ function details(finding: Finding, branch: string, bytes: number): string {
   const line = proofLineMarkdown(shown, branch);
   const room = bytes - bytesOf(line);
   if (room < 0) return "";
-  const text = paragraphs(room >= 100 && inert(finding.body, room), line);
+  const text = paragraphs(room >= 100 && escapeParagraphs(finding.body, room), line);
   const rest = bytes - bytesOf(text) - FOLD_BYTES;
   return paragraphs(text, rest > 0 && foldedProof(shown, rest));
 }
@@ -134,5 +134,5 @@ function heading({ forge, pull }: PullRun, finding: Finding, commentUrl?: string
   const { severity, title, path, line } = finding;
   const url = line === null ? undefined : (commentUrl ?? forge.lineUrl(pull.head, path, line));
   const place = url ? markdownLink(codeSpan(`${path}:${line}`), url) : codeSpan(path);
-  return `**${severity}** ${place} ${inertLine(title)} (${howChecked(finding)})`;
+  return `**${severity}** ${place} ${escapeLine(title)} (${howChecked(finding)})`;
 }

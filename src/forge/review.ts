@@ -4,7 +4,7 @@ import { messageOf } from "../util/errors.js";
 import { draftAnswers, type ThreadAnswer, warnUnanswered } from "./conversation.js";
 import { fetchChange, fetchCommits } from "./fetch.js";
 import type { Discussion, PullRun } from "./forge.js";
-import { isForbidden } from "./http.js";
+import { postedOrForbidden } from "./http.js";
 import { publish, readEarlierState, redactAll } from "./publish.js";
 import { openQuestions } from "./questions.js";
 import { waitingConversations } from "./replies.js";
@@ -52,9 +52,8 @@ export async function reviewPull(run: PullRun, reviewAll: boolean) {
     const now = await forge.readPull(pull.number);
     if (!now.isOpen) return "closed";
     if (now.head !== pull.head) return "overtaken";
-    return publish(run, { discussion, earlier, whole, shown, threads, answers, withdrawn, maxComments }).then(
-      () => "posted",
-      (error) => (isForbidden(error) ? "forbidden" : Promise.reject(error)),
+    return postedOrForbidden(
+      publish(run, { discussion, earlier, whole, shown, threads, answers, withdrawn, maxComments }),
     );
   }
   return { review: shown, post };

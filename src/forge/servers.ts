@@ -1,6 +1,6 @@
 // Knows which server is which forge, and where a token may go. It goes by the environment alone.
 import { MinoError } from "mino-sdk";
-import { isServiceUrl } from "../util/url.js";
+import { isLoopback, isServiceUrl } from "../util/url.js";
 
 export const FORGES = {
   github: { tokens: ["GITHUB_TOKEN", "GH_TOKEN"], host: "GH_HOST", home: "https://github.com" },
@@ -18,8 +18,6 @@ export const FORGE_KINDS = Object.keys(FORGES) as ForgeKind[];
 
 /** Makes the error for a setting, a remote or a URL that names no usable forge. */
 export const addressError = (message: string) => new MinoError("invalid_input", message);
-
-export const isLoopback = (url: string) => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
 
 /** Gitea and Forgejo set GitHub's variables too, with their own server and token in them. */
 const isGiteaJob = (env: Environment) => Boolean(env.GITEA_ACTIONS || env.FORGEJO_ACTIONS);
@@ -43,7 +41,7 @@ export function knownServers(env: Environment): ForgeServer[] {
 export function mayGetToken({ kind, server }: ForgeServer, env: Environment): boolean {
   const { origin } = new URL(server);
   const isSame = (known: ForgeServer) => known.kind === kind && new URL(known.server).origin === origin;
-  return isLoopback(server) || knownServers(env).some(isSame);
+  return isLoopback(new URL(server)) || knownServers(env).some(isSame);
 }
 
 /** Returns the token to send to this server, if there is one that may go there. */

@@ -2,7 +2,7 @@
 import type { Finding } from "mino-sdk/review";
 import { messageOf } from "../util/errors.js";
 import type { Discussion, PostedComment, PullRun, Thread } from "./forge.js";
-import { statusOf } from "./http.js";
+import { isUnsupported, statusOf } from "./http.js";
 import { marker, readMarker } from "./markers.js";
 
 const KINDS = ["finding", "fixed", "withdrawn"] as const;
@@ -78,7 +78,7 @@ export async function closeFinding(
   await comment.edit(`${marker(kind, id)}\n${notice}\n${comment.body.replace(/^.*/, "")}`);
   if (thread?.isResolved) return;
   await thread?.resolve?.().catch((error) => {
-    if ([404, 405].includes(statusOf(error))) return;
+    if (isUnsupported(error)) return;
     warn(`A finding's thread stays open. ${forge.advice.cannotResolve ?? messageOf(error)}`);
   });
 }

@@ -90,6 +90,21 @@ test("on a fork the next run answers, with no commands, and its gate already kno
   expect(pr.summary()).toMatch(/No open findings.*Withdrawn: Defect in BUG_a/s);
 });
 
+test("a withdrawal that the host refuses loses no finding", async () => {
+  const pr = await reviewed();
+  pr.roles.replier = says("You are right.", "wrong");
+  pr.reply("Are you sure?");
+  pr.hub.once("pulls/update-review-comment", () => {
+    throw new Refusal(422, "Refused");
+  });
+  expect((await pr.run()).log).toContain("A reply stays unanswered");
+  pr.roles.replier = says("It does fail.", "stands");
+
+  const { code, review } = await pr.run(GATE);
+
+  expect([code, review.findings.length, pr.hub.reviews.length]).toEqual([1, 1, 1]);
+});
+
 test.runIf(needs("a sandbox", (await checkSandbox()).available))(
   "an answer can run commands, after the set-up",
   async () => {

@@ -118,6 +118,17 @@ test.runIf(sandbox).each([
   expect(pr.anchors()).toEqual([["a.js", 1, "BUG_a"]]);
 });
 
+test.runIf(sandbox)("a prompt that a comment on a fork's pull request starts runs no command", async () => {
+  const pr = await pullRequest();
+  pr.hub.pull.fork = true;
+  const calls = [{ tool: "bash", input: { command: "echo ran" } }];
+  pr.roles.other = ({ messages }) => (messages.at(-1).role === "tool" ? messages.at(-1).text : { calls });
+
+  const { outputs } = await pr.comment("Try it.", { prompt: "Run the tests." });
+
+  expect(outputs.text).toContain("This run allows no commands.");
+});
+
 test("a prompt works in the workspace, and needs nothing of GitHub on a trusted event", async () => {
   const pr = await pullRequest();
   const calls = [

@@ -1,12 +1,12 @@
 // This file carries out `mino review --pr` and `--post`.
 import { type Review, review } from "mino-sdk/review";
-import { basicCredentials } from "../../forge/adapter.js";
 import { connectForge, fetchSource } from "../../forge/connect.js";
 import { fetchChange } from "../../forge/fetch.js";
 import type { PullRun } from "../../forge/forge.js";
 import { statusOf } from "../../forge/http.js";
 import { locatePull, type PullAddress, readEvent } from "../../forge/locate.js";
 import { redactAll } from "../../forge/publish.js";
+import { MODEL_KEY_VARIABLES, redactor } from "../../forge/redact.js";
 import { readRemotes } from "../../forge/remotes.js";
 import { reviewPull } from "../../forge/review.js";
 import { FORGES, mayGetToken, tokenFor } from "../../forge/servers.js";
@@ -26,8 +26,6 @@ export type PullFlags = { pr?: string | true; post?: boolean };
 export type Reviewed = { review: Review; branch?: string; finish?(): Promise<void> };
 
 const MAX_COMMENTS = 20;
-/** Local services take a stand-in key such as "none", and removing that would garble the text. */
-const SHORTEST_SECRET = 8;
 
 const warn = (message: string) => note(oneLine(message, 2000), "yellow");
 
@@ -45,7 +43,7 @@ export async function reviewRequest(
   if (flags.post && !hasToken) throw usageError(`--post needs a token. ${tokenAdvice(address)}`);
   if (!(await lineOrNone(git(["rev-parse", "--git-dir"], { cwd, signal }))))
     throw usageError(`Git finds no repository in ${cwd}. Run this in a clone of ${address.repo}.`);
-  const redact = await redactor(flags);
+  const redact = await redactorFor(flags);
   if (
     [options.setup ?? "", ...Object.values(options.sandbox?.env ?? {})].some((text) => redact(text) !== text)
   )
@@ -101,15 +99,14 @@ function tokenAdvice(address: PullAddress): string {
 }
 
 /** Returns a function that takes the model's key and every forge's token out of a text. */
-async function redactor(flags: Flags): Promise<(text: string) => string> {
+async function redactorFor(flags: Flags): Promise<(text: string) => string> {
   const read = (name: string) => process.env[name]?.trim() || [];
   const tokens = [...Object.values(FORGES).flatMap((forge) => forge.tokens), "CI_JOB_TOKEN"].flatMap(read);
-  const keys = ["MINO_API_KEY", "OPENAI_API_KEY", "ANTHROPIC_API_KEY"].flatMap(read);
   const { api_key = "", headers = {} } = await readConfig();
   const typed = (flags.header ?? []).flatMap((line) => parseHeader(line)?.[1] ?? []);
-  // A header may carry a key, after a word such as "Bearer".
-  const inHeaders = [...Object.values(headers), ...typed].map((value) => value.replace(/^\w+ /, ""));
-  const secrets = [...tokens.map(basicCredentials), ...tokens, ...keys, api_key, ...inHeaders];
-  const long = secrets.filter((secret) => secret.length >= SHORTEST_SECRET);
-  return (text) => long.reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text);
+  return redactor({
+    tokens,
+    modelKeys: [...MODEL_KEY_VARIABLES.flatMap(read), api_key],
+    headerValues: [...Object.values(headers), ...typed],
+  });
 }

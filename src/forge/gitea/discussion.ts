@@ -1,7 +1,7 @@
 import { firstLine } from "../../util/text.js";
 import { createOnce } from "../comments.js";
 import type { Discussion, PostedComment, Reply, Thread } from "../forge.js";
-import { type Api, ForgeError, statusOf } from "../http.js";
+import { type Api, ForgeError, isUnsupported } from "../http.js";
 import {
   type Authored,
   type CodeComment,
@@ -14,8 +14,6 @@ type NewComment = { path: string; new_position: number; body: string };
 
 /** Gitea's accounts have no flag for a bot, so the name has to tell. */
 const BOT_NAMES = /(^|[-_.])bot$|^(renovate|dependabot)/i;
-
-const isMissing = (error: unknown) => [404, 405].includes(statusOf(error));
 
 /** `repository` is its path in the API. */
 export async function openDiscussion(api: Api, repository: string, number: number): Promise<Discussion> {
@@ -66,13 +64,13 @@ export async function openDiscussion(api: Api, repository: string, number: numbe
     return api
       .send("POST", `${pull}/comments/${id}/replies`, { body })
       .catch((error) =>
-        isMissing(error)
+        isUnsupported(error)
           ? api.send("POST", `${pull}/reviews/${review.id}/comments`, comment)
           : Promise.reject(error),
       )
       .catch((error) =>
         // After a push, that number may be another line's.
-        isMissing(error) && !review.stale
+        isUnsupported(error) && !review.stale
           ? addReview(review.commit_id, "", [comment])
           : Promise.reject(error),
       );

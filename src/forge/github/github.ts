@@ -1,4 +1,4 @@
-import { gitCredentials } from "../adapter.js";
+import { encodePath, gitCredentials } from "../adapter.js";
 import type { Forge, PullRequest } from "../forge.js";
 import { statusOf } from "../http.js";
 import { connect, type GitHubOptions } from "./client.js";
@@ -34,10 +34,8 @@ export function githubForge(options: GitHubOptions): Forge {
     // GitHub takes 65,536 characters.
     commentBytes: 64_000,
     suggestionFence: () => "suggestion",
-    lineUrl(commit, path, line) {
-      const encoded = path.split("/").map(encodeURIComponent).join("/");
-      return `${urls.server}/${repo.owner}/${repo.repo}/blob/${commit}/${encoded}#L${line}`;
-    },
+    lineUrl: (commit, path, line) =>
+      `${urls.server}/${repo.owner}/${repo.repo}/blob/${commit}/${encodePath(path)}#L${line}`,
     hasWriteAccess: (login) =>
       github.rest.get<{ permission: string }>(`/collaborators/${encodeURIComponent(login)}/permission`).then(
         ({ permission }) => ["admin", "write"].includes(permission),
