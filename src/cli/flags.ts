@@ -68,6 +68,7 @@ export function addLimitFlags(command: Command): Command {
     .option("--max-cost <dollars>", "the most US dollars in all", amountOfDollars);
 }
 
+/** These flags widen what commands in the sandbox may reach. */
 function addAccessFlags(command: Command): Command {
   return command
     .option("--allow-host <host>", "let commands reach this host (repeatable)", collectNames)
@@ -75,7 +76,7 @@ function addAccessFlags(command: Command): Command {
     .option("--readable <dir>", "let commands read this folder (repeatable)", collect);
 }
 
-export function addBenchFlags(command: Command): Command {
+export function addAccessAndSetupFlags(command: Command): Command {
   return addAccessFlags(command).option(
     "--setup <command>",
     "install dependencies with this, in the sandbox",
@@ -98,7 +99,7 @@ export function addSessionFlags(command: Command): Command {
 }
 
 /** A flag may stand before the command's name, if that command takes it. */
-export function handDownFlags(parent: Command, command: Command): void {
+export function copyFlagsToSubcommand(parent: Command, command: Command): void {
   for (const option of parent.options) {
     const name = option.attributeName();
     const value: unknown = parent.getOptionValue(name);

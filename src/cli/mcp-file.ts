@@ -1,4 +1,4 @@
-// <home>/mcp.json, in the shape that other MCP clients use.
+// Reads and saves mcp.json in the Mino home, which has the shape that other MCP clients use.
 import { join } from "node:path";
 import type { McpServer } from "mino-sdk";
 import { z } from "zod";

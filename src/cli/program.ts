@@ -4,7 +4,7 @@ import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { collectAllowed } from "./allow.js";
 import {
-  addBenchFlags,
+  addAccessAndSetupFlags,
   addCatalogFlags,
   addLimitFlags,
   addModelFlags,
@@ -12,9 +12,9 @@ import {
   addSessionFlags,
   collect,
   collectNames,
+  copyFlagsToSubcommand,
   count,
   examples,
-  handDownFlags,
 } from "./flags.js";
 
 export const mino = new Command("mino")
@@ -39,7 +39,7 @@ addSessionFlags(mino)
     "after",
     examples("mino", "mino --continue", 'mino run "Where is the parser tested?"', "mino review"),
   )
-  .hook("preSubcommand", handDownFlags)
+  .hook("preSubcommand", copyFlagsToSubcommand)
   .action(async ([word], flags) => {
     if (word) mino.error(`error: unknown command ${JSON.stringify(word)}. To ask a question, use mino run.`);
     await (await import("./chat/chat.js")).chat(flags);
@@ -73,7 +73,7 @@ addSessionFlags(mino.command("run"))
 /** These flags of `mino review` choose or alter a change in the project, which a pull request is not. */
 const LOCAL_CHANGE = ["base", "head", "staged", "fix"];
 
-addBenchFlags(addLimitFlags(addModelFlags(addProjectFlags(mino.command("review")))))
+addAccessAndSetupFlags(addLimitFlags(addModelFlags(addProjectFlags(mino.command("review")))))
   .summary("review a change")
   .description("Review a change: explore it, look for defects, then try to prove each one.")
   .option("--base <ref>", "compare with this (default: the default branch)")
@@ -130,7 +130,7 @@ const acp = addSessionFlags(mino.command("acp"))
 // The editor chooses the project and the session.
 for (const option of acp.options) option.hideHelp(["cwd", "resume", "continue"].includes(option.name()));
 
-addBenchFlags(mino.command("sandbox"))
+addAccessAndSetupFlags(mino.command("sandbox"))
   .summary("run a command as a review would")
   .description("Run a command as a review would, on a private view of the project, and exit with its code.")
   .argument("<command...>", "a line of bash, or -- and a program with its arguments")
@@ -159,7 +159,7 @@ mino
   .addHelpText("after", examples("mino sessions --cwd .", "mino sessions 5d0e | less"))
   .action(async (id, flags) => (await import("./commands/sessions.js")).sessions(id, flags));
 
-const evals = addBenchFlags(addLimitFlags(addModelFlags(mino.command("eval"))))
+const evals = addAccessAndSetupFlags(addLimitFlags(addModelFlags(mino.command("eval"))))
   .summary("run eval cases")
   .description("Run eval cases, each in a fresh temporary project. Exits 1 if any run fails.")
   .argument("[path]", "a YAML case, or a folder of them", "evals")
@@ -176,12 +176,12 @@ const evals = addBenchFlags(addLimitFlags(addModelFlags(mino.command("eval"))))
       "mino eval --live --runs 1 evals/review",
     ),
   )
-  .hook("preSubcommand", handDownFlags)
+  .hook("preSubcommand", copyFlagsToSubcommand)
   .action(async (path, flags) => (await import("./eval/eval.js")).evaluate(path, flags));
 
 // A folder of cases may be named "mine" too, and only mining takes --test.
 if (!existsSync("mine") || process.argv.some((word) => /^--(test|help)(=|$)/.test(word))) {
-  addBenchFlags(evals.command("mine"))
+  addAccessAndSetupFlags(evals.command("mine"))
     .summary("make review cases from this repository's fixes")
     .description("Make review cases from the commits whose tests fail without their code. It asks no model.")
     .requiredOption("--test <command>", 'runs the tests; "$@" is the test files that a commit changed')

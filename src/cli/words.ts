@@ -7,8 +7,6 @@ import { dollars } from "../util/dollars.js";
 import { plural } from "../util/text.js";
 import { oneLine } from "./terminal.js";
 
-export { plural };
-
 const number = (value: number) => value.toLocaleString("en-US");
 
 const tokenCount = (count: number) => `${number(count)} token${count === 1 ? "" : "s"}`;

@@ -29,7 +29,7 @@ function roleFile({ prompt = "", ...frontMatter }: AgentDefinition): string {
   return `---\n${stringify(frontMatter, { lineWidth: 0 })}---\n${prompt.trim()}\n`;
 }
 
-/** False if the file is there already. */
+/** Returns false if the file is there already. */
 function create(cwd: string, name: string, text: string): boolean {
   const path = join(cwd, name);
   if (lstatSync(path, { throwIfNoEntry: false })) {

@@ -1,10 +1,10 @@
 import { mcpLogin, mcpLogout } from "mino-sdk";
+import { plural } from "../../util/text.js";
 import { openInBrowser } from "../browser.js";
 import { interruption, usageError } from "../exit.js";
 import { mcpPath, readServers, type ServerEntry, saveServers, toServer } from "../mcp-file.js";
 import { note } from "../progress.js";
 import { oneLine, paint, print, safe } from "../terminal.js";
-import { plural } from "../words.js";
 
 interface AddFlags {
   env?: string[];

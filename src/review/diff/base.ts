@@ -8,7 +8,7 @@ import { MinoError } from "../../sdk/core/errors.js";
 /** The first row with a branch that exists decides. */
 const DEFAULT_BASES = [["refs/remotes/origin/HEAD"], ["main", "origin/main"], ["master", "origin/master"]];
 
-/** Nothing before the first commit, when every file of the working tree is new. */
+/** Returns undefined before the first commit, when every file of the working tree is new. */
 export async function findBase(
   repository: Repository,
   { base, head }: { base?: string; head?: string } = {},
@@ -29,7 +29,7 @@ export async function findBase(
   throw new MinoError("git_failed", `${message} Name one as the base.`);
 }
 
-/** The commits of those names that have one, from a single git process. */
+/** Maps each name that is a commit to its id, with a single git process. */
 async function findCommits(git: Git, names: string[]): Promise<Map<string, string>> {
   const input = names.map((name) => `${name}^{commit}\n`).join("");
   const answers = (await git(["cat-file", "--batch-check=%(objectname)"], { input })).toString().split("\n");

@@ -17,7 +17,7 @@ export interface Change {
   mergeBase: string;
   /** Every changed file, by its path in the head. */
   files: Map<string, ChangedFile>;
-  /** Those that a model may be shown, and the others. */
+  /** A model may be shown these files. The others are in `skipped`. */
   shown: ChangedFile[];
   skipped: Review["skipped"];
   /** A file of the head. There are no lines in one that is absent, binary or protected. */

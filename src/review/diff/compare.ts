@@ -14,7 +14,7 @@ export function compareTexts(before: string, after: string): Hunk[] {
   return [hunkOf([...rows("-", before), ...rows("+", after)], 1, 1)];
 }
 
-/** Compares the cells alone. Each line has the number of the file's line that holds it. Nothing for broken JSON. */
+/** Compares the cells alone. Each line has the number of the file's line that holds it. Broken JSON gives undefined. */
 export function compareNotebooks(before: string, after: string): Hunk[] | undefined {
   const [old, now] = [cellLines(before), cellLines(after)];
   if (!old || !now) return undefined;

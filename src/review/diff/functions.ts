@@ -64,7 +64,7 @@ function capped([first, last]: Range, line: number): Range {
   return [from, Math.min(last, from + MAX_LINES - 1)];
 }
 
-/** The outermost function that can be shown whole, else the innermost. */
+/** Returns the outermost function that can be shown whole, or else the innermost. */
 function functionAround(changed: DiffLine, lines: readonly string[], depths: number[]): Range | undefined {
   const found: Range[] = [];
   // A removed line is not among `lines`, so the search starts above its place, at its own depth.

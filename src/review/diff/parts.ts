@@ -18,7 +18,7 @@ const MAX_LINE_BYTES = 4000;
 const TEST_AFFIX = /^test_|(_test|_spec|Tests?)$/;
 const STATUS_WORDS: Record<string, string> = { A: "added", D: "deleted" };
 
-/** A quarter of the context, which leaves room for the rest of the task and for what the role reads. */
+/** A part takes a quarter of the context, which leaves room for the rest of the task and for what the role reads. */
 export function partBytes(contextWindow: number): number {
   return Math.min(MAX_PART_BYTES, Math.floor((inputBudget(contextWindow) * BYTES_PER_TOKEN) / 4));
 }
@@ -33,7 +33,7 @@ export function packParts(files: readonly ChangedFile[], bytes: number): Part[] 
   return fill(units, sizeOf, bytes).map((part) => part.flat());
 }
 
-/** In git's order, which is by path. */
+/** Groups each test with the file that it is named after. The groups keep git's order, which is by path. */
 function relatedGroups(files: readonly ChangedFile[]): ChangedFile[][] {
   const stemOf = ({ path }: ChangedFile) => posix.basename(path).split(".", 1).join().replace(TEST_AFFIX, "");
   const subjects = new Map(files.filter((file) => !isTest(file.path)).map((file) => [stemOf(file), file]));
@@ -42,7 +42,7 @@ function relatedGroups(files: readonly ChangedFile[]): ChangedFile[][] {
   return [...groups.values()].filter((group) => group.length > 0);
 }
 
-/** One piece, unless the file is too large: then it is cut between hunks, or failing that between lines. */
+/** A file is one piece, unless it is too large: then it is cut between hunks, or failing that between lines. */
 export function piecesOf(file: ChangedFile, bytes: number): Piece[] {
   const { remark, areMixed } = lineEndsOf(viewOf(file).flat());
   const heading = headingOf(file, remark);

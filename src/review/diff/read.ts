@@ -9,7 +9,7 @@ export interface ChangedFile extends RawChange {
   content: "text" | "binary" | "garbled" | "oversized" | "unread";
   /** The larger of its two versions, in bytes. */
   size: number;
-  /** As a forge shows them, so a comment can sit on their lines. */
+  /** These are the hunks that a forge shows, so a comment can sit on their lines. */
   hunks: Hunk[];
   /** What a model reads, if that is not `hunks`. */
   view?: Hunk[];
@@ -33,7 +33,7 @@ export interface DiffLine {
 
 export const MAX_DIFF_MIB = 4;
 export const MAX_DIFF_BYTES = MAX_DIFF_MIB * 2 ** 20;
-/** More than the most parts of the largest size can hold. */
+/** No review has room for more diff than this, so no more is kept in memory. */
 export const MAX_TOTAL_MIB = 5;
 
 const FILE_START = "\ndiff --git ";

@@ -54,7 +54,7 @@ export function reasonByContent(file: ChangedFile): string | undefined {
   return isLfsPointer(file) ? "Git LFS pointer" : undefined;
 }
 
-/** By its lines only if all are new: one long line must not hide an edit to an ordinary file. */
+/** Judges by line length only if every line is new: one long line must not hide an edit to an ordinary file. */
 function isMinified(file: ChangedFile): boolean {
   if (!/\.([cm]?js|css)$/.test(file.path)) return false;
   const lines = file.hunks.flat();

@@ -1,4 +1,4 @@
-// A proof as inert Markdown, for the SDK's report and for comments.
+// Writes a proof as escaped Markdown, for the SDK's report and for comments.
 import { codeBlock, codeSpan, inline } from "../../util/inert-markdown.js";
 import { ellipsize, paragraphs } from "../../util/text.js";
 import type { Finding } from "../types.js";
@@ -9,7 +9,7 @@ export function folded(title: string, markdown: string): string {
   return `<details><summary>${title}</summary>\n\n${markdown}\n\n</details>`;
 }
 
-/** Empty if no proof was tried. `base` names the merge base. */
+/** The line is empty if no proof was tried. `base` names the merge base. */
 export function proofLineMarkdown(finding: Finding, base: string): string {
   const line = proofLine(finding, codeSpan(ellipsize(base, 100))) ?? "";
   return finding.proof ? line : inline(ellipsize(line, 500));

@@ -1,4 +1,4 @@
-// A git patch as the `artifactChanges` of a SARIF fix.
+// Turns a git patch into the `artifactChanges` of a SARIF fix.
 import type { StructuredPatchHunk } from "diff";
 import { parsePatch } from "diff/lib/patch/parse.js";
 
@@ -14,7 +14,7 @@ export function artifactChanges(patch: string) {
   }));
 }
 
-/** One for each run of changed lines. A region ends before its `endColumn`, so an empty one inserts. */
+/** Makes one replacement for each run of changed lines. A region ends before its `endColumn`, so an empty one inserts. */
 function replacementsOf({ oldStart, lines }: StructuredPatchHunk) {
   const replacements: ReturnType<typeof emptyReplacement>[] = [];
   let line = oldStart;

@@ -2,7 +2,10 @@ import { basename } from "node:path";
 import type { AgentDefinition, Session } from "../../sdk/index.js";
 import { builtinAgents } from "./builtin.js";
 
-/** A broken role file keeps its name, or the built-in role might bring tools that its author left out. */
+/**
+ * Returns the built-in roles that the project does not replace. A broken role file replaces one too,
+ * since the built-in role might bring tools that the file's author left out.
+ */
 export function offeredBuiltins({ agents, skipped }: Pick<Session, "agents" | "skipped">): AgentDefinition[] {
   const taken = new Set([
     ...agents.map(({ name }) => name),

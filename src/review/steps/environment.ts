@@ -6,7 +6,7 @@ const PROGRAMS =
   "node npm pnpm yarn bun deno python3 pip uv poetry pytest cargo go java mvn gradle cc make cmake ruby bundle php dotnet";
 const MAX_NAMES = 20;
 
-/** What can run in this review, and what was left out, so that no role has to find that out for itself. */
+/** Says what can run in this review and what was left out, so that no role spends requests on finding out. */
 export async function describeEnvironment({
   whyNoCommands,
   revisions,
@@ -21,8 +21,8 @@ export async function describeEnvironment({
   const { hosts } = settings.sandbox;
   return [
     `On PATH: ${programs.join(", ") || "no usual toolchain"}.`,
-    `Installed packages and build output, which may be from another revision: ${listed([...kept.keys()])}.`,
-    `Ignored files that are left out: ${listed(leftOut.filter((path) => !path.endsWith("__pycache__")))}.`,
+    `Installed packages and build output, which may be from another revision: ${listFirstPaths([...kept.keys()])}.`,
+    `Ignored files that are left out: ${listFirstPaths(leftOut.filter((path) => !path.endsWith("__pycache__")))}.`,
     settings.setup
       ? `Run already, before any command or script: ${JSON.stringify(settings.setup)}.`
       : "Nothing has been installed or built for this revision.",
@@ -30,7 +30,7 @@ export async function describeEnvironment({
   ];
 }
 
-function listed(paths: string[]): string {
+function listFirstPaths(paths: string[]): string {
   const names = paths.slice(0, MAX_NAMES).map((path) => JSON.stringify(path));
   return (
     (names.join(", ") || "none") + (paths.length > MAX_NAMES ? ` and ${paths.length - MAX_NAMES} more` : "")

@@ -33,7 +33,7 @@ const isRepeat = (a: Finding, b: Finding) => isSameDefect(a, b) && saysTheSame(a
 /** A script speaks for one point. Joined with another, its passing would close both. */
 const canJoin = (a: Finding, b: Finding) => isRepeat(a, b) || (isSameDefect(a, b) && !a.proof && !b.proof);
 
-/** The more severe one speaks. If the other makes a different point, that is added to the body. */
+/** Keeps the more severe one. If the other makes a different point, that is added to the body. */
 function join(a: Finding, b: Finding): Finding {
   const [first, second] = compareStanding(a, b) <= 0 ? [a, b] : [b, a];
   if (saysTheSame(first, second))
@@ -56,7 +56,7 @@ function merge(findings: readonly Finding[], belongTogether: typeof canJoin): Fi
 /** Different points on one line stay apart until each has had its own verdict. */
 export const withoutRepeats = (findings: readonly Finding[]) => merge(findings, isRepeat);
 
-/** The final lists. An earlier finding that is still open keeps its id, which nothing else may have. */
+/** Makes the review's final lists. An earlier finding that is still open keeps its id, which nothing else may have. */
 export function settle(earlier: Judged[], fresh: Judged[]) {
   const those = (judged: Judged[], outcome: Judged["outcome"]) =>
     judged.filter((each) => each.outcome === outcome).map(({ finding }) => finding);

@@ -27,7 +27,7 @@ export class TaskRunner {
 
   constructor(private readonly review: OpenChange) {}
 
-  /** Runs a task on a bench of its own. Nothing if it fails. */
+  /** Runs a task on a bench of its own. Returns undefined if it fails. */
   async run<T = undefined>({ agent, prompt, subject, optional, output, checkAnswer }: ReviewTask<T>) {
     const { session, revisions, settings } = this.review;
     const { signal } = settings;
@@ -47,7 +47,7 @@ export class TaskRunner {
   }
 }
 
-/** One sentence for all the tasks of a role that failed alike. */
+/** Writes one sentence for all the tasks of a role that failed alike. */
 export function describeFailures(failures: readonly Failure[]): string[] {
   const groups = new Map<string, { agent: string; message: string; subjects: string[] }>();
   for (const { agent, subject, error } of failures) {

@@ -14,7 +14,7 @@ export interface Checkout extends AsyncDisposable, Snapshot {
 }
 
 /** Without a commit, the working tree counts, untracked files included; or with `staged`, the index. */
-export interface Revision {
+export interface CheckoutSource {
   commit?: string;
   staged?: boolean;
 }
@@ -22,7 +22,7 @@ export interface Revision {
 export async function checkOut(
   repository: Repository,
   { home, inReview }: Workspace,
-  revision: Revision = {},
+  revision: CheckoutSource = {},
 ): Promise<Checkout> {
   const scratch = await createScratch();
   try {

@@ -3,7 +3,7 @@ import { parentsOf } from "../../util/paths.js";
 import type { SandboxSettings } from "../sandbox/options.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { Bench } from "./bench.js";
-import { checkOut, type Revision } from "./checkout.js";
+import { type CheckoutSource, checkOut } from "./checkout.js";
 import { patchSince } from "./patch.js";
 import type { Repository } from "./repository.js";
 import { BenchSite } from "./site.js";
@@ -25,7 +25,7 @@ export async function isolate(
   repository: Repository,
   project: Workspace,
   sandbox: SandboxSettings,
-  revision?: Revision,
+  revision?: CheckoutSource,
 ): Promise<IsolatedCopy> {
   const checkout = await checkOut(repository, project, revision);
   const { files, store, commit } = checkout;

@@ -24,7 +24,7 @@ export interface SortedChange {
   tests: ChangedFile[];
 }
 
-/** Newest first. A merge or a first commit has no one change to review, so it is left out. */
+/** Lists the newest first. A merge or a first commit has no one change to review, so it is left out. */
 export async function listCommits(run: Git, head: string): Promise<Commit[]> {
   const selection = ["--date-order", "--min-parents=1", "--max-parents=1", `--max-count=${MAX_COMMITS}`];
   return fieldsOf(await run(["log", "-z", "--format=%H %s", ...selection, head, "--"])).map((line) => ({
@@ -54,7 +54,7 @@ export function testsToRun({ tests }: SortedChange): string[] {
   return named.length > 0 ? named : paths;
 }
 
-/** A renamed file has two. */
+/** Returns the files' paths, of which a renamed file has two. */
 export function pathsOf(files: readonly ChangedFile[]): string[] {
   return [...new Set(files.flatMap(({ oldPath, path }) => [oldPath, path]))];
 }

@@ -22,7 +22,7 @@ interface MinerOptions {
 }
 
 export class Miner {
-  /** By name. */
+  /** Holds the cases by their names. */
   readonly cases = new Map<string, MinedCase>();
   /** These commits are fixes, fail their tests or wrote a line that a fix touched, so none is taken as clean. */
   readonly #involved = new Set<string>();
