@@ -13,6 +13,7 @@ const SDK = [
   "agent/",
   "subagents/",
   "session/",
+  "loaded-on-use.ts",
   "index.ts",
   "testing/",
   "postgres/",

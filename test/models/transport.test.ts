@@ -186,3 +186,27 @@ test("a kept connection that the service has closed costs no retry, and a new on
   closesAll = true;
   await expect(respond(model)).rejects.toThrow("socket hang up");
 });
+
+test("an abort whose reason looks like a closed connection sends nothing again", async () => {
+  const controller = new AbortController();
+  let requests = 0;
+  const server = createServer((_, response) => {
+    if (requests++ === 1) controller.abort(Object.assign(new Error("Gone."), { code: "ECONNRESET" }));
+    else response.end(JSON.stringify({ choices: [{ message: { content: "Hi." } }] }));
+  }).listen(0, "127.0.0.1");
+  onTestFinished(() => void server.close().closeAllConnections());
+  await once(server, "listening");
+  const model = openaiModel({ model: "m", baseURL: `http://127.0.0.1:${server.address().port}` });
+
+  await respond(model);
+  await expect(respond(model, { signal: controller.signal })).rejects.toMatchObject({ code: "cancelled" });
+  expect([(await respond(model)).text, requests]).toEqual(["Hi.", 3]);
+});
+
+test("a stream that opens with a byte-order mark loses nothing", async () => {
+  const events = `\ufeffdata: ${JSON.stringify(chunk({ content: "Hi." }))}\n\ndata: [DONE]\n\n`;
+  const fetch = async () =>
+    new Response(Buffer.from(events), { headers: { "content-type": "text/event-stream" } });
+
+  expect((await respond(openaiModel({ model: "m", fetch }))).text).toBe("Hi.");
+});

@@ -27,7 +27,9 @@ export function matcher(given: readonly string[]): (name: string) => boolean {
 /** Approves tools whose name matches a glob, except a command that would run unconfined. */
 export function allowTools(...names: string[]): StockPolicy {
   const matches = matcher(checkOptions(globs, names, "allowTools"));
-  return neverWaits<StockPolicy>(({ tool, sandboxed }) => (matches(tool) && (tool !== "bash" || sandboxed)) || undefined);
+  return neverWaits<StockPolicy>(
+    ({ tool, sandboxed }) => (matches(tool) && (tool !== "bash" || sandboxed)) || undefined,
+  );
 }
 
 /** Approves `write_file` and `edit_file` on paths that match a glob. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { APIS } from "../../../util/model-settings.js";
+import { APIS, EFFORTS } from "../../../util/model-settings.js";
 import { callable } from "../../check.js";
 import type { Price } from "../../core/usage.js";
 import { priceOption } from "../price-option.js";
@@ -57,11 +57,7 @@ export const modelOptions = z.strictObject({
   api: api.optional(),
   contextWindow: z.int().positive().optional(),
   price: priceOption.optional(),
-  effort: z
-    .string()
-    .toLowerCase()
-    .pipe(z.enum(["none", "low", "medium", "high", "xhigh", "max"]))
-    .optional(),
+  effort: z.string().toLowerCase().pipe(z.enum(EFFORTS)).optional(),
   maxOutputTokens: z.int().positive().optional(),
   headers: z.record(headerName, headerValue).default({}),
   body: z.looseObject({ messages: reserved, input: reserved, tools: reserved }).default({}),

@@ -63,8 +63,8 @@ function nodeTransport(url: URL): Transport {
       // An error after the response has begun also reaches its body.
       sent.on("error", (error) => {
         // The service closed a kept connection just as it was taken up. llama.cpp does so after every stream.
-        if (!answered && sent.reusedSocket && hasCode(error, "ECONNRESET", "EPIPE"))
-          resolve(send(post, route));
+        const wasStale = !answered && sent.reusedSocket && hasCode(error, "ECONNRESET", "EPIPE");
+        if (wasStale && !signal.aborted) resolve(send(post, route));
         else reject(error);
       });
       // This costs a request far less than Node's own `signal` option does.
