@@ -1,17 +1,15 @@
 import { abortable } from "../../util/abort.js";
 import type { Callbacks } from "../../util/callbacks.js";
 import type { Turn } from "../agent/turn.js";
-import type { Catalogs } from "../catalog/entries.js";
 import { MinoError } from "../core/errors.js";
-import type { SessionLogs } from "../log/session-logs.js";
 import { SUBMIT_RESULT } from "../log/turn-state.js";
 import { matcher } from "../permissions/policies.js";
 import type { AgentTool } from "../tools/agent-tool.js";
 import { customTool } from "../tools/custom.js";
 import type { McpTools } from "../tools/mcp/connect.js";
 import { skillViewTool } from "../tools/skill-view.js";
-import type { Workspace } from "../workspace/workspace.js";
 import type { CheckedOptions } from "./options.js";
+import type { ProjectContext } from "./project-tools.js";
 
 const PROJECT_TOOLS = ["read_file", "list_files", "search_files", "write_file", "edit_file", "bash"];
 
@@ -44,15 +42,10 @@ export function refuseReservedNames({ tools }: CheckedOptions): void {
   throw new MinoError("invalid_options", message);
 }
 
-export interface ToolboxContext {
-  workspace: Workspace;
-  catalogs: Catalogs;
-  callbacks: Callbacks;
-  notice(message: string): void;
-  logs: SessionLogs;
-}
-
-export async function openToolbox(options: CheckedOptions, context: ToolboxContext): Promise<Toolbox> {
+export async function openToolbox(
+  options: CheckedOptions,
+  context: ProjectContext & { callbacks: Callbacks },
+): Promise<Toolbox> {
   const { sandbox, memory, persist, home, allowedTools, mcpServers: servers = {} } = options;
   const { workspace, catalogs, callbacks, notice } = context;
   const allows = allowedTools ? matcher(allowedTools) : () => true;
