@@ -26,5 +26,11 @@ export default {
     },
   },
   ignoreWorkspaces: ["dev/*"],
-  ignoreIssues: { "bench/compare/contenders/*": ["unlisted"] },
+  ignoreIssues: {
+    // The inferred type of another file's export names one of these.
+    "src/cli/eval/graders.ts": ["types"],
+    // These are loaded on use, in a way that knip does not follow.
+    "src/{review/diff/compare,sdk/sandbox/proxy/open}.ts": ["exports"],
+    "bench/compare/contenders/*": ["unlisted"],
+  },
 };

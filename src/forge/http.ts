@@ -10,7 +10,7 @@ const MAX_PAGES = 500;
 /** A limit that lasts longer fails the request, so that the run can still report what it has. */
 const MAX_WAIT_SECONDS = 900;
 
-export interface ApiOptions {
+interface ApiOptions {
   /** Errors call the host by this name. */
   name: string;
   /** Each path is added to this URL. */

@@ -7,7 +7,7 @@ import { retryForDescriptors, startProgram } from "../util/programs.js";
 import { ellipsize } from "../util/text.js";
 import { hostPath } from "./search-path.js";
 
-export class GitError extends Error {
+class GitError extends Error {
   readonly code = "git_failed";
 }
 

@@ -10,12 +10,14 @@ export function abortable<T>(work: T | PromiseLike<T>, signal: AbortSignal, grac
     };
     if (signal.aborted) stop();
     else signal.addEventListener("abort", stop);
-    Promise.resolve(work)
-      .then(resolve, reject)
-      .finally(() => {
+    const settling =
+      <Outcome>(settle: (outcome: Outcome) => void) =>
+      (outcome: Outcome) => {
         clearTimeout(timer);
         signal.removeEventListener("abort", stop);
-      });
+        settle(outcome);
+      };
+    Promise.resolve(work).then(settling<T>(resolve), settling(reject));
   });
 }
 
@@ -26,7 +28,7 @@ export function abortable<T>(work: T | PromiseLike<T>, signal: AbortSignal, grac
 export function linkedController(...parents: (AbortSignal | undefined)[]): AbortController & Disposable {
   const controller = new AbortController();
   // A whole batch listens to one signal, and Node would print a warning from the eleventh on.
-  setMaxListeners(Infinity, controller.signal, ...parents.flatMap((parent) => parent ?? []));
+  setMaxListeners(Infinity, controller.signal, ...parents.filter((parent) => parent !== undefined));
   const follow = () => controller.abort(parents.find((parent) => parent?.aborted)?.reason);
   for (const parent of parents) {
     if (parent?.aborted) follow();

@@ -54,20 +54,29 @@ const keywords: () => z.ZodType = once(() => {
 });
 
 /** It is built on first use, since most runs are given no JSON Schema. */
-export const checkableJsonSchema = once(() =>
-  z.record(z.string(), z.json(), EXPECTED).superRefine((schema, context) => {
+export const jsonSchemaToParser = once(() =>
+  z.looseObject({}, EXPECTED).transform((schema, context) => {
     const { error } = keywords().safeParse(schema, { jitless: true });
     for (const { path, message } of error?.issues ?? []) context.addIssue({ code: "custom", path, message });
-    if (error) return;
-    if (!ESSENTIAL.some((keyword) => keyword in schema)) return context.addIssue(EXPECTED);
+    if (error) return z.NEVER;
     try {
-      z.toJSONSchema(toZod(schema), { io: "input" });
+      if (ESSENTIAL.some((keyword) => keyword in schema)) return toZod(schema);
+      context.addIssue(EXPECTED);
     } catch (cause) {
       context.addIssue(`Cannot use this schema. ${(cause as Error).message}`);
     }
+    return z.NEVER;
   }),
 );
 
-export function toZod(schema: Record<string, unknown>): z.ZodType {
+/** Takes JSON that can be used as a schema, and leaves it as it is. */
+export const checkableJsonSchema = once(() =>
+  z.record(z.string(), z.json(), EXPECTED).superRefine((schema, context) => {
+    for (const { path, message } of jsonSchemaToParser().safeParse(schema).error?.issues ?? [])
+      context.addIssue({ code: "custom", path, message });
+  }),
+);
+
+function toZod(schema: Record<string, unknown>): z.ZodType {
   return z.fromJSONSchema(schema, { defaultTarget: schema.definitions ? "draft-7" : "draft-2020-12" });
 }

@@ -1,7 +1,6 @@
-import type { Image } from "mino-sdk";
-import type { ZodType } from "zod";
+import { type Image, jsonSchema, type Schema } from "mino-sdk";
 import { imageTypeOf } from "../../util/image-type.js";
-import { checkableJsonSchema, toZod } from "../../util/json-schema.js";
+import { checkableJsonSchema } from "../../util/json-schema.js";
 import { usageError } from "../exit.js";
 import { MIB, parseJson, readBytes, readText } from "../files.js";
 import { note } from "../progress.js";
@@ -56,6 +55,6 @@ export async function readImage(path: string): Promise<Image> {
   return { mediaType, base64: bytes.toString("base64") };
 }
 
-export async function readSchema(path: string): Promise<ZodType> {
-  return toZod(parseJson(path, await readText(path), checkableJsonSchema()));
+export async function readSchema(path: string): Promise<Schema> {
+  return jsonSchema(parseJson(path, await readText(path), checkableJsonSchema()));
 }

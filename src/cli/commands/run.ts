@@ -1,3 +1,4 @@
+import type { Schema } from "mino-sdk";
 import {
   allowCommands,
   allowTools,
@@ -8,7 +9,6 @@ import {
   type SessionEvent,
   type SessionOptions,
 } from "mino-sdk";
-import type { ZodType } from "zod";
 import { hasCode, isToolLimit } from "../../util/errors.js";
 import type { Allowed } from "../allow.js";
 import { interruption, usageError } from "../exit.js";
@@ -30,7 +30,7 @@ interface RunFlags extends Flags {
   json?: boolean;
 }
 
-type TurnOptions = { signal: AbortSignal; output?: ZodType };
+type TurnOptions = { signal: AbortSignal; output?: Schema };
 
 export async function run(words: string[], flags: RunFlags): Promise<void> {
   if (flags.until?.trim() === "") throw usageError('--until needs a command, as in --until "npm test".');

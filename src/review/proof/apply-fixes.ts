@@ -12,7 +12,7 @@ import type { Finding, ProofRun } from "../types.js";
 import { Revisions } from "./revisions.js";
 import { runScript, toProofRun } from "./run-script.js";
 
-export type FixOutcome = { finding: Finding; patch: string } & (
+type FixOutcome = { finding: Finding; patch: string } & (
   | { applied: true; run: ProofRun }
   | { applied: false; reason: string }
 );

@@ -20,7 +20,7 @@ export function proofLine({ proof, suggestion, whyUnproved }: Finding, base: str
   return `Fails on this change${onBase}${withFix}.`;
 }
 
-export interface Exhibit {
+interface Exhibit {
   title: string;
   language: "bash" | "diff" | "text";
   text: string;

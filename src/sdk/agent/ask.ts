@@ -43,10 +43,10 @@ export function deliverInbox(log: Log): void {
 async function send(turn: Turn): Promise<CheckedResponse> {
   const { agent, scope, instructions, definitions: tools } = turn;
   const messages = scope.preface.concat(agent.log.state.messages);
-  let arrived = { text: "", reasoning: "" };
+  const [text, reasoning]: [string[], string[]] = [[], []];
   const emit = (event: ModelEvent) => {
-    if (event.type === "retry") arrived = { text: "", reasoning: "" };
-    else arrived[event.type] += event.text;
+    if (event.type === "retry") text.length = reasoning.length = 0;
+    else (event.type === "text" ? text : reasoning).push(event.text);
     scope.emit(event);
   };
   try {
@@ -54,13 +54,13 @@ async function send(turn: Turn): Promise<CheckedResponse> {
       request(turn, { instructions, messages, tools, emit, ...caching }, turn.estimate),
     );
   } catch (error) {
-    if (hasCode(error, "cancelled")) keepWhatArrived(turn, arrived);
+    if (hasCode(error, "cancelled")) keepWhatArrived(turn, text.join(""), reasoning.join(""));
     throw error;
   }
 }
 
 /** A response that an abort cut short was seen and is paid for. Services give no count for it. */
-function keepWhatArrived(turn: Turn, { text, reasoning }: { text: string; reasoning: string }): void {
+function keepWhatArrived(turn: Turn, text: string, reasoning: string): void {
   if (!text && !reasoning) return;
   const { log, model } = turn.agent;
   const usage = countEstimate(turn, turn.estimate, estimateTokens(text + reasoning));

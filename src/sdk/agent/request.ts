@@ -54,15 +54,22 @@ export async function request(turn: Turn, content: Content, estimate: number): P
   };
   const endAttributes = (response?: CheckedResponse) => usageAttributes(response?.usage);
   const response = await traced({ operation: "chat", subject, attributes, endAttributes }, async () => {
-    const { usage, ...response } = await respond(turn, content);
+    const { text, calls, usage, warning, truncated, providerData } = await respond(turn, content);
     const { cachedTokens = 0, cacheWriteTokens, cost } = usage ?? {};
     const counts = {
       inputTokens: usage?.inputTokens ?? estimate,
       cachedTokens,
       ...(cacheWriteTokens && { cacheWriteTokens }),
-      outputTokens: usage?.outputTokens ?? messageTokens([{ role: "assistant", ...response }]),
+      outputTokens: usage?.outputTokens ?? messageTokens([{ role: "assistant", text, calls }]),
     };
-    return { ...response, usage: withCost(counts, cost, agent.model.price) };
+    return {
+      text,
+      calls,
+      warning,
+      truncated,
+      providerData,
+      usage: withCost(counts, cost, agent.model.price),
+    };
   });
   count(turn, response.usage);
   if (response.warning) turn.notice(response.warning);

@@ -3,7 +3,7 @@ import picomatch from "picomatch";
 import { parseFrontMatter } from "./front-matter.js";
 import { listField } from "./role-file.js";
 
-export interface RuleScope {
+interface RuleScope {
   /** Undefined if the file names none. */
   globs?: string[];
   /** The agents that are not to read it. */

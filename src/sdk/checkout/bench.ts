@@ -11,7 +11,7 @@ import type { BenchAccess, Layer, Work, Workspace } from "../workspace/workspace
 import { type BenchFiles, type BenchSource, prepareFiles } from "./bench-files.js";
 import type { BenchSite } from "./site.js";
 
-export interface BenchOptions extends BenchSource {
+interface BenchOptions extends BenchSource {
   /** Gives the bench whose writes lie beneath this one's. It is called for the first command. */
   setUp?(): Promise<BenchFiles | undefined>;
   /** Changes the repository's files before the first command. */

@@ -8,7 +8,7 @@ import { decide, type Effect, type Mode } from "./decide.js";
 import type { Answer, CallRequest, Guard, Policy } from "./request.js";
 
 /** `edit` holds the input that the approver put in place of the model's. */
-export type Decision = { asked: boolean; edit?: { input: unknown } } | "defer";
+type Decision = { asked: boolean; edit?: { input: unknown } } | "defer";
 
 const policiesThatNeverWait = new WeakSet<Policy>();
 

@@ -6,7 +6,7 @@ import { firstLine } from "../../util/text.js";
 import type { Layer, View } from "../workspace/workspace.js";
 import { sandboxProgram } from "./program.js";
 
-export type Overlay = Extract<Layer, { kind: "overlay" }>;
+type Overlay = Extract<Layer, { kind: "overlay" }>;
 
 const SHOW_WHOLE_HOST = ["--unshare-user", "--die-with-parent", "--dev-bind", "/", "/"];
 

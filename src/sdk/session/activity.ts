@@ -4,6 +4,9 @@ import { MinoError } from "../core/errors.js";
 type Signals = (AbortSignal | undefined)[];
 type Work<T> = (signal: AbortSignal) => Promise<T>;
 
+/** One reason serves every session, since making an exception takes longer than the rest of closing. */
+const CLOSING = new DOMException("The session was closed.", "AbortError");
+
 /** Knows what runs in a session, refuses what cannot run beside it, and ends it all on `close`. */
 export class Activity {
   /** Aborts on `close`, and when a log cannot be written. */
@@ -60,7 +63,7 @@ export class Activity {
   close(release: () => Promise<void>): Promise<void> {
     this.#closing ??= Promise.resolve().then(() => Promise.allSettled(this.#running).then(release));
     // The abort comes last, so that a listener to the abort finds the session closed.
-    this.#lifetime.abort();
+    this.#lifetime.abort(CLOSING);
     return this.#closing;
   }
 }

@@ -1,11 +1,11 @@
 import { linkedController } from "../../util/abort.js";
-import { toZod } from "../../util/json-schema.js";
 import { type IsolatedCopy, isolate } from "../checkout/isolated.js";
 import { sandboxSettings } from "../sandbox/options.js";
 import { openSession } from "../session/open.js";
 import type { CheckedOptions } from "../session/options.js";
 import type { SessionOptions } from "../session/types.js";
 import type { Durable } from "../subagents/jobs.js";
+import { jsonSchema } from "../tools/json-schema.js";
 import { createScratch, removeScratch } from "../workspace/scratch.js";
 import type { Answers, Assignment } from "./batch.js";
 import { fetchCommit } from "./fetch.js";
@@ -51,7 +51,7 @@ export async function runInCheckout(
     { ...options, store: saved?.log.forSession ?? options.store },
     workspace,
   );
-  const typed = output && { output: toZod(output) };
+  const typed = output && { output: jsonSchema(output) };
   const internals = saved && { sessionId: saved.log.id, durable: durable(saved, checkout) };
   const batch = await session.spawn([{ task, agent }], { signal, onResult, ...typed }, internals);
   const [result] = batch.results as [Result];

@@ -12,7 +12,7 @@ import { jsonSchemaOf } from "./schema.js";
 
 const DEFAULT_SECONDS = 30;
 /** A command in a review often builds the project before it tests it. */
-export const REVIEW_SECONDS = 120;
+const REVIEW_SECONDS = 120;
 
 /** This is the longest argument that Linux passes to a program. */
 const MAX_COMMAND_BYTES = 128 * 1024 - 1;

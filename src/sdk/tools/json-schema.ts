@@ -1,6 +1,6 @@
 import { messageOf } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
-import { checkableJsonSchema, toZod } from "../../util/json-schema.js";
+import { jsonSchemaToParser } from "../../util/json-schema.js";
 import { attempt } from "../../util/paths.js";
 import { checkOptions } from "../check.js";
 import { type AnySchema, jsonSchemaOf, parseWith, type Schema } from "./schema.js";
@@ -12,9 +12,8 @@ import { type AnySchema, jsonSchemaOf, parseWith, type Schema } from "./schema.j
 export function jsonSchema<T = unknown>(schema: object): Schema<T> {
   // Builders such as TypeBox add symbols, which JSON leaves out.
   const plain = attempt(() => JSON.parse(JSON.stringify(schema)));
-  const checked = checkOptions(checkableJsonSchema(), plain, "jsonSchema");
-  const parser = toZod(checked);
-  return schemaFrom(checked, (value) => parseWith(parser, value) as Promise<T>);
+  const parser = checkOptions(jsonSchemaToParser(), plain, "jsonSchema");
+  return schemaFrom(plain, (value) => parseWith(parser, value) as Promise<T>);
 }
 
 /** Services want an object for a tool's arguments, so any other schema becomes its member `result`. */

@@ -9,7 +9,7 @@ export interface Line {
 }
 
 /** A line, as it stood in the commit that brought it in. */
-export interface Origin extends Line {
+interface Origin extends Line {
   commit: string;
 }
 

@@ -4,7 +4,7 @@ import type { Git } from "../../../git/run.js";
 import { type ChangedFile, readDiff } from "../../../review/diff/read.js";
 import { pathMatcher, reasonToSkip } from "../../../review/diff/skip.js";
 
-export const MAX_COMMITS = 1000;
+const MAX_COMMITS = 1000;
 
 const TEST_NAME =
   /(^|\/)(test[_-][^/]+|tests?\.\w+|[^/]+[._-](test|spec)s?\.\w+|[^/]+(Tests?|Spec)\.\w+|[^/]+\.bats)$/;

@@ -26,24 +26,27 @@ export class RequestEncoder<State> {
   }
 
   body(request: ModelRequest, stream: boolean): Buffer {
-    const { protocol, service } = this;
-    const { tool_choice, parallel_tool_calls, ...custom } = service.body;
-    // Services refuse these two in a request without tools, such as one for a summary.
-    const toolFields = request.tools.length > 0 && { tool_choice, parallel_tool_calls };
-    const fields = {
-      model: service.model,
-      ...protocol.fields(request, stream),
-      ...custom,
-      ...toolFields,
-      stream,
-    };
-    const start = `${serialise(fields).slice(0, -1)}${this.#toolsField(request.tools)},"${protocol.historyField}":[`;
-    const leading = withLeadingCommas(protocol.leadingItems?.(request) ?? []);
+    const start = this.#start(request, stream);
+    const leading = withLeadingCommas(this.protocol.leadingItems?.(request) ?? []);
     const body = Buffer.concat([Buffer.from(start + leading), this.#history(request), LIST_END]);
     // The list's first item has a comma before it too. A space takes its place.
     const first = Buffer.byteLength(start);
     if (body[first] === COMMA) body.write(" ", first);
     return body;
+  }
+
+  /** The body up to its list of messages. */
+  #start(request: ModelRequest, stream: boolean): string {
+    const { protocol, service } = this;
+    const fields: Record<string, unknown> = Object.assign(
+      { model: service.model },
+      protocol.fields(request, stream),
+      service.body,
+      { stream },
+    );
+    // Services refuse these two in a request without tools, such as one for a summary.
+    if (request.tools.length === 0) fields.tool_choice = fields.parallel_tool_calls = undefined;
+    return `${serialise(fields).slice(0, -1)}${this.#toolsField(request.tools)},"${protocol.historyField}":[`;
   }
 
   #history(request: ModelRequest): Buffer {

@@ -13,7 +13,8 @@ export class ResponseText {
   readonly size = new SizeLimit();
   #section: "start" | "thinking" | "gap" | "text" = "start";
   #buffered = "";
-  #text = "";
+  /** A list takes a quarter of the memory of a string that grows piece by piece. */
+  #pieces: string[] = [];
   #reasoned = false;
 
   constructor(private readonly emit: (event: ModelEvent) => void) {}
@@ -41,7 +42,7 @@ export class ResponseText {
     if (this.#section === "thinking") this.#emitReasoning(this.#takeBuffered());
     else this.#emitText(this.#takeBuffered().trim());
     if (!this.#reasoned) this.#separateUntaggedReasoning();
-    return this.#text;
+    return this.#pieces.join("");
   }
 
   #takeBuffered(): string {
@@ -52,7 +53,7 @@ export class ResponseText {
 
   #emitText(text: string): void {
     if (!text) return;
-    this.#text += text;
+    this.#pieces.push(text);
     this.emit({ type: "text", text });
   }
 
@@ -84,13 +85,14 @@ export class ResponseText {
 
   /** Some templates put the opening tag in the prompt, so only the closing one reveals the reasoning. */
   #separateUntaggedReasoning(): void {
-    const text = this.#text;
-    const close = text.search(REASONING_END);
+    const text = this.#pieces.join("");
+    this.#pieces = [text];
+    const close = text.includes(CLOSE) ? text.search(REASONING_END) : -1;
     if (close < 0 || text.lastIndexOf(OPEN, close) >= 0) return;
     // After an odd number of backticks, the tag is quoted in code.
     if (text.slice(0, close).split("`").length % 2 === 0) return;
     this.emit({ type: "retry", attempt: 0, delayMs: 0, reason: "The text so far began with reasoning." });
-    this.#text = "";
+    this.#pieces = [];
     this.#emitReasoning(text.slice(0, close));
     this.#emitText(text.slice(close + CLOSE.length).trimStart());
   }

@@ -50,13 +50,13 @@ function fetchTransport(url: URL, send: typeof fetch): Transport {
 function nodeTransport(url: URL): Transport {
   // An import would run the module's getters, which load all of Node's fetch.
   const { request } = process.getBuiltinModule(url.protocol === "https:" ? "node:https" : "node:http");
-  const target = { ...urlToHttpOptions(url), method: "POST" };
+  const { hostname, port, path } = urlToHttpOptions(url);
   const send = (post: HttpRequest, route?: RequestOptions) =>
     new Promise<HttpResponse>((resolve, reject) => {
       const { headers, body, signal } = post;
       signal.throwIfAborted();
       let answered = false;
-      const sent = request({ ...target, headers, ...route }, (reply) => {
+      const sent = request({ hostname, port, path, method: "POST", headers, ...route }, (reply) => {
         answered = true;
         resolve({ status: reply.statusCode ?? 0, headers: reply.headers, body: reply });
       });

@@ -90,7 +90,7 @@ export class ChatReader implements ResponseReader<ChatState> {
     const hasState = extras.some(Boolean) || Object.keys(this.#reasoning).length > 0;
     const usage = this.#usage;
     return {
-      calls: this.#calls.all.map(({ extra, ...call }) => call),
+      calls: this.#calls.all.map(({ id, name, arguments: text }) => ({ id, name, arguments: text })),
       truncated,
       usage: usage && {
         inputTokens: usage.prompt_tokens,

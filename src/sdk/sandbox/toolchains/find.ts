@@ -8,7 +8,7 @@ import { holdsPython, pythonsOf } from "./python.js";
 import { column } from "./table.js";
 
 /** A folder that a toolchain needs, before any check of whether it may be opened. */
-export interface WantedFolder {
+interface WantedFolder {
   /** Absolute. It may be a link, or not exist. */
   name: string;
   /** Where programs in the sandbox look for it, if that is elsewhere. */

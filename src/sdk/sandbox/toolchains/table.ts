@@ -1,5 +1,5 @@
 /** What the sandbox knows of one ecosystem. A path starts with "/", "~" or a variable, and need not exist. */
-export interface Toolchain {
+interface Toolchain {
   /** Where each variable points when it is not set. */
   defaults?: Record<string, string>;
   /** Programs and their libraries, which commands can read. */
