@@ -12,9 +12,12 @@ const emitted = (source) => resolve(SCRATCH, source.replace(/\.ts$/, ".d.ts"));
 // `npm run check` checks the types. Checking them here too would triple the time.
 const overrides = { noEmit: false, emitDeclarationOnly: true, noCheck: true, rootDir: ".", outDir: SCRATCH };
 const { options } = ts.getParsedCommandLineOfConfigFile("tsconfig.json", overrides, ts.sys);
-const { diagnostics } = ts.createProgram([...Object.values(LIBRARY), "src/text-files.d.ts"], options).emit();
-if (diagnostics.length > 0)
-  throw new Error(ts.formatDiagnostics(diagnostics, ts.createCompilerHost(options)));
+// Comments are copied as text. Parsing those of Temporal's declarations would take seconds.
+const host = { ...ts.createCompilerHost(options), jsDocParsingMode: ts.JSDocParsingMode.ParseNone };
+const { diagnostics } = ts
+  .createProgram([...Object.values(LIBRARY), "src/text-files.d.ts"], options, host)
+  .emit();
+if (diagnostics.length > 0) throw new Error(ts.formatDiagnostics(diagnostics, host));
 
 const bundle = await rollup({
   input: Object.fromEntries(Object.entries(LIBRARY).map(([name, source]) => [name, emitted(source)])),

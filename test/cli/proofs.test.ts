@@ -67,11 +67,13 @@ describe.runIf(hasSandbox)("with a sandbox", () => {
     const line = await mino(["sandbox", "bash a.sh; cat installed; echo $A | tee new; exit 7", ...flags], {
       cwd,
     });
-    const words = await mino(["sandbox", "--", "printf", "%s|", "it's $A", "--head", HOSTILE], { cwd });
+    const words = await mino(["sandbox", "--", "printf", "%s|", "it's $A", "--head", "a\u001b[2Jb\u202ec"], {
+      cwd,
+    });
     const slow = await mino(["sandbox", "--timeout=1", "sleep 60"], { cwd });
 
     expect(line).toMatchObject({ code: 7, stdout: "3\nready\nb\n" });
-    expect(words).toMatchObject({ code: 0, stdout: expect.stringContaining("it's $A|--head|a\\u001b") });
+    expect(words).toMatchObject({ code: 0, stdout: "it's $A|--head|ab\\u202ec|" });
     expect(slow).toMatchObject({ code: 124, stderr: expect.stringContaining("Raise --timeout") });
     expect(git(cwd, "status", "--short")).toBe("");
   });

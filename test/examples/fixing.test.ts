@@ -51,7 +51,9 @@ describe.runIf(hasSandbox)("best-of-three", () => {
   /** Every file, those of `.git` included, with its content and the time of its last change. */
   function stateOf(cwd) {
     const files = readdirSync(cwd, { recursive: true }).filter((name) => statSync(join(cwd, name)).isFile());
-    const describe = (path) => `${statSync(path).ctimeMs} ${readFileSync(path, "base64")}`;
+    // Git renews the time of an object that it would have written again.
+    const changed = (path) => (path.includes("/.git/objects/") ? "" : statSync(path).ctimeMs);
+    const describe = (path) => `${changed(path)} ${readFileSync(path, "base64")}`;
     return Object.fromEntries(files.map((name) => [name, describe(join(cwd, name))]));
   }
 

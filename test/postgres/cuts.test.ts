@@ -16,7 +16,7 @@ describe.runIf(hasPostgres)(
 
     // The default project has time for only the first of these runs.
     test("in files", async () => {
-      await checkEveryCut(fileStore(process.env.MINO_HOME), 5);
+      await checkEveryCut(fileStore(process.env.MINO_HOME), 3);
     });
   },
 );

@@ -56,7 +56,7 @@ describe.runIf(hasSandbox)("sandbox.hosts", () => {
       post + tunnel(`a.test:${port}`),
       allow("https://A.test/", `127.0.0.1:${port}`),
     );
-    expect(output).toMatch(/\r\n\r\nPOST \/up\?q=1 body\n.*Connection Established.*GET \/in/s);
+    expect(output).toMatch(/\n\nPOST \/up\?q=1 body\n.*Connection Established.*GET \/in/s);
     expect(requests[0].headers).toEqual({
       host: `a.test:${port}`,
       "content-length": "4",
