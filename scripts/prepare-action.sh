@@ -25,5 +25,5 @@ fi
 # A release tag holds the bundle. Any other ref builds it, with only the packages that it needs.
 if [ ! -f dist/action.js ]; then
   npm ci --omit=dev --workspaces --workspace=dev/action --include-workspace-root --ignore-scripts --no-audit --no-fund
-  node scripts/build/code.js
+  npm run --silent build:code
 fi

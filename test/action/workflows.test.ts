@@ -99,7 +99,7 @@ const INSTALL = "apt-get install -qq -y --no-install-recommends bubblewrap";
 const ALLOW = "sysctl -q -w kernel.apparmor_restrict_unprivileged_userns=0";
 const BUILD = [
   "npm ci --omit=dev --workspaces --workspace=dev/action --include-workspace-root --ignore-scripts --no-audit --no-fund",
-  "npm run build -- --no-dts --silent",
+  "npm run --silent build:code",
 ];
 
 test.each([

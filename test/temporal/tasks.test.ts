@@ -91,7 +91,10 @@ describe.runIf(fleet)("a task", () => {
   });
 
   test("answers in the shape of a JSON Schema, or is told why not", async () => {
-    const model = scriptedModel([call("submit_result", { count: "3" }), call("submit_result", { count: 3 })]);
+    const model = scriptedModel([
+      call("submit_result", { count: "three" }),
+      call("submit_result", { count: 3 }),
+    ]);
     const { run } = await fleet.worker({ model });
     const output = z.toJSONSchema(z.object({ count: z.int().describe("How many") }));
 
