@@ -41,7 +41,7 @@ await Promise.all([
   }),
 ]);
 
-// src/cli/main.ts leaves room for the output of `mino help`.
+// The output of `mino help` replaces a placeholder in src/cli/main.ts, so that printing it loads no other code.
 const cli = "dist/cli.js";
 const help = JSON.stringify(execFileSync(process.execPath, [cli, "help"], { encoding: "utf8" }).trimEnd());
 const withHelp = readFileSync(cli, "utf8").replace('"HELP_FROM_THE_BUILD"', () => help);

@@ -1,4 +1,4 @@
-// The only place that starts programs. A start that fails is a rejection, and never ends this process.
+// Mino starts every program through this file, so that a failed start is a rejection and never ends this process.
 import type { ChildProcess, ChildProcessWithoutNullStreams, SpawnOptions } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
@@ -8,7 +8,7 @@ import { isOutOfDescriptors } from "./errors.js";
 
 /** Programs leave this many descriptors free, for the logs, sockets and files of the rest of the process. */
 const SPARE_DESCRIPTORS = 32;
-/** Descriptors can also come free with no program ending. */
+/** A waiting start is also tried this often, since descriptors can come free with no program ending. */
 const RETRY_MS = 200;
 /** A wait is given up once there has been no program left to end for this long. */
 const MAX_IDLE_MS = 5000;
@@ -41,7 +41,7 @@ export async function startProgram(file: string, args: readonly string[], option
   // Node leaks the pipes of a start that runs out of descriptors halfway. It needs one more pipe for itself.
   const pipes = stdio.filter((kind) => typeof kind === "string").length + 1;
   requireDescriptors(2 * pipes + (endingPrograms > 0 ? SPARE_DESCRIPTORS : 0));
-  // Loaded here, so that a process that starts no program does not pay for the module.
+  // It is loaded here, so that a process that starts no program does not pay for the module.
   const child = process.getBuiltinModule("node:child_process").spawn(file, args, spawnOptions);
   // Without a listener, a failed kill or message would be thrown at the whole process.
   child.on("error", () => {});
@@ -116,7 +116,7 @@ function nextChance(signal?: AbortSignal): Promise<void> {
   });
 }
 
-/** One at a time, since most would fail again, and a try takes time. Each program that starts wakes the next. */
+/** Wakes only one waiting start, since most would fail again. Each program that starts or ends wakes another. */
 function wakeNext(): void {
   const [next] = waiting;
   next?.();

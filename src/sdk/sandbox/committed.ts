@@ -10,7 +10,7 @@ import { openRegular, readRegular } from "./regular-file.js";
 const MAX_FILE_BYTES = 1024 * 1024;
 const SHA1_LENGTH = 40;
 
-/** What git has listed, by repository, commit and names. Starting it for every command would be slow. */
+/** Keeps what git has listed, by repository, commit and names, since starting git for every command is slow. */
 const listings = new RecentMap<string, string[]>(16);
 
 /** Returns those `paths` that are the same as in HEAD, with their bytes. The sandbox need not hide them. */
@@ -51,7 +51,7 @@ async function entriesInHead(top: string, paths: string[], signal: AbortSignal):
   }
 }
 
-/** The id of HEAD's commit, if a file of its own holds it. Only git can tell in a worktree, or for a packed branch. */
+/** Reads the id of HEAD's commit without starting git. It returns undefined in a worktree, or for a packed branch. */
 function headCommit(top: string): string | undefined {
   const read = (name: string) =>
     readRegular(join(top, ".git", name))

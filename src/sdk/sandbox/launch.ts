@@ -60,7 +60,7 @@ async function launchInBubblewrap(bwrap: string, options: Launch): Promise<Runni
     const layers = [...(await layOut(workspace, sandbox, signal)), ...(proxied?.layers ?? [])];
     const confined = inBubblewrap(bwrap, proxied?.program ?? program, layers, sandbox.network && !proxied);
     const starting = startProcess({ ...confined, channel: proxied !== undefined }, kind);
-    // At once, or many commands that start together would all hold theirs.
+    // The child has its copies already. Closing ours before any await keeps many starts from using up the descriptors.
     closeInputs(confined.inputs);
     const child = await starting;
     proxied?.attach(child);

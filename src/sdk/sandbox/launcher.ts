@@ -1,4 +1,4 @@
-/** Bash starts every child with this. Its arguments: "command" or "server", the first unused descriptor, the program. */
+/** Bash starts every child with this script. It takes "command" or "server", the first unused descriptor, and the program. */
 export const LAUNCHER = `
 # What Mino inherited from its own parent is not for the child.
 for _fd in /dev/fd/*; do

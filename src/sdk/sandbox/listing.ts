@@ -7,7 +7,7 @@ import { isUnchanged, type Stamp, stampOf } from "./stamp.js";
 
 export interface Listing {
   path: string;
-  /** Without one, the folder is listed every time. */
+  /** The folder had this stamp when it was listed. Without a stamp, it is listed every time. */
   stamp?: Stamp;
   protectedEntries: Dirent[];
   subfolders: Listing[];
@@ -16,7 +16,7 @@ export interface Listing {
 /** Packages ship certificates and fixtures under protected names, and hold too many files to search. */
 export const DEPENDENCY_FOLDERS = ["node_modules", "site-packages"];
 
-/** Room for the toolchains and several projects. A tree that is forgotten is only listed again. */
+/** This leaves room for the toolchains and several projects. A tree that is forgotten is simply listed again. */
 const MAX_TREES = 64;
 
 const trees = new RecentMap<string, Listing>(MAX_TREES);
@@ -28,7 +28,7 @@ const unlisted = (path: string): Listing => ({
   subfolders: [],
 });
 
-/** What is remembered of the tree at this path. Call `refresh` on each folder before believing it. */
+/** Returns what is remembered of the tree at this path. It may be stale, so call `refresh` on each folder first. */
 export function rememberedTree(path: string): Listing {
   const tree = trees.get(path) ?? unlisted(path);
   trees.set(path, tree);

@@ -35,7 +35,7 @@ export async function whyNoOverlay(overlays: Overlay[]): Promise<string | undefi
 
 const overlayable = new Map<string, Promise<boolean>>();
 
-/** Those host folders that can lie beneath an overlay. Each is tried once in a process. */
+/** Returns those host folders that can lie beneath an overlay. Each is tried once in a process. */
 export async function overlayableFolders(folders: string[]): Promise<Set<string>> {
   const works = async (some: string[]) =>
     !(await whyNoOverlay(some.map((target) => ({ kind: "overlay", lower: [target], target }))));

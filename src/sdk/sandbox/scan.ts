@@ -18,7 +18,7 @@ export interface ProtectedPaths {
 /** Synchronous calls are several times cheaper, so the scan makes them, and lets other work in this often. */
 const FOLDERS_BETWEEN_PAUSES = 500;
 
-/** By project. They are kept, or deleting a protected link would open what it led to. */
+/** Keeps the targets of each project's protected links, since deleting a link must not open what it led to. */
 const linkTargets = new Map<string, Set<string>>();
 
 /** Looks for protected names in all of `trees`, and at the top of `toolchains`, whose credentials it also finds. */

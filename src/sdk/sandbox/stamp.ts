@@ -7,7 +7,7 @@ export type Stamp = Pick<Stats, "dev" | "ino" | "ctimeMs">;
 /** A second change within one tick of the file system's clock keeps the time. The longest tick is a second. */
 const SETTLED_AFTER_MS = 2000;
 
-/** From statfs(2). A network or FUSE file system may have another clock, or keep a folder's time as it changes. */
+/** These are types from statfs(2). A network or FUSE file system may have another clock, or report a stale time. */
 const RELIABLE_FILE_SYSTEMS = Object.values({
   ext4: 0xef53,
   xfs: 0x58465342,
@@ -18,7 +18,7 @@ const RELIABLE_FILE_SYSTEMS = Object.values({
   overlay: 0x794c7630,
 });
 
-/** Take it before reading. It is undefined if a later change might not show in it. */
+/** Call this before reading the path. It returns undefined if a later change might leave the stamp the same. */
 export function stampOf(path: string, { dev, ino, ctimeMs }: Stats): Stamp | undefined {
   const isReliable =
     process.platform === "linux" &&

@@ -6,7 +6,7 @@ import { sessionOptions } from "../session/options.js";
 import type { SessionOptions } from "../session/types.js";
 import { startingIn } from "../tools/mcp/config.js";
 import { isSecureRemote } from "./address.js";
-import { attempt } from "./attempt.js";
+import { runAttempt } from "./attempt.js";
 import { type Assignment, assignment } from "./batch.js";
 import { withoutKeys } from "./keys.js";
 import { failure, isTransient, type Result, withinShare } from "./results.js";
@@ -44,15 +44,15 @@ export function createActivities(options: ActivityOptions = {}): object {
     }
     const context = Context.current();
     const beating = setInterval(context.heartbeat, HEARTBEAT_MS);
-    const result = await attempt(task, session, context).finally(() => clearInterval(beating));
-    return settle(withoutKeys(result, [process.env, sandbox.env]), task, context);
+    const result = await runAttempt(task, session, context).finally(() => clearInterval(beating));
+    return finalOrRetry(withoutKeys(result, [process.env, sandbox.env]), task, context);
   }
 
   return { runMinoTask };
 }
 
 /** Returns a result that is final, and throws to have Temporal try again. */
-function settle(result: Result, task: Assignment, { info, cancellationDetails }: Context): Result {
+function finalOrRetry(result: Result, task: Assignment, { info, cancellationDetails }: Context): Result {
   if (result.status === "cancelled" && !cancellationDetails?.cancelRequested) {
     throw ApplicationFailure.retryable("It shut down, or ran out of time.", "cancelled");
   }

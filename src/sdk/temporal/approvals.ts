@@ -29,6 +29,7 @@ export async function answerPendingCall(
 ): Promise<void> {
   const checked = checkInput(answerSchema, answer, "answer");
   refuseKeys(checked, "The answer");
+  // A call's id begins with the id of the workflow that it waits in, and that with its batch's.
   const workflowId = String(id).replace(/\/[^/]*$/, "");
   if (!workflowId.startsWith(`${handle.workflowId}/`)) throw new MinoError("invalid_input", notPending(id));
   try {

@@ -10,7 +10,11 @@ import { CANCELLED, failure, isTransient, type Result, type Waiting } from "./re
 import { TaskLog, type Work } from "./task-log.js";
 
 /** Runs a task, or what its log shows to be left of it. Never rejects: a failure is the result's status. */
-export async function attempt(task: Assignment, options: WorkerOptions, context: Context): Promise<Result> {
+export async function runAttempt(
+  task: Assignment,
+  options: WorkerOptions,
+  context: Context,
+): Promise<Result> {
   const { store, persist, model, agentModels } = options;
   const { budget, agent } = task;
   const signal = context.cancellationSignal;
@@ -24,21 +28,21 @@ export async function attempt(task: Assignment, options: WorkerOptions, context:
     done = result;
   };
 
-  async function fromNothing(): Promise<Result> {
+  async function runWithoutLog(): Promise<Result> {
     if (task.resume) throw logMissing();
     if (budget) await checkBudget(budget, context);
     return runInCheckout(task, options, { signal, onResult });
   }
 
-  async function fromLog(store: SessionStore): Promise<Result> {
+  async function runFromLog(store: SessionStore): Promise<Result> {
     const { workflowExecution, activityId } = context.info;
     const { logKey = `${workflowExecution?.runId}/${activityId}`, answers = {} } = task.resume ?? {};
-    // An attempt that is stopped for any reason but the batch's end leaves its turn open for the next one.
+    // After a shutdown or a time-out nothing more is written, so the next attempt finds the turn still open.
     const mayWrite = () => !signal.aborted || context.cancellationDetails?.cancelRequested === true;
     const log = new TaskLog(store, [logKey, task.repository, task.commit, task.task], mayWrite);
-    const earlier = await log.open((work) => !endingOf(work, answers));
+    const earlier = await log.open((work) => !whyStopped(work, answers));
     if (task.resume && !earlier.state.header) throw logMissing();
-    const ending = endingOf(earlier, answers);
+    const ending = whyStopped(earlier, answers);
     if (budget && !earlier.state.header) await checkBudget(budget, context);
     const result = ending
       ? { ...failure(done, ending.code as ErrorCode, ending.message), text: earlier.state.turn.text }
@@ -49,6 +53,7 @@ export async function attempt(task: Assignment, options: WorkerOptions, context:
     const work = await log.work();
     const { state, requests, toolCalls, patch } = work;
     if (!state.header) return result;
+    // The counts and the patch come from the log, so that they cover every attempt.
     const whole = {
       ...result,
       sessionId: log.id,
@@ -63,7 +68,7 @@ export async function attempt(task: Assignment, options: WorkerOptions, context:
 
   try {
     if (budget) requirePrices(budget, [model, ...Object.values(agentModels)]);
-    return await (store && persist ? fromLog(store) : fromNothing());
+    return await (store && persist ? runFromLog(store) : runWithoutLog());
   } catch (error) {
     return failed(error);
   }
@@ -77,7 +82,7 @@ function logMissing(): MinoError {
 }
 
 /** Says why a task cannot go on: it has failed for good, or none of its waiting calls has an answer. */
-function endingOf(work: Work, answers: object): { code: string; message: string } | undefined {
+function whyStopped(work: Work, answers: object): { code: string; message: string } | undefined {
   const { waiting, turn } = work.state;
   if (waiting && !pendingCalls(work).some(({ id }) => id in answers))
     return { code: "approval_pending", message: "A call waits for approval." };

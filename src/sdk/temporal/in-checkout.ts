@@ -15,25 +15,25 @@ import { patchSaver, type TaskLog, type Work } from "./task-log.js";
 export type WorkerOptions = SessionOptions &
   Pick<CheckedOptions, "home" | "persist" | "model" | "agentModels">;
 
-interface Saved {
+interface SavedTask {
   log: TaskLog;
   earlier: Work;
   answers: Answers;
 }
 
-interface Run {
+interface RunOptions {
   signal: AbortSignal;
   /** Hears the subagent's result, whose counts are worth keeping even if a later step fails. */
   onResult(result: Result): void;
   /** With this, the task goes on from its log. Its patch is then in the log, and not in the result. */
-  saved?: Saved;
+  saved?: SavedTask;
 }
 
 /** Runs a task's subagent in a fresh checkout, which is gone afterwards. */
 export async function runInCheckout(
   assignment: Assignment,
   options: WorkerOptions,
-  { signal, onResult, saved }: Run,
+  { signal, onResult, saved }: RunOptions,
 ): Promise<Result> {
   const { task, agent, repository, commit, output } = assignment;
   const { home, persist } = options;
@@ -59,7 +59,7 @@ export async function runInCheckout(
   return saved ? result : { ...result, patch: await checkout.patch() };
 }
 
-function durable({ earlier, answers }: Saved, checkout: IsolatedCopy): Durable {
+function durable({ earlier, answers }: SavedTask, checkout: IsolatedCopy): Durable {
   const save = patchSaver(earlier.patch);
   return {
     answers: new Map(Object.entries(answers)),

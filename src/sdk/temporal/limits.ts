@@ -13,6 +13,7 @@ export const WORKFLOW_TASKS = 2000;
 export const PART_TASKS = 1000;
 
 export const BATCH_TASKS = 10_000;
+
 /** The tasks of a batch in parts are twice in its history: as they arrive, and as the parts start. */
 export const BATCH_BYTES = 20_000_000;
 

@@ -5,10 +5,10 @@ import type { PendingCall } from "../permissions/request.js";
 import type { Waiting } from "./results.js";
 
 /**
- * The third argument of a workflow that does not simply run a batch. All are of one type, `spawnBatch`, so
- * that a workflows file that exports it needs nothing more.
+ * As the third argument of `spawnBatch`, this makes it run something other than a plain batch. The variants
+ * share that one workflow type, so that a user's workflows file need export nothing else.
  */
-export type Duty = InParts | Part | WaitingTask;
+export type WorkflowVariant = InParts | Part | WaitingTask;
 
 /** The tasks arrive in this many signals, and each list runs as a part. */
 export interface InParts {

@@ -25,7 +25,7 @@ export function failure(done: Partial<Result>, code: ErrorCode, message: string)
 
 /** The result so far of a task that waits for approval. An activity returns this in place of a final one. */
 export type Waiting = Result & {
-  /** Leads the next worker to the task's log. */
+  /** The next worker derives the id of the task's log from this. */
   logKey: string;
   /** Is absent if the calls were too large for the batch's history. */
   pending?: PendingCall[];
@@ -44,9 +44,10 @@ export function endWaiting({ logKey, pending, ...result }: Waiting, { status, er
 /** Replaces a result by a failure if it is larger than its task's share of the history. */
 export function withinShare(result: Result, { total, resume }: Assignment): Result {
   const [bytes, whole] = [bytesOf(result), resultBytes(total)];
-  // The first wait is in the batch's history twice. The task's own workflow can fetch what is left out here.
+  // A first wait is in the batch's history twice, as a result and as a child's input, so it gets only a tenth
+  // of the share. The child asks a worker for what is left out here.
   if (isWaiting(result) && !resume && bytes > whole / 10) return withoutCalls(result);
-  // A task that has waited has used some of its share. Its later waits are in a history of its own.
+  // Later waits are in the child's own history. The final result then gets half the share, as the first wait used some.
   const share = isWaiting(result) ? PAYLOAD_BYTES : resume ? resultBytes(total * 2) : whole;
   if (bytes <= share) return result;
   const reason =

@@ -8,9 +8,9 @@ import type { LogRecord, SavedPatch } from "../log/records.js";
 import { State } from "../log/state.js";
 import { rethrowAsStorage, type SessionStore } from "../log/store.js";
 
-const MOVED = `[Mino] This task has moved to a fresh checkout, at another path. The changes that your finished calls made to the project's files are restored, except in files that git ignores or Mino protects. Those are gone, as are installed packages, empty folders, your commits and whatever you wrote outside the project. Make again what you still need.`;
+const NEW_CHECKOUT_NOTE = `[Mino] This task has moved to a fresh checkout, at another path. The changes that your finished calls made to the project's files are restored, except in files that git ignores or Mino protects. Those are gone, as are installed packages, empty folders, your commits and whatever you wrote outside the project. Make again what you still need.`;
 
-const CLAIM_TRIES = 5;
+const TAKEOVER_TRIES = 5;
 
 /** What a task has done, over all its attempts. */
 export interface Work {
@@ -24,8 +24,8 @@ export interface Work {
 }
 
 /**
- * One attempt's hold on a task's log. It takes no lock, which a worker that hangs would keep. The store appends
- * only after the lines that an attempt knows, so its first record stops every earlier attempt at their next.
+ * Reads and writes a task's log for one attempt. It takes no lock, since a worker that hangs would keep it.
+ * The store refuses a writer that has missed a line, so once this attempt writes, no earlier one can.
  */
 export class TaskLog {
   readonly id: string;
@@ -42,11 +42,12 @@ export class TaskLog {
 
   /** Reads the log. If `goesOn` says that there is more to do, it takes the log over. */
   async open(goesOn: (work: Work) => boolean): Promise<Work> {
-    for (let tries = 0; tries < CLAIM_TRIES; tries++) {
+    for (let tries = 0; tries < TAKEOVER_TRIES; tries++) {
       this.#lines = [...(await this.store.read(this.id).catch(rethrowAsStorage))];
       const [work, after] = [await this.work(), this.#lines.length];
       if (after === 0 || !goesOn(work)) return work;
-      if (await this.#append(after, toLines([claimOf(work)], after)).catch(rethrowAsStorage)) return work;
+      if (await this.#append(after, toLines([takeoverRecord(work)], after)).catch(rethrowAsStorage))
+        return work;
     }
     throw new MinoError("session_busy", "An earlier attempt still writes to the log. Check its worker.");
   }
@@ -65,7 +66,7 @@ export class TaskLog {
     return work;
   }
 
-  /** The store of the attempt's session. It keeps only the subagent's log, since each attempt makes the rest anew. */
+  /** The attempt's session uses this store. It saves only the subagent's log, since no later attempt needs the parent's. */
   readonly forSession: SessionStore = {
     append: async (id, after, lines) => !id.endsWith(this.id) || this.#append(after, lines),
     read: async (id) => (id.endsWith(this.id) ? [...this.#lines] : []),
@@ -81,11 +82,14 @@ export class TaskLog {
   }
 }
 
-/** Any record takes the log over. This kind waits for the next request, and causes none of its own. */
-function claimOf({ hadEffects, state }: Work): LogRecord {
-  const tells = hadEffects && state.inbox.length === 0;
-  return tells
-    ? { kind: "background_result", id: "checkout", text: MOVED }
+/**
+ * Makes the record that shuts earlier attempts out. A `background_result` tells the model of the new checkout
+ * with its next request, and causes no request itself. An empty `usage` changes nothing.
+ */
+function takeoverRecord({ hadEffects, state }: Work): LogRecord {
+  const mustTellModel = hadEffects && state.inbox.length === 0;
+  return mustTellModel
+    ? { kind: "background_result", id: "checkout", text: NEW_CHECKOUT_NOTE }
     : { kind: "usage", usage: NO_USAGE };
 }
 
@@ -100,6 +104,7 @@ export function patchSaver(restored: readonly string[]): (patch: string) => Save
   };
 }
 
+/** In a saved patch, a number stands for the part at that index of the previous patch. */
 function expandPatch(saved: SavedPatch, previous: readonly string[]): string[] {
   return saved.map((part) => {
     const text = typeof part === "string" ? part : previous[part];

@@ -25,7 +25,11 @@ export function runActivity(assignment: Assignment, taskIndex: number, settings:
 }
 
 /** Makes the result of a task for which no worker gave one. */
-export function unanswered(agent: string | null | undefined, error: unknown, settings: Settings): Failure {
+export function failureWithoutResult(
+  agent: string | null | undefined,
+  error: unknown,
+  settings: Settings,
+): Failure {
   if (isCancelled()) return failure({ agent }, "cancelled", CANCELLED);
   const cause = error instanceof ActivityFailure ? error.cause : error;
   const timeout = cause instanceof TimeoutFailure ? cause.timeoutType : undefined;

@@ -12,7 +12,7 @@ import {
 import { addUsage } from "../../core/usage.js";
 import type { RepositoryTask, Settings } from "../batch.js";
 import { type BatchEnd, type InParts, PARTS_QUERY, type Part, TASKS_SIGNAL } from "../messages.js";
-import { childId, startDuty } from "./child.js";
+import { childId, startChildVariant } from "./child.js";
 import { allPending, batchStatus, isCancelled, type Progress, progress } from "./progress.js";
 import { startTasks } from "./tasks.js";
 
@@ -21,7 +21,7 @@ const close = defineSignal("close");
 
 const UPLOAD_TIME = "10 minutes";
 
-/** A part pauses this much longer after each report, so that 300 last a year. A history takes 10,000 signals. */
+/** Each pause between a part's reports is this much longer than the last, since a history takes only 10,000 signals. */
 const PAUSE_GROWTH = 1.05;
 
 const ignore = () => {};
@@ -49,9 +49,9 @@ export async function runInParts(settings: Settings, { count }: InParts): Promis
   let offset = 0;
   // Each start is a message of its own. Even a cancelled batch starts its parts, since they hold its results.
   for (const { workflowId: id, tasks } of parts) {
-    const duty: Part = { kind: "part", parts: ids, offset, cancelled: isCancelled() };
+    const variant: Part = { kind: "part", parts: ids, offset, cancelled: isCancelled() };
     const child = await CancellationScope.nonCancellable(() =>
-      startDuty(id, lists.get(id) ?? [], settings, duty),
+      startChildVariant(id, lists.get(id) ?? [], settings, variant),
     );
     const ending = child.result().catch(ignore);
     endings.push(ending.then(() => states.set(id, withNonePending(states.get(id)))));
@@ -68,9 +68,9 @@ export async function runInParts(settings: Settings, { count }: InParts): Promis
   return { status: batchStatus(completed === offset), results: [], usage, parts };
 }
 
-export async function runPart(tasks: RepositoryTask[], settings: Settings, duty: Part): Promise<void> {
+export async function runPart(tasks: RepositoryTask[], settings: Settings, variant: Part): Promise<void> {
   const { workflowId, parent } = workflowInfo();
-  const { state } = startTasks(tasks, settings, duty);
+  const { state } = startTasks(tasks, settings, variant);
   let closed = false;
   setHandler(close, () => {
     closed = true;

@@ -4,7 +4,7 @@ import { MinoError } from "../../core/errors.js";
 import type { BatchResult } from "../../core/results.js";
 import { type BatchOptions, batchOptions, checkTasks, type RepositoryTask } from "../batch.js";
 import { PAYLOAD_LIMIT } from "../limits.js";
-import type { Duty } from "../messages.js";
+import type { WorkflowVariant } from "../messages.js";
 import { allCompleted, withinPayload } from "../results.js";
 import { runInParts, runPart } from "./parts.js";
 import { batchStatus } from "./progress.js";
@@ -18,11 +18,15 @@ export function spawnBatch(
   tasks: readonly RepositoryTask[],
   options?: BatchOptions,
 ): Promise<BatchResult<unknown>>;
-export async function spawnBatch(given: unknown, options: unknown = {}, duty?: Duty): Promise<unknown> {
+export async function spawnBatch(
+  given: unknown,
+  options: unknown = {},
+  variant?: WorkflowVariant,
+): Promise<unknown> {
   const { tasks, settings } = checkBatch(given, options);
-  if (duty?.kind === "in parts") return runInParts(settings, duty);
-  if (duty?.kind === "part") return runPart(tasks, settings, duty);
-  if (duty?.kind === "waiting task") return runWaitingTask(tasks[0] as RepositoryTask, settings, duty);
+  if (variant?.kind === "in parts") return runInParts(settings, variant);
+  if (variant?.kind === "part") return runPart(tasks, settings, variant);
+  if (variant?.kind === "waiting task") return runWaitingTask(tasks[0] as RepositoryTask, settings, variant);
   const { state, ended } = startTasks(tasks, settings);
   const results = withinPayload(await ended);
   return { status: batchStatus(allCompleted(results)), results, usage: state.usage };

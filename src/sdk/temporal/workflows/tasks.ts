@@ -3,8 +3,8 @@ import { addUsage } from "../../core/usage.js";
 import type { RepositoryTask, Settings } from "../batch.js";
 import { PARTS_QUERY, type Part, RESULTS_QUERY, SPENT_QUERY, WAITING_QUERY } from "../messages.js";
 import { CANCELLED, endWaiting, failure, isWaiting, page, type Result, type Waiting } from "../results.js";
-import { runActivity, unanswered } from "./activity.js";
-import { childId, startDuty } from "./child.js";
+import { failureWithoutResult, runActivity } from "./activity.js";
+import { childId, startChildVariant } from "./child.js";
 import { allPending, progress } from "./progress.js";
 
 /** Queues the tasks of one workflow, and answers the queries about them. `ended` never rejects. */
@@ -12,7 +12,7 @@ export function startTasks(tasks: RepositoryTask[], settings: Settings, part?: P
   const { output, budget } = settings;
   const total = tasks.length;
   const state = allPending(total);
-  // These stand for the tasks that never end, as in a part that someone terminates.
+  // Each result starts as cancelled, so that a part that someone terminates still has one for every task.
   const results: Result[] = tasks.map(({ agent }) => failure({ agent }, "cancelled", CANCELLED));
   const waitingById = new Map<string, Waiting>();
 
@@ -25,7 +25,7 @@ export function startTasks(tasks: RepositoryTask[], settings: Settings, part?: P
   );
 
   async function run(task: RepositoryTask, taskIndex: number): Promise<Result> {
-    const noResult = (error: unknown) => unanswered(task.agent, error, settings);
+    const noResult = (error: unknown) => failureWithoutResult(task.agent, error, settings);
     const waiting = await runActivity({ ...task, output, total, budget }, taskIndex, settings).catch(
       noResult,
     );
@@ -33,7 +33,12 @@ export function startTasks(tasks: RepositoryTask[], settings: Settings, part?: P
     // A task may wait any number of times, so it does so in a workflow with a history of its own.
     const id = childId(`task-${taskIndex + 1}`);
     waitingById.set(id, waiting);
-    return startDuty<Result>(id, [task], settings, { kind: "waiting task", taskIndex, total, waiting })
+    return startChildVariant<Result>(id, [task], settings, {
+      kind: "waiting task",
+      taskIndex,
+      total,
+      waiting,
+    })
       .then((child) => child.result())
       .catch((error) => endWaiting(waiting, noResult(error)))
       .finally(() => waitingById.delete(id));

@@ -12,17 +12,17 @@ import { type Answers, answer as answerSchema, type RepositoryTask, type Setting
 import { bytesOf, PAYLOAD_BYTES, PAYLOAD_LIMIT } from "../limits.js";
 import { ANSWER_UPDATE, CALLS_QUERY, notPending, type WaitingTask } from "../messages.js";
 import { endWaiting, type Failure, isWaiting, type Result, withinShare, withoutCalls } from "../results.js";
-import { runActivity, unanswered } from "./activity.js";
+import { failureWithoutResult, runActivity } from "./activity.js";
 import { isCancelled } from "./progress.js";
 
 /** Waits for answers to one task's calls, and has a worker go on with it, until the task ends. */
 export async function runWaitingTask(
   task: RepositoryTask,
   settings: Settings,
-  duty: WaitingTask,
+  variant: WaitingTask,
 ): Promise<Result> {
-  const { taskIndex, total } = duty;
-  let { waiting } = duty;
+  const { taskIndex, total } = variant;
+  let { waiting } = variant;
   /** An answer stays here until a worker has acted on it. */
   const answers: Answers = {};
   const prefix = `${workflowInfo().workflowId}/`;
@@ -49,25 +49,26 @@ export async function runWaitingTask(
   setHandler(defineQuery(CALLS_QUERY), openCalls);
   setHandler(defineUpdate<void, Parameters<typeof accept>>(ANSWER_UPDATE), accept, { validator });
 
-  // The history is renewed only while no answer is held, since the next run starts without any.
+  // The workflow continues as new only while it holds no answer, since the next run starts without any.
   const isIdle = () => waiting.pending && !waiting.pending.some(isAnswered) && !isCancelled();
   while (!(workflowInfo().continueAsNewSuggested && isIdle())) {
     try {
       if (waiting.pending) await condition(() => waiting.pending?.some(isAnswered) === true);
       const sent = assignment();
       const run = () => runActivity(sent, taskIndex, settings);
-      // Without answers, the worker only reads the calls and the patch from the log. A cancelled task needs that too.
+      // Without `pending`, the worker only reads the calls and the patch from the log. That must not be
+      // cancelled, since a cancelled task still returns its patch.
       const result = await (waiting.pending ? run() : CancellationScope.nonCancellable(run));
-      // An attempt that could not even read the log knows less than the last one did.
+      // This attempt could not read the log, so the counts and the patch of the last wait are kept.
       if (result.status !== "completed" && result.sessionId === null) return end(result);
       if (!isWaiting(result)) return result;
       waiting = result;
       for (const id of Object.keys(sent.resume.answers)) delete answers[id];
     } catch (error) {
-      return end(unanswered(task.agent, error, settings));
+      return end(failureWithoutResult(task.agent, error, settings));
     }
   }
-  return continueAsNew([task], settings, { ...duty, waiting: withoutCalls(waiting) });
+  return continueAsNew([task], settings, { ...variant, waiting: withoutCalls(waiting) });
 }
 
 const refusal = (message: string) => ApplicationFailure.nonRetryable(message, "invalid_input");
