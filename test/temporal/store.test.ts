@@ -35,6 +35,16 @@ const following = (steps) =>
 const deployTool = (execute) =>
   tool({ name: "deploy", description: "Deploys.", input: z.object({}), execute });
 
+/** A worker whose heartbeats are lost never hears that Temporal has cancelled a task, or given it up. */
+const withoutHeartbeats = (onEnd) => () => ({
+  inbound: {
+    execute: (input, next) => {
+      Context.current().heartbeat = () => {};
+      return next(input).finally(onEnd);
+    },
+  },
+});
+
 // A retry takes five seconds, which these tests spend side by side.
 describe.runIf(fleet).concurrent("a task that is tried again", () => {
   test.runIf(hasSandbox)(
@@ -119,18 +129,12 @@ describe.runIf(fleet).concurrent("a task that is tried again", () => {
     const options = { mode: "bypass", store, tools: [deployTool(deploy)] };
     const late = () => asked.resolve() ?? woken.promise.then(() => call("deploy"));
     const ended = deferred();
-    // Its heartbeats are lost, so it never hears that Temporal has given it up.
-    const silent = () => ({
-      inbound: {
-        execute: (input, next) => {
-          Context.current().heartbeat = () => {};
-          return next(input).finally(ended.resolve);
-        },
-      },
-    });
     const first = await fleet.worker(
       { ...options, model: following([write("first.txt"), late]) },
-      { interceptors: { activity: [silent] }, maxConcurrentActivityTaskExecutions: 1 },
+      {
+        interceptors: { activity: [withoutHeartbeats(ended.resolve)] },
+        maxConcurrentActivityTaskExecutions: 1,
+      },
       context,
     );
     const handle = await first.start([{ ...remote(), task: "Go" }], { heartbeatSeconds: 4 });
@@ -236,6 +240,41 @@ describe.runIf(fleet)("a deferred call", () => {
     expect(started).toMatchObject([{ status: "cancelled", requests: 2 }]);
   });
 
+  test("keeps its patch if it begins to wait just after the batch is cancelled", async () => {
+    const [asked, cancelled] = [deferred(), deferred()];
+    const late = () =>
+      asked.resolve() ?? cancelled.promise.then(() => write("b.txt", "a long line\n".repeat(30_000)));
+    const { start } = await fleet.worker(deferring(following([write("free.txt"), late])), {
+      interceptors: { activity: [withoutHeartbeats()] },
+    });
+    const handle = await start([{ ...remote(), task: "Go" }]);
+    await asked.promise;
+
+    await handle.cancel();
+    cancelled.resolve();
+
+    const { results } = await readBatch(handle);
+    expect([results[0].status, filesOf(results[0])]).toEqual(["cancelled", ["free.txt"]]);
+  });
+
+  test("does not go on with a model that has no price, under a budget in dollars", async () => {
+    const options = deferring(following([write("free.txt"), write("b.txt"), "Done."]));
+    const first = await fleet.worker({
+      ...options,
+      model: { ...options.model, price: { input: 1, output: 1 } },
+    });
+    const handle = await first.start([{ ...remote(), task: "Go" }], { budget: { cost: 1 } });
+    const [{ id }] = await callsOf(handle, 1);
+    await first.stop();
+    await fleet.worker(options, { taskQueue: first.taskQueue });
+
+    await answerPendingCall(handle, id, true);
+
+    const { results, usage } = await readBatch(handle);
+    expect(results).toMatchObject([{ error: errorOf("invalid_options", "needs a price") }]);
+    expect([filesOf(results[0]), usage.cost]).toEqual([["free.txt"], expect.closeTo(18e-6, 9)]);
+  });
+
   test("waits in a part of a large batch too, whose parts share one budget", async () => {
     const model = scriptedModel(
       ({ messages }) => ({ ...(messages.length > 1 ? { text: "Done." } : write("b.txt")), usage }),
@@ -278,4 +317,15 @@ describe.runIf(fleet)("a deferred call", () => {
     ]);
     expect(model.requests[1].messages.at(-1).status).toBe("denied");
   });
+});
+
+test.runIf(fleet)("a task that runs out of time counts against the budget", async () => {
+  const model = following([call("list_files"), forever]);
+  const { run } = await fleet.worker({ model }, { maxConcurrentActivityTaskExecutions: 1 });
+  const batch = { attempts: 1, timeoutSeconds: 6, budget: { tokens: 9 } };
+
+  const { results, usage: used } = await run(Array(2).fill({ ...remote(), task: "Go" }), batch);
+
+  expect(results.map(({ error }) => error.code).sort()).toEqual(["budget_spent", "limit_reached"]);
+  expect(used).toMatchObject(usage);
 });

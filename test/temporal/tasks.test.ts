@@ -279,7 +279,7 @@ describe.runIf(fleet)("cancelling", () => {
 
 describe.runIf(fleet)("a key of the worker", () => {
   test("stays out of the history, wherever the model or a tool repeats it", async () => {
-    const [key, token] = ["made-up-key-of-the-worker", 'made-up "token" for commands'];
+    const [key, token] = ["made-up-key-of\nthe-worker", 'made-up "token" for commands'];
     stubEnv("TRACKER_API_KEY", key);
     const scripts = {
       say: () => `It is ${key}, or ${token}.`,

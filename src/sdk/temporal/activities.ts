@@ -1,6 +1,8 @@
 import { ApplicationFailure, Context } from "@temporalio/activity";
 import { ellipsize } from "../../util/text.js";
 import { checkOptions, describeIssues } from "../check.js";
+import type { SessionEvent } from "../core/events.js";
+import { addUsage, NO_USAGE, type Usage } from "../core/usage.js";
 import { globs, matcher } from "../permissions/policies.js";
 import { sessionOptions } from "../session/options.js";
 import type { SessionOptions } from "../session/types.js";
@@ -43,8 +45,16 @@ export function createActivities(options: ActivityOptions = {}): object {
       return failure({ agent: task.agent }, "invalid_input", message);
     }
     const context = Context.current();
-    const beating = setInterval(context.heartbeat, HEARTBEAT_MS);
-    const result = await runAttempt(task, session, context).finally(() => clearInterval(beating));
+    // If the last attempt gives no result, the workflow takes the task's usage from its heartbeats.
+    let used: Usage = context.info.heartbeatDetails ?? NO_USAGE;
+    const onEvent = (event: SessionEvent) => {
+      if (event.type === "usage") used = addUsage(used, event.usage);
+      return options.onEvent?.(event);
+    };
+    const beating = setInterval(() => context.heartbeat(used), HEARTBEAT_MS);
+    const result = await runAttempt(task, { ...session, onEvent }, context).finally(() =>
+      clearInterval(beating),
+    );
     return finalOrRetry(withoutKeys(result, [process.env, sandbox.env]), task, context);
   }
 

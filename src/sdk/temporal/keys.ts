@@ -7,12 +7,18 @@ const KEY_NAME = /(key|token|secret|password)$/i;
 /** A shorter value may be an ordinary word, and hiding it would garble results. */
 const KEY_LENGTH = 16;
 
+/** A diff puts a mark before each line of a key that has several. */
+function spellingsOf(key: string): string[] {
+  const texts = new Set(["", "+", "-", " "].map((mark) => key.replaceAll("\n", `\n${mark}`)));
+  return [...texts].map((text) => JSON.stringify(text).slice(1, -1));
+}
+
 /** Lists the variables that are named like a key, with their values as JSON spells them, longest first. */
 function keysOf(environments: NodeJS.ProcessEnv[]) {
   return environments
     .flatMap((environment) => Object.entries(environment))
     .filter(([name, value = ""]) => KEY_NAME.test(name) && value.trim().length >= KEY_LENGTH)
-    .map(([name, value = ""]) => ({ name, spelling: JSON.stringify(value.trim()).slice(1, -1) }))
+    .flatMap(([name, value = ""]) => spellingsOf(value.trim()).map((spelling) => ({ name, spelling })))
     .sort((a, b) => b.spelling.length - a.spelling.length);
 }
 

@@ -6,6 +6,7 @@ import {
 } from "@temporalio/workflow";
 import { messageOf } from "../../../util/errors.js";
 import { ellipsize } from "../../../util/text.js";
+import type { Usage } from "../../core/usage.js";
 import type { Assignment, Settings } from "../batch.js";
 import { CANCELLED, type Failure, failure, type Result } from "../results.js";
 import { isCancelled } from "./progress.js";
@@ -30,15 +31,17 @@ export function failureWithoutResult(
   error: unknown,
   settings: Settings,
 ): Failure {
-  if (isCancelled()) return failure({ agent }, "cancelled", CANCELLED);
   const cause = error instanceof ActivityFailure ? error.cause : error;
-  const timeout = cause instanceof TimeoutFailure ? cause.timeoutType : undefined;
+  const { timeoutType: timeout, lastHeartbeatDetails } = cause instanceof TimeoutFailure ? cause : {};
+  // A heartbeat says what the task has used, which must count against the budget.
+  const done = { agent, usage: (lastHeartbeatDetails ?? undefined) as Usage | undefined };
+  if (isCancelled()) return failure(done, "cancelled", CANCELLED);
   if (timeout === "START_TO_CLOSE") {
     const message = `Its last attempt took over ${settings.timeoutSeconds} s. Raise timeoutSeconds.`;
-    return failure({ agent }, "limit_reached", message);
+    return failure(done, "limit_reached", message);
   }
   const reason = timeout
     ? `It was silent for ${settings.heartbeatSeconds} s.`
     : ellipsize(messageOf(cause), 200);
-  return failure({ agent }, "agent_unavailable", `The last worker gave no result: see its log. ${reason}`);
+  return failure(done, "agent_unavailable", `The last worker gave no result: see its log. ${reason}`);
 }

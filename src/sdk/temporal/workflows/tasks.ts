@@ -1,11 +1,20 @@
-import { defineQuery, setHandler } from "@temporalio/workflow";
+import { CancellationScope, defineQuery, setHandler } from "@temporalio/workflow";
 import { addUsage } from "../../core/usage.js";
 import type { RepositoryTask, Settings } from "../batch.js";
 import { PARTS_QUERY, type Part, RESULTS_QUERY, SPENT_QUERY, WAITING_QUERY } from "../messages.js";
-import { CANCELLED, endWaiting, failure, isWaiting, page, type Result, type Waiting } from "../results.js";
+import {
+  CANCELLED,
+  endWaiting,
+  failure,
+  isWaiting,
+  page,
+  type Result,
+  type Waiting,
+  withinShare,
+} from "../results.js";
 import { failureWithoutResult, runActivity } from "./activity.js";
 import { childId, startChildVariant } from "./child.js";
-import { allPending, progress } from "./progress.js";
+import { allPending, isCancelled, progress } from "./progress.js";
 
 /** Queues the tasks of one workflow, and answers the queries about them. `ended` never rejects. */
 export function startTasks(tasks: RepositoryTask[], settings: Settings, part?: Part) {
@@ -30,6 +39,13 @@ export function startTasks(tasks: RepositoryTask[], settings: Settings, part?: P
       noResult,
     );
     if (!isWaiting(waiting)) return waiting;
+    if (isCancelled() && !waiting.pending) {
+      // A cancelled batch starts no child, so it has a worker read the patch from the task's log itself.
+      const again = { ...task, output, total, resume: { logKey: waiting.logKey, answers: {} } };
+      const reading = CancellationScope.nonCancellable(() => runActivity(again, taskIndex, settings));
+      const read = await reading.catch(() => waiting);
+      return withinShare(endWaiting(isWaiting(read) ? read : waiting, noResult(undefined)), again);
+    }
     // A task may wait any number of times, so it does so in a workflow with a history of its own.
     const id = childId(`task-${taskIndex + 1}`);
     waitingById.set(id, waiting);

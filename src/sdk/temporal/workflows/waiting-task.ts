@@ -28,7 +28,7 @@ export async function runWaitingTask(
   const prefix = `${workflowInfo().workflowId}/`;
   const assignment = () => {
     const resume = { logKey: waiting.logKey, answers: { ...answers } };
-    return { ...task, output: settings.output, total, resume };
+    return { ...task, output: settings.output, budget: settings.budget, total, resume };
   };
   const end = (ending: Failure) => withinShare(endWaiting(waiting, ending), assignment());
   const isAnswered = ({ id }: { id: string }) => id in answers;
