@@ -64,24 +64,26 @@ try {
     detail,
   );
 
-  const source = (n) => `packages/${n % 20}/src/${n % 500}/${n % 10_000}/${n}.js`;
-  const large = repository([".npmrc", ...paths(100_000, source)]);
-  // The sandbox remembers only the folders that have been still for two seconds.
-  execFileSync("sync");
-  await sleep(2000);
-  const folders = [...new Set(paths(10_000, (n) => join(large, dirname(source(n)))))];
-  const inLarge = await turn(large, "required");
-  const first = await milliseconds(inLarge);
-  const later = await inTurns(
-    { bare: bareBash, sandboxed: inLarge, stat: () => folders.forEach((path) => void lstatSync(path)) },
-    { rounds: 21, warmUps: 3 },
-  );
-  goal(
-    "ms that it adds after the first command, with 100,000 files in 10,000 folders",
-    later.sandboxed - later.bare,
-    60,
-    `one stat of each folder takes ${later.stat.toFixed(0)} ms, and the first command ${first.toFixed(0)} ms`,
-  );
+  for (const count of [2000, 10_000]) {
+    const source = (n) => `packages/${n % 20}/src/${n % 500}/${n % count}/${n}.js`;
+    const large = repository([".npmrc", ...paths(100_000, source)]);
+    // The sandbox remembers only the folders that have been still for two seconds.
+    execFileSync("sync");
+    await sleep(2000);
+    const folders = [...new Set(paths(count, (n) => join(large, dirname(source(n)))))];
+    const inLarge = await turn(large, "required");
+    const first = await milliseconds(inLarge);
+    const later = await inTurns(
+      { bare: bareBash, sandboxed: inLarge, stat: () => folders.forEach((path) => void lstatSync(path)) },
+      { rounds: 21, warmUps: 3 },
+    );
+    goal(
+      `ms that it adds after the first command, with 100,000 files in ${count} folders`,
+      later.sandboxed - later.bare,
+      60,
+      `one stat of each folder takes ${later.stat.toFixed(0)} ms, and the first command ${first.toFixed(0)} ms`,
+    );
+  }
 
   const { few, many } = await inTurns({
     few: await turn(cwd, "required"),
