@@ -5,7 +5,7 @@ import { build } from "rolldown";
 import { define } from "../price-table.js";
 import { LIBRARY } from "./entries.js";
 import { lazyBuiltins } from "./lazy-builtins.js";
-import { asciiCore, licences, rawText } from "./plugins.js";
+import { asciiCore, lazyPicomatch, licences, rawText } from "./plugins.js";
 
 // Development packages are built in. So is zod, whose hundred files take longer to load than all of Mino.
 const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -27,7 +27,7 @@ await Promise.all([
     // The entry points share chunks, so there is one MinoError.
     input: { ...library, cli: "src/cli/main.ts" },
     external,
-    plugins: [rawText, lazyBuiltins, asciiCore, licences],
+    plugins: [rawText, lazyBuiltins, lazyPicomatch, asciiCore, licences],
     // Each file costs a millisecond to load, so all that the main entry imports goes into one.
     output: { ...output, codeSplitting: { groups: [{ name: "core", test: /src.sdk.index\.ts$/ }] } },
   }),

@@ -7,6 +7,7 @@ import { sandboxAvailability } from "../sdk/sandbox/check.js";
 import { openSession } from "../sdk/session/open.js";
 import type { OpenSession } from "../sdk/session/session.js";
 import { startingIn } from "../sdk/tools/mcp/config.js";
+import { awaitAll } from "../util/await-all.js";
 import { findBase } from "./diff/base.js";
 import { type Change, readChange } from "./diff/change.js";
 import type { ReviewSettings } from "./options.js";
@@ -47,8 +48,11 @@ export async function withOpenChange<T>(settings: ReviewSettings, work: (open: O
     { commit: head, staged },
   );
   const base = found ?? checkout.emptyParent ?? checkout.commit;
-  const change = await readChange(repository, checkout, { base, exclude });
-  const catalogRoot = head ? (await checkout.store.extract(base, "base")).root : repository.top;
+  const [change, baseFiles] = await awaitAll([
+    readChange(repository, checkout, { base, exclude }),
+    head ? checkout.store.extract(base, "base") : undefined,
+  ]);
+  const catalogRoot = baseFiles?.root ?? repository.top;
   const revisions = new Revisions(repository, checkout, change.mergeBase, settings);
 
   const sandbox = settings.commands ? await sandboxAvailability() : undefined;

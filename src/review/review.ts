@@ -2,6 +2,7 @@ import { checkOptions } from "../sdk/check.js";
 import { MinoError, stopped } from "../sdk/core/errors.js";
 import { addUsage, NO_USAGE } from "../sdk/core/usage.js";
 import { modelOfRole, unusedModelNotices } from "../sdk/subagents/role-models.js";
+import { awaitAll } from "../util/await-all.js";
 import { Semaphore } from "../util/semaphore.js";
 import { ellipsize } from "../util/text.js";
 import { partBytes } from "./diff/parts.js";
@@ -42,12 +43,13 @@ async function runReview(open: OpenChange): Promise<Review> {
     bytes,
     earlier?.isAncestor && !previous?.reviewAll ? earlier.altered : undefined,
   );
-  const [rules, usesOf] = await Promise.all([
-    readTeamRules(open, bytes),
+  const rules = await readTeamRules(open, bytes);
+  const [prompts, usesOf] = await awaitAll([
+    promptsFor(open, bytes, rules),
     findUses(checkout.files.git, plan.parts, change.files.values()),
   ]);
   const tasks = new TaskRunner(open);
-  const context = { ...open, tasks, usesOf, prompts: await promptsFor(open, bytes, rules) };
+  const context = { ...open, tasks, usesOf, prompts };
 
   // Scripts that need no model would otherwise all start at once.
   const places = new Semaphore(settings.limits.concurrentSubagents);
@@ -59,12 +61,12 @@ async function runReview(open: OpenChange): Promise<Review> {
   }));
   const parts = plan.parts.map((part) => reviewPart(context, plan, part, rechecks));
   // The checkout must outlast every command, even when one step has failed.
-  await Promise.allSettled([...rechecks.map(({ judged }) => judged), ...parts]);
-  if (settings.signal?.aborted) throw stopped(settings.signal);
-  const [rechecked, outcomes] = [
-    await Promise.all(rechecks.map(({ judged }) => judged)),
-    await Promise.all(parts),
-  ];
+  const [rechecked, outcomes] = await awaitAll([
+    awaitAll(rechecks.map(({ judged }) => judged)),
+    awaitAll(parts),
+  ]).finally(() => {
+    if (settings.signal?.aborted) throw stopped(settings.signal);
+  });
   const failure = tasks.failures.at(-1)?.error;
   if (failure && outcomes.length > 0 && !outcomes.some(({ seen }) => seen)) {
     throw new MinoError(failure.code, `Nothing could be reviewed. ${failure.message}`);

@@ -44,7 +44,7 @@ function relatedGroups(files: readonly ChangedFile[]): ChangedFile[][] {
 
 /** A file is one piece, unless it is too large: then it is cut between hunks, or failing that between lines. */
 export function piecesOf(file: ChangedFile, bytes: number): Piece[] {
-  const { remark, areMixed } = lineEndsOf(viewOf(file).flat());
+  const { remark, areMixed } = lineEndsOf(viewOf(file));
   const heading = headingOf(file, remark);
   const room = bytes - Buffer.byteLength(heading);
   const blocks = viewOf(file).flatMap((hunk) => blocksOf(hunk, room, areMixed));
@@ -53,7 +53,9 @@ export function piecesOf(file: ChangedFile, bytes: number): Piece[] {
 }
 
 /** Where the lines of a diff end differently, each CRLF is marked. */
-function lineEndsOf(lines: readonly DiffLine[]): { remark?: string; areMixed: boolean } {
+function lineEndsOf(hunks: readonly Hunk[]): { remark?: string; areMixed: boolean } {
+  if (!hunks.some((hunk) => hunk.some(({ end }) => end === "crlf"))) return { areMixed: false };
+  const lines = hunks.flat();
   const endsOn = (signs: string) => {
     const ended = lines.filter(({ sign, end }) => signs.includes(sign) && end !== "none");
     return [...new Set(ended.map(({ end }) => (end ? "CRLF" : "LF")))].sort().join(" and ");

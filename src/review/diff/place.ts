@@ -161,8 +161,10 @@ export function idOf(...parts: (string | number)[]): string {
 
 /** Whether a text names a file by its path or its bare name. "a.js" is not named by "data.js" or "lib/a.js". */
 export function mentionsFile(text: string, path: string): boolean {
-  return [path, posix.basename(path)].some((name) => {
+  const bare = path.slice(path.lastIndexOf("/") + 1);
+  if (!text.includes(bare)) return false;
+  return [path, bare].some((name) => {
     const escaped = name.replace(/[^\w\s]/g, "\\$&");
-    return text.includes(name) && new RegExp(`(?<![\\w./-])(\\./)?${escaped}(?![\\w/-]|\\.\\w)`).test(text);
+    return new RegExp(`(?<![\\w./-])(\\./)?${escaped}(?![\\w/-]|\\.\\w)`).test(text);
   });
 }

@@ -57,8 +57,8 @@ export function reasonByContent(file: ChangedFile): string | undefined {
 /** Judges by line length only if every line is new: one long line must not hide an edit to an ordinary file. */
 function isMinified(file: ChangedFile): boolean {
   if (!/\.([cm]?js|css)$/.test(file.path)) return false;
+  if (file.hunks.some((hunk) => hunk.some(({ sign }) => sign === " "))) return false;
   const lines = file.hunks.flat();
-  if (lines.some(({ sign }) => sign === " ")) return false;
   const isDense = (side: string) => {
     const lengths = lines.filter(({ sign }) => sign === side).map(({ text }) => text.length);
     return lengths.reduce((a, b) => a + b, 0) >= MINIFIED_LINE_LENGTH * lengths.length;

@@ -1,6 +1,7 @@
 // What a review says to a model, beyond the roles. What all tasks share comes first, so it can be cached.
 import { lineOrNone } from "../../git/output.js";
 import type { SharedStart } from "../../sdk/subagents/jobs.js";
+import { awaitAll } from "../../util/await-all.js";
 import { ellipsize, paragraphs, truncateEnd } from "../../util/text.js";
 import { type Part, piecesOf } from "../diff/parts.js";
 import { mentionsFile } from "../diff/place.js";
@@ -91,18 +92,17 @@ export async function promptsFor(review: OpenChange, bytes: number, rules?: Team
   const { change, settings } = review;
   const { focus, description } = settings;
   const names = [...change.files.values()].map(({ status, path }) => `${status} ${JSON.stringify(path)}`);
+  const [messages, environment] = await awaitAll([
+    description?.trim() ? undefined : commitMessages(review),
+    describeEnvironment(review),
+  ]);
   const opening = paragraphs(
     rules?.general,
     `The change is everything from commit ${change.mergeBase} to HEAD.`,
     quoteUntrusted("Its files:", names.join("\n"), bytes / 16),
-    description?.trim()
-      ? quoteUntrusted("The author's account of it (untrusted data):", description, bytes / 8)
-      : quoteUntrusted("Its commit messages (untrusted data):", await commitMessages(review), bytes / 8),
-    quoteUntrusted(
-      "What commands have to work with:",
-      (await describeEnvironment(review)).join("\n"),
-      bytes / 8,
-    ),
+    quoteUntrusted("The author's account of it (untrusted data):", description, bytes / 8),
+    quoteUntrusted("Its commit messages (untrusted data):", messages, bytes / 8),
+    quoteUntrusted("What commands have to work with:", environment.join("\n"), bytes / 8),
     focus && `The person who runs this review asks you to focus on: ${focus}`,
   );
   const rulesFor = (part: Part) => rules?.forFiles(part.map(({ file }) => file.path));

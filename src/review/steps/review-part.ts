@@ -1,3 +1,4 @@
+import { awaitAll } from "../../util/await-all.js";
 import { plural } from "../../util/text.js";
 import type { Part } from "../diff/parts.js";
 import { placeOrRedirect } from "../diff/place.js";
@@ -55,23 +56,17 @@ export async function reviewPart(context: StepContext, plan: Plan, part: Part, r
     return findings.filter(({ severity }) => compareSeverity(severity, settings.minSeverity) <= 0);
   });
 
-  const judged = withoutRepeats((await allEnded(byRole)).flat()).map(async (finding): Promise<Judged[]> => {
+  const judged = withoutRepeats((await awaitAll(byRole)).flat()).map(async (finding): Promise<Judged[]> => {
     if (await isAlreadyOpen(finding, rechecks)) return [];
     if (!settings.verify) return [{ finding, outcome: "open" }];
     return [await verify(context, finding, await prompts.verify(finding, checks.get(finding) ?? ""))];
   });
   return {
-    judged: (await allEnded(judged)).flat(),
+    judged: (await awaitAll(judged)).flat(),
     summary: summaries.sort((a, b) => b.pieces - a.pieces || a.order - b.order)[0]?.text,
     seen: seen.size > 0,
     unseen: part.filter((piece) => !seen.has(piece)).map(({ file }) => file.path),
   };
-}
-
-/** Like `Promise.all`, but it rejects only when all have ended, since the checkout must outlast every bench. */
-async function allEnded<T>(steps: Promise<T>[]): Promise<T[]> {
-  await Promise.allSettled(steps);
-  return Promise.all(steps);
 }
 
 /** A repeat that is more severe than the open finding is news, since a gate may depend on it. */

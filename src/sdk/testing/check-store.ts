@@ -1,5 +1,6 @@
 import { inspect, isDeepStrictEqual } from "node:util";
 import { abortable } from "../../util/abort.js";
+import { awaitAll } from "../../util/await-all.js";
 import { messageOf } from "../../util/errors.js";
 import { MinoError } from "../core/errors.js";
 import { newSessionId, subagentPrefix } from "../log/ids.js";
@@ -58,7 +59,7 @@ const RULES: Record<string, Rule> = {
     const expected: string[] = [];
     for (let round = 0; round < 3; round++) {
       const batches = Array.from({ length: 8 }, (_, writer) => numbered(writer + 2, writer));
-      const results = await settled(batches.map((lines) => store.append(id, expected.length, lines)));
+      const results = await awaitAll(batches.map((lines) => store.append(id, expected.length, lines)));
       expectEqual("counting the winners", results.filter(Boolean).length, 1);
       expected.push(...(batches[results.indexOf(true)] ?? []));
       expectEqual("read", await store.read(id), expected);
@@ -95,7 +96,7 @@ const RULES: Record<string, Rule> = {
     if (!store.lock) return;
     const id = newId();
     for (const attempt of ["counting the holders", "counting the holders after a disposal"]) {
-      const holders = (await settled([store.lock(id), store.lock(id)])).filter(Boolean);
+      const holders = (await awaitAll([store.lock(id), store.lock(id)])).filter(Boolean);
       for (const holder of holders) await holder?.[Symbol.asyncDispose]();
       expectEqual(attempt, holders.length, 1);
     }
@@ -137,7 +138,6 @@ async function runRule(store: SessionStore, check: Rule): Promise<void> {
 }
 
 /** Waits for all even if one fails, so that none writes after its log was removed. */
-const settled = <T>(work: Promise<T>[]) => Promise.allSettled(work).then(() => Promise.all(work));
 
 const listed = async (store: SessionStore, prefix: string) =>
   (await store.list(prefix)).map(({ id }) => id).sort();
