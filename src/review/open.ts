@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { scanRoles } from "../sdk/catalog/roles.js";
-import { type Checkout, checkOut } from "../sdk/checkout/checkout.js";
+import { type Checkout, storeRevision, writeOut } from "../sdk/checkout/checkout.js";
 import { openRepository, type Repository } from "../sdk/checkout/repository.js";
 import { sandboxAvailability } from "../sdk/sandbox/check.js";
 import { openSession } from "../sdk/session/open.js";
@@ -42,15 +42,16 @@ export async function withOpenChange<T>(settings: ReviewSettings, work: (open: O
   // Git names files from the top, so that is the project wherever a review starts.
   const repository = { ...(await openRepository(cwd, signal)), prefix: "" };
   const found = await findBase(repository, { base: settings.base ?? (staged ? "HEAD" : undefined), head });
-  await using checkout = await checkOut(
+  await using stored = await storeRevision(
     repository,
     { root: repository.top, home, persist, inReview: true },
     { commit: head, staged },
   );
-  const base = found ?? checkout.emptyParent ?? checkout.commit;
-  const [change, baseFiles] = await awaitAll([
-    readChange(repository, checkout, { base, exclude }),
-    head ? checkout.store.extract(base, "base") : undefined,
+  const base = found ?? stored.emptyParent ?? stored.commit;
+  const [change, checkout, baseFiles] = await awaitAll([
+    readChange(repository, stored, { base, exclude }),
+    writeOut(repository, stored),
+    head ? stored.store.extract(base, "base") : undefined,
   ]);
   const catalogRoot = baseFiles?.root ?? repository.top;
   const revisions = new Revisions(repository, checkout, change.mergeBase, settings);

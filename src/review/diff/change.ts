@@ -1,13 +1,14 @@
 import { lineOrNone } from "../../git/output.js";
 import type { Git } from "../../git/run.js";
-import type { Checkout } from "../../sdk/checkout/checkout.js";
+import type { StoredRevision } from "../../sdk/checkout/checkout.js";
 import { fetchFiles, type Repository } from "../../sdk/checkout/repository.js";
 import { MinoError } from "../../sdk/core/errors.js";
 import { isProtectedPath } from "../../sdk/workspace/protected.js";
+import { awaitAll } from "../../util/await-all.js";
 import { hasCode } from "../../util/errors.js";
 import type { Review } from "../types.js";
 import { hasBinaryName, isNotebook } from "./file-kinds.js";
-import { type ChangedFile, listChanges, readDiff } from "./read.js";
+import { type ChangedFile, listChanges, readDiff, withSizes } from "./read.js";
 import { generatedFiles, pathMatcher, reasonByContent, reasonByName } from "./skip.js";
 import { BINARY_PROBE, isMostlyText, textOf } from "./text.js";
 import { addViews } from "./views.js";
@@ -28,7 +29,7 @@ const MAX_PATH_LENGTH = 4096;
 
 export async function readChange(
   repository: Repository,
-  { store, commit, withheld, emptyParent }: Checkout,
+  { store, commit, withheld, emptyParent }: StoredRevision,
   { base, exclude }: { base: string; exclude: readonly string[] },
 ): Promise<Change> {
   const mergeBase = await lineOrNone(store.git(["merge-base", base, commit]));
@@ -39,7 +40,10 @@ export async function readChange(
   // The empty commit that stands before a first one is only in the store.
   if (mergeBase !== emptyParent) await fetchFiles(repository, mergeBase);
   const changes = await listChanges(store.git, mergeBase, commit);
-  const generated = await generatedFiles(store.git, base, changes);
+  const [generated, sized] = await awaitAll([
+    generatedFiles(store.git, base, changes),
+    withSizes(store.git, changes),
+  ]);
   const isExcluded = pathMatcher(exclude);
   const skipped = new Map(withheld.map(({ path, reason }) => [path, reason]));
   const skip = (path: string, reason: string | undefined) => reason && skipped.set(path, reason);
@@ -48,7 +52,7 @@ export async function readChange(
     skip(file.path, isExcluded(file.path) ? "excluded" : (reasonByName(file) ?? marked));
   }
   const files = await readDiff(store.git, mergeBase, commit, {
-    changes,
+    files: sized,
     wants: ({ path }) => !skipped.has(path) && !isNotebook(path),
     keeps: (file) => !skip(file.path, reasonByContent(file)),
   });

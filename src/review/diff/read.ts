@@ -9,6 +9,8 @@ export interface ChangedFile extends RawChange {
   content: "text" | "binary" | "garbled" | "oversized" | "unread";
   /** The larger of its two versions, in bytes. */
   size: number;
+  /** How many bytes larger the new version is than the old. */
+  growth: number;
   /** These are the hunks that a forge shows, so a comment can sit on their lines. */
   hunks: Hunk[];
   /** What a model reads, if that is not `hunks`. */
@@ -51,9 +53,21 @@ export async function listChanges(
   );
 }
 
+/** Makes files that have no hunks yet. */
+export async function withSizes(git: Git, changes: readonly RawChange[]): Promise<ChangedFile[]> {
+  const sizes = await blobSizes(
+    git,
+    changes.flatMap(({ oldId, id }) => [oldId, id]),
+  );
+  return changes.map((change) => {
+    const [before = 0, after = 0] = [sizes.get(change.oldId), sizes.get(change.id)];
+    return { ...change, content: "text", size: Math.max(before, after), growth: after - before, hunks: [] };
+  });
+}
+
 interface Choice {
-  /** From `listChanges`, if the caller has them already. */
-  changes?: readonly RawChange[];
+  /** From `withSizes`, if the caller has them already. They get their hunks. */
+  files?: ChangedFile[];
   /** Whether a file's lines are needed, by its name. */
   wants?(change: RawChange): boolean;
   /** Whether they are still needed, once they have been seen. */
@@ -67,23 +81,15 @@ export async function readDiff(
   to: string,
   choice: Choice = {},
 ): Promise<ChangedFile[]> {
-  const { changes = await listChanges(git, from, to), wants = () => true, keeps = () => true } = choice;
-  const sizes = await blobSizes(
-    git,
-    changes.flatMap(({ oldId, id }) => [oldId, id]),
-  );
-  let largest = MAX_DIFF_BYTES;
-  const wanted = new Set<ChangedFile>();
+  const { wants = () => true, keeps = () => true } = choice;
+  const files = choice.files ?? (await withSizes(git, await listChanges(git, from, to)));
+  const wanted = new Set(files.filter(wants));
   const huge = new Set<ChangedFile>();
-  const files = changes.map((change) => {
-    const [before = 0, after = 0] = [sizes.get(change.oldId), sizes.get(change.id)];
-    const file: ChangedFile = { ...change, content: "text", size: Math.max(before, after), hunks: [] };
-    if (wants(change)) wanted.add(file);
-    if (wanted.has(file) && Math.abs(after - before) <= MAX_DIFF_BYTES)
-      largest = Math.max(largest, file.size);
+  let largest = MAX_DIFF_BYTES;
+  for (const file of files) {
+    if (wanted.has(file) && Math.abs(file.growth) <= MAX_DIFF_BYTES) largest = Math.max(largest, file.size);
     else if (file.size > MAX_DIFF_BYTES) huge.add(file);
-    return file;
-  });
+  }
   const { paths, inPatch } = await leaveOut(huge, files, (paths) => listChanges(git, from, to, paths));
   // Git would call them binary, as it does any file over its threshold.
   for (const file of huge) if (wanted.has(file) && paths.length > 0) file.content = "binary";

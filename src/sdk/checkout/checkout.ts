@@ -7,9 +7,13 @@ import { fetchFiles, findCommit, type Repository } from "./repository.js";
 import { copyIndex, type Snapshot, snapshot } from "./snapshot.js";
 import { createStore, type Extracted, type Store, writeGitFolder } from "./store.js";
 
-/** A throw-away copy of one revision of a project. Disposing of it removes it, and all its benches. */
-export interface Checkout extends AsyncDisposable, Snapshot {
+/** One revision of a project in a throw-away store. Disposing of it removes that, and all its benches. */
+export interface StoredRevision extends AsyncDisposable, Snapshot {
   store: Store;
+}
+
+/** A stored revision whose files have been written out. */
+export interface Checkout extends StoredRevision {
   files: Extracted;
 }
 
@@ -21,22 +25,38 @@ export interface CheckoutSource {
 
 export async function checkOut(
   repository: Repository,
-  { home, inReview }: Workspace,
+  project: Workspace,
   revision: CheckoutSource = {},
 ): Promise<Checkout> {
+  const stored = await storeRevision(repository, project, revision);
+  return writeOut(repository, stored).catch(async (error) => {
+    await stored[Symbol.asyncDispose]();
+    throw error;
+  });
+}
+
+export async function storeRevision(
+  repository: Repository,
+  { home, inReview }: Workspace,
+  revision: CheckoutSource,
+): Promise<StoredRevision> {
   const scratch = await createScratch();
   try {
     const store = await createStore(repository, scratch);
     const state = revision.commit
       ? { commit: await requireCommit(repository, revision.commit), withheld: [] }
       : await snapshot(repository, store, { home, inReview, staged: revision.staged });
-    const files = await extractForCommands(repository, store, state.commit, "project");
-    await makeProjectFolder(files.root, repository);
-    return { ...state, store, files, [Symbol.asyncDispose]: () => removeScratch(scratch) };
+    return { ...state, store, [Symbol.asyncDispose]: () => removeScratch(scratch) };
   } catch (error) {
     await removeScratch(scratch);
     throw error;
   }
+}
+
+export async function writeOut(repository: Repository, stored: StoredRevision): Promise<Checkout> {
+  const files = await extractForCommands(repository, stored.store, stored.commit, "project");
+  await makeProjectFolder(files.root, repository);
+  return { ...stored, files };
 }
 
 /** Extracts a commit's files, and adds a `.git` for commands to use. Git on the host never reads that one. */
