@@ -21,7 +21,8 @@ const OWNERS = {
   "Node: loading code": /node:internal\/(bootstrap|modules)\//,
   "Node: HTTP, streams, timers": /node:|^\(program\)/,
   zod: /node_modules\/zod\//,
-  "Parsing events and JSON": /eventsource-parser|src\/util\/json\.ts|contenders\/floor\.js/,
+  "Parsing events and JSON, and the floor's serialising":
+    /eventsource-parser|src\/util\/json\.ts|contenders\/floor\.js/,
   "Mino: requests and responses": /src\/sdk\/models\//,
   "Mino: checking and running calls": /src\/sdk\/(tools|permissions)\/|agent\/(call|inspect|approval)\.ts/,
   "Mino: loop, state, events, aborts": /src\/|\/dist\//,
