@@ -18,6 +18,7 @@ type Range = [first: number, last: number];
 
 /** `lines` are those of the new version. Also returns the first line of each function. */
 export function withWholeFunctions(hunks: readonly Hunk[], lines: readonly string[]) {
+  const depths = lines.map((line) => (NO_CODE.test(line) ? Number.NaN : line.search(/\S/)));
   const signatures = new Set<string>();
   const view: Hunk[] = [];
   const context = (first: number, last: number, shift: number): DiffLine[] =>
@@ -36,7 +37,7 @@ export function withWholeFunctions(hunks: readonly Hunk[], lines: readonly strin
     let [first, last] = [top.number, end];
     const changed = hunk.filter(({ sign }) => sign !== " ");
     for (const line of new Set([changed[0], changed.at(-1)])) {
-      const around = line && functionAround(line, lines);
+      const around = line && functionAround(line, lines, depths);
       if (!around) continue;
       signatures.add(lines[around[0] - 1] ?? "");
       const [from, to] = capped(around, line.number);
@@ -56,9 +57,6 @@ export function withWholeFunctions(hunks: readonly Hunk[], lines: readonly strin
   return { view, signatures: [...signatures] };
 }
 
-const startOf = (line = "") => line.slice(0, 300);
-const depthOf = (line: string) => (NO_CODE.test(line) ? Number.NaN : line.search(/\S/));
-
 const fits = ([first, last]: Range) => last - first < MAX_LINES;
 
 function capped([first, last]: Range, line: number): Range {
@@ -67,34 +65,31 @@ function capped([first, last]: Range, line: number): Range {
 }
 
 /** Returns the outermost function that can be shown whole, or else the innermost. */
-function functionAround(changed: DiffLine, lines: readonly string[]): Range | undefined {
+function functionAround(changed: DiffLine, lines: readonly string[], depths: number[]): Range | undefined {
   const found: Range[] = [];
   // A removed line is not among `lines`, so the search starts above its place, at its own depth.
   const isRemoved = changed.sign === "-";
   const start = changed.number - (isRemoved ? 2 : 1);
   let limit = isRemoved && changed.text.trim() ? changed.text.search(/\S/) : Number.POSITIVE_INFINITY;
   for (let index = start; index >= Math.max(0, start - REACH) && limit > 0; index--) {
-    const text = startOf(lines[index]);
-    const depth = depthOf(text);
+    const [text, depth = Number.NaN] = [lines[index]?.slice(0, 300) ?? "", depths[index]];
     if (!(depth < limit)) continue;
     const continues = CONTINUATION.test(text);
     limit = continues ? depth + 1 : depth;
     if (continues || !FUNCTION.test(text) || NO_FUNCTION.test(text)) continue;
-    const last = blockEnd(index, lines);
+    const last = blockEnd(index, lines, depths);
     if (last > index && last >= start) found.push([index + 1, last + 1]);
   }
   return found.findLast(fits) ?? found[0];
 }
 
-function blockEnd(start: number, lines: readonly string[]): number {
-  const ownDepth = depthOf(startOf(lines[start]));
+function blockEnd(start: number, lines: readonly string[], depths: number[]): number {
   let last = start;
   for (let index = start + 1; index < Math.min(lines.length, start + 2 * REACH); index++) {
-    const text = startOf(lines[index]);
-    const depth = depthOf(text);
+    const [text, depth = Number.NaN] = [lines[index]?.slice(0, 300) ?? "", depths[index]];
     if (Number.isNaN(depth)) continue;
-    const isInside = depth > ownDepth || (CONTINUATION.test(text) && OPENING.test(text));
-    if (!isInside) return CLOSING.test(text) && depth === ownDepth ? index : last;
+    const isInside = depth > (depths[start] ?? 0) || (CONTINUATION.test(text) && OPENING.test(text));
+    if (!isInside) return CLOSING.test(text) && depth === depths[start] ? index : last;
     last = index;
   }
   return last;
