@@ -1,9 +1,8 @@
 // Mino beside the floor, bare loops and two SDKs: whole processes, in turn, against one scripted server.
-import { execFileSync, fork } from "node:child_process";
-import { once } from "node:events";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { startLauncher } from "./compare/launcher.js";
 import { SCENARIOS } from "./compare/work.js";
 import { goal, median } from "./measure.js";
 
@@ -37,17 +36,11 @@ const here = (path) => join(import.meta.dirname, path);
 if (!existsSync(here("node_modules/@anthropic-ai")))
   execFileSync("npm", ["ci", "--ignore-scripts"], { cwd: here("."), stdio: "inherit" });
 
-const cwd = mkdtempSync(join(tmpdir(), "mino-bench-"));
-process.on("exit", () => rmSync(cwd, { recursive: true }));
-const server = fork(here("compare/server.js"));
-const [port] = await once(server, "message");
+const launcher = await startLauncher();
 
 function run(name, scenario) {
   const start = performance.now();
-  const output = execFileSync(process.execPath, [here("compare/contestant.js"), name, scenario, port], {
-    cwd,
-    env: { HOME: cwd },
-  });
+  const output = launcher.run(name, scenario);
   return { name, scenario, whole: performance.now() - start, ...JSON.parse(output) };
 }
 
@@ -58,7 +51,7 @@ for (const name of playersOf("start")) run(name, "start");
 const runs = Array.from({ length: ROUNDS }, () => Object.keys(SCENARIOS))
   .flat()
   .flatMap((scenario) => playersOf(scenario).map((name) => run(name, scenario)));
-server.disconnect();
+launcher.stop();
 
 const figure = (name, { scenario, of }) =>
   median(runs.filter((run) => run.name === name && run.scenario === scenario).map(of));

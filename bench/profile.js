@@ -1,9 +1,7 @@
 // Where the floor's and Mino's time goes in one scenario of compare.js: node bench/profile.js sessions
-import { execFileSync, fork } from "node:child_process";
-import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { startLauncher } from "./compare/launcher.js";
 import { SCENARIOS } from "./compare/work.js";
 import { median } from "./measure.js";
 
@@ -61,22 +59,17 @@ function timesOf({ nodes, samples, timeDeltas }) {
   return times;
 }
 
-const cwd = mkdtempSync(join(tmpdir(), "mino-bench-"));
-process.on("exit", () => rmSync(cwd, { recursive: true }));
-const server = fork(join(import.meta.dirname, "compare/server.js"));
-const [port] = await once(server, "message");
+const launcher = await startLauncher();
 
 function profile(name, scenario) {
-  const contestant = [join(import.meta.dirname, "compare/contestant.js"), name, scenario, port];
-  const flags = ["--cpu-prof", "--cpu-prof-name=profile"];
-  execFileSync(process.execPath, [...flags, ...contestant], { cwd, env: { HOME: cwd } });
-  return timesOf(JSON.parse(readFileSync(join(cwd, "profile"), "utf8")));
+  launcher.run(name, scenario, ["--cpu-prof", "--cpu-prof-name=profile"]);
+  return timesOf(JSON.parse(readFileSync(join(launcher.cwd, "profile"), "utf8")));
 }
 
 const runs = scenarios.map((scenario) =>
   Array.from({ length: ROUNDS }, () => ["floor", "mino"].map((name) => profile(name, scenario))),
 );
-server.disconnect();
+launcher.stop();
 
 const row = (title, cells) => console.log(`| ${[title, ...cells].join(" | ")} |`);
 const cell = (rounds, owner) =>
