@@ -8,7 +8,7 @@ import { awaitAll } from "../../util/await-all.js";
 import { hasCode } from "../../util/errors.js";
 import type { Review } from "../types.js";
 import { hasBinaryName, isNotebook } from "./file-kinds.js";
-import { type ChangedFile, listChanges, readDiff, withSizes } from "./read.js";
+import { addHunks, type ChangedFile, listChanges, withSizes } from "./read.js";
 import { generatedFiles, pathMatcher, reasonByContent, reasonByName } from "./skip.js";
 import { BINARY_PROBE, isMostlyText, textOf } from "./text.js";
 import { addViews } from "./views.js";
@@ -40,7 +40,7 @@ export async function readChange(
   // The empty commit that stands before a first one is only in the store.
   if (mergeBase !== emptyParent) await fetchFiles(repository, mergeBase);
   const changes = await listChanges(store.git, mergeBase, commit);
-  const [generated, sized] = await awaitAll([
+  const [generated, files] = await awaitAll([
     generatedFiles(store.git, base, changes),
     withSizes(store.git, changes),
   ]);
@@ -51,8 +51,7 @@ export async function readChange(
     const marked = generated.has(file.path) ? "generated file" : undefined;
     skip(file.path, isExcluded(file.path) ? "excluded" : (reasonByName(file) ?? marked));
   }
-  const files = await readDiff(store.git, mergeBase, commit, {
-    files: sized,
+  await addHunks(store.git, mergeBase, commit, files, {
     wants: ({ path }) => !skipped.has(path) && !isNotebook(path),
     keeps: (file) => !skip(file.path, reasonByContent(file)),
   });

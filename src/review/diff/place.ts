@@ -161,7 +161,7 @@ export function idOf(...parts: (string | number)[]): string {
 
 /** Whether a text names a file by its path or its bare name. "a.js" is not named by "data.js" or "lib/a.js". */
 export function mentionsFile(text: string, path: string): boolean {
-  const bare = path.slice(path.lastIndexOf("/") + 1);
+  const bare = posix.basename(path);
   if (!text.includes(bare)) return false;
   return [path, bare].some((name) => {
     const escaped = name.replace(/[^\w\s]/g, "\\$&");

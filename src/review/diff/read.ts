@@ -66,23 +66,27 @@ export async function withSizes(git: Git, changes: readonly RawChange[]): Promis
 }
 
 interface Choice {
-  /** From `withSizes`, if the caller has them already. They get their hunks. */
-  files?: ChangedFile[];
   /** Whether a file's lines are needed, by its name. */
   wants?(change: RawChange): boolean;
   /** Whether they are still needed, once they have been seen. */
   keeps?(file: ChangedFile): boolean;
 }
 
-/** Every file that differs between two commits, with its hunks. Memory follows only what is kept. */
-export async function readDiff(
+/** Every file that differs between two commits, with its hunks. */
+export async function readDiff(git: Git, from: string, to: string, choice?: Choice): Promise<ChangedFile[]> {
+  const files = await withSizes(git, await listChanges(git, from, to));
+  await addHunks(git, from, to, files, choice);
+  return files;
+}
+
+/** `files` must be all that differ between the two commits, in git's order. Memory follows only what is kept. */
+export async function addHunks(
   git: Git,
   from: string,
   to: string,
-  choice: Choice = {},
-): Promise<ChangedFile[]> {
-  const { wants = () => true, keeps = () => true } = choice;
-  const files = choice.files ?? (await withSizes(git, await listChanges(git, from, to)));
+  files: ChangedFile[],
+  { wants = () => true, keeps = () => true }: Choice = {},
+): Promise<void> {
   const wanted = new Set(files.filter(wants));
   const huge = new Set<ChangedFile>();
   let largest = MAX_DIFF_BYTES;
@@ -122,7 +126,6 @@ export async function readDiff(
     onOutput: sections.write,
   });
   sections.end();
-  return files;
 }
 
 /**

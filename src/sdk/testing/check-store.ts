@@ -137,8 +137,6 @@ async function runRule(store: SessionStore, check: Rule): Promise<void> {
   }
 }
 
-/** Waits for all even if one fails, so that none writes after its log was removed. */
-
 const listed = async (store: SessionStore, prefix: string) =>
   (await store.list(prefix)).map(({ id }) => id).sort();
 
