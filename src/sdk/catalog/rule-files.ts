@@ -7,6 +7,7 @@ import { attempt } from "../../util/paths.js";
 import { truncateEnd } from "../../util/text.js";
 import type { Skipped } from "./entries.js";
 import { type Bounds, readText, realPathWithin, reasonOf } from "./read.js";
+import { importsIn } from "./rule-imports.js";
 
 export interface Rule {
   path: string;
@@ -33,8 +34,8 @@ const SOURCES: RuleSource[] = [
 ];
 
 const MAX_IMPORT_HOPS = 4;
-const CODE = /^[ \t]*(`{3,}|~{3,})[^\n`]*\n[\s\S]*?(?:^[ \t]*\1|(?![\s\S]))|(`{1,2})[^`\n]+\2/gm;
-const IMPORT = /(?<![^\s(*])@((?:\\ |[^\s()*])+)/g;
+/** A path from the home folder or the root. `@/lib`, with no extension, is a bundler's alias. */
+const OUTSIDE = /^(~\/.|\/.*\.\w)/;
 
 /** One project's rule files. A folder is read when a file in it is first asked about. */
 export class RuleFiles {
@@ -110,18 +111,19 @@ export class RuleFiles {
   #withImports(rule: FoundRule): FoundRule[] {
     const all = [{ ...rule, hops: 0 }];
     const seen = new Set([rule.path]);
+    const isFile = (path: string) =>
+      attempt(() => statSync(resolve(this.bounds.root, path), { throwIfNoEntry: false })?.isFile());
     for (const { path: from, text, hops } of all) {
       if (hops === MAX_IMPORT_HOPS) break;
-      for (const [, written = ""] of text.replace(CODE, " ").matchAll(IMPORT)) {
-        const name = written.replaceAll("\\ ", " ").replace(/#.*|[.,;:!?]{1,3}$/, "");
-        const isOutside = /^[~/]/.test(name);
-        const path = isOutside ? name : posix.join(posix.dirname(from), name);
-        if (seen.has(path)) continue;
+      for (const names of importsIn(text)) {
+        const outside = names.find((name) => OUTSIDE.test(name));
+        const paths = names.map((name) => posix.join(posix.dirname(from), name));
+        const path = outside ?? paths.findLast(isFile);
+        // Most words after an @ are people and packages.
+        if (!path || seen.has(path)) continue;
         seen.add(path);
         try {
-          if (isOutside) throw new Error("An import must be a path from the file that names it.");
-          // Most words after an @ are people and packages.
-          if (!attempt(() => statSync(resolve(this.bounds.root, path)).isFile())) continue;
+          if (outside) throw new Error("An import must be a path from the file that names it.");
           all.push({ ...rule, path, text: readText(this.bounds, path).trim(), hops: hops + 1 });
         } catch (error) {
           this.#skip(path, error);
