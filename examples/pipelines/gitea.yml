@@ -25,8 +25,10 @@ jobs:
       - name: Install Mino
         # YOUR-ORG is a placeholder: name the place that holds your copy of Mino.
         run: |
-          git clone --quiet --depth 1 https://github.com/YOUR-ORG/mino.git /opt/mino
-          cd /opt/mino && bash scripts/install-bubblewrap.sh && node scripts/setup.js
+          git init --quiet /opt/mino && cd /opt/mino
+          git fetch --quiet --depth 1 https://github.com/YOUR-ORG/mino.git main
+          git checkout --quiet FETCH_HEAD
+          bash scripts/install-bubblewrap.sh && node scripts/setup.js
       # Add --fail-on major to hold the merge until such findings are fixed.
       - run: node /opt/mino/dist/cli.js review --post
         env:

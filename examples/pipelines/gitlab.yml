@@ -1,25 +1,39 @@
-# Reviews every merge request. No comment starts a pipeline, so the next run answers replies.
+# Reviews every merge request. Include this file in .gitlab-ci.yml.
+# No comment starts a pipeline, so the next run answers replies.
 # Under Settings, CI/CD, Variables, add MINO_MODEL, MINO_API_KEY, GITLAB_TOKEN (scope api, Developer role)
 # and, except for OpenAI, MINO_BASE_URL. Mask the secrets, but do not protect them: a branch would get none.
 mino:
+  # Every project has this stage, and a job in it only joins pipelines that run anyway. In another stage it could
+  # start a merge request pipeline of its own, which GitLab would then check in place of the one with your tests.
+  stage: .post
+  needs: []
+  # To hold the merge until findings are fixed, delete this line and add --fail-on major to the last command.
+  allow_failure: true
   # The image needs the project's toolchain too, for findings to be proved.
   image: node:24
-  needs: []
+  # If your runners take only tagged jobs, and you have no default tags, give this job its own.
   inherit:
-    default: false
+    default: [tags]
+  interruptible: true
   rules:
     # A fork's pipeline has no secrets, or else runs the fork's own copy of this file with yours.
     - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_SOURCE_PROJECT_ID == $CI_MERGE_REQUEST_PROJECT_ID
+    - if: $CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS
   # Two runs at once could post the same finding.
-  resource_group: mino-$CI_MERGE_REQUEST_IID
+  resource_group: mino-$CI_COMMIT_REF_SLUG
   timeout: 30m
   variables:
     GIT_DEPTH: "0"
   script:
+    # No rule can tell a fork's branch, whose requests are in another project.
+    - case ",$CI_OPEN_MERGE_REQUESTS" in , | *",$CI_PROJECT_PATH!"*) ;; *) exit 0 ;; esac
+    - git init --quiet /opt/mino && cd /opt/mino
     # YOUR-ORG is a placeholder: name the place that holds your copy of Mino.
-    - git clone --quiet --depth 1 https://github.com/YOUR-ORG/mino.git /opt/mino
-    - (cd /opt/mino && bash scripts/install-bubblewrap.sh && node scripts/setup.js)
-    # Add --fail-on major to hold the merge until such findings are fixed.
+    - git fetch --quiet --depth 1 https://github.com/YOUR-ORG/mino.git main
+    - git checkout --quiet FETCH_HEAD
+    - bash scripts/install-bubblewrap.sh
+    - node scripts/setup.js
+    - cd "$CI_PROJECT_DIR"
     - node /opt/mino/dist/cli.js review --post --format codequality > gl-code-quality-report.json
   artifacts:
     when: always

@@ -264,8 +264,9 @@ mino
   .description(
     "Write the built-in roles, .agents/bench.yml and a pipeline for GitHub, GitLab or Gitea. Overwrites nothing.",
   )
+  .option("--from <repository>", "where CI gets Mino: OWNER/NAME on GitHub or a URL, then @REF if not main")
   .projectFlags()
-  .examples("mino init")
+  .examples("mino init", "mino init --from acme/mino@v0.2.0")
   .action(async (flags) => (await import("./init/init.js")).init(flags));
 
 mino

@@ -47,7 +47,7 @@ test("agents prints no control character of a file or its name", async () => {
 test("init writes roles that load as the built-in ones, and a workflow", async () => {
   const cwd = project();
 
-  const { code } = await mino(["init", "--cwd", cwd]);
+  const { code } = await mino(["init", "--cwd", cwd, "--from", "acme/mino"]);
 
   const { agents, skipped } = JSON.parse((await mino(["agents", "--json"], { cwd })).stdout);
   expect([code, skipped]).toEqual([0, []]);

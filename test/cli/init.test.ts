@@ -9,10 +9,12 @@ import { mino } from "../support/cli.js";
 import { needs } from "../support/needs.js";
 import { project, repository } from "../support/project.js";
 
+const INIT = ["init", "--from", "acme/mino"];
+
 /** The workflow that `mino init` writes for a project with these files. */
 async function workflowFor(names) {
   const cwd = project(Object.fromEntries(names.map((name) => [name, ""])));
-  expect((await mino(["init"], { cwd })).code).toBe(0);
+  expect((await mino(INIT, { cwd })).code).toBe(0);
   return readFileSync(join(cwd, ".github/workflows/mino.yml"), "utf8");
 }
 
@@ -26,7 +28,7 @@ test.each([
 ])("for %j, init adds the steps %j", async (names, added) => {
   const { steps } = parse(await workflowFor(names)).jobs.review;
   const labels = steps.map(({ uses, run }) => (uses ?? run).split("@")[0]);
-  expect(labels).toEqual(["actions/checkout", ...added, "YOUR-ORG/mino"]);
+  expect(labels).toEqual(["actions/checkout", ...added, "acme/mino"]);
 });
 
 const WORKFLOW = `
@@ -125,7 +127,7 @@ test("the workflow installs the versions that the project pins", async () => {
     "Cargo.toml": "",
     "rust-toolchain.toml": '[toolchain]\nchannel = "1.80.0"\n',
   });
-  await mino(["init"], { cwd });
+  await mino(INIT, { cwd });
   expect(
     parse(readFileSync(join(cwd, ".github/workflows/mino.yml"), "utf8")).jobs.review.steps.slice(1, -1),
   ).toMatchObject([
@@ -147,7 +149,7 @@ test.runIf(needs("actionlint"))("the workflow for each installer passes actionli
   const files = (await Promise.all(projects.map(workflowFor))).map((text, index) => [
     `.github/workflows/${index}.yml`,
     // actionlint checks the inputs of a local action only.
-    text.replace("YOUR-ORG/mino@main", "./"),
+    text.replace("acme/mino@main", "./"),
   ]);
   const cwd = repository({ "action.yml": readFileSync("action.yml"), ...Object.fromEntries(files) });
   expect(spawnSync("actionlint", { cwd, encoding: "utf8" })).toMatchObject({ status: 0, stdout: "" });

@@ -58,3 +58,12 @@ test.each([
 ])("%j with the remote %s is refused", (request, remote, message) => {
   expect(() => locatePull(request, [parseRemote("origin", remote, TOKENS)], TOKENS)).toThrow(message);
 });
+
+test("a GitLab pipeline is for its own request, or else for the newest of its branch in this project", () => {
+  const job = { CI_SERVER_URL: OWN, CI_PROJECT_PATH: "a/b", CI_OPEN_MERGE_REQUESTS: "up/a/b!9,a/b!7,a/b!5" };
+  const locate = (env) => locatePull(undefined, [], { ...job, ...env });
+
+  expect(locate({})).toEqual({ kind: "gitlab", server: OWN, repo: "a/b", number: 7 });
+  expect(locate({ CI_MERGE_REQUEST_IID: "5" }).number).toBe(5);
+  expect(() => locate({ CI_PROJECT_PATH: "fork/b" })).toThrow("no merge request of this project");
+});

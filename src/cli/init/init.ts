@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type AgentDefinition, listAgents } from "mino-sdk";
 import { builtinAgents } from "mino-sdk/review";
@@ -12,13 +12,18 @@ import { projectOf } from "../settings/options.js";
 import { describeBench } from "./bench-file.js";
 import { Folder } from "./folder.js";
 import { pipelineFor } from "./pipeline.js";
+import { chooseSource, withSource } from "./source.js";
 
-export async function init(flags: Flags): Promise<void> {
+export async function init(flags: Flags & { from?: string }): Promise<void> {
   const cwd = projectOf(flags);
-  // A bench runs its commands at the top of the repository.
+  // A bench runs its commands at the top of the repository, and a forge looks for pipelines there.
   const top = repositoryTop(cwd) ?? cwd;
   const bench = describeBench(await Folder.open(top));
-  const { path, text, advice } = await pipelineFor(cwd, bench);
+  const pipeline = await pipelineFor(top, bench);
+  const { path, advice } = pipeline;
+  const exists = existsSync(join(top, path));
+  const source = exists ? undefined : await chooseSource(flags.from);
+  const text = source ? withSource(pipeline, source) : pipeline.text;
   const { agents } = await listAgents({ cwd });
   for (const role of builtinAgents) {
     // The project may have this role under another spelling, such as Explorer.agent.md.
@@ -30,12 +35,13 @@ export async function init(flags: Flags): Promise<void> {
     /^bench\.ya?ml$/i.test(name),
   );
   create(top, `.agents/${spelling ?? "bench.yml"}`, bench.text);
-  create(cwd, path, text);
+  if (source || exists) create(top, path, text);
   print(
     "\nRead .agents/bench.yml, and try it with mino doctor. Reviews follow it once it is on the base branch.",
   );
   print("Edit the roles to suit the project, and try them with mino review.");
-  for (const step of advice) print(safe(step));
+  const missing = `${path} is not written, since it must name the repository that holds Mino. Run mino init --from OWNER/mino`;
+  for (const step of source || exists ? advice : [missing]) print(safe(step));
 }
 
 function roleFile({ prompt = "", ...frontMatter }: AgentDefinition): string {

@@ -9,8 +9,8 @@ import { attempt } from "../../util/paths.js";
 import type { Bench } from "./bench-file.js";
 import { workflowFor } from "./workflow.js";
 
-/** `advice` holds what the user has yet to do. */
-type Pipeline = { path: string; text: string; advice: string[] };
+/** `advice` holds what the user has yet to do. `actionServers` are those from which GitHub can take an Action. */
+export type Pipeline = { path: string; text: string; advice: string[]; actionServers?: string[] };
 
 /** Where the remote does not tell the forge, these paths of the project do. */
 const SIGNS: [string, ForgeKind][] = [
@@ -21,6 +21,17 @@ const SIGNS: [string, ForgeKind][] = [
 
 /** Only the first of these folders that exists is read, so a new one would turn off the project's workflows. */
 const GITEA_FOLDERS = [".forgejo/workflows", ".gitea/workflows", ".github/workflows"];
+
+const NO_GITLAB_FILE = `There is no .gitlab-ci.yml. If your pipeline's file is elsewhere, include Mino's there.
+A new one would displace Auto DevOps or an outside CI as the check of a merge. If you use neither, make it with:`;
+
+/** With no other job to join, Mino's must leave the stage .post, or it never runs. */
+const ALONE_ON_GITLAB = `mino:
+  stage: test
+workflow:
+  rules:
+    - if: $CI_MERGE_REQUEST_IID || $CI_OPEN_MERGE_REQUESTS == null
+`;
 
 export async function pipelineFor(cwd: string, bench: Bench): Promise<Pipeline> {
   const has = (path: string) => existsSync(join(cwd, path));
@@ -35,22 +46,31 @@ export async function pipelineFor(cwd: string, bench: Bench): Promise<Pipeline> 
     advice.push(
       `If ${remote.server} is not GitHub, name it in GITLAB_HOST or GITEA_HOST and run this again.`,
     );
-  return { path: ".github/workflows/mino.yml", text: workflowFor(bench), advice };
+  const actionServers = ["https://github.com", ...(remote ? [remote.server] : [])];
+  return { path: ".github/workflows/mino.yml", text: workflowFor(bench), advice, actionServers };
 }
 
-/** GitLab reads one file. If the project has it, the job goes into another, for that one to include. */
+/** The job goes into a file of its own, since even a new .gitlab-ci.yml could displace the checks of a merge. */
 function forGitLab(cwd: string, bench: Bench): Pipeline {
-  const main = attempt(() => readFileSync(join(cwd, ".gitlab-ci.yml"), "utf8"));
-  if (main === undefined || /^mino:/m.test(main)) return inNodeImage(bench, ".gitlab-ci.yml", gitlab);
   const pipeline = inNodeImage(bench, ".gitlab/mino.yml", gitlab);
-  if (!main.includes(pipeline.path))
-    pipeline.advice.push(`Add this to .gitlab-ci.yml:\n\ninclude:\n  - local: ${pipeline.path}\n`);
+  const main = attempt(() => readFileSync(join(cwd, ".gitlab-ci.yml"), "utf8"));
+  if (!main?.includes(pipeline.path)) pipeline.advice.push(howToInclude(pipeline.path, main));
   return pipeline;
+}
+
+function howToInclude(path: string, main: string | undefined): string {
+  const entry = `  - local: ${path}\n`;
+  if (main === undefined) return `${NO_GITLAB_FILE}\n\ninclude:\n${entry}${ALONE_ON_GITLAB}`;
+  if (/^mino:/m.test(main))
+    return `.gitlab-ci.yml has a job named mino. Rename or delete it, and run this again to be told how to include ${path}.`;
+  return /^\uFEFF?["']?include["']? *:/m.test(main)
+    ? `Add this to the list under include: in .gitlab-ci.yml. A second include: would replace the first.\n\n${entry}`
+    : `Add this to .gitlab-ci.yml:\n\ninclude:\n${entry}`;
 }
 
 /** The job's image has npm and no other toolchain, so the user must add any other. */
 function inNodeImage({ parts, services }: Bench, path: string, text: string): Pipeline {
-  const advice = [`For reviews in CI, replace YOUR-ORG in ${path}, and set the variables that it names.`];
+  const advice = [`For reviews in CI, set the variables that ${path} names.`];
   const programs = [...parts.map(({ install }) => install.replace(/^\(| .*/g, "")), ...services];
   const lacking = new Set(programs.filter((name) => name !== "npm"));
   if (lacking.size > 0)

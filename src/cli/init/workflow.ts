@@ -12,5 +12,5 @@ export function workflowFor({ parts, services }: Bench): string {
   const steps = [...parts.flatMap(({ toolchain }) => toolchain), ...redis];
   const yaml = new Set(steps.map((step) => stringify([step], { lineWidth: 0 })));
   const indented = [...yaml].join("").replace(/^(?=.)/gm, " ".repeat(6));
-  return template.replace(/^ +# YOUR-ORG/m, (line) => indented + line);
+  return template.replace(/(?<=persist-credentials: false\n)/, () => indented);
 }

@@ -63,13 +63,19 @@ function fromRemote(number: number, remotes: Remote[], env: Environment): PullAd
 
 function fromJob(env: Environment): PullAddress {
   const job = jobRepository(env);
-  const number = job && (job.kind === "gitlab" ? env.CI_MERGE_REQUEST_IID : readEvent(env).number);
+  const number = job && (job.kind === "gitlab" ? mergeRequestOf(env) : readEvent(env).number);
   if (job && number) return { ...job, number: Number(number) };
   throw inputError(
     job?.kind === "gitlab"
-      ? 'This pipeline is for no merge request. Give the job the rule: $CI_PIPELINE_SOURCE == "merge_request_event"'
+      ? "This pipeline is for no merge request of this project. Give the job the rules that mino init writes."
       : "Name the pull request with --pr, or in a program with pr. Only a CI job that runs for one needs neither.",
   );
+}
+
+/** A branch's pipeline lists the branch's open requests, newest first, as "acme/shop!7,acme/shop!5". */
+function mergeRequestOf(env: Environment): string | undefined {
+  const open = env.CI_OPEN_MERGE_REQUESTS?.split(",").map((reference) => reference.split("!"));
+  return env.CI_MERGE_REQUEST_IID || open?.find(([project]) => project === env.CI_PROJECT_PATH)?.[1];
 }
 
 function jobRepository(env: Environment): ForgeRepository | undefined {
