@@ -16,6 +16,14 @@ export function fieldsOf(output: Buffer, encoding: "utf8" | "latin1" = "utf8"): 
   return output.toString(encoding).split("\0").slice(0, -1);
 }
 
+/** Reads what `ls-tree -z` prints. The `type` of a file or link is "blob", and that of a submodule "commit". */
+export function treeEntries(output: Buffer, encoding: "utf8" | "latin1" = "utf8") {
+  return fieldsOf(output, encoding).map((entry) => {
+    const [mode = "", type = "", id = ""] = entry.split(/\s/, 3);
+    return { mode, type, id, path: entry.slice(entry.indexOf("\t") + 1) };
+  });
+}
+
 export interface RawChange {
   path: string;
   /** Differs from `path` in a rename. */

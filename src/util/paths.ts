@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, realpathSync, type Stats } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, realpathSync, type Stats } from "node:fs";
 import { dirname, sep } from "node:path";
 import { isOutOfDescriptors } from "./errors.js";
 
@@ -41,6 +41,9 @@ export function attempt<T>(read: () => T): T | undefined {
 }
 
 export const realPathOf = (path: string): string | undefined => attempt(() => realpathSync.native(path));
+
+/** In milliseconds, and zero for a file that is missing. */
+export const modifiedAt = (path: string): number => attempt(() => lstatSync(path).mtimeMs) ?? 0;
 
 /** Differs whenever the file has been touched, as far as the disk's clock can tell. */
 export function stampOf(stats: Stats | undefined): string {

@@ -1,6 +1,6 @@
 // A later push is reviewed only where it differs, so the summary's earlier questions are carried over here.
 
-import { fieldsOf } from "../../git/output.js";
+import { treeEntries } from "../../git/output.js";
 import { git } from "../../git/run.js";
 import type { Review } from "../../review/types.js";
 import type { ReviewState } from "../record/state.js";
@@ -15,8 +15,8 @@ export async function openQuestions(
 ): Promise<Questions> {
   const { findings, refuted, unproved = [], questions = [] } = review;
   if (questions.length + earlier.length === 0) return [];
-  const files = fieldsOf(await git(["ls-tree", "-r", "-z", "--full-tree", head], { cwd, signal }));
-  const blobs = new Map(files.map((entry) => [entry.slice(entry.indexOf("\t") + 1), entry.split(/\s/)[2]]));
+  const files = treeEntries(await git(["ls-tree", "-r", "-z", "--full-tree", head], { cwd, signal }));
+  const blobs = new Map(files.map(({ path, id }) => [path, id]));
   const judged = new Set([...findings, ...refuted, ...unproved, ...questions].map(({ id }) => id));
   return [
     ...questions.map((question) => ({ ...question, blob: blobs.get(question.path) })),

@@ -2,6 +2,7 @@
 import { hash } from "node:crypto";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { delimiter, dirname, extname, join } from "node:path";
+import { treeEntries } from "../../git/output.js";
 import type { Git } from "../../git/run.js";
 import { userHome } from "../../sdk/workspace/folders.js";
 import type { SandboxSettings } from "../../sdk/workspace/sandbox-options.js";
@@ -32,9 +33,8 @@ export type Listing = ReadonlyMap<string, string>;
 const hashOf = (facts: unknown) => hash("sha256", JSON.stringify(facts));
 
 export async function listingOf(git: Git, commit: string, edits: EditedFiles = new Map()): Promise<Listing> {
-  const entries = (await git(["ls-tree", "-r", "-z", commit])).toString("latin1");
-  const listing = new Map<string, string>();
-  for (const [, id = "", path = ""] of entries.matchAll(/([^\t]+)\t([^\0]+)\0/g)) listing.set(path, id);
+  const entries = treeEntries(await git(["ls-tree", "-r", "-z", commit]), "latin1");
+  const listing = new Map(entries.map(({ path, mode, type, id }) => [path, `${mode} ${type} ${id}`]));
   for (const [name, file] of edits) {
     const path = Buffer.from(name).toString("latin1");
     if (file) listing.set(path, `${file.mode} ${hash("sha256", file.content)}`);

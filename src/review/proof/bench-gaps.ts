@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, posix } from "node:path";
-import { fieldsOf, lineOrNone } from "../../git/output.js";
+import { lineOrNone, treeEntries } from "../../git/output.js";
 import { variableNames } from "../../sdk/workspace/environment.js";
 import { awaitAll } from "../../util/await-all.js";
 import { once } from "../../util/once.js";
@@ -13,7 +13,7 @@ import { changedLines } from "../diff/read.js";
 import { isInstalled } from "../missing-toolchains.js";
 import type { EditedFiles } from "./edited-files.js";
 import { type Missing, missingIn } from "./missing.js";
-import { runOnEdited, runScript, type ScriptRun } from "./run-script.js";
+import { runOnEdited, runScript, runWithEdits, type ScriptRun } from "./run-script.js";
 import { findStaleOutput } from "./stale-output.js";
 
 const MAX_NAMES = 50;
@@ -70,7 +70,6 @@ export class BenchGaps {
   /** Says why there is no proof, if the script needs something of the user's that may be out of date. */
   async findStale(bad: Side, good: Side): Promise<string | undefined> {
     const { review, finding, script } = this.experiment;
-    const { revisions } = review;
     const stale = await findStaleOutput(review, finding.path, bad.files);
     const [first] = stale;
     if (!first) return undefined;
@@ -78,9 +77,7 @@ export class BenchGaps {
     const without = this.#removed.map((path) => [path, null] as const);
     const showingErrors = script.replace(HIDES_ERRORS, "");
     const run = ({ files, run }: Side, removed = without) =>
-      revisions.withEdited(new Map([...removed, ...files]), run.ownSetUp ?? false, (edited) =>
-        runScript(revisions, edited, showingErrors),
-      );
+      runWithEdits(review, new Map([...removed, ...files]), showingErrors, run.ownSetUp ?? false);
     const [before, failing, passing] = await awaitAll([
       showingErrors === script ? bad.run : run(bad, []),
       run(bad),
@@ -291,11 +288,8 @@ export class BenchGaps {
 
   readonly #tree = once(async () => {
     const { store, commit } = this.experiment.review.checkout;
-    const entries = fieldsOf(await store.git(["ls-tree", "-r", "-z", commit]));
-    const pathsOf = (type: string) =>
-      entries
-        .filter((entry) => entry.startsWith(type, 7))
-        .map((entry) => entry.slice(entry.indexOf("\t") + 1));
+    const entries = treeEntries(await store.git(["ls-tree", "-r", "-z", commit]));
+    const pathsOf = (type: string) => entries.flatMap((entry) => (entry.type === type ? entry.path : []));
     return { files: new Set(pathsOf("blob")), submodules: pathsOf("commit") };
   });
 }

@@ -9,7 +9,7 @@ import type { CheckedOutChange } from "../check-out.js";
 import type { OpenChange } from "../open.js";
 import { type Cure, partElsewhere } from "./cures.js";
 import { type EditedFile, type EditedFiles, fileInHead } from "./edited-files.js";
-import { type Experiment, runOnEdited, runScript, type ScriptRun } from "./run-script.js";
+import { type Experiment, runOnEdited, runScript, runWithEdits, type ScriptRun } from "./run-script.js";
 import { disguised, GARBAGE_FILE, isProgram, padded, unloadable, withLinesMarked } from "./syntax.js";
 
 /**
@@ -95,7 +95,7 @@ async function planControls(experiment: Experiment, cure: Cure, cured: Revision)
   const bad = (await fileInHead(review, path)) ?? null;
   const elsewhere = await partElsewhere(experiment, cure);
   const runWith = (files: EditedFiles, ownSetUp = cure.run.ownSetUp) =>
-    revisions.withEdited(files, ownSetUp, (edited) => runScript(revisions, edited, script));
+    runWithEdits(review, files, script, ownSetUp);
   const curedWith = (file: EditedFile) => new Map(cure.files).set(path, file);
 
   /**

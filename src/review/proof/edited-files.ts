@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { lstatSync, mkdirSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { fieldsOf, lineOrNone } from "../../git/output.js";
+import { lineOrNone, treeEntries } from "../../git/output.js";
 import { type Git, gitWith } from "../../git/run.js";
 import type { Checkout } from "../../sdk/bench/checkout.js";
 import type { BenchFiles } from "../../sdk/bench/files.js";
 import { runSystemProgram } from "../../sdk/workspace/scratch.js";
-import { attempt, parentsOf } from "../../util/paths.js";
+import { modifiedAt, parentsOf } from "../../util/paths.js";
 
 /** `mode` is as git writes it. The content of a link is its target. */
 export interface EditedFile {
@@ -21,9 +21,9 @@ export const LINK_MODE = "120000";
 
 /** Null if `commit` has nothing at `path`, and undefined if it has a folder or a submodule there. */
 export async function fileAt(git: Git, commit: string, path: string): Promise<EditedFile | null | undefined> {
-  const [entry = ""] = fieldsOf(await git(["ls-tree", "-z", commit, "--", `:(literal)${path}`]));
-  const [, mode, type, id, name] = /^(\d+) (\w+) (\w+)\t(.*)$/s.exec(entry) ?? [];
-  if (!mode || !id || name !== path) return null;
+  const [entry] = treeEntries(await git(["ls-tree", "-z", commit, "--", `:(literal)${path}`]));
+  if (entry?.path !== path) return null;
+  const { mode, type, id } = entry;
   return type === "blob" ? { content: await git(["cat-file", "blob", id]), mode } : undefined;
 }
 
@@ -60,7 +60,7 @@ export async function writeEdits(bench: BenchFiles, edits: EditedFiles): Promise
   for (const [path, file] of [...edits].sort(([, a], [, b]) => Number(!b) - Number(!a))) {
     const target = join(bench.written, path);
     // The file must look a second newer, or Python's bytecode cache would miss an edit of the same size.
-    const earlier = layers.map((folder) => modifiedAt(join(folder, path)));
+    const earlier = layers.map((folder) => modifiedAt(join(folder, path)) / 1000);
     const seconds = Math.max(Date.now() / 1000, Math.floor(Math.max(...earlier)) + 1);
     makeRoom(bench.written, path);
     if (!file) {
@@ -83,5 +83,3 @@ function makeRoom(folder: string, path: string): void {
   mkdirSync(dirname(join(folder, path)), { recursive: true });
   rmSync(join(folder, path), { recursive: true, force: true });
 }
-
-const modifiedAt = (path: string) => (attempt(() => lstatSync(path).mtimeMs) ?? 0) / 1000;

@@ -8,7 +8,7 @@ import { isSource } from "../diff/file-kinds.js";
 import type { Proof } from "../types.js";
 import type { Cure } from "./cures.js";
 import { fileInHead } from "./edited-files.js";
-import { type Experiment, runScript, type ScriptRun, withoutNumbers } from "./run-script.js";
+import { type Experiment, runScript, runWithEdits, type ScriptRun, withoutNumbers } from "./run-script.js";
 import { GARBAGE_FILE, unloadable } from "./syntax.js";
 import { isRunnerSetting, isTestMaterial } from "./test-material.js";
 
@@ -49,10 +49,9 @@ export async function decidesResult(
   const { revisions } = review;
   const { path, content } = test;
   const broken = unloadable(path, { ...GARBAGE_FILE, content: Buffer.from(content) }) ?? GARBAGE_FILE;
+  const withBrokenTest = withTest(script, { path, content: broken.content.toString() });
   const [whenBroken, whenEmpty] = await awaitAll([
-    revisions.withEdited(cure.files, cure.run.ownSetUp, (cured) =>
-      runScript(revisions, cured, withTest(script, { path, content: broken.content.toString() })),
-    ),
+    runWithEdits(review, cure.files, withBrokenTest, cure.run.ownSetUp),
     runScript(revisions, revisions.head, withTest(script, { path, content: "" })),
   ]);
   const failsAnyway = whenEmpty.ended === "failed" && withoutNumbers(whenEmpty) === withoutNumbers(head);

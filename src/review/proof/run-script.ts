@@ -57,23 +57,29 @@ export async function runScript(
 /** `ownSetUp` says whether the edits had a set-up of their own. */
 export type EditedRun = ScriptRun & { ownSetUp: boolean };
 
+/** Runs a script once on the head with these edits, which get a set-up of their own or reuse the head's. */
+export async function runWithEdits(
+  { revisions }: CheckedOutChange,
+  files: EditedFiles,
+  script: string,
+  ownSetUp: boolean,
+): Promise<EditedRun> {
+  const run = await revisions.withEdited(files, ownSetUp, (edited) => runScript(revisions, edited, script));
+  return { ...run, ownSetUp };
+}
+
 /**
  * Runs a script on the head with these edits. The set-up may have installed or built the head's code, which the
  * edits then do not reach. So they get a set-up of their own, unless the run already differs from `onHead`.
  */
 export async function runOnEdited(
-  { revisions }: CheckedOutChange,
+  review: CheckedOutChange,
   files: EditedFiles,
   script: string,
   onHead: ScriptRun["ended"] = "failed",
 ): Promise<EditedRun> {
-  const run = async (ownSetUp: boolean) => {
-    const result = await revisions.withEdited(files, ownSetUp, (edited) =>
-      runScript(revisions, edited, script),
-    );
-    return { ...result, ownSetUp };
-  };
-  const hasSetUp = revisions.steps.length > 0;
+  const run = (ownSetUp: boolean) => runWithEdits(review, files, script, ownSetUp);
+  const hasSetUp = review.revisions.steps.length > 0;
   if (hasSetUp && [...files.keys()].some(isManifest)) return run(true);
   const first = await run(false);
   return first.ended === onHead && hasSetUp ? run(true) : first;

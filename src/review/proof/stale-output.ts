@@ -1,10 +1,10 @@
 // A bench has what the user last generated or built, which may not match the revision. Correct code can fail against
 // that, and pass with its file put back. So a proof must also hold without whatever may be out of date.
-import { existsSync, lstatSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { readRegular } from "../../sdk/workspace/open.js";
 import { memoize } from "../../util/once.js";
-import { attempt, isWithin } from "../../util/paths.js";
+import { attempt, isWithin, modifiedAt } from "../../util/paths.js";
 import type { CheckedOutChange } from "../check-out.js";
 import { isSource } from "../diff/file-kinds.js";
 import type { EditedFiles } from "./edited-files.js";
@@ -111,9 +111,6 @@ function filesIn(top: string, path: string): string[] {
       return entry.isDirectory() ? filesIn(top, inner) : entry.isFile() ? inner : [];
     });
 }
-
-/** Zero for a file that is missing. */
-const modifiedAt = (path: string) => attempt(() => lstatSync(path).mtimeMs) ?? 0;
 
 /** A generator may leave alone the files that it would not change, so the newest says when it ran. */
 const madeAt = (top: string, path: string) =>

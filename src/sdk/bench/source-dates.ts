@@ -1,9 +1,8 @@
 // Build tools compare dates, some in whole seconds. A build that looks as new as its sources would not be redone.
-import { lstatSync } from "node:fs";
 import { utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { attempt } from "../../util/paths.js";
+import { modifiedAt } from "../../util/paths.js";
 import { runSystemProgram } from "../workspace/scratch.js";
 import type { Dependencies } from "./dependencies.js";
 
@@ -31,9 +30,7 @@ export async function dateAfterBuilds(
     () => undefined,
   );
   if (recent === "") return undefined;
-  const times = (recent?.split("\0").slice(0, -1) ?? [""]).map(
-    (path) => attempt(() => lstatSync(path).mtimeMs) ?? Date.now(),
-  );
+  const times = (recent?.split("\0").slice(0, -1) ?? [""]).map((path) => modifiedAt(path) || Date.now());
   const after = wholeSecond(times.reduce((a, b) => Math.max(a, b))) + 1000;
   await date(after);
   // Ninja and Meson refuse sources from the future.

@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { appendFile, readdir } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { fieldsOf } from "../../git/output.js";
+import { treeEntries } from "../../git/output.js";
 import { hasCode } from "../../util/errors.js";
 import { isWithin, realPathOf } from "../../util/paths.js";
 import type { Repository } from "../changes/repository.js";
@@ -36,9 +36,8 @@ export async function borrowSubmodules({ top, index }: Repository, store: Store)
 export async function availableSubmodules(store: Store, commit: string, root: string) {
   if (!existsSync(join(root, ".gitmodules"))) return [];
   const found: { path: string; commit: string }[] = [];
-  for (const entry of fieldsOf(await store.git(["ls-tree", "-r", "-z", commit]))) {
-    const [, id, path] = /^160000 commit (\w+)\t(.*)$/s.exec(entry) ?? [];
-    if (!id || !path) continue;
+  for (const { type, id, path } of treeEntries(await store.git(["ls-tree", "-r", "-z", commit]))) {
+    if (type !== "commit") continue;
     // On a disk that ignores letter case, a link of the same name may stand in the folder's place.
     const folder = join(root, path);
     if (realPathOf(folder) !== folder || (await readdir(folder)).length > 0) continue;
