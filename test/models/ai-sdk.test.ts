@@ -51,6 +51,15 @@ describe("Anthropic's provider", () => {
     expect(usage.cost).toBeGreaterThan(0);
   });
 
+  test("marks one of many results, and the end of the request before", async () => {
+    const { model, requests } = await connect([{ calls: Array(12).fill(READ) }, "Done."]);
+    await respond(model, after(await respond(model)));
+    const marked = requests[1].body.messages.map(({ content }) =>
+      content.flatMap((block, at) => (block.cache_control ? at : [])),
+    );
+    expect(marked).toEqual([[0], [], [11]]);
+  });
+
   test("streams a call's arguments", async () => {
     const { model } = await connect([{ calls: [READ] }]);
     const pieces = [];

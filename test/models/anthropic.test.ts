@@ -79,7 +79,7 @@ describe("the choice of service", () => {
     // This `fetch` sends nothing.
     const fetch = vi.fn(async () => new Response("", { status: 400 }));
     await respond(make({ model: "claude-sonnet-5-5", fetch, ...options })).catch(() => {});
-    const [sentTo, { headers }] = fetch.mock.calls[0];
+    const [sentTo, { headers }] = fetch.mock.lastCall;
     expect([sentTo, headers["x-api-key"] ?? headers.authorization]).toEqual([url, key]);
   });
 
@@ -111,14 +111,14 @@ describe("the choice of service", () => {
   });
 });
 
-test("user messages in a row become one, marked after the shared one, as are the system prompt and the end", async () => {
+test("user messages in a row become one, marked after the shared one, as are the system prompt and the last two ends", async () => {
   const { ask, requests } = await claude(["Hi."]);
   await ask({ messages: [{ role: "user", text: "Shared." }, ...WITH_TOOL_IMAGE] });
   const { system, messages } = requests[0].body;
   const marks = [system, ...messages.map(({ content }) => content)].map((blocks) =>
     blocks.map((block) => "cache_control" in block),
   );
-  expect(marks).toEqual([[true], [true, false], [false, false], [false, true]]);
+  expect(marks).toEqual([[true], [true, true], [false, false], [false, true]]);
   expect(messages[2].content.map(({ is_error }) => is_error)).toEqual([undefined, true]);
 });
 

@@ -22,6 +22,39 @@ test.each(APIS)("on %s, reads and writes of the cache have their own prices", as
   expect((await ask()).usage).toEqual({ ...usage, cost: 2 });
 });
 
+describe.each(APIS)("a gateway's own figure on %s", (api) => {
+  const upstream = { cost_details: { upstream_inference_cost: 5 } };
+  test.each([
+    ["is the cost", { cost: 5, is_byok: false, ...upstream }, {}, 5],
+    ["is only a fee with your own key", { cost: 0.25, is_byok: true, ...upstream }, {}, 5.25],
+    ["is not believed if it is 0", { cost: 0 }, { model: "gpt-5" }, 1.25],
+    ["is ignored if it is no number", { cost: { total: 1 } }, {}, undefined],
+    ["yields to your own price", { cost: 5 }, { price }, 2],
+  ])("%s", async (_, extra, options, cost) => {
+    const step = { text: "Hi.", usage: { inputTokens: 1e6, outputTokens: 0, extra } };
+    const { ask } = await connect([step], { api, ...options });
+    expect((await ask()).usage.cost).toBe(cost);
+  });
+
+  test("counts for a response that fails too", async () => {
+    const { model } = await connect(
+      [{ usage: { extra: { cost: 1 } } }, { text: "Hi.", usage: { extra: { cost: 2 } } }],
+      { api },
+    );
+    expect((await (await open(model)).session.run("Go.")).usage.cost).toBe(3);
+  });
+});
+
+test.each([
+  [{ usage: { raw: { cost: 0.5 } } }],
+  [{ usage: {}, providerMetadata: { gateway: { cost: "0.5" } } }],
+])("through the AI SDK, a gateway's figure in %j is the cost", async (fields) => {
+  const parts = [{ type: "finish", finishReason: { unified: "length" }, ...fields }];
+  const doStream = async () => ({ stream: ReadableStream.from(parts) });
+  const model = aiSdkModel({ specificationVersion: "v3", provider: "gateway", modelId: "m", doStream });
+  expect((await respond(model)).usage.cost).toBe(0.5);
+});
+
 test("cost adds up over turns and subagents, survives a resume, and is unknown after an unpriced request", async () => {
   const { session } = await open(priced({ text: "Hi." }));
   expect((await session.run("One.")).usage).toEqual({ ...usage, cost: 2 });
@@ -123,6 +156,9 @@ describe.each([
   ["anthropic", "claude-sonnet-5-5"],
   ["responses", "gpt-5.6-sol"],
   ["responses", "gpt-5"],
+  ["chat", "anthropic/claude-sonnet-5.5"],
+  ["responses", "anthropic/claude-sonnet-5.5"],
+  ["chat", "openai/gpt-5.6-sol"],
 ])("the cache on %s with %s", (api, model) => {
   const shared = { role: "user", text: "diff ".repeat(8000) };
   const task = (text) => ({
@@ -151,8 +187,10 @@ describe.each([
   });
 
   test("serves each step of a conversation from the one before", async () => {
+    // Responses has no place for a mark on a result, so it relies on a run of calls counting as one block.
+    const cache = api === "responses" || "blocks";
     const step = { reasoning: "Hm.", calls: Array(25).fill({ tool: "list_files" }) };
-    const service = await connect([step, step, "Done."], { api, model }, { cache: true });
+    const service = await connect([step, step, "Done."], { api, model }, { cache });
     await (await open(service.model)).session.run(shared.text);
     const [, second, third] = service.requests.map(({ usage }) => usage);
     expect(third.cachedTokens).toBeGreaterThan(second.inputTokens - 130);

@@ -1,6 +1,19 @@
+import { openaiModel } from "mino-sdk";
 import { describe, expect, test } from "vitest";
+import { modelServer } from "../support/model-server.js";
 import { call, start } from "../support/session.js";
-import { APIS, chunk, connect, deltas, open, PNG, refusal, WITH_TOOL_IMAGE, wire } from "./support.js";
+import {
+  APIS,
+  chunk,
+  connect,
+  deltas,
+  open,
+  PNG,
+  refusal,
+  respond,
+  WITH_TOOL_IMAGE,
+  wire,
+} from "./support.js";
 
 describe.each(APIS)("%s", (api) => {
   test("a result's image reaches the model", async () => {
@@ -68,6 +81,32 @@ test.each([
   await ask();
   expect(requests.map(({ body }) => field in body)).toEqual([false, false]);
   expect(refusals).toHaveLength(1);
+});
+
+test("a 404 that names Responses moves the model there", async () => {
+  const { ask, requests } = await connect(["Hi."], { model: "gpt-5.1-codex" });
+  expect([(await ask()).text, requests[0].api]).toEqual(["Hi.", "responses"]);
+});
+
+test.each([
+  ["gpt-4o", undefined, "/openai/deployments/mine/chat/completions?api-version=2024-10-21"],
+  ["gpt-5", "responses", "/openai/v1/responses"],
+  ["gpt-5.6-sol", undefined, "/openai/v1/responses"],
+  ["gpt-5.1-codex", undefined, "/openai/v1/responses"],
+])("under a deployment's URL at Azure, %s with the API %s is asked at %s", async (model, api, path) => {
+  const { url, requests } = await modelServer(["Hi."], { deployments: { mine: model } });
+  const baseURL = url.replace("/v1", "/openai/deployments/mine?api-version=2024-10-21");
+  await respond(openaiModel({ model, api, baseURL }));
+  expect(requests[0].url).toBe(path);
+});
+
+test.each(APIS)("on %s, a gateway that refuses Claude's cache marks gets no more of them", async (api) => {
+  const script = ({ body }) =>
+    JSON.stringify(body).includes("cache_control") ? new Error("Unknown field cache_control.") : "Hi.";
+  const { ask, requests } = await connect(script, { api, model: "claude-sonnet-5-5" });
+  await ask();
+  await ask();
+  expect(requests).toHaveLength(3);
 });
 
 test("a refusal that adapting does not cure is final", async () => {

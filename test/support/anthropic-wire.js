@@ -3,7 +3,8 @@ import { createHash } from "node:crypto";
 import { demand, pieces } from "./model-wire.js";
 
 const FIELDS =
-  /^(model|max_tokens|messages|system|tools|tool_choice|stream|thinking|output_config|metadata|stop_sequences)$/;
+  /^(model|max_tokens|messages|system|tools|tool_choice|stream|thinking|output_config|metadata|fallbacks|stop_sequences)$/;
+const FALLBACK_MODEL = "claude-opus-4-8";
 const ERROR_TYPES = { 401: "authentication_error", 404: "not_found_error" };
 
 export const blocksOf = (content = []) =>
@@ -66,6 +67,46 @@ function checkSettings({ model, max_tokens, thinking, output_config }) {
     thinking.budget_tokens >= 1024 && thinking.budget_tokens < max_tokens,
     "thinking.budget_tokens: Invalid value",
   );
+}
+
+function checkFallbacks({ fallbacks, messages }, headers) {
+  const hasBeta = `${headers["anthropic-beta"]}`.split(",").includes("server-side-fallback-2026-07-01");
+  demand(hasBeta || fallbacks === undefined, "fallbacks: Extra inputs are not permitted");
+  for (const blocks of messages.map(({ content }) => blocksOf(content))) {
+    const boundary = blocks.findLastIndex(({ type }) => type === "fallback");
+    demand(hasBeta || boundary < 0, "Input tag 'fallback' does not match any of the expected tags");
+    const isKept = ({ type }, index) => index >= boundary || type === "text" || type === "fallback";
+    demand(blocks.every(isKept), "Only text may come before a fallback block.");
+  }
+}
+
+/**
+ * A classifier stops the model after `declined`. With `fallbacks` another model then gives `answer`, unless a
+ * call was being streamed. An unstreamed response leaves out what was declined.
+ */
+function afterRefusal(answer, { declined, ...response }) {
+  const { model, fallbacks, stream } = response.body;
+  const calls = (declined.calls ?? []).map((name) => ({ id: "declined", name, arguments: "{}" }));
+  const usage = { inputTokens: 1000, cachedTokens: 0, outputTokens: 100 };
+  const refusal = anthropic.whole({
+    ...response,
+    text: "",
+    reasoning: "",
+    ...declined,
+    calls,
+    usage,
+    stop: "refusal",
+  });
+  const trigger = { type: "refusal", category: "cyber" };
+  const isInCall = stream && calls.length > 0 && !declined.betweenCalls;
+  if (!fallbacks || isInCall) return { ...refusal, stop_details: trigger };
+  const boundary = { type: "fallback", from: { model }, to: { model: FALLBACK_MODEL }, trigger };
+  const iterations = [
+    { type: "message", model, ...refusal.usage },
+    { type: "fallback_message", model: FALLBACK_MODEL, ...answer.usage },
+  ];
+  const content = [...(stream ? refusal.content : []), boundary, ...answer.content];
+  return { ...answer, content, usage: { ...answer.usage, iterations } };
 }
 
 function contentOf(blocks) {
@@ -134,6 +175,7 @@ export const anthropic = {
     for (const field of Object.keys(body))
       demand(FIELDS.test(field), `${field}: Extra inputs are not permitted`);
     checkSettings(body);
+    checkFallbacks(body, headers);
     demand(body.messages.at(-1)?.role === "user", "The conversation must end with a user message.");
     const blocks = [
       body.tools ?? [],
@@ -153,7 +195,10 @@ export const anthropic = {
       })),
     };
   },
-  whole({ number, text, reasoning, calls, usage, truncated, stop, body }) {
+  whole(response) {
+    if (response.declined)
+      return afterRefusal(anthropic.whole({ ...response, declined: undefined }), response);
+    const { number, text, reasoning, calls, usage, truncated, stop, body } = response;
     const { inputTokens, cachedTokens, cacheWriteTokens = 0, outputTokens } = usage;
     return {
       id: `msg_${number}`,
@@ -177,6 +222,7 @@ export const anthropic = {
       stop_reason: stop ?? (truncated ? "max_tokens" : calls.length > 0 ? "tool_use" : "end_turn"),
       stop_sequence: null,
       usage: {
+        ...usage.extra,
         input_tokens: inputTokens - cachedTokens - cacheWriteTokens,
         cache_read_input_tokens: cachedTokens,
         cache_creation_input_tokens: cacheWriteTokens,
@@ -185,7 +231,13 @@ export const anthropic = {
     };
   },
   events(response) {
-    const { content, stop_reason, usage, ...message } = anthropic.whole(response);
+    const {
+      content,
+      stop_reason,
+      stop_details,
+      usage: { iterations, ...usage },
+      ...message
+    } = anthropic.whole(response);
     return [
       {
         type: "message_start",
@@ -202,8 +254,13 @@ export const anthropic = {
       }),
       {
         type: "message_delta",
-        delta: { stop_reason, stop_sequence: null },
-        usage: { input_tokens: null, output_tokens: usage.output_tokens },
+        delta: { stop_reason, stop_details, stop_sequence: null },
+        usage: {
+          ...response.usage.extra,
+          input_tokens: null,
+          output_tokens: usage.output_tokens,
+          iterations,
+        },
       },
       { type: "message_stop" },
     ];
@@ -213,6 +270,7 @@ export const anthropic = {
 /** Returns the fields that a block starts with, and the deltas that fill them. */
 function streamedBlock({ type, text, thinking, signature, input }) {
   const deltas = (type, field, whole) => pieces(whole).map((piece) => ({ type, [field]: piece }));
+  if (type === "fallback") return [{}, []];
   if (type === "text") return [{ text: "" }, deltas("text_delta", "text", text)];
   if (type === "tool_use")
     return [{ input: {} }, deltas("input_json_delta", "partial_json", JSON.stringify(input))];

@@ -13,7 +13,8 @@ const APIS = { "/v1/chat/completions": chat, "/v1/responses": responses, "/v1/me
  *
  * `script` is a list of steps, or a function (maybe async) from a request to a step. A step is:
  * - a string, or `{ text, reasoning, calls: [{ tool, input }], usage, truncated }`, and on the Messages
- *   API also `stop`, the stop reason;
+ *   API also `stop`, the stop reason, and `declined`, what the model writes before a classifier stops it;
+ *   `usage.extra` is added to the usage as it is sent;
  * - an `Error`: a 400 with its message, which is not retried;
  * - `{ status, headers, body }`: that very reply, with a body of text or JSON;
  * - `{ events, after }`: these events, and then "end" (the default), "hang" or "reset";
@@ -24,22 +25,28 @@ const APIS = { "/v1/chat/completions": chat, "/v1/responses": responses, "/v1/me
  * `refusals` holds the reasons for turning the others down, such as a wrong `key` or a request over
  * `contextWindow`, at four bytes a token.
  *
- * With `models`, it lists those names at /v1/models.
+ * With `models`, it lists those names or entries at /v1/models. `listings` holds the requests for that list.
+ *
+ * With `deployments`, a map from names to models, it has Azure's paths too.
  *
  * With `cache: true`, usage is billed as the vendor's prompt cache would bill it. Each request then
- * has a `usage` too, once its response has started.
+ * has a `usage` too, once its response has started. With `cache: "blocks"`, Claude's look-back counts
+ * each call and each result, as it may outside Anthropic's own service.
  */
 export async function startModelService(
   script,
-  { key = "", contextWindow = Infinity, tls, cache = false, models = undefined } = {},
+  { key = "", contextWindow = Infinity, tls, cache = false, models = undefined, deployments = {} } = {},
 ) {
-  const promptCache = cache && new PromptCache();
+  const promptCache = cache && new PromptCache(cache === "blocks");
+  const listings = [];
   const requests = [];
   const refusals = [];
   let callCount = 0;
 
   function accept({ url, headers }, text) {
-    const api = APIS[url.split("?")[0]];
+    const api = url.startsWith("/openai/")
+      ? azureApi(url, JSON.parse(text), deployments)
+      : APIS[url.split("?")[0]];
     if (!api) throw new Refusal(`Unknown path ${url}.`, 404);
     if (
       key &&
@@ -99,6 +106,7 @@ export async function startModelService(
       usage,
       truncated,
       stop: rest.stop,
+      declined: rest.declined,
       body: request.body,
     };
     const api = Object.values(APIS).find(({ name }) => name === request.api);
@@ -108,8 +116,11 @@ export async function startModelService(
   }
 
   async function serve(incoming, response) {
-    if (models && incoming.url === "/v1/models")
-      return send(response, { status: 200, body: { data: models.map((id) => ({ id })) } });
+    if (incoming.url.split("?")[0] === "/v1/models") {
+      listings.push({ url: incoming.url, headers: incoming.headers });
+      const data = models?.map((each) => (typeof each === "string" ? { id: each } : each));
+      return send(response, { status: data ? 200 : 404, body: { data } });
+    }
     try {
       const request = accept(incoming, await readText(incoming));
       const number = requests.push(request);
@@ -132,7 +143,23 @@ export async function startModelService(
   await once(server.listen(0, "127.0.0.1"), "listening");
   const close = () => void server.close().closeAllConnections();
   const url = `${tls ? "https" : "http"}://127.0.0.1:${server.address().port}/v1`;
-  return { url, requests, refusals, server, close };
+  return { url, requests, refusals, listings, server, close };
+}
+
+/** Chat Completions is under a deployment's URL. Responses is not, and takes the deployment as its model. */
+function azureApi(url, body, deployments) {
+  const { pathname, searchParams } = new URL(url, "http://127.0.0.1");
+  const [, inPath] = /^\/openai\/deployments\/([^/]+)\/chat\/completions$/.exec(pathname) ?? [];
+  const isFound = inPath ? searchParams.has("api-version") : pathname === "/openai/v1/responses";
+  if (!isFound) throw new Refusal("Resource not found", 404);
+  demand(inPath || !/^\d/.test(searchParams.get("api-version")), "API version not supported");
+  const model = deployments[inPath ?? body.model];
+  if (!model) throw new Refusal("The API deployment for this resource does not exist.", 404);
+  demand(
+    !inPath || !/codex/.test(model),
+    `The chatCompletion operation does not work with the specified model, ${model}.`,
+  );
+  return inPath ? chat : responses;
 }
 
 function tokensOf(value) {

@@ -35,6 +35,10 @@ function chatMessage({ role, content, tool_call_id, tool_calls }) {
     role !== "tool" || parts(content).every((part) => "text" in part),
     "A tool message holds only text.",
   );
+  demand(
+    role !== "tool" || !parts(content).some((part) => part.cache_control),
+    "cache_control may not be specified within `tool_result.content`.",
+  );
   if (role === "tool") return { role, callId: tool_call_id, text: textOf(content) };
   demand(role === "assistant", `Unexpected role ${role}.`);
   demand(tool_calls ? tool_calls.length > 0 : content, "An assistant message needs content or tool_calls.");
@@ -45,11 +49,25 @@ function chatMessage({ role, content, tool_call_id, tool_calls }) {
   };
 }
 
+/** A gateway passes Claude's marks on, and any other model's service refuses them. */
+function checkClaudeMarks(body) {
+  const marked = [
+    body,
+    ...(body.messages ?? []).flatMap((message) => [message, ...parts(message.content)]),
+  ].filter((each) => each.cache_control);
+  demand(marked.length === 0 || /claude/.test(body.model), "Unknown parameter: cache_control.");
+  demand(marked.length <= 4, "A maximum of 4 blocks with cache_control may be provided.");
+  demand(!marked.some(({ text }) => text === ""), "cache_control cannot be set for empty text blocks");
+}
+
 export const chat = {
   name: "chat",
   read(body) {
     for (const field of ["store", "include", "input"]) demand(!(field in body), `Unknown field ${field}.`);
     demand(body.stream || !body.stream_options, "stream_options needs stream.");
+    checkClaudeMarks(body);
+    if (/^gpt-.*-(codex|pro)$/.test(body.model))
+      throw new Refusal("This model is only supported in v1/responses and not in v1/chat/completions.", 404);
     if (/^gpt-5\.6/.test(body.model)) {
       demand(
         !("max_tokens" in body),
@@ -62,7 +80,7 @@ export const chat = {
     }
     const system = body.messages[0]?.role === "system";
     return {
-      instructions: system ? body.messages[0].content : "",
+      instructions: system ? textOf(body.messages[0].content) : "",
       messages: body.messages.slice(system ? 1 : 0).map(chatMessage),
       definitions: (body.tools ?? []).map((tool) => tool.function),
     };
@@ -73,6 +91,7 @@ export const chat = {
     return {
       choices: [{ index: 0, message: { role: "assistant", content: text, tool_calls }, finish_reason }],
       usage: {
+        ...usage.extra,
         prompt_tokens: usage.inputTokens,
         completion_tokens: usage.outputTokens,
         prompt_tokens_details: {
@@ -134,6 +153,7 @@ export const responses = {
   read(body) {
     for (const field of ["messages", "max_tokens", "reasoning_effort"])
       demand(!(field in body), `Unknown field ${field}.`);
+    checkClaudeMarks(body);
     demand((body.prompt_cache_key ?? "").length <= 64, "prompt_cache_key is too long.");
     demand(
       !/^gpt-4/.test(body.model) || !body.include,
@@ -164,6 +184,7 @@ export const responses = {
         ...calls.map(({ id, ...call }) => ({ type: "function_call", id: `fc_${id}`, call_id: id, ...call })),
       ].filter(Boolean),
       usage: {
+        ...usage.extra,
         input_tokens: usage.inputTokens,
         output_tokens: usage.outputTokens,
         input_tokens_details: {

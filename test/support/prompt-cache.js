@@ -38,6 +38,22 @@ function anthropicPrompt({ model, tools = [], system, messages, thinking, output
   return { segments, minimum, lookBack: ANTHROPIC_LOOK_BACK, billsWrites: true };
 }
 
+/** A gateway makes blocks for Claude of either of OpenAI's APIs. A mark on the request is one on its last block. */
+function gatewayPrompt({ model, tools, instructions, messages, input = messages, cache_control }) {
+  const blocks = input.flatMap((item) => {
+    if (item.role === "tool" || item.type === "function_call_output") return { ...item, type: "tool_result" };
+    if (!item.role) return { ...item, type: item.type === "function_call" ? "tool_use" : item.type };
+    const calls = (item.tool_calls ?? []).map((call) => ({ ...call, type: "tool_use" }));
+    return [...blocksOf(item.content ?? []), ...calls];
+  });
+  const content = blocks.map((block) => ({
+    ...block,
+    cache_control:
+      block.cache_control ?? block.prompt_cache_breakpoint ?? (block === blocks.at(-1) && cache_control),
+  }));
+  return anthropicPrompt({ model, tools, system: instructions, messages: [{ content }] });
+}
+
 function openaiPrompt({ model, tools, instructions, messages, input = messages }) {
   const items = [[tools, instructions], ...input];
   const billsWrites = /gpt-(5\.[6-9]|[6-9])/.test(model);
@@ -54,12 +70,12 @@ function openaiPrompt({ model, tools, instructions, messages, input = messages }
 }
 
 /** Returns each prefix of a prompt. For the look-back, a run of calls or of results is one position. */
-function prefixesOf(segments, owner) {
+function prefixesOf(segments, owner, countsEachBlock) {
   let [hash, bytes, position] = [hashOf(owner), 0, 0];
   return segments.map(({ text, marked, type = "", scope }, index) => {
     hash = hashOf([hash, text, scope]);
     bytes += Buffer.byteLength(text);
-    if (!type.startsWith("tool_") || type !== segments[index - 1]?.type) position++;
+    if (countsEachBlock || !type.startsWith("tool_") || type !== segments[index - 1]?.type) position++;
     return { hash, tokens: Math.ceil(bytes / 4), position, marked };
   });
 }
@@ -67,11 +83,19 @@ function prefixesOf(segments, owner) {
 export class PromptCache {
   #lastUse = new Map();
 
+  constructor(countsEachBlock = false) {
+    this.countsEachBlock = countsEachBlock;
+  }
+
   /** Call this when a request arrives, and `store` when its response starts: only then can others read it. */
   bill({ api, body }) {
     const { segments, minimum, lookBack, billsWrites } =
-      api === "anthropic" ? anthropicPrompt(body) : openaiPrompt(body);
-    const prefixes = prefixesOf(segments, [body.model, body.prompt_cache_key]);
+      api === "anthropic"
+        ? anthropicPrompt(body)
+        : /claude/.test(body.model)
+          ? gatewayPrompt(body)
+          : openaiPrompt(body);
+    const prefixes = prefixesOf(segments, [body.model, body.prompt_cache_key], this.countsEachBlock);
     const marks = prefixes.filter(({ marked, tokens }) => marked && tokens >= minimum);
     const hit = prefixes.findLast(({ hash, position }) => {
       const isFresh = Date.now() - this.#lastUse.get(hash) < LIFETIME_MS;

@@ -47,7 +47,9 @@ export async function modelOptions(flags: Flags) {
   const config = await readConfig();
   const { model, agentModels } = makeModels(flags, config);
   const cost = flags.maxCost ?? (config.max_cost || undefined);
-  const unpriced = cost !== undefined && [model, ...Object.values(agentModels)].find(({ price }) => !price);
+  const needPrices = cost === undefined ? [] : [model, ...Object.values(agentModels)];
+  await Promise.all(needPrices.map((each) => each.findPrice?.()));
+  const unpriced = needPrices.find(({ price }) => !price);
   if (unpriced)
     throw usageError(
       `--max-cost needs a price, and none is known for ${unpriced.name}. Set price in config.json, or use --max-tokens.`,

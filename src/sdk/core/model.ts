@@ -16,6 +16,8 @@ export interface Model {
   readonly price?: Price;
   /** Names the vendor in traces. */
   readonly provider?: string;
+  /** Sets `price` by asking the service. It is awaited before work begins under a budget in dollars. */
+  findPrice?(): Promise<void>;
   respond(request: ModelRequest): Promise<ModelResponse>;
 }
 

@@ -1,5 +1,4 @@
-import type { Model, ModelResponse } from "../core/model.js";
-import { costOf, NO_USAGE, type Price } from "../core/usage.js";
+import type { Price } from "../core/usage.js";
 
 /** The build fills this in with JSON that scripts/price-table.js makes from @pydantic/genai-prices. */
 declare const PRICE_TABLE: string;
@@ -12,10 +11,17 @@ type Tariff = { since?: string; hours?: [string, string]; rates: (Rate | null)[]
 /** A tier's price applies to the whole of a request whose input is larger than its `start`. */
 type Rate = number | { base: number; tiers: { start: number; price: number }[] };
 
-const DEFAULT_CONTEXT_WINDOW = 128_000;
+export const DEFAULT_CONTEXT_WINDOW = 128_000;
 
 /** Nobody else can host these models, so an unknown service that offers one is a gateway to its vendor. */
 const CLOSED_MODELS = { anthropic: "claude", openai: "gpt-\\d|o\\d", google: "gemini", "x-ai": "grok" };
+
+/** Gateways put the vendor before a model's name. */
+const VENDOR_PREFIX = /^(anthropic|openai|google|x-?ai)\//i;
+/** Matches the version in "claude-opus-5-6" or "gpt-6.1-sol". A date is no minor version. */
+const VERSION = /(?<=claude-[a-z]+-|gpt-|gemini-|grok-)(\d)(?:[-.](\d))?(?!\w)/i;
+/** A model's family is searched this many tenths of a version back. */
+const FAMILY_REACH = 20;
 
 /** OpenTelemetry has its own names for these providers. */
 const TRACE_NAMES: Record<string, string> = {
@@ -37,7 +43,8 @@ export function providerNamed(name: string): string | undefined {
   return providers.find((each) => startsWith(name, each.name))?.id;
 }
 
-function findModel(name: string, providerId: string | undefined): KnownModel | undefined {
+function findModel(given: string, providerId: string | undefined): KnownModel | undefined {
+  const name = providerId ? given : given.replace(VENDOR_PREFIX, "");
   const id = providerId ?? Object.entries(CLOSED_MODELS).find(([, prefix]) => startsWith(name, prefix))?.[0];
   const provider = id && providers.find((each) => each.id === id);
   if (!provider) return undefined;
@@ -63,27 +70,40 @@ function currentPrice(tariffs: Tariff[], inputTokens: number): Price | undefined
   return { input, output, cachedInput: cachedInput ?? input, cacheWrite: cacheWrite ?? input };
 }
 
-/** Gives a model's window and price: those of its options, or else those of the table. */
-export function describeModel(
+/** Gives a name, and then those of the same line at each earlier version. Mythos is Fable under other terms. */
+function* familyOf(name: string): Generator<string> {
+  yield name;
+  const [, major, minor = "0"] = VERSION.exec(name) ?? [];
+  if (!major) return;
+  const newest = Number(major + minor);
+  for (let tenths = newest; tenths >= Math.max(10, newest - FAMILY_REACH); tenths--) {
+    const digits = [...String(tenths)];
+    const versions = tenths % 10 ? [digits.join("-"), digits.join(".")] : [String(tenths / 10)];
+    for (const version of versions) yield name.replace("mythos", "fable").replace(VERSION, version);
+  }
+}
+
+/** Finds a fact of a model in the table, or else that of its nearest earlier version. `of` names whose it is. */
+function findFact<Fact>(
   name: string,
   providerId: string | undefined,
-  options: { contextWindow?: number; price?: Price },
+  read: (model: KnownModel) => Fact | null,
 ) {
-  const [, contextWindow, tariffs = []] = findModel(name, providerId) ?? [];
-  const price = options.price ?? currentPrice(tariffs, 0);
-  const facts: Omit<Model, "respond"> = {
-    name,
-    contextWindow: options.contextWindow ?? contextWindow ?? DEFAULT_CONTEXT_WINDOW,
-    ...(price && { price }),
-    ...(providerId && { provider: TRACE_NAMES[providerId] ?? providerId }),
-  };
-  /** The table's rates vary with the size of a request and with the hour, so each response is priced alone. */
-  function withCost(response: ModelResponse): ModelResponse {
-    const { inputTokens, outputTokens, cachedTokens = 0 } = response.usage ?? {};
-    if (inputTokens === undefined || outputTokens === undefined) return response;
-    const rates = options.price ?? currentPrice(tariffs, inputTokens);
-    const cost = rates && costOf({ ...NO_USAGE, ...response.usage, cachedTokens }, rates);
-    return rates ? { ...response, usage: { ...response.usage, cost } } : response;
+  for (const of of familyOf(name)) {
+    const model = findModel(of, providerId);
+    const fact = model && read(model);
+    if (fact) return { fact, of };
   }
-  return { facts, withCost };
+  return undefined;
 }
+
+export const knownWindow = (name: string, providerId: string | undefined) =>
+  findFact(name, providerId, ([, contextWindow]) => contextWindow);
+
+/** The table's rates vary with the hour and with a request's input, so the price is a function of that. */
+export const knownPrice = (name: string, providerId: string | undefined) =>
+  findFact(name, providerId, ([, , tariffs]) =>
+    currentPrice(tariffs, 0) ? (inputTokens: number) => currentPrice(tariffs, inputTokens) : null,
+  );
+
+export const traceName = (providerId: string) => TRACE_NAMES[providerId] ?? providerId;

@@ -7,7 +7,7 @@ import { rethrowAsStorage } from "../log/store.js";
 import { projectWorkspace } from "../workspace/project.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { addContextFiles, loadCatalogs } from "./catalogs.js";
-import { type CheckedOptions, folder, refuseConflicts, sessionOptions } from "./options.js";
+import { type CheckedOptions, findPrices, folder, refuseConflicts, sessionOptions } from "./options.js";
 import { openRuntime } from "./runtime.js";
 import { OpenSession } from "./session.js";
 import type { SessionOptions } from "./types.js";
@@ -16,6 +16,7 @@ import type { SessionOptions } from "./types.js";
 export async function openSession(given: SessionOptions, checkout?: Workspace): Promise<OpenSession> {
   const options = checkOptions(sessionOptions, given, "createSession");
   const { model, home, persist } = options;
+  await findPrices(options);
   refuseConflicts(options);
   const seed = seedRecords(options.messages ?? []);
   const notice = (message: string) => options.onEvent({ type: "notice", message });

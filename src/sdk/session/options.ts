@@ -47,6 +47,7 @@ const modelObject = z.object(
     contextWindow: z.number().positive(),
     maxOutputTokens: z.number().positive().optional(),
     price: priceOption.loose().optional(),
+    findPrice: callable().optional(),
     respond: callable(),
   },
   "Name a model here or in MINO_MODEL, or pass a Model such as openaiModel({ … })",
@@ -155,9 +156,18 @@ export const sessionOptions = z.strictObject({
 /** The options of a session once they are checked, with their defaults filled in. */
 export type CheckedOptions = z.output<typeof sessionOptions>;
 
+/** Lets each model that lacks a sure price ask its service, if a budget needs one. */
+export async function findPrices(options: CheckedOptions): Promise<void> {
+  if (hasDollarBudget(options)) await Promise.all(modelsOf(options).map((model) => model.findPrice?.()));
+}
+
+const modelsOf = ({ model, agentModels }: CheckedOptions) => [model, ...Object.values(agentModels)];
+const hasDollarBudget = ({ limits, budget }: CheckedOptions) =>
+  [limits.cost, budget?.limits.cost].some(Number.isFinite);
+
 /** Throws for options that are each valid, and cannot work together or with the built-in tools. */
 export function refuseConflicts(options: CheckedOptions): void {
-  const { id, resume, fork, messages, limits, budget } = options;
+  const { id, resume, fork, messages } = options;
   const refusal = (problem: string) => new MinoError("invalid_options", `Invalid options. ${problem}`);
   const starts = Object.entries({ resume, fork, messages }).filter(([, value]) => value !== undefined);
   const [first, second] = starts.map(([name]) => name);
@@ -167,8 +177,8 @@ export function refuseConflicts(options: CheckedOptions): void {
   const taken = options.tools.find(({ name }) => BUILT_IN_TOOLS.some((builtIn) => builtIn === name));
   if (taken) throw refusal(`tools: "${taken.name}" is a built-in tool's name. Choose another.`);
   // A budget in dollars would never run out for a model with no price.
-  const unpriced = [options.model, ...Object.values(options.agentModels)].find(({ price }) => !price);
-  if (!unpriced || ![limits.cost, budget?.limits.cost].some(Number.isFinite)) return;
+  const unpriced = modelsOf(options).find(({ price }) => !price);
+  if (!unpriced || !hasDollarBudget(options)) return;
   const advice = "Give the model a price, or set the budget in tokens.";
   throw refusal(`A budget in dollars needs a price, and none is known for ${unpriced.name}. ${advice}`);
 }

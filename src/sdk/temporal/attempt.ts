@@ -3,7 +3,7 @@ import type { Context } from "@temporalio/activity";
 import type { ErrorCode } from "../core/codes.js";
 import { describeError, MinoError, stopped } from "../core/errors.js";
 import type { Usage } from "../core/usage.js";
-import { type CheckedOptions, refuseConflicts } from "../session/options.js";
+import { type CheckedOptions, findPrices, refuseConflicts } from "../session/options.js";
 import { progressOf, waitsForApproval } from "../subagents/result.js";
 import type { Assignment } from "./batch.js";
 import { LedgerBudget } from "./budget.js";
@@ -43,6 +43,7 @@ export async function runAttempt(task: Assignment, given: CheckedOptions, contex
   }
 
   try {
+    await findPrices(options);
     refuseConflicts(options);
     const log = await openTaskLog(task, options, context);
     const result = await run(log).catch(failed);

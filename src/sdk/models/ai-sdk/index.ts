@@ -1,13 +1,14 @@
 import { z } from "zod";
 import { abortable, linkedController } from "../../../util/abort.js";
 import { callable, checkOptions } from "../../check.js";
-import type { Model, ModelRequest } from "../../core/model.js";
+import type { Model } from "../../core/model.js";
 import type { Price } from "../../core/usage.js";
 import { sendAttempt } from "../http/attempt.js";
-import { AttemptError } from "../http/failure.js";
-import { IDLE_TIMEOUT_MS, modelOptions } from "../http/options.js";
+import { modelOptions } from "../http/options.js";
 import { type Attempt, Retrier } from "../http/retry.js";
-import { describeModel, providerNamed } from "../known-models.js";
+import { watchdog } from "../http/watchdog.js";
+import { DEFAULT_CONTEXT_WINDOW, knownWindow, providerNamed, traceName } from "../known-models.js";
+import { Pricing } from "../pricing.js";
 import { attemptErrorOf } from "./errors.js";
 import { promptOf } from "./prompt.js";
 import { type ResponsePart, type StreamEvent, StreamReader } from "./stream-reader.js";
@@ -29,6 +30,8 @@ export interface AiSdkModelOptions {
   price?: Price | undefined;
   /** The most tokens in one response. Default: the provider decides. */
   maxOutputTokens?: number | undefined;
+  /** Silence after which a request counts as failed. Default 300,000. */
+  idleTimeoutMs?: number | undefined;
   /** Goes to the provider with each request, such as `{ anthropic: { effort: "high" } }`. */
   providerOptions?: object | undefined;
 }
@@ -44,52 +47,79 @@ const languageModel = z.object(
 );
 
 const aiSdkOptions = modelOptions
-  .pick({ contextWindow: true, price: true, maxOutputTokens: true })
-  .extend({ providerOptions: z.looseObject({}).optional() });
+  .pick({ contextWindow: true, price: true, maxOutputTokens: true, idleTimeoutMs: true })
+  .extend({ providerOptions: z.looseObject({ anthropic: z.looseObject({}).optional() }).optional() });
 
 /** Makes a `Model` of any language model of Vercel's AI SDK: Bedrock, Vertex, Gemini and the rest. */
 export function aiSdkModel(model: LanguageModel, options: AiSdkModelOptions = {}): Model {
   checkOptions(languageModel, model, "aiSdkModel");
-  const { contextWindow, price, ...settings } = checkOptions(aiSdkOptions, options, "aiSdkModel");
+  const { contextWindow, price, idleTimeoutMs, ...settings } = checkOptions(
+    aiSdkOptions,
+    options,
+    "aiSdkModel",
+  );
   const [vendor = ""] = model.provider.split(".");
-  const { facts, withCost } = describeModel(model.modelId, providerNamed(vendor), { contextWindow, price });
+  const providerId = providerNamed(vendor);
+  const pricing = new Pricing(model.modelId, providerId, price);
+  const { anthropic } = settings.providerOptions ?? {};
+  const hasOwnFallbacks = anthropic !== undefined && "fallbacks" in anthropic;
+  const target = {
+    origin: `ai-sdk ${model.provider}`,
+    pricing,
+    mayFallBack: vendor === "anthropic" && !hasOwnFallbacks,
+  };
+  const withFallback = { ...settings.providerOptions, anthropic: { fallbacks: "default", ...anthropic } };
   const address = () => `${model.modelId} at ${model.provider}`;
   const retrier = new Retrier();
 
   const send = (attempt: Attempt) =>
-    sendAttempt<ResponsePart[]>(attempt, `ai-sdk ${model.provider}`, async (request, output) => {
+    sendAttempt<ResponsePart[]>(attempt, target, async (request, output) => {
       const tools = request.tools.map(({ name, description, parameters }) => {
         return { type: "function", name, description, inputSchema: parameters };
       });
-      const call = { ...settings, prompt: promptOf(request, model), ...(tools.length > 0 && { tools }) };
+      const call = {
+        ...settings,
+        ...(request.fallsBack && { providerOptions: withFallback }),
+        // Only the service's own events show where another model took over.
+        ...((request.fallsBack || hasOwnFallbacks) && { includeRawChunks: true }),
+        prompt: promptOf(request, model),
+        ...(tools.length > 0 && { tools }),
+      };
       const reader = new StreamReader(output);
-      await readStream(model, call, request, reader);
+      using stop = linkedController(request.signal);
+      using watch = watchdog(stop, idleTimeoutMs, output.size);
+      await readStream(model, call, stop, (part) => {
+        watch.notePiece();
+        // A provider sends this part itself, before the service has said anything.
+        if (part.type !== "stream-start") request.onStart?.();
+        reader.read(part);
+      });
       return reader.finish();
-    }).then(withCost);
+    });
 
   return {
-    provider: vendor,
-    ...facts,
+    name: model.modelId,
+    provider: traceName(providerId ?? vendor),
+    contextWindow: contextWindow ?? knownWindow(model.modelId, providerId)?.fact ?? DEFAULT_CONTEXT_WINDOW,
     maxOutputTokens: settings.maxOutputTokens,
+    ...(pricing.priceAt() && { price: pricing.priceAt() }),
     respond: (request) => retrier.respond(request, { send, address }),
   };
 }
 
-async function readStream(model: LanguageModel, call: object, request: ModelRequest, reader: StreamReader) {
-  using stop = linkedController(request.signal);
-  const silence = () =>
-    stop.abort(new AttemptError("connection", `nothing came for ${IDLE_TIMEOUT_MS / 1000} s`));
-  const idle = setTimeout(silence, IDLE_TIMEOUT_MS);
+async function readStream(
+  model: LanguageModel,
+  call: object,
+  stop: AbortController,
+  onPart: (part: StreamEvent) => void,
+) {
   const read = async () => {
     stop.signal.throwIfAborted();
     const { stream } = await model.doStream({ ...call, abortSignal: stop.signal } as never);
     for await (const part of stream as AsyncIterable<StreamEvent>) {
       stop.signal.throwIfAborted();
-      idle.refresh();
       if (part.type === "error") throw part.error;
-      // A provider sends this part itself, before the service has said anything.
-      if (part.type !== "stream-start") request.onStart?.();
-      reader.read(part);
+      onPart(part);
     }
   };
   try {
@@ -98,7 +128,5 @@ async function readStream(model: LanguageModel, call: object, request: ModelRequ
     const failure = attemptErrorOf(stop.signal.reason ?? error);
     stop.abort();
     throw failure;
-  } finally {
-    clearTimeout(idle);
   }
 }

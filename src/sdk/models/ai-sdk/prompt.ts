@@ -1,15 +1,14 @@
 import type { Image, Message } from "../../core/messages.js";
-import { splitForCache } from "../cache-marks.js";
+import { CLAUDE_CACHE_MARK, cacheStyleOf, splitForCache } from "../cache-marks.js";
 import { type WireRequest, wellFormedCall } from "../http/protocol.js";
 import type { ResponsePart } from "./stream-reader.js";
 
-/** Claude caches only what is marked. Each provider reads its own key, and ignores the other. */
-const CACHE_MARK = {
-  providerOptions: {
-    anthropic: { cacheControl: { type: "ephemeral" } },
-    bedrock: { cachePoint: { type: "default" } },
-  },
-};
+/**
+ * Each provider reads its own mark, and ignores the other. Anthropic's goes on a message's last part, since
+ * OpenRouter's provider would copy it from the message to every result, and Claude takes only four.
+ */
+const PART_MARK = { anthropic: { cacheControl: CLAUDE_CACHE_MARK.cache_control } };
+const MESSAGE_MARK = { bedrock: { cachePoint: { type: "default" } } };
 
 /** The two versions of the AI SDK's specification differ, for Mino, only in how they hold an image. */
 const IMAGE_PARTS = {
@@ -30,10 +29,9 @@ export function promptOf(
   model: { specificationVersion: keyof typeof IMAGE_PARTS; modelId: string },
 ): object[] {
   const { instructions, states } = request;
-  const { messages, lastShared } = splitForCache(request);
+  const { messages, marked } = splitForCache(request);
   const imageParts = IMAGE_PARTS[model.specificationVersion];
-  const mark = /claude/i.test(model.modelId) && CACHE_MARK;
-  const marked = [lastShared, messages.length - 1];
+  const isClaude = cacheStyleOf({ model: model.modelId }) === "claude";
   const calls = messages.flatMap((message) => (message.role === "assistant" ? message.calls : []));
   const toolNames = new Map(calls.map((call) => [call.id, wellFormedCall(call).name]));
 
@@ -52,11 +50,15 @@ export function promptOf(
   const prompt: { role: string; content: object[] }[] = [];
   for (const [index, message] of messages.entries()) {
     const content = contentOf(message, states.get(message));
+    const isMarked = isClaude && message.role !== "assistant" && marked.includes(index);
+    if (isMarked) Object.assign(content.at(-1) ?? {}, { providerOptions: PART_MARK });
     // Gemini wants all the results of one response in one message.
     const earlierResults = message.role === "tool" && prompt.at(-1)?.role === "tool" && prompt.pop()?.content;
     if (earlierResults) content.unshift(...earlierResults);
-    if (content.length > 0) prompt.push({ role: message.role, content, ...(marked.includes(index) && mark) });
+    if (content.length > 0)
+      prompt.push({ role: message.role, content, ...(isMarked && { providerOptions: MESSAGE_MARK }) });
   }
+  const mark = isClaude && { providerOptions: { ...PART_MARK, ...MESSAGE_MARK } };
   return instructions ? [{ role: "system", content: instructions, ...mark }, ...prompt] : prompt;
 }
 

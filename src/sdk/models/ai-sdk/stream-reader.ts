@@ -1,9 +1,10 @@
 import type * as AiSdk from "@ai-sdk/provider";
+import { isObject } from "../../../util/json.js";
 import type { ToolCall } from "../../core/messages.js";
 import type { ResponseEnding } from "../http/protocol.js";
 import type { ResponseOutput } from "../http/response-output.js";
 import { SizeLimit } from "../http/size-limit.js";
-import { endedEarly, judgeStop } from "../http/stop-reasons.js";
+import { claudeRefusal, endedEarly, judgeStop } from "../http/stop-reasons.js";
 
 export type StreamEvent = AiSdk.LanguageModelV3StreamPart;
 type TextEvent = Extract<StreamEvent, { type: `${"text" | "reasoning"}-${"start" | "delta" | "end"}` }>;
@@ -18,19 +19,19 @@ export interface ResponsePart {
 
 /** Gathers one response from the events of an AI SDK stream. */
 export class StreamReader {
-  readonly #parts: ResponsePart[] = [];
+  #parts: ResponsePart[] = [];
   readonly #open = new Map<string, ResponsePart>();
   readonly #begunCalls = new Map<string, Omit<ToolCall, "arguments">>();
-  readonly #calls: ToolCall[] = [];
+  #calls: ToolCall[] = [];
   /** Finished calls repeat what was streamed, so they are counted apart from it. */
   readonly #partsSize = new SizeLimit();
-  #finishReason?: AiSdk.LanguageModelV3FinishReason;
+  #ending?: StreamEvent & { type: "finish" };
 
   constructor(private readonly output: ResponseOutput) {}
 
   read(event: StreamEvent): void {
-    if ("usage" in event && event.usage) this.output.countTokens(usageOf(event.usage));
-    if (event.type === "finish") this.#finishReason = event.finishReason;
+    if (event.type === "finish") this.#end(event);
+    else if (event.type === "raw" && startsFallback(event.rawValue)) this.#dropAllButText();
     else if (event.type === "tool-input-start" && !event.providerExecuted) this.#beginCall(event);
     else if (event.type === "tool-input-delta")
       this.output.streamArguments(event.delta, this.#begunCalls.get(event.id));
@@ -39,7 +40,9 @@ export class StreamReader {
   }
 
   finish(): ResponseEnding<ResponsePart[]> {
-    const { unified = "error", raw } = this.#finishReason ?? {};
+    const { unified = "error", raw } = this.#ending?.finishReason ?? {};
+    const details = this.#ending?.providerMetadata?.anthropic?.stopDetails;
+    if (raw === "refusal" && isObject(details)) throw claudeRefusal(details);
     // A provider reports "other", with no reason of the service's, for a stream that simply stopped.
     const reason = unified === "other" ? raw : unified;
     if (!reason || reason === "error") throw endedEarly(raw);
@@ -48,6 +51,19 @@ export class StreamReader {
     const kept = parts.slice(0, parts.findLastIndex(({ type }) => type !== "reasoning") + 1);
     const state = kept.some((part) => part.providerOptions || part.type === "reasoning") ? kept : undefined;
     return { ...judgeStop(reason), calls: this.#calls, state };
+  }
+
+  #end(event: StreamEvent & { type: "finish" }): void {
+    this.#ending = event;
+    // Vercel's gateway reports its charge apart from the usage.
+    const cost = event.providerMetadata?.gateway?.cost;
+    if (event.usage) this.output.countTokens(usageOf(event.usage), { cost, ...event.usage.raw });
+  }
+
+  /** The reasoning and the calls of a model that then declined may not be used or sent back. */
+  #dropAllButText(): void {
+    this.#parts = this.#parts.filter(({ type }) => type === "text");
+    this.#calls = [];
   }
 
   #beginCall({ id, toolName: name }: StreamEvent & { type: "tool-input-start" }): void {
@@ -81,7 +97,7 @@ export class StreamReader {
   }
 
   #addPart(part: ResponsePart): ResponsePart {
-    this.#partsSize.add(part);
+    this.output.size.add(part);
     this.#parts.push(part);
     return part;
   }
@@ -95,6 +111,9 @@ export class StreamReader {
     }
   }
 }
+
+const startsFallback = (event: unknown) =>
+  isObject(event) && isObject(event.content_block) && event.content_block.type === "fallback";
 
 const isText = (event: StreamEvent): event is TextEvent =>
   /^(text|reasoning)-(start|delta|end)$/.test(event.type);

@@ -2,14 +2,17 @@ import type { Anthropic } from "@anthropic-ai/sdk";
 import { AttemptError } from "../http/failure.js";
 import { argumentText, type Loose, type ResponseEnding, type ResponseReader } from "../http/protocol.js";
 import type { ResponseOutput } from "../http/response-output.js";
-import { endedEarly, judgeStop } from "../http/stop-reasons.js";
+import { claudeRefusal, endedEarly, judgeStop } from "../http/stop-reasons.js";
+import { usageOf } from "./usage.js";
 
 /** The parts of a block that are streamed. A delta holds more of one of them. */
 type Pieces = { text?: string; thinking?: string; signature?: string; partial_json?: string };
 
-export type Block = Loose<Anthropic.ContentBlock> & Pieces;
+export type Block = Loose<Anthropic.ContentBlock | Anthropic.Beta.BetaFallbackBlock> & Pieces;
 
 const THINKING = ["thinking", "redacted_thinking"];
+/** Of what a model wrote before it declined, only these blocks may be used or sent back. */
+const OUTLASTS_FALLBACK = ["text", "fallback"];
 
 export class MessagesReader implements ResponseReader<Block[]> {
   /** Blocks are kept by their index, since llama.cpp leaves all of them open until the end. */
@@ -51,24 +54,13 @@ export class MessagesReader implements ResponseReader<Block[]> {
     if (!usage) return;
     for (const [name, count] of Object.entries(usage))
       if (typeof count === "number") this.#tokens[name] = count;
-    const { input_tokens, output_tokens: outputTokens } = this.#tokens;
-    const { cache_read_input_tokens: cachedTokens = 0, cache_creation_input_tokens: written = 0 } =
-      this.#tokens;
-    const inputTokens = input_tokens === undefined ? undefined : input_tokens + cachedTokens + written;
-    this.output.countTokens({
-      inputTokens,
-      cachedTokens,
-      ...(written > 0 && { cacheWriteTokens: written }),
-      outputTokens,
-    });
+    this.output.countTokens(usageOf(this.#tokens), usage);
   }
 
   #stopReason(): string {
     const { stop_reason: reason, stop_details } = this.#ending;
     if (!reason) throw endedEarly();
-    if (reason === "refusal") {
-      throw new AttemptError("filtered", `the model refused to answer. ${stop_details?.explanation ?? ""}`);
-    }
+    if (reason === "refusal") throw claudeRefusal(stop_details);
     if (reason === "schema_enforcement_failed") {
       throw new AttemptError("refused", "the service could not keep the response to its schema");
     }
@@ -78,6 +70,11 @@ export class MessagesReader implements ResponseReader<Block[]> {
   #startBlock(index: number | undefined, block: Block): void {
     const { text = "", thinking = "", ...rest } = block;
     this.output.size.add(rest);
+    if (block.type === "fallback") {
+      this.output.fallbackModel = block.to?.model;
+      for (const [key, { block }] of this.#blocks)
+        if (!OUTLASTS_FALLBACK.includes(block.type)) this.#blocks.delete(key);
+    }
     this.#blocks.set(index, {
       block: block.type === "thinking" ? { signature: "", ...block } : block,
       json: "",
@@ -107,7 +104,7 @@ function blocksToReplay(blocks: Block[]): Block[] | undefined {
   const last = blocks.findLastIndex(({ type, text }) => type === "tool_use" || text?.trim());
   const kept = blocks.slice(0, last + 1).flatMap((block) => {
     if (block.type === "tool_use") return { type: block.type };
-    return block.type === "text" || THINKING.includes(block.type) ? block : [];
+    return [...OUTLASTS_FALLBACK, ...THINKING].includes(block.type) ? block : [];
   });
   return kept.some(({ type }) => THINKING.includes(type)) ? kept : undefined;
 }

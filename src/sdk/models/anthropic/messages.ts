@@ -1,12 +1,13 @@
 import type { Anthropic } from "@anthropic-ai/sdk";
 import type { Message } from "../../core/messages.js";
-import { splitForCache } from "../cache-marks.js";
+import { CLAUDE_CACHE_MARK, splitForCache } from "../cache-marks.js";
 import { type WireRequest, wellFormedCall } from "../http/protocol.js";
 import type { Service } from "../http/service.js";
 import type { Block } from "./messages-reader.js";
 import { thinkingFields } from "./thinking.js";
 
-const CACHE_MARK = { cache_control: { type: "ephemeral" } } as const;
+export const API_VERSION = "2026-10-21";
+const FALLBACK_BETA = "server-side-fallback-2026-07-01";
 const LARGEST_DEFAULT_OUTPUT = 64_000;
 
 /** The agent fills four fifths of the window, and some models refuse a limit that the rest cannot hold. */
@@ -15,24 +16,35 @@ export const defaultOutputLimit = (contextWindow = Infinity) =>
 
 /** Writes a request for Anthropic's Messages API. Its state is the blocks of a response that holds thinking. */
 export function messagesBody(request: WireRequest<Block[]>, service: Service): Anthropic.MessageCreateParams {
+  const mark = service.refusesCacheMarks ? {} : CLAUDE_CACHE_MARK;
   const { instructions, tools } = request;
   const max_tokens = service.maxOutputTokens ?? defaultOutputLimit(service.contextWindow);
   return {
     model: service.model,
     max_tokens,
     ...thinkingFields(service, Number(service.body.max_tokens ?? max_tokens)),
-    ...(instructions.trim() && { system: [{ type: "text", text: instructions, ...CACHE_MARK }] }),
+    ...(instructions.trim() && { system: [{ type: "text", text: instructions, ...mark }] }),
     tools: tools.map(({ name, description, parameters }) => {
       return { name, description, input_schema: { ...parameters, type: "object" } };
     }),
-    messages: historyOf(request),
+    messages: historyOf(request, mark),
+    ...(request.fallsBack && { fallbacks: "default" }),
+  };
+}
+
+/** The service takes the field `fallbacks`, and the blocks that it leads to, only under a beta header. */
+export function messagesHeaders(request: WireRequest<unknown>, { body, headers }: Service) {
+  const own = headers["anthropic-beta"];
+  const needsBeta = (request.fallsBack || body.fallbacks !== undefined) && !own?.includes(FALLBACK_BETA);
+  return {
+    "anthropic-version": headers["anthropic-version"] ?? API_VERSION,
+    ...(needsBeta && { "anthropic-beta": own ? `${own},${FALLBACK_BETA}` : FALLBACK_BETA }),
   };
 }
 
 /** Each run of blocks from one side makes one message. Tool results belong to the user's side. */
-function historyOf(request: WireRequest<Block[]>) {
-  const { messages, lastShared } = splitForCache(request);
-  const marked = [lastShared, messages.length - 1];
+function historyOf(request: WireRequest<Block[]>, mark: object) {
+  const { messages, marked } = splitForCache(request);
   const history: { role: "user" | "assistant"; content: Anthropic.ContentBlockParam[] }[] = [];
   for (const [index, message] of messages.entries()) {
     const role = message.role === "assistant" ? "assistant" : "user";
@@ -40,7 +52,7 @@ function historyOf(request: WireRequest<Block[]>) {
       message.role === "assistant"
         ? assistantBlocks(message, request.states.get(message))
         : userBlocks(message);
-    if (role === "user" && marked.includes(index)) Object.assign(content.at(-1) ?? {}, CACHE_MARK);
+    if (role === "user" && marked.includes(index)) Object.assign(content.at(-1) ?? {}, mark);
     const last = history.at(-1);
     if (last?.role === role) last.content.push(...content);
     else if (content.length > 0) history.push({ role, content });

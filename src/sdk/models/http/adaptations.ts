@@ -1,4 +1,4 @@
-import type { Service } from "./service.js";
+import { type Service, withAzureResponses } from "./service.js";
 
 /** `change` returns false if the service has that setting already, so no refusal is answered twice. */
 interface Adaptation {
@@ -7,14 +7,18 @@ interface Adaptation {
 }
 
 const ADAPTATIONS: Adaptation[] = [
-  // From GPT-5.4 on, a model that reasons takes tools only on the Responses API.
+  // From GPT-5.4 on, a model that reasons takes tools only on the Responses API, and some models are only there.
   {
-    refusal: /\bv1\/responses/,
-    change: ({ api, body, maxOutputTokens }) => {
+    refusal: /\bv1\/responses|chatCompletion operation does not work|requested operation is unsupported/,
+    change: (service) => {
+      const { api, body, maxOutputTokens } = service;
       const { max_tokens, max_completion_tokens, reasoning_effort: effort, ...shared } = body;
       const limit = Number(max_completion_tokens ?? max_tokens) || maxOutputTokens;
       const renamed = effort ? { reasoning: { effort }, ...shared } : shared;
-      return api === "chat" && { api: "responses", body: renamed, maxOutputTokens: limit };
+      return (
+        api === "chat" &&
+        withAzureResponses({ ...service, api: "responses", body: renamed, maxOutputTokens: limit })
+      );
     },
   },
   // A model that does not reason refuses a request for its encrypted reasoning.
@@ -24,8 +28,8 @@ const ADAPTATIONS: Adaptation[] = [
   },
   // A gateway may not know the cache marks of a model that does.
   {
-    refusal: /prompt_cache_breakpoint/,
-    change: ({ refusesBreakpoints }) => !refusesBreakpoints && { refusesBreakpoints: true },
+    refusal: /prompt_cache_breakpoint|cache_control/,
+    change: ({ refusesCacheMarks }) => !refusesCacheMarks && { refusesCacheMarks: true },
   },
   // OpenAI's reasoning models refuse `max_tokens`, also behind a gateway.
   {

@@ -1,10 +1,11 @@
 import type { Model, ModelResponse } from "../../core/model.js";
-import { messagesBody } from "../anthropic/messages.js";
+import { messagesBody, messagesHeaders } from "../anthropic/messages.js";
 import { MessagesReader } from "../anthropic/messages-reader.js";
 import { chatBody } from "../openai/chat.js";
 import { ChatReader } from "../openai/chat-reader.js";
 import { responsesBody } from "../openai/responses.js";
 import { ResponsesReader } from "../openai/responses-reader.js";
+import type { Pricing } from "../pricing.js";
 import { adapt } from "./adaptations.js";
 import { sendAttempt } from "./attempt.js";
 import { sendAndRead } from "./exchange.js";
@@ -14,7 +15,7 @@ import { type Attempt, Retrier } from "./retry.js";
 import { addressOf, credentials, outputLimit, type Service } from "./service.js";
 
 const PROTOCOLS: Record<Service["api"], Protocol> = {
-  anthropic: { bodyOf: messagesBody, Reader: MessagesReader, headers: { "anthropic-version": "2026-10-21" } },
+  anthropic: { bodyOf: messagesBody, Reader: MessagesReader, headersOf: messagesHeaders },
   chat: { bodyOf: chatBody, Reader: ChatReader },
   responses: { bodyOf: responsesBody, Reader: ResponsesReader },
 };
@@ -22,16 +23,25 @@ const HEADERS = { "content-type": "application/json", "user-agent": "mino-sdk" }
 /** Services refuse these fields in a request without tools, such as one for a summary. */
 const NO_TOOLS = { tools: undefined, tool_choice: undefined, parallel_tool_calls: undefined };
 
-/** Sends requests to one service over any wire protocol, and adapts its settings to what it refuses. */
-export function httpClient(service: Service): Model["respond"] {
+/**
+ * Sends requests to one service over any wire protocol, and adapts its settings to what it refuses.
+ * `contextWindow` is a function, since the service may yet be asked for it.
+ */
+export function httpClient(
+  service: Service,
+  pricing: Pricing,
+  contextWindow: () => number,
+): Model["respond"] {
   const retrier = new Retrier(service.maxRetries);
   return (request) => {
     let secretHeaders: Record<string, string> = {};
     async function send(attempt: Attempt): Promise<ModelResponse> {
-      const tried = service;
+      const tried = { ...service, contextWindow: contextWindow() };
       secretHeaders = await credentials(tried, attempt.signal);
-      return post(tried, attempt, secretHeaders).catch((error) => {
-        const refusal = error instanceof AttemptError && error.kind === "refused" ? error.message : "";
+      return post(tried, pricing, attempt, secretHeaders).catch((error) => {
+        // A model that is only on another API is refused with a 404.
+        const isRefusal = error instanceof AttemptError && ["refused", "address"].includes(error.kind);
+        const refusal = isRefusal ? error.message : "";
         if (!adapt(tried, refusal)) throw error;
         // Another request may have met the same refusal, and adapted the settings already.
         service = adapt(service, refusal) ?? service;
@@ -46,16 +56,22 @@ export function httpClient(service: Service): Model["respond"] {
   };
 }
 
-function post(service: Service, attempt: Attempt, secretHeaders: Record<string, string>) {
+function post(service: Service, pricing: Pricing, attempt: Attempt, secretHeaders: Record<string, string>) {
   const protocol = PROTOCOLS[service.api];
-  const headers = { ...HEADERS, ...protocol.headers, ...secretHeaders };
-  const stream = service.body.stream !== false && !attempt.failures.includes("joinedCalls");
+  // Anthropic cannot fall back in the middle of a streamed call.
+  const mustNotStream = attempt.failures.some((kind) => kind === "joinedCalls" || kind === "declined");
+  const stream = service.body.stream !== false && !mustNotStream;
   const overrides = { ...service.body, stream, ...(attempt.tools.length === 0 && NO_TOOLS) };
-  return sendAttempt(attempt, `${service.api} ${service.baseURL.origin}`, async (request, output) => {
+  const origin = `${service.api} ${service.baseURL.origin}`;
+  const mayFallBack = !("fallbacks" in service.body) || Boolean(service.body.fallbacks);
+  return sendAttempt(attempt, { origin, pricing, mayFallBack }, async (request, output) => {
+    const headers = { ...HEADERS, ...secretHeaders, ...protocol.headersOf?.(request, service) };
     const body = wellFormedJson({ ...protocol.bodyOf(request, service, stream), ...overrides });
     const reader = new protocol.Reader(output);
     const { signal, onStart } = request;
-    const ending = reader.finish(await sendAndRead(service, { headers, body, signal }, reader, onStart));
+    const ending = reader.finish(
+      await sendAndRead(service, { headers, body, signal, onStart }, reader, output),
+    );
     // vLLM and llama.cpp may report a response that the limit cut short as a finished one.
     const usedUpLimit = (output.usage?.outputTokens ?? 0) >= (outputLimit(service) ?? Infinity);
     return { ...ending, truncated: ending.truncated || usedUpLimit };

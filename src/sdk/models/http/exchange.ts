@@ -7,32 +7,33 @@ import { BadProxyUrl, sendRequest } from "../../../util/http.js";
 import { isObject, parseJson } from "../../../util/json.js";
 import { AttemptError, networkFailure, replyFailure, streamFailure } from "./failure.js";
 import type { ResponseReader } from "./protocol.js";
+import type { ResponseOutput } from "./response-output.js";
 import { endpointOf, type Service } from "./service.js";
 import { MAX_BYTES, SizeLimit, tooLarge } from "./size-limit.js";
+import { watchdog } from "./watchdog.js";
 
 /** A stream wraps each token in an event, so it may be far larger than the answer that it carries. */
 const MAX_MIB = 256;
 /** A body may stay open this long after its last event. If it ends in time, its connection is reused. */
 const LINGER_MS = 50;
 
-type Post = { headers: Record<string, string>; body: string; signal: AbortSignal };
+/** Without a body, it is a GET. */
+type Request = { headers: Record<string, string>; body?: string; signal: AbortSignal };
 type Reply = { status: number; headers: IncomingHttpHeaders; body: Readable };
 
 /** Sends one request and passes its reply to `reader`. Says whether the reply had a last event. */
 export async function sendAndRead(
   service: Service,
-  post: Post,
+  { onStart = () => {}, ...request }: Request & { onStart?: () => void },
   reader: ResponseReader<unknown>,
-  onStart = () => {},
+  output: ResponseOutput,
 ): Promise<boolean> {
-  const { idleTimeoutMs } = service;
-  using stop = linkedController(post.signal);
-  const silence = () => stop.abort(new AttemptError("silence", `nothing came for ${idleTimeoutMs / 1000} s`));
-  const idle = setTimeout(silence, idleTimeoutMs);
+  using stop = linkedController(request.signal);
+  using watch = watchdog(stop, service.idleTimeoutMs, output.size);
   let linger: NodeJS.Timeout | undefined;
   try {
-    const reply = await send(service, { ...post, signal: stop.signal });
-    const pieces = textOf(reply.body, () => idle.refresh());
+    const reply = await send(service, endpointOf(service), { ...request, signal: stop.signal });
+    const pieces = textOf(reply.body, watch.notePiece);
     const isStream = reply.status === 200 && /event-stream/i.test(`${reply.headers["content-type"]}`);
     if (!isStream) return await readWhole(reply, pieces, reader);
     const feed = eventParser(reader, onStart);
@@ -45,25 +46,29 @@ export async function sendAndRead(
     if (cause instanceof BadProxyUrl) throw new AttemptError("proxy", cause.message);
     throw cause instanceof AttemptError ? cause : networkFailure(cause);
   } finally {
-    clearTimeout(idle);
     clearTimeout(linger);
   }
 }
 
-async function send(service: Service, post: Post): Promise<Reply> {
-  const [url, request] = [endpointOf(service), { ...post, method: "POST" }];
-  const { fetch: usersFetch } = service;
+/** Returns undefined if the reply is not JSON. */
+export async function getJson(service: Service, url: URL, request: Request): Promise<unknown> {
+  const reply = await send(service, url, request);
+  return parseJson(await joined(reply, textOf(reply.body)));
+}
+
+async function send({ fetch: usersFetch }: Service, url: URL, given: Request): Promise<Reply> {
+  const request = { ...given, method: given.body ? "POST" : "GET" };
   if (!usersFetch) {
     const reply = await sendRequest(url, { ...request, repeatable: true });
     return { status: reply.statusCode ?? 0, headers: reply.headers, body: reply };
   }
   // A redirect could lead the key to another host, and the user's function may ignore the signal.
-  const reply = await abortable(usersFetch(url.href, { ...request, redirect: "manual" }), post.signal);
-  const body = addAbortSignal(post.signal, Readable.from(reply.body ?? [], { objectMode: false }));
+  const reply = await abortable(usersFetch(url.href, { ...request, redirect: "manual" }), request.signal);
+  const body = addAbortSignal(request.signal, Readable.from(reply.body ?? [], { objectMode: false }));
   return { status: reply.status, headers: Object.fromEntries(reply.headers), body };
 }
 
-async function* textOf(body: AsyncIterable<Uint8Array>, onPiece: () => void) {
+async function* textOf(body: AsyncIterable<Uint8Array>, onPiece = () => {}) {
   const decoder = new TextDecoder();
   let size = 0;
   for await (const bytes of body) {
@@ -102,13 +107,18 @@ function eventParser(reader: ResponseReader<unknown>, onStart: () => void) {
   };
 }
 
-async function readWhole(reply: Reply, pieces: AsyncIterable<string>, reader: ResponseReader<unknown>) {
+async function joined(reply: Reply, pieces: AsyncIterable<string>): Promise<string> {
   const size = new SizeLimit(`the body of an HTTP ${reply.status} reply`);
   let whole = "";
   for await (const text of pieces) {
     size.add(text);
     whole += text;
   }
+  return whole;
+}
+
+async function readWhole(reply: Reply, pieces: AsyncIterable<string>, reader: ResponseReader<unknown>) {
+  const whole = await joined(reply, pieces);
   const body = reply.status === 200 && parseJson(whole);
   if (isObject(body) && !body.error && reader.readBody(body)) return true;
   throw replyFailure(reply.status, reply.headers, whole);

@@ -13,6 +13,7 @@ interface Handling {
 const HANDLING = {
   connection: { retry: "always", advice: "Check that the service is up and that the base URL is right." },
   silence: { retry: "always", advice: "If the model is just slow, raise idleTimeoutMs." },
+  stall: { retry: "once", advice: "If the model is just slow, raise idleTimeoutMs." },
   busy: { retry: "always", advice: "Try again later." },
   rateLimit: { retry: "always", advice: "Try again later, or run fewer subagents at once." },
   badCall: { retry: "always", advice: "Use a model that is better at calling tools." },
@@ -32,7 +33,8 @@ const HANDLING = {
   proxy: { advice: "Check HTTPS_PROXY, HTTP_PROXY and ALL_PROXY, or list the host in NO_PROXY." },
   refused: { advice: "Check that the model supports tools and all else that the request holds." },
   endless: { advice: "Set maxOutputTokens, and check the base URL." },
-  filtered: { advice: "Reword the request." },
+  declined: { retry: "once", advice: "Reword the request, or use another model." },
+  filtered: { advice: "Reword the request, or use another model." },
 } satisfies Record<string, Handling>;
 
 export type FailureKind = keyof typeof HANDLING;
@@ -82,6 +84,7 @@ const MARKERS: [FailureKind, RegExp][] = [
   ["badCall", /tool_use_failed|Failed to parse input/],
   ["staleReasoning", /invalid_encrypted_content|Items are not persisted|provided without its required/],
   ["staleReasoning", /bound to a different conversation|Invalid `\w+` in `(redacted_)?thinking` block/],
+  ["staleReasoning", /blocks in the latest assistant message cannot be modified/],
   ["quota", /insufficient_quota|billing_error|spend_limit_|API usage limits|credit balance is too low/],
   // A rate limit on tokens is often worded like an overflow, so it is looked for first.
   ["rateLimit", /\brate[ _]limit|too many requests|throttling/i],

@@ -24,7 +24,7 @@ export interface OpenAIModelOptions {
   body?: Record<string, unknown> | undefined;
   /** Default 4, and for a rate limit as many as fit in five minutes. */
   maxRetries?: number | undefined;
-  /** Silence after which a request counts as failed. Default 300,000. */
+  /** Silence after which a request counts as failed. Keep-alives alone may last three times as long. Default 300,000. */
   idleTimeoutMs?: number | undefined;
   fetch?: typeof fetch | undefined;
 }
@@ -32,7 +32,7 @@ export interface OpenAIModelOptions {
 export type AnthropicModelOptions = Omit<OpenAIModelOptions, "api">;
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
-export const IDLE_TIMEOUT_MS = 300_000;
+const IDLE_TIMEOUT_MS = 300_000;
 
 export const baseURL = z
   .url({ protocol: /^https?$/, abort: true, error: "Expected a URL such as http://127.0.0.1:8080/v1" })

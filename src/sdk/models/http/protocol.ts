@@ -6,7 +6,7 @@ import type { Service } from "./service.js";
 
 /** One of the APIs that Mino speaks itself. */
 export interface Protocol {
-  headers?: Record<string, string>;
+  headersOf?(request: WireRequest<unknown>, service: Service): Record<string, string>;
   /** Returns a request's body. The user's `body` option is merged into it afterwards. */
   bodyOf(request: WireRequest<unknown>, service: Service, stream: boolean): object;
   Reader: new (output: ResponseOutput) => ResponseReader<unknown>;
@@ -15,14 +15,18 @@ export interface Protocol {
 /** A `State` is what a service wants back with one of its responses, such as signed reasoning. The log stores it. */
 export interface WireRequest<State> extends ModelRequest {
   states: ReadonlyMap<Message, State | undefined>;
+  /** Claude has declined in this conversation, so the request lets the service pass it to another model. */
+  fallsBack: boolean;
 }
 
 /** A vendor's type as the services that copy its API send it: any field but the tag `type` may be missing. */
-export type Loose<T> = T extends readonly (infer Item)[]
-  ? Loose<Item>[]
-  : T extends object
-    ? { [Key in keyof T]?: Loose<T[Key]> } & Pick<T, keyof T & "type">
-    : T;
+export type Loose<T> = T extends string
+  ? T
+  : T extends readonly (infer Item)[]
+    ? Loose<Item>[]
+    : T extends object
+      ? { [Key in keyof T]?: Loose<T[Key]> } & Pick<T, keyof T & "type">
+      : T;
 
 /** What a reader gives at the end of a response. The rest has gone to the `ResponseOutput` as it came. */
 export type ResponseEnding<State> = Omit<ModelResponse, "text" | "usage" | "providerData"> & {

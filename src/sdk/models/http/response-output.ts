@@ -1,4 +1,6 @@
 import type { ModelRequest, ModelResponse } from "../../core/model.js";
+import { fallbackModelOf } from "../anthropic/usage.js";
+import type { Pricing } from "../pricing.js";
 import { SizeLimit } from "./size-limit.js";
 
 const OPEN = "<think>";
@@ -12,13 +14,18 @@ export class ResponseOutput {
   /** A reader adds to this whatever else it keeps, such as a signature. */
   readonly size = new SizeLimit();
   usage: ModelResponse["usage"];
+  /** Names the model that took over from one that declined. */
+  fallbackModel?: string;
   #section: "start" | "thinking" | "gap" | "text" = "start";
   #buffered = "";
   /** A list takes a quarter of the memory of a string that grows piece by piece. */
   #pieces: string[] = [];
   #reasoned = false;
 
-  constructor(private readonly request: Pick<ModelRequest, "emit" | "onUsage" | "onArguments">) {}
+  constructor(
+    private readonly request: Pick<ModelRequest, "emit" | "onUsage" | "onArguments">,
+    private readonly pricing: Pricing,
+  ) {}
 
   /** Counts and streams a piece of a call's arguments, which the reader itself keeps. */
   streamArguments(piece = "", call?: { id?: string; name?: string }): void {
@@ -27,7 +34,10 @@ export class ResponseOutput {
   }
 
   /** A reader calls this as soon as the service gives a count, since the response may yet fail. */
-  countTokens(usage: NonNullable<ModelResponse["usage"]>): void {
+  countTokens(counts: NonNullable<ModelResponse["usage"]>, wireUsage: object = {}): void {
+    const cost = this.pricing.billed(wireUsage);
+    const usage = cost === undefined ? counts : { ...counts, cost };
+    this.fallbackModel = fallbackModelOf(wireUsage) ?? this.fallbackModel;
     this.usage = usage;
     this.request.onUsage?.(usage);
   }

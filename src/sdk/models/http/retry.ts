@@ -126,6 +126,6 @@ function finalError(failure: AttemptError, reason: string, address: string, atte
   const times = attempts > 1 ? ` after ${plural(attempts, "attempt")}` : "";
   const wait = failure.waitMs ? ` It asks for a wait of ${Math.ceil(failure.waitMs / 1000)} s.` : "";
   const message = `The request to ${address} failed${times}: ${reason.replace(/\.$/, "")}.${wait} ${advice}`;
-  const refused = failure.kind === "refused" || failure.kind === "filtered";
+  const refused = ["refused", "declined", "filtered"].includes(failure.kind);
   return refused ? new RequestRefused(code, message) : new MinoError(code, message);
 }

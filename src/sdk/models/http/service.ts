@@ -23,12 +23,12 @@ export interface Service extends Options {
   api: NonNullable<Options["api"]>;
   /** Names the host as the table of known models does. */
   providerId?: string;
-  /** The service has refused `prompt_cache_breakpoint`. */
-  refusesBreakpoints?: boolean;
+  /** The service has refused a mark for its cache. */
+  refusesCacheMarks?: boolean;
 }
 
 const WRONG_KEY_ADVICE = "Name the key's own service as the base URL, or give a key of this one.";
-const PATHS = { responses: "/responses", chat: "/chat/completions", anthropic: "/v1/messages" };
+const PATHS = { responses: "/responses", chat: "/chat/completions", anthropic: "/messages" };
 
 /** Chooses the service, the API and the key from the options and the environment. `owner` is named in errors. */
 export function resolveService(options: Options, owner: string): Service {
@@ -40,19 +40,29 @@ export function resolveService(options: Options, owner: string): Service {
   const checkedApi = checkOptions(api, chosen.api, `${owner} in MINO_API`);
   const base = checkOptions(baseURL, chosen.url, `${owner} in ${urlSource}`);
   rememberSecrets([["key", chosen.key], ...Object.entries(headers), ...base.searchParams]);
-  return {
+  return withAzureResponses({
     ...options,
     baseURL: base,
     api: checkedApi,
     apiKey: apiKey ?? chosen.key,
     providerId: providerAt(base),
-  };
+  });
 }
 
-export function endpointOf({ baseURL, api }: Service): URL {
+/** Azure has the Responses API only outside a deployment's URL, where it takes the deployment's name as the model. */
+export function withAzureResponses(service: Service): Service {
+  const [, root, deployment] = /^(.*\/openai)\/deployments\/([^/]+)\/?$/.exec(service.baseURL.pathname) ?? [];
+  if (service.api !== "responses" || !deployment) return service;
+  const baseURL = new URL(service.baseURL);
+  baseURL.pathname = `${root}/v1`;
+  baseURL.searchParams.delete("api-version");
+  return { ...service, baseURL, body: { ...service.body, model: deployment } };
+}
+
+export function endpointOf({ baseURL, api }: Service, path = PATHS[api]): URL {
   const url = new URL(baseURL);
-  const base = api === "anthropic" ? withoutVersion(url.pathname) : url.pathname.replace(/\/$/, "");
-  url.pathname = base + PATHS[api];
+  const base = api === "anthropic" ? `${withoutVersion(url.pathname)}/v1` : url.pathname.replace(/\/$/, "");
+  url.pathname = base + path;
   return url;
 }
 

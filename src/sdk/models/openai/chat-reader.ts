@@ -56,7 +56,7 @@ export class ChatReader implements ResponseReader<ChatState> {
     const choice = choices?.[0];
     if (choice?.delta) this.#add(choice.delta);
     if (choice?.finish_reason) this.#finishReason = choice.finish_reason;
-    if (usage) this.output.countTokens(usageOf(usage));
+    if (usage) this.output.countTokens(usageOf(usage), usage);
     return false;
   }
 

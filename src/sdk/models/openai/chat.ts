@@ -1,5 +1,6 @@
 import type { OpenAI } from "openai";
 import type { Message } from "../../core/messages.js";
+import { CLAUDE_CACHE_MARK, cacheStyleOf, OPENAI_CACHE_MARK, splitForCache } from "../cache-marks.js";
 import { cacheKeyOf, imageUrls, type WireRequest, wellFormedCall } from "../http/protocol.js";
 import type { Service } from "../http/service.js";
 import type { ChatState } from "./chat-reader.js";
@@ -12,26 +13,43 @@ const PLACEHOLDER_SIGNATURE = { google: { thought_signature: "skip_thought_signa
 /** Writes a request for Chat Completions. Many services copy this API, and some refuse a field that only OpenAI knows. */
 export function chatBody(
   request: WireRequest<ChatState>,
-  { model, providerId, effort, maxOutputTokens }: Service,
+  service: Service,
   stream: boolean,
 ): OpenAI.ChatCompletionCreateParams {
-  const { instructions, tools, messages, states } = request;
+  const { model, providerId, effort, maxOutputTokens } = service;
   const isOpenAI = providerId === "openai" || providerId === "azure";
-  const history = withToolImagesAfterResults(messages).flatMap((message) =>
-    message.role === "assistant" ? assistantItems(message, states.get(message), model) : userItem(message),
-  );
   return {
     model,
     ...(stream && { stream_options: { include_usage: true } }),
     ...(isOpenAI && { prompt_cache_key: cacheKeyOf(request) }),
     [isOpenAI ? "max_completion_tokens" : "max_tokens"]: maxOutputTokens,
     reasoning_effort: effort,
-    tools: tools.map(({ name, description, parameters }) => ({
+    tools: request.tools.map(({ name, description, parameters }) => ({
       type: "function",
       function: { name, description, parameters },
     })),
-    messages: instructions ? [{ role: "system", content: instructions }, ...history] : history,
+    messages: historyOf(request, service),
   };
+}
+
+function historyOf(request: WireRequest<ChatState>, service: Service): ChatMessage[] {
+  const { instructions: text, states } = request;
+  const style = cacheStyleOf(service);
+  const all = {
+    ...request,
+    messages: withToolImagesAfterResults(request.messages),
+    lastShared: -1,
+    marked: [-1],
+  };
+  const { messages, lastShared, marked } = style ? splitForCache(all) : all;
+  const [mark, places] = style === "claude" ? [CLAUDE_CACHE_MARK, marked] : [OPENAI_CACHE_MARK, [lastShared]];
+  const history = messages.flatMap((message, index) =>
+    message.role === "assistant"
+      ? assistantItems(message, states.get(message), service.model)
+      : userItem(message, places.includes(index) ? mark : undefined),
+  );
+  const content = style === "claude" ? [{ type: "text" as const, text, ...mark }] : text;
+  return text ? [{ role: "system", content }, ...history] : history;
 }
 
 /** A tool message holds only text, so its images go in a user message, which must wait for the last result. */
@@ -46,11 +64,14 @@ function withToolImagesAfterResults(messages: readonly Message[]): readonly Mess
   });
 }
 
-function userItem(message: Message & { role: "user" | "tool" }): ChatMessage {
+function userItem(message: Message & { role: "user" | "tool" }, mark?: object): ChatMessage {
   const { text } = message;
-  if (message.role === "tool") return { role: "tool", tool_call_id: message.callId, content: text };
+  // Claude may refuse a mark inside a result's content, so it goes on the message.
+  if (message.role === "tool") return { role: "tool", tool_call_id: message.callId, content: text, ...mark };
   const images = imageUrls(message).map((url) => ({ type: "image_url" as const, image_url: { url } }));
-  return { role: "user", content: images.length > 0 ? [{ type: "text", text }, ...images] : text };
+  // Claude refuses a mark on empty text.
+  const part = { type: "text" as const, text, ...(text.trim() && mark) };
+  return { role: "user", content: images.length > 0 || mark ? [part, ...images] : text };
 }
 
 function assistantItems(

@@ -33,6 +33,8 @@ export class ResponsesReader implements ResponseReader<OutputItem[]> {
         break;
       case "response.output_item.added":
         if (this.#streamedText && event.item?.type === "message") this.output.write(BETWEEN_MESSAGES);
+        // Hidden reasoning shows only as new items, which must count as progress.
+        this.output.size.add(event.item?.id);
         if (event.item?.type === "function_call") {
           const call = { id: event.item.call_id, name: event.item.name };
           this.output.size.add(call);
@@ -80,7 +82,7 @@ export class ResponsesReader implements ResponseReader<OutputItem[]> {
   }
 
   #end(response: ResponseBody): void {
-    if (response.usage) this.output.countTokens(usageOf(response.usage));
+    if (response.usage) this.output.countTokens(usageOf(response.usage), response.usage);
     if (response.error || response.status === "failed") {
       throw streamFailure(JSON.stringify(response.error ?? { message: "the response failed" }));
     }

@@ -1,26 +1,26 @@
 import type { Responses } from "openai/resources/responses/responses";
 import type { Message } from "../../core/messages.js";
-import { splitForCache } from "../cache-marks.js";
+import { CLAUDE_CACHE_MARK, cacheStyleOf, OPENAI_CACHE_MARK, splitForCache } from "../cache-marks.js";
 import { cacheKeyOf, imageUrls, type WireRequest, wellFormedCall } from "../http/protocol.js";
 import type { Service } from "../http/service.js";
 import type { OutputItem } from "./responses-reader.js";
 
-/** From GPT-5.6 on, a prompt is cached only at its end and at the places that the request marks. */
-const NEEDS_BREAKPOINTS = /\bgpt-(5\.[6-9]|[6-9])/i;
-
 /** Writes a request for the Responses API. Its storage is not used, so each request carries the whole history. */
 export function responsesBody(
   request: WireRequest<OutputItem[]>,
-  { model, effort, maxOutputTokens, refusesBreakpoints }: Service,
+  service: Service,
 ): Responses.ResponseCreateParams {
-  const marksCache = NEEDS_BREAKPOINTS.test(model) && !refusesBreakpoints;
-  const { messages, lastShared } = marksCache ? splitForCache(request) : { ...request, lastShared: -1 };
+  const { model, effort, maxOutputTokens } = service;
+  const style = cacheStyleOf(service);
+  const { messages, lastShared } = style ? splitForCache(request) : { ...request, lastShared: -1 };
   return {
     model,
     instructions: request.instructions,
     store: false,
     include: ["reasoning.encrypted_content"],
     prompt_cache_key: cacheKeyOf(request),
+    // A gateway puts this mark at the end of Claude's prompt, and translates OpenAI's marks within it.
+    ...(style === "claude" && CLAUDE_CACHE_MARK),
     max_output_tokens: maxOutputTokens,
     reasoning: effort && { effort },
     // Left out, `strict` turns on, and the model then fills in every optional argument.
@@ -44,8 +44,7 @@ function userItem(
     (image_url) => ({ type: "input_image", image_url, detail: "auto" }) as const,
   );
   const content: Responses.ResponseInputContent[] = [{ type: "input_text", text }, ...images];
-  const last = content.at(-1);
-  if (cacheMark && last) last.prompt_cache_breakpoint = { mode: "explicit" };
+  if (cacheMark) Object.assign(content.at(-1) ?? {}, OPENAI_CACHE_MARK);
   if (message.role === "user") return { type: "message", role: "user", content };
   return {
     type: "function_call_output",
