@@ -28,6 +28,8 @@ export { allowCommands } from "./permissions/allow-commands.js";
 export type { Mode } from "./permissions/decide.js";
 export { allowEdits, allowTools } from "./permissions/policies.js";
 export type { Answer, Guard, Policy } from "./permissions/request.js";
+export type { ShellJobs } from "./sandbox/jobs.js";
+export type { ApproveHost } from "./sandbox/wanted-hosts.js";
 export {
   createSession,
   deleteSession,

@@ -99,8 +99,10 @@ export function rememberSecrets(settings: Iterable<Setting>): void {
   for (const secret of secretsIn(settings)) remembered.set(secret, secret);
 }
 
+export const rememberedSecrets = () => [...remembered.values()];
+
 /** Every secret that Mino knows of: the remembered ones, and those in the process's variables and in `env`. */
 export function knownSecrets(env: Readonly<Record<string, string | undefined>> = {}): string[] {
   const inherited = inheritedSecrets().map(([, secret]) => secret);
-  return [...remembered.values(), ...inherited, ...secretsIn(Object.entries(env))];
+  return [...rememberedSecrets(), ...inherited, ...secretsIn(Object.entries(env))];
 }

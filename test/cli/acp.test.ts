@@ -286,3 +286,16 @@ test("a flag that the editor decides is refused", async () => {
     stderr: "mino: The editor chooses the project and the session. Leave out --continue.\n",
   });
 });
+
+test.runIf(hasSandbox)("an editor is asked about a host that the sandbox refused", async () => {
+  const command = `: curl; exec 7<>/dev/tcp/127.0.0.1/\${HTTP_PROXY##*:}; printf 'GET http://a.test/ HTTP/1.0\\r\\n\\r\\n' >&7; cat <&7`;
+  const editor = await startEditor([call("bash", { command }), "Done."], {
+    answers: ["allow_once", "session"],
+  });
+
+  await (await editor.open(project())).prompt(text("Go."));
+
+  expect(editor.questions[1].toolCall.title).toBe("Allow the host a.test?");
+  expect(lastText(editor.requests[1])).toContain("has now allowed a.test");
+  await editor.leave();
+});

@@ -45,10 +45,19 @@ describe.each(hasSandbox ? ["required", "off"] : ["off"])("with the sandbox %s",
     const options = { cwd, mode: "manual", sandbox: { use: sandbox, env: { GIVEN: "a b" } } };
     const { output, request } = await attempt({ command: "env" }, options);
     const names = output.match(/^\w+(?==)/gm).filter((name) => !["PWD", "SHLVL", "_"].includes(name));
-    expect(names.sort().join(", ")).toBe(request.fields[2].value);
+    const listed = sandbox === "off" ? "yours without Mino's keys, GIVEN" : names.sort().join(", ");
+    expect(request.fields[2].value).toBe(listed);
     expect(output.split("\n")).toEqual(expect.arrayContaining([`PWD=${cwd}`, "GIVEN=a b"]));
     expect(output).not.toMatch(new RegExp(`profile|${SECRET}`));
   });
+});
+
+test("an unconfined command has the user's variables, but no key of Mino's under any name", async () => {
+  const own = { SSH_AUTH_SOCK: "/made/up", JAVA_HOME: "/made/up", VIRTUAL_ENV: "/made/up", NPM_TOKEN: "x" };
+  const keys = { OPENAI_API_KEY: SECRET, COPY: `Bearer ${SECRET}`, GITHUB_TOKEN: "x", BASH_ENV: "/made/up" };
+  for (const [name, value] of Object.entries({ ...own, ...keys })) setEnv(name, value);
+  const names = (await outputOf("compgen -e", { sandbox: "off" })).split("\n");
+  expect(Object.keys({ ...own, ...keys }).filter((name) => names.includes(name))).toEqual(Object.keys(own));
 });
 
 test.each([

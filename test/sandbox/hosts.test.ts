@@ -9,8 +9,18 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { connect as connectMcp } from "../mcp/support.js";
 import { project } from "../support/project.js";
-import { call, forever, start } from "../support/session.js";
-import { appears, bash, hasSandbox, outputOf, runHost, SECRET, setEnv, startHost } from "./support.js";
+import { call, forever, resultsOf, start } from "../support/session.js";
+import {
+  appears,
+  bash,
+  hasSandbox,
+  newHome,
+  outputOf,
+  runHost,
+  SECRET,
+  setEnv,
+  startHost,
+} from "./support.js";
 
 async function listen(server) {
   onTestFinished(() => void server.close());
@@ -45,6 +55,73 @@ const GET = "GET /in HTTP/1.0\\r\\n\\r\\n";
 const get = (url) => send(PROXY, `GET ${url} HTTP/1.0\\r\\n\\r\\n`);
 const tunnel = (target) => send(PROXY, `CONNECT ${target} HTTP/1.1\\r\\n\\r\\n${GET}`);
 const allow = (...hosts) => ({ sandbox: { hosts } });
+
+describe.runIf(hasSandbox)("a host that is not listed", () => {
+  /** The word is what makes a script seem to download. */
+  const download = (url) => call("bash", { command: `: curl; ${get(url)}` });
+  const textsOf = (session) => resultsOf(session).map(({ text }) => text);
+
+  test.each([
+    ["", []],
+    [", beside a job", [call("bash", { command: "sleep 60", background: true, timeout_seconds: 0.01 })]],
+  ])("is named, offered, and reached once it is allowed%s", async (_, first) => {
+    const { port } = await site();
+    names({ "a.test": "127.0.0.1" });
+    const asked = [];
+    const approveHost = ({ host }) => asked.push(host) > 0 && host === "a.test";
+    const steps = ["a", "a", "b"].map((name) => download(`http://${name}.test:${port}/in`));
+    const options = { mode: "bypass", approveHost, ...allow(`127.0.0.1:${port}`) };
+    const { session } = await start([...first, ...steps, "Done."], options);
+
+    await session.run("Go.");
+
+    expect(textsOf(session).slice(-3)).toEqual([
+      expect.stringMatching(/refused a\.test.*has now allowed a\.test/s),
+      expect.stringContaining("GET /in"),
+      expect.stringContaining("did not allow b.test"),
+    ]);
+    expect(asked).toEqual(["a.test", "b.test"]);
+  });
+
+  test("is named with none listed, and no mode or policy allows it", async () => {
+    const lookup = names();
+    const steps = [download("http://a.test/"), download("http://a.test/"), "Done."];
+    const { session } = await start(steps, { mode: "bypass", approve: () => true });
+    await session.run("Go.");
+    expect(textsOf(session)).toEqual(Array(2).fill(expect.stringContaining("refused a.test:80")));
+    expect(lookup).not.toHaveBeenCalled();
+  });
+
+  test("is never offered if it is this machine", async () => {
+    const { port, requests } = await site();
+    names({ "a.test": "127.0.0.1" });
+    const approveHost = vi.fn(() => true);
+    const script = ["a.test", "127.0.0.1", "localhost"]
+      .map((host) => get(`http://${host}:${port}/`))
+      .join("");
+    await bash(script, { approveHost, ...allow("a.test") });
+    expect([approveHost.mock.calls, requests]).toEqual([[], []]);
+  });
+
+  test("is learnt at the second run of a script that did not seem to download", async () => {
+    const { session } = await start([]);
+    const script = `[ -n "$HTTP_PROXY" ] || { echo EAI_AGAIN; exit 1; }; ${get("http://a.test/")}`;
+    expect((await session.exec(script)).output).toContain("Run the same command again");
+    expect((await session.exec(script)).output).toContain("refused a.test:80");
+  });
+
+  test("is the user's own registry, whose credentials stay closed", async () => {
+    newHome({
+      ".npmrc": `registry=https://mirror.test/npm/\r\n//mirror.test/:_authToken=${SECRET}\r\n@a:registry=https://me:${SECRET}@a.test/`,
+      ".config/pip/pip.conf": "[global]\nindex-url = https://mirror.test/simple\n",
+    });
+    for (const name of ["npm_config_registry", "NPM_CONFIG_REGISTRY", "PIP_INDEX_URL"])
+      setEnv(name, undefined);
+    const script = ": npm install; cat ~/.npmrc 2>/dev/null; echo $PIP_INDEX_URL";
+    expect(await outputOf(script)).toBe("registry=https://mirror.test/npm/\nhttps://mirror.test/simple");
+    expect(await outputOf(script, allow("*"))).toBe("");
+  });
+});
 
 describe.runIf(hasSandbox)("sandbox.hosts", () => {
   test("a listed host is reached by HTTP and by CONNECT, with one lookup each", async () => {

@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import type { PermissionOption, PermissionOptionKind, ToolCall } from "@agentclientprotocol/sdk";
 import { MinoError, type Policy, type Session } from "mino-sdk";
+import { askAboutHosts, HOST_WARNING } from "../approvals/hosts.js";
 import { askUnlessAllowed, type Person } from "../approvals/policy.js";
 import { explain } from "../exit.js";
 import { oneLine } from "../output/terminal.js";
@@ -22,7 +23,7 @@ const option = (kind: PermissionOptionKind, name: string, optionId: string = kin
   name,
 });
 
-export function askPerson(ask: Ask, view: EditorView, project: string): Policy {
+export async function askPerson(ask: Ask, view: EditorView, project: string) {
   const rejected = new Set<string>();
   const person: Person = {
     onError: (error) => view.notice(explain(error)),
@@ -40,23 +41,54 @@ export function askPerson(ask: Ask, view: EditorView, project: string): Policy {
       return choice === undefined ? undefined : choice === "allow_once";
     },
   };
+  const { allowRetry, ...forHosts } = await askAboutHosts(
+    async ({ host, command, signal }) => {
+      const options = [
+        option("allow_always", "Allow in this session", "session"),
+        option("allow_always", "Always allow in this project", "project"),
+        option("reject_always", "Reject", "no"),
+      ];
+      const text = `The sandbox refused it to: ${command}\n${HOST_WARNING}`;
+      const choice = await askAside(ask, view, { title: `Allow the host ${host}?`, text, options }, signal);
+      return (["session", "project", "no"] as const).find((answer) => answer === choice);
+    },
+    person,
+    project,
+  );
   const policy = askUnlessAllowed(person, project);
-  return (request) => !rejected.has(request.tool) && policy(request);
+  const approve: Policy = (request) =>
+    !rejected.has(request.tool) && (allowRetry(request) ?? policy(request));
+  return { approve, ...forHosts };
+}
+
+/** Asks a question that belongs to no call. The protocol has no other way than to show it as one. */
+async function askAside(
+  ask: Ask,
+  view: EditorView,
+  { title, text, options }: { title: string; text: string; options: PermissionOption[] },
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const question = { toolCallId: randomUUID(), title, content: [codeBlock(text)] };
+  view.send({ sessionUpdate: "tool_call", ...question });
+  let choice: string | undefined;
+  try {
+    choice = await ask(question, options, signal);
+    return choice;
+  } finally {
+    const agreed = options.some(({ optionId, kind }) => optionId === choice && kind.startsWith("allow"));
+    view.send({
+      sessionUpdate: "tool_call_update",
+      toolCallId: question.toolCallId,
+      status: agreed ? "completed" : "failed",
+    });
+  }
 }
 
 /** After a crash that left calls without a result, this throws unless the person agrees to go on. */
 export async function confirmRecovery(ask: Ask, view: EditorView, session: Session, signal: AbortSignal) {
-  const toolCallId = randomUUID();
-  const content = [codeBlock(describeUnknownCalls(session))];
-  const question = { toolCallId, title: "Go on with this session?", content };
   const options = [option("allow_once", "Go on"), option("reject_once", "Stop")];
-  view.send({ sessionUpdate: "tool_call", ...question });
-  let agreed = false;
-  try {
-    agreed = (await ask(question, options, signal)) === "allow_once";
-  } finally {
-    view.send({ sessionUpdate: "tool_call_update", toolCallId, status: agreed ? "completed" : "failed" });
-  }
+  const question = { title: "Go on with this session?", text: describeUnknownCalls(session), options };
+  const agreed = (await askAside(ask, view, question, signal)) === "allow_once";
   if (!agreed) throw new MinoError("recovery_required", "That was not sent, and the session is as it was.");
   await session.acknowledge();
 }

@@ -45,7 +45,7 @@ export async function openEditorSession(client: acp.AgentContext, flags: Flags, 
     cancel();
     return undefined;
   };
-  const approve = askPerson(ask, view, project);
+  const { approve, approveHost, hosts } = await askPerson(ask, view, project);
 
   // An editor drops updates for a session that it does not know yet, so these events wait for the first prompt.
   let held: SessionEvent[] | undefined = [];
@@ -55,7 +55,9 @@ export async function openEditorSession(client: acp.AgentContext, flags: Flags, 
     ...options,
     resume: request.sessionId,
     mcpServers: { ...options.mcpServers, ...toServers(mcpServers, notice) },
+    sandbox: { ...options.sandbox, hosts: [...options.sandbox.hosts, ...hosts] },
     approve,
+    approveHost,
     onEvent: (event) => (held ? held.push(event) : show(event)),
   });
   const sessionId: string = request.sessionId ?? session.id;

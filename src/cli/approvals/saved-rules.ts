@@ -8,7 +8,7 @@ import { oneLine } from "../output/terminal.js";
 import { readJson, saveJson } from "../settings/files.js";
 import { covers, patternsFor } from "./patterns.js";
 
-const KINDS = ["commands", "folders"] as const;
+const KINDS = ["commands", "folders", "hosts"] as const;
 type Rule = { kind: (typeof KINDS)[number]; value: string };
 
 const WHOLE_PROJECT = ".";
@@ -30,7 +30,11 @@ const folder = z
   .refine((path) => !/^(\/|\.\.(\/|$))/.test(path), 'Expected a folder within the project, such as "src"');
 const schema = z.record(
   z.string(),
-  knownKeys({ commands: z.array(pattern).default([]), folders: z.array(folder).default([]) }),
+  knownKeys({
+    commands: z.array(pattern).default([]),
+    folders: z.array(folder).default([]),
+    hosts: z.array(z.string().trim().min(1)).default([]),
+  }),
 );
 
 export const rulesPath = () => join(minoHome(), "permissions.json");
@@ -46,9 +50,18 @@ export async function readRules(project: string): Promise<Rule[]> {
 export async function changeRules(project: string, change: (rules: Rule[]) => Rule[]): Promise<void> {
   const rules = change(await readRules(project));
   const all = Object.entries(await readJson(rulesPath(), schema)).filter(([path]) => !isSame(path, project));
-  const saved = { commands: valuesOf(rules, "commands"), folders: valuesOf(rules, "folders") };
+  const saved = {
+    commands: valuesOf(rules, "commands"),
+    folders: valuesOf(rules, "folders"),
+    hosts: valuesOf(rules, "hosts"),
+  };
   if (rules.length > 0) all.push([project, saved]);
-  await saveJson(rulesPath(), Object.fromEntries(all));
+  // Earlier versions refuse the key `hosts`, so it is written only where it is used.
+  const entries = all.map(([path, { hosts, ...rest }]) => [
+    path,
+    hosts.length > 0 ? { ...rest, hosts } : rest,
+  ]);
+  await saveJson(rulesPath(), Object.fromEntries(entries));
 }
 
 function valuesOf(rules: Rule[], kind: Rule["kind"]): string[] {
@@ -82,6 +95,7 @@ export async function rulesFor(request: CallRequest): Promise<Rule[]> {
 
 export function describeRule({ kind, value }: Rule): string {
   if (kind === "commands") return `\`${oneLine(value)}\``;
+  if (kind === "hosts") return `the host ${oneLine(value)}`;
   return value === WHOLE_PROJECT ? "edits of any file" : `edits under ${oneLine(value)}/`;
 }
 

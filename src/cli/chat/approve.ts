@@ -1,6 +1,7 @@
 import type { CallRequest, Policy } from "mino-sdk";
+import { askAboutHosts, HOST_WARNING } from "../approvals/hosts.js";
 import { askUnlessAllowed, type Person } from "../approvals/policy.js";
-import { paint } from "../output/terminal.js";
+import { oneLine, paint } from "../output/terminal.js";
 import { indent } from "../output/wrap.js";
 import { briefly, describeCall } from "./calls.js";
 import { stack } from "./screen.js";
@@ -9,7 +10,7 @@ import type { EventView } from "./view.js";
 const AS_BEFORE = paint("dim", "The folder, environment and limits are as before.");
 
 /** Asks the person. An answer that is none of the choices is a no, and its words go to the model as the reason. */
-export function askPerson(view: EventView, project: string): Policy {
+export async function askPerson(view: EventView, project: string) {
   const { dialogue } = view;
   // Terms that the person has approved word for word are not repeated, so that the script stands out.
   const approvedTerms = new Set<string>();
@@ -36,7 +37,25 @@ export function askPerson(view: EventView, project: string): Policy {
     },
   };
   // The saved rules answer for a person, and so not in a pipe.
-  return askUnlessAllowed(person, dialogue.interactive ? project : undefined);
+  if (!dialogue.interactive) return { approve: askUnlessAllowed(person), hosts: [] };
+  const { allowRetry, ...forHosts } = await askAboutHosts(
+    async ({ host, command, signal }) => {
+      const details = stack(
+        `${paint("bold", `The sandbox refused ${oneLine(host)}`)} to: ${oneLine(command, 200)}`,
+        paint("yellow", indent(HOST_WARNING, "")),
+        paint("dim", "y: yes, in this session · n: no · p: always in this project"),
+      );
+      const answer = await dialogue.ask("Allow this host?", { details }, signal);
+      if (answer === undefined) return undefined;
+      if (/^(y(es)?|a(lways)?)$/i.test(answer)) return "session";
+      return /^p(roject)?$/i.test(answer) ? "project" : "no";
+    },
+    person,
+    project,
+  );
+  const askAboutCall = askUnlessAllowed(person, project);
+  const approve: Policy = (request) => allowRetry(request) ?? askAboutCall(request);
+  return { approve, ...forHosts };
 }
 
 /** All that a question about a command says besides the script. */

@@ -2,7 +2,7 @@
 import type { CallRequest, SessionEvent } from "mino-sdk";
 import { plural } from "../../util/text.js";
 import { clip, oneLine, paint, toJson } from "../output/terminal.js";
-import { subagentTag } from "../output/words.js";
+import { resultHeading, subagentTag } from "../output/words.js";
 import { clipRow, indent, wrap } from "../output/wrap.js";
 import { diff, outputLines, script, tail } from "./code.js";
 import { type Block, stack } from "./screen.js";
@@ -64,7 +64,7 @@ function describeField(field: Field): Block {
 
 export function describeResult({ tool, status, output }: ToolResult): Block {
   const isDone = status === "completed";
-  const heading = paint(isDone ? "dim" : "yellow", `[Tool result: ${status}]`);
+  const heading = paint(isDone ? "dim" : "yellow", resultHeading(status, output));
   if (!output.trim()) return heading;
   if (tool === "spawn_agent" || tool === "wait_agents") return `${heading}\n${indent(output.trimEnd(), "")}`;
   if (tool === "bash")

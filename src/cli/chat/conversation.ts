@@ -39,7 +39,9 @@ export class Conversation {
     const { session, flags } = this.current;
     const attached = this.images.length > 0 ? [`${plural(this.images.length, "image")} attached`] : [];
     const model = oneLine(`${session.model.name} ${flags.effort ?? ""}`);
-    return [model, session.mode, ...this.view.spending.brief(session), ...attached];
+    const running = session.jobs.list().filter(({ exitCode }) => exitCode === undefined).length;
+    const jobs = running > 0 ? [`${plural(running, "job")} (/jobs)`] : [];
+    return [model, session.mode, ...jobs, ...this.view.spending.brief(session), ...attached];
   }
 
   /** Opens another session, and closes this one only when that has worked. */

@@ -3,6 +3,7 @@ import { type Message, readSession } from "mino-sdk";
 import { plural } from "../../util/text.js";
 import { usageError } from "../exit.js";
 import { idWord, paint } from "../output/terminal.js";
+import { resultHeading } from "../output/words.js";
 import { clipRow } from "../output/wrap.js";
 import { ageOf, usedSessions } from "../settings/saved-sessions.js";
 import { StreamingAnswer } from "./answer.js";
@@ -52,7 +53,7 @@ export async function showConversation(dialogue: Dialogue, id: string): Promise<
 
 function showReply(dialogue: Dialogue, message: Message): void {
   if (message.role === "tool" && message.status !== "completed")
-    dialogue.print(paint("yellow", `[Tool result: ${message.status}]`));
+    dialogue.print(paint("yellow", resultHeading(message.status, message.text)));
   if (message.role !== "assistant") return;
   if (message.text.trim()) {
     const answer = new StreamingAnswer(dialogue);

@@ -25,16 +25,20 @@ export async function openSession(view: EventView, flags: ChatFlags) {
   const { model, limits, cwd } = options;
   const { fork, budget = createBudget({ tokens: limits.tokens, cost: limits.cost }) } = flags;
   const project = realPathOf(cwd) ?? cwd;
-  const approve = askPerson(view, project);
+  const { hosts, ...asking } = await askPerson(view, project);
   const whyUnrecorded = await whyNoCheckpoints(project);
   const session = await createSession({
     ...options,
     fork,
     budget,
-    sandbox: { ...options.sandbox, use: flags.sandbox ?? "preferred" },
+    sandbox: {
+      ...options.sandbox,
+      hosts: [...options.sandbox.hosts, ...hosts],
+      use: flags.sandbox ?? "preferred",
+    },
     background: true,
     checkpoints: !whyUnrecorded,
-    approve,
+    ...asking,
     onEvent: (event) => view.show(event),
   });
   const facts = oneLine(`· ${model.name} · ${session.mode} · ${shortPath(session.cwd)}`);
@@ -43,7 +47,7 @@ export async function openSession(view: EventView, flags: ChatFlags) {
   if (notice) dialogue.print(paint("dim", notice));
   if (session.unknownCalls.length > 0) await confirmRecovery(dialogue, session);
   if (options.resume) await showConversation(dialogue, session.id);
-  return { session, approve, whyUnrecorded, flags: { ...flags, budget } };
+  return { session, approve: asking.approve, whyUnrecorded, flags: { ...flags, budget } };
 }
 
 /** A session whose checkpoints fail can change nothing, so the chat goes without them where they cannot work. */

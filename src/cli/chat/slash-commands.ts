@@ -16,6 +16,7 @@ import { reviewAndFix, showDiff, undo } from "./changes.js";
 import { wholeOutput } from "./code.js";
 import type { Conversation } from "./conversation.js";
 import { chooseSession } from "./history.js";
+import { jobs } from "./jobs.js";
 import { rewind } from "./rewind.js";
 import type { Block } from "./screen.js";
 
@@ -24,7 +25,7 @@ interface SlashCommand {
   /** What Tab offers for the argument. */
   choices?: readonly string[];
   summary: string;
-  /** It changes nothing, so it runs at once even while a question is open. */
+  /** It changes neither the files nor the conversation, so it runs at once even while a question is open. */
   readOnly?: boolean;
   /** Returns what to print. */
   run(chat: Conversation, argument: string): Promise<Block> | Block;
@@ -49,6 +50,12 @@ export const COMMANDS: Record<string, SlashCommand> = {
     summary: "Show all output of the last command, or the Nth last",
     readOnly: true,
     run: output,
+  },
+  "/jobs": {
+    argument: "[open PORT|stop N]",
+    summary: "Show background commands, open a port, or stop one",
+    readOnly: true,
+    run: jobs,
   },
   "/cost": {
     summary: "Show the cost, reviews included, and the context used",
@@ -192,7 +199,8 @@ async function permissions({ session }: Conversation, argument: string): Promise
     if (removed.length === 0)
       throw usageError("Give a number that /permissions lists, as in /permissions remove 1, or say all.");
     await changeRules(session.cwd, (saved) => saved.filter((rule) => !removed.includes(describeRule(rule))));
-    return `No longer allowed without asking: ${removed.join(", ")}`;
+    const hasHost = rules.some((rule) => rule.kind === "hosts" && removed.includes(describeRule(rule)));
+    return `No longer allowed without asking: ${removed.join(", ")}${hasHost ? ". A host stays open until this session ends." : ""}`;
   }
   if (rules.length === 0)
     return "Nothing is always allowed in this project. To add to it, answer a question with p.";

@@ -4,6 +4,7 @@ import { usageError } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { note } from "../output/progress.js";
 import { idWord, oneLine, paint, print, safe, toJson } from "../output/terminal.js";
+import { resultHeading } from "../output/words.js";
 import { indent } from "../output/wrap.js";
 import { projectOf } from "../settings/options.js";
 import { findSession, sessionLine, usedSessions } from "../settings/saved-sessions.js";
@@ -63,7 +64,7 @@ function describeSubagent(child: Transcript["subagents"][number]): string {
 function describeMessage(message: Message, asker: string): string[] {
   const { text } = message;
   if (message.role === "tool")
-    return [`${paint("bold", `[Tool result: ${message.status}]`)}\n${indent(text.trimEnd(), "  ")}`];
+    return [`${paint("bold", resultHeading(message.status, text))}\n${indent(text.trimEnd(), "  ")}`];
   if (message.role === "user") {
     const { images, typedLength } = message;
     const count = images?.length ? paint("dim", ` [${plural(images.length, "image")}]`) : "";

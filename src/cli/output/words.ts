@@ -13,6 +13,12 @@ export const MODE_MEANINGS: Record<Mode, string> = {
   bypass: "Every call runs without asking, even a command outside the sandbox.",
 };
 
+/** A command that ran to its end has not failed as a tool, so its exit code stands in place of that word. */
+export function resultHeading(status: string, text: string): string {
+  const exitCode = status === "failed" && /(?:^|\n)Exit code: (\d+)$/.exec(text)?.[1];
+  return exitCode ? `[Exit code: ${exitCode}]` : `[Tool result: ${status}]`;
+}
+
 export const withCommas = (value: number) => value.toLocaleString("en-US");
 
 const tokenCount = (count: number) => `${withCommas(count)} token${count === 1 ? "" : "s"}`;

@@ -282,7 +282,7 @@ export class BenchGaps {
     return (
       name in process.env &&
       !["PWD", "OLDPWD", "SHLVL", "SHELL"].includes(name) &&
-      !variableNames(this.experiment.review.revisions.sandbox, true).includes(name)
+      !variableNames(this.experiment.review.revisions.sandbox).includes(name)
     );
   }
 

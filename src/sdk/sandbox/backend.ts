@@ -14,7 +14,16 @@ export interface Backend extends Abilities {
 /** A private network that lasts until it is disposed. Its programs reach each other on loopback, and share one proxy. */
 export interface Network extends Disposable {
   start: Backend["start"];
-  isListening(port: number): boolean;
+  /** The ports on which its programs listen. */
+  ports(): number[];
+  /** Makes one of them reachable on the host's loopback. */
+  openPort(port: number): Promise<OpenedPort>;
+}
+
+export interface OpenedPort {
+  /** Its number on the host. */
+  port: number;
+  close(): void;
 }
 
 export interface Program {
@@ -31,7 +40,7 @@ export interface Program {
 
 export interface Confinement {
   plan: Plan;
-  /** Present if the plan lists hosts. The back end connects the program to it. */
+  /** Present if the plan lists hosts, or to learn which one the program wants. The back end connects the program to it. */
   proxy?: HostProxy;
   limits: Limits;
   /** The back end calls this before it kills a program that has passed a limit. */

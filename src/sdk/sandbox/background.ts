@@ -1,5 +1,6 @@
 import { once } from "../../util/once.js";
 import type { Mount, Plan } from "../workspace/plan.js";
+import { confiningBackend } from "./choose.js";
 import type { CappedOutput } from "./output.js";
 import { unrefProcess } from "./process.js";
 import type { Sandbox } from "./sandbox.js";
@@ -10,30 +11,34 @@ export interface BackgroundScript extends AsyncDisposable {
   output: CappedOutput;
   /** Is set once it has ended. */
   exitCode?: number;
-  /** Whether any of the sandbox's programs listens on this port. */
-  isListening(port: number): boolean;
+  ended: Promise<void>;
+  /** An unconfined script has none. */
+  plan?: Plan;
 }
 
 /**
- * Starts a confined script that later commands can reach on loopback. It never keeps Mino's process alive.
+ * Starts a script that later commands can reach on loopback. It never keeps Mino's process alive.
  * The caller must hold the workspace's admission, as for any command, but only until this returns.
  */
 export async function startInBackground(
   sandbox: Sandbox,
   {
     mounts = [],
+    confined = true,
     signal = new AbortController().signal,
     ...script
-  }: Script & { mounts?: Mount[]; signal?: AbortSignal },
+  }: Script & { mounts?: Mount[]; confined?: boolean; signal?: AbortSignal },
 ): Promise<BackgroundScript> {
-  const { isListening } = await sandbox.openNetwork();
+  const { network, hosts } = sandbox.settings;
+  const usesHostNetwork = !confined || (network && hosts.length === 0) || !confiningBackend()?.openNetwork;
+  if (!usesHostNetwork) await sandbox.openNetwork();
   const adjust = (plan: Plan): Plan => ({
     ...plan,
     privateFolders: plan.privateFolders.map(withOwnWrites),
     mounts: [...plan.mounts.map(withOwnWrites), ...mounts],
   });
-  const running = await startScript(sandbox, { ...script, confined: true, signal, adjust });
-  const { child, output, limitsPassed } = running;
+  const running = await startScript(sandbox, { ...script, confined, signal, adjust });
+  const { child, output, limitsPassed, plan } = running;
   unrefProcess(child);
   const stop = once(running.stop);
   const ended = running.exited.then((exitCode) => {
@@ -43,7 +48,8 @@ export async function startInBackground(
   });
   const background: BackgroundScript = sandbox.keep({
     output,
-    isListening,
+    ended,
+    plan,
     async [Symbol.asyncDispose]() {
       child.ref();
       stop();

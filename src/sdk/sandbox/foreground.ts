@@ -4,6 +4,7 @@ import type { CappedOutput } from "./output.js";
 import type { Unreached } from "./proxy/server.js";
 import type { Sandbox } from "./sandbox.js";
 import { type Script, startScript } from "./script.js";
+import { offlineNote } from "./wanted-hosts.js";
 
 export interface Command extends Pick<Script, "script" | "onOutput"> {
   confined: boolean;
@@ -37,6 +38,7 @@ export async function runToEnd(
   using cancelOrTimeout = linkedController(signal);
   const timer = setTimeout(() => cancelOrTimeout.abort(), timeoutMs);
   let output: CappedOutput | undefined;
+  let hosts: Unreached[] = [];
   try {
     const running = await startScript(sandbox, { ...command, signal: cancelOrTimeout.signal });
     const { plan, proxy, limitsPassed } = running;
@@ -47,7 +49,6 @@ export async function runToEnd(
     addLines(takeNews());
     const closed = plan?.closed.map(({ path }) => path) ?? [];
     command.onClosed?.(closed);
-    let hosts: Unreached[] = [];
     const exitCode = await abortable(running.exited, cancelOrTimeout.signal).finally(() => {
       running.stop();
       hosts = proxy?.takeUnreached() ?? [];
@@ -55,6 +56,8 @@ export async function runToEnd(
     });
     const paths = exitCode === 0 ? [] : closedPathsIn(`${script}\n${output.text()}`, closed);
     if (plan && paths.length > 0) output.addLine(closedNote(paths, plan.cwd));
+    const offline = plan && !proxy && exitCode !== 0 && offlineNote(sandbox, script, output.text());
+    if (offline) output.addLine(offline);
     const hostsReached = [...(proxy?.reached ?? [])];
     return {
       output: output.text(),
@@ -71,6 +74,7 @@ export async function runToEnd(
       output: output?.text() ?? "",
       ended: signal?.aborted ? "cancelled" : "timed_out",
       exitCode: null,
+      denied: { hosts, paths: [] },
     };
   } finally {
     clearTimeout(timer);

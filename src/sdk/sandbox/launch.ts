@@ -1,7 +1,8 @@
 import type { ChildProcess } from "node:child_process";
 import { secretsInOpenedFiles } from "../workspace/closed/opened-files.js";
-import { minimalEnvironment } from "../workspace/environment.js";
+import { minimalEnvironment, userEnvironment } from "../workspace/environment.js";
 import type { Plan } from "../workspace/plan.js";
+import { withOwnRegistries } from "../workspace/toolchains/registries.js";
 import type { Confinement, Program } from "./backend.js";
 import { confiningBackend } from "./choose.js";
 import { limitNote, limitsOf } from "./limits.js";
@@ -23,6 +24,8 @@ export interface LaunchOptions {
   /** A confined program runs in the sandbox or not at all. */
   confined: boolean;
   signal: AbortSignal;
+  /** It seems to download. So it gets a proxy even if no host is listed, and the user's choice of registries. */
+  wantsProxy?: boolean;
   /** Changes the plan for this program alone. */
   adjust?(plan: Plan): Plan;
 }
@@ -37,11 +40,13 @@ async function launchConfined(sandbox: Sandbox, program: Program, options: Launc
   const { signal, adjust = (plan) => plan } = options;
   const backend = confiningBackend();
   if (!backend) throw new Error("This machine has no sandbox. Run `mino doctor` to see how to get one.");
-  const plan = adjust(await sandbox.plan({ kind: program.kind, abilities: backend, signal }));
+  let plan = adjust(await sandbox.plan({ kind: program.kind, abilities: backend, signal }));
+  if (options.wantsProxy) plan = withOwnRegistries(plan, sandbox.settings.hosts, backend.canMount);
   signal.throwIfAborted();
   const secrets = secretsInOpenedFiles(plan.cwd, sandbox.settings);
   const { network } = sandbox;
-  const proxy = network ? network.proxy : await sandbox.makeProxy();
+  const hasProxy = sandbox.settings.hosts.length > 0 || options.wantsProxy;
+  const proxy = hasProxy ? (network?.proxy ?? (await sandbox.makeProxy())) : undefined;
   const cleanUps: (() => void)[] = network ? [] : [() => proxy?.close()];
   const stop = () => {
     for (const cleanUp of cleanUps.toReversed()) cleanUp();
@@ -67,7 +72,8 @@ async function launchConfined(sandbox: Sandbox, program: Program, options: Launc
 /** The program has the user's own rights, but gets none of Mino's keys. */
 async function launchUnconfined({ workspace, settings }: Sandbox, program: Program): Promise<Running> {
   const secrets = secretsInOpenedFiles(workspace.root, settings);
-  const env = { ...minimalEnvironment(), ...program.env };
+  const isUsersOwn = program.kind === "command" && !workspace.isCheckout;
+  const env = { ...(isUsersOwn ? userEnvironment() : minimalEnvironment()), ...program.env };
   const child = await startProcess({ ...program, cwd: program.cwd ?? workspace.root, env });
   return { child, secrets, limitsPassed: [], stop: () => killGroup(child) };
 }

@@ -54,6 +54,11 @@ export class CappedOutput {
 
   text(): string {
     this.#stream.end();
+    return this.soFar();
+  }
+
+  /** The text of a program that may still run. It lacks an end that could be the start of a secret. */
+  soFar(): string {
     // A secret that was printed in pieces, with the cursor moved between them, is whole only in the plain text.
     return truncateMiddle(this.#redact(this.#start + plainText(this.#kept)), MAX_OUTPUT_BYTES, this.#dropped);
   }

@@ -30,14 +30,21 @@ export async function runCommand(sandbox: Sandbox, command: Command): Promise<Co
     using _turn = resetsSharedService ? await onSharedServices.enter(signal) : undefined;
     using _benchPlace = workspace.isCheckout ? await onBenches.enter(signal) : undefined;
     using _place = await anywhere.enter(signal);
-    if (!confined || (settings.services.length === 0 && !settings.start))
-      return await runToEnd(sandbox, command);
-    const services = (await import("./services/services.js")).servicesOf(sandbox);
-    await services.start(signal);
+    await sandbox.jobs.stopOutdated(signal);
+    const services = confined && (await startServices(sandbox, signal));
+    if (!services) return await runToEnd(sandbox, command);
     const result = await runToEnd(sandbox, command, () => services.takeNews());
     return { ...result, startFailure: services.failure, hostsReset: services.hostsReset };
   } catch (error) {
     if (!signal.aborted) throw explainShortage(error);
     return { output: "", ended: "cancelled", exitCode: null };
   }
+}
+
+/** Resolves to the sandbox's services, if it has any, once they have started. */
+export async function startServices(sandbox: Sandbox, signal: AbortSignal) {
+  if (sandbox.settings.services.length === 0 && !sandbox.settings.start) return undefined;
+  const services = (await import("./services/services.js")).servicesOf(sandbox);
+  await services.start(signal);
+  return services;
 }

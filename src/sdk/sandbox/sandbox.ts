@@ -8,6 +8,7 @@ import { serviceVariables } from "../workspace/service-variables.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { Network } from "./backend.js";
 import { confiningBackend } from "./choose.js";
+import { Jobs } from "./jobs.js";
 import type { HostProxy } from "./proxy/server.js";
 
 /**
@@ -23,6 +24,9 @@ export class Sandbox implements AsyncDisposable {
   latestPlan?: Plan;
   /** Until `openNetwork` is called, each program has a network of its own. */
   network?: Network & { proxy?: HostProxy };
+  readonly jobs = new Jobs(this);
+  /** The scripts that have failed for want of any network. */
+  readonly failedOffline = new Set<string>();
   #temp?: Scratch;
   readonly #kept: (Disposable | AsyncDisposable)[] = [];
   /** What is shared is made by one caller at a time. If that fails, as on a full disk, the next one tries again. */
@@ -47,10 +51,14 @@ export class Sandbox implements AsyncDisposable {
     return this.latestPlan;
   }
 
-  /** Undefined if no host is listed. The caller closes it. */
-  async makeProxy(): Promise<HostProxy | undefined> {
-    const { hosts } = this.settings;
-    return hosts.length > 0 ? new (await import("./proxy/server.js")).HostProxy(hosts) : undefined;
+  /** The caller closes it. */
+  async makeProxy(): Promise<HostProxy> {
+    return new (await import("./proxy/server.js")).HostProxy(this.settings);
+  }
+
+  /** Holds from now on, also in the sandboxes of subagents, which share these settings. */
+  allowHost(entry: string): void {
+    this.settings.hosts = [...new Set([...this.settings.hosts, entry])];
   }
 
   /** Makes the private network that all later programs join, unless there is one. */
@@ -59,7 +67,9 @@ export class Sandbox implements AsyncDisposable {
       if (this.network) return this.network;
       const backend = confiningBackend();
       if (!backend?.openNetwork) throw new Error("a private network needs Linux.");
-      const proxy = await this.makeProxy();
+      // No port can be added later, so the proxy is there in case the user allows a host.
+      const proxy =
+        this.settings.hosts.length > 0 || !this.workspace.isCheckout ? await this.makeProxy() : undefined;
       this.keep({ [Symbol.dispose]: () => proxy?.close() });
       this.network = { ...this.keep(await backend.openNetwork(proxy)), proxy };
       return this.network;

@@ -9,6 +9,7 @@ import { type LaunchOptions, launch, type Running } from "./launch.js";
 import { CappedOutput } from "./output.js";
 import { signalGroup } from "./process.js";
 import type { Sandbox } from "./sandbox.js";
+import { wantsProxy } from "./wanted-hosts.js";
 
 /** The default of `env` is the user's variables. */
 export interface Script extends Partial<Pick<Program, "env" | "asNobody">> {
@@ -30,7 +31,10 @@ const DRAIN_MS = 1000;
 export async function startScript(sandbox: Sandbox, options: Script & LaunchOptions): Promise<RunningScript> {
   const { script, env = sandbox.settings.env, asNobody, onOutput } = options;
   const argv = ["bash", "--noprofile", "--norc", "-c", script];
-  const running = await launch(sandbox, { kind: "command", argv, env, asNobody }, options);
+  // Told that it is offline, uv would never ask the proxy for the host.
+  const online: Program["env"] = sandbox.failedOffline.has(script) ? { UV_OFFLINE: "0" } : {};
+  const program: Program = { kind: "command", argv, env: { ...online, ...env }, asNobody };
+  const running = await launch(sandbox, program, { ...options, wantsProxy: wantsProxy(sandbox, script) });
   const { env: given, notSecret } = sandbox.settings;
   const mayBeSecret = Object.fromEntries(Object.entries(given).filter(([name]) => !notSecret.includes(name)));
   const output = new CappedOutput([...knownSecrets(mayBeSecret), ...running.secrets], onOutput);

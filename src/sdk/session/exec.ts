@@ -1,20 +1,21 @@
 import { z } from "zod";
 import { messageOf } from "../../util/errors.js";
 import { shielded } from "../../util/listener.js";
-import type { Runtime } from "../agent/agent.js";
 import { checkInput } from "../check.js";
 import { MinoError, stopped, ToolFailure } from "../core/errors.js";
 import { closedNews } from "../sandbox/closed-note.js";
 import { runCommand } from "../sandbox/run.js";
+import { offerHosts } from "../sandbox/wanted-hosts.js";
 import { whyUnconfined } from "../tools/bash.js";
 import { checkRoot } from "../workspace/folders.js";
+import type { OwnedRuntime } from "./runtime.js";
 import type { Session } from "./types.js";
 
 const script = z.string().regex(/^[^\0]+$/, "Expected a line of bash");
 
 /** Runs the program's own command, confined as the model's would be. */
 export async function exec(
-  runtime: Runtime,
+  runtime: OwnedRuntime,
   given: unknown,
   options: Parameters<Session["exec"]>[1] & { signal: AbortSignal },
 ) {
@@ -24,7 +25,7 @@ export async function exec(
   try {
     const confined = (await whyUnconfined(sandbox.settings, { command })) === undefined;
     if (confined) checkRoot(workspace);
-    const { ended, exitCode, output } = await runCommand(sandbox, {
+    const { ended, exitCode, output, denied } = await runCommand(sandbox, {
       confined,
       script: command,
       timeoutMs: timeoutSeconds * 1000,
@@ -36,7 +37,9 @@ export async function exec(
       },
     });
     if (ended === "cancelled") throw stopped(signal);
-    return { exitCode, output };
+    const { approveHost } = runtime.options;
+    const answers = await offerHosts(sandbox, denied?.hosts ?? [], { approveHost, command, signal });
+    return { exitCode, output: output + answers.join("\n") };
   } catch (cause) {
     if (signal.aborted) throw stopped(signal);
     if (!(cause instanceof ToolFailure)) throw cause;

@@ -17,6 +17,7 @@ import { openaiModel } from "../models/http-models.js";
 import { MODES } from "../permissions/decide.js";
 import { globs } from "../permissions/policies.js";
 import type { Guard, Policy } from "../permissions/request.js";
+import type { ApproveHost } from "../sandbox/wanted-hosts.js";
 import { type Tool, toolDefinition } from "../tools/custom.js";
 import { image } from "../tools/images.js";
 import { mcpServers } from "../tools/mcp/config.js";
@@ -112,6 +113,7 @@ export const sessionOptions = z.strictObject({
   instructions: z.string().optional(),
   mode: mode.default("manual"),
   approve: z.preprocess((given = []) => [given].flat(), z.array(callable<Policy>())),
+  approveHost: callable<ApproveHost>().optional(),
   guard: callable<Guard>().optional(),
   afterCall: callable<AfterCall>().optional(),
   beforeEnd: callable<BeforeEnd>().optional(),

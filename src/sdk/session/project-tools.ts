@@ -17,8 +17,8 @@ export interface ProjectContext {
 
 /** The file tools and `bash`. Only a session that offers one of them loads this file, and the sandbox with it. */
 export function projectTools(
-  { sandbox, limits, defaultCommandSeconds, home, contextFiles, catalogRoot }: CheckedOptions,
-  { catalogs, notice, logs }: ProjectContext,
+  { sandbox, limits, defaultCommandSeconds, home, contextFiles, catalogRoot, approveHost }: CheckedOptions,
+  { catalogs, notice, logs, workspace }: ProjectContext,
 ): AgentTool[] {
   const files = contextFiles
     ? fileTools
@@ -29,6 +29,13 @@ export function projectTools(
       );
   return [
     ...files,
-    bashTool({ sandbox, commandSeconds: limits.commandSeconds, defaultCommandSeconds, notice }),
+    bashTool({
+      sandbox,
+      commandSeconds: limits.commandSeconds,
+      defaultCommandSeconds,
+      notice,
+      approveHost,
+      offersJobs: !workspace.isCheckout,
+    }),
   ];
 }

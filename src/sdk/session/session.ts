@@ -115,6 +115,10 @@ export class OpenSession implements Session {
     return this.#turn ? [] : unknownCalls(this.#runtime.logs);
   }
 
+  get jobs() {
+    return this.#runtime.defaults.sandbox.jobs;
+  }
+
   get pending() {
     return this.#runtime.logs.deferred.map(({ call }) => structuredClone(call));
   }
@@ -249,6 +253,8 @@ export class OpenSession implements Session {
       const result = await checkpoints.undo();
       if (result.restored.length > 0) logs.main.append({ kind: "note", text: undone(result.restored) });
       await logs.main.sync();
+      // The files are back whatever this says, and the next command checks again.
+      await this.jobs.stopOutdated(this.#activity.signal).catch(() => {});
       return result;
     });
   }
@@ -276,6 +282,7 @@ export class OpenSession implements Session {
     const { logs, catalogs, options, notice } = this.#runtime;
     return this.#activity.alone(async () => {
       await this.#background?.stop();
+      await this.jobs.clear();
       await logs.clear();
       this.#agent.tokenCorrection = 0;
       await addContextFiles(logs.main, options, catalogs.root, notice);

@@ -16,13 +16,13 @@ import { withoutKeys } from "./keys.js";
 import { failure, isTransient, type Result, withinShare } from "./results.js";
 
 export interface ActivityOptions
-  extends Omit<SessionOptions, "cwd" | "id" | "resume" | "fork" | "background" | "budget"> {
+  extends Omit<SessionOptions, "cwd" | "id" | "resume" | "fork" | "background" | "budget" | "approveHost"> {
   /** Globs of the repositories that a task may name. Default: any over https or ssh. */
   repositories?: readonly string[] | undefined;
 }
 
 const activityOptions = sessionOptions
-  .omit({ cwd: true, id: true, resume: true, fork: true, background: true, budget: true })
+  .omit({ cwd: true, id: true, resume: true, fork: true, background: true, budget: true, approveHost: true })
   .extend({ repositories: globs.optional() });
 
 /** Frequent heartbeats cost little, since Temporal sends on only as many as the batch's time-out needs. */

@@ -5,18 +5,25 @@ import { MAX_RESULT_BYTES } from "../core/limits.js";
 import { sandboxAvailability } from "../sandbox/check.js";
 import { closedNews } from "../sandbox/closed-note.js";
 import { type CommandResult, runCommand } from "../sandbox/run.js";
+import { type ApproveHost, offerHosts } from "../sandbox/wanted-hosts.js";
 import { variableNames } from "../workspace/environment.js";
 import { checkRoot } from "../workspace/folders.js";
 import type { SandboxSettings } from "../workspace/sandbox-options.js";
 import { portOf, type Service } from "../workspace/service-options.js";
 import type { AgentTool } from "./agent-tool.js";
+import { describeJobs, jobAction, START_SECONDS, startJob } from "./bash-jobs.js";
 import { jsonSchemaOf } from "./schema.js";
 
 /** This is the longest argument that Linux passes to a program. */
 const MAX_COMMAND_BYTES = 128 * 1024 - 1;
 
 const DESCRIPTION = `Run a bash command in the project folder, and get its output and exit code. \
-Each call is a new shell with no input. Background jobs end with the call, so start a server and its client in one command.`;
+Each call is a new shell with no input, and all that it starts ends with it.`;
+
+const ASKS_FOR_HOSTS =
+  "Run installs and downloads there too: the user is asked about each host that they need.";
+
+const NO_JOBS = "Start a server and its client in one command.";
 
 const CONFINED_WARNING =
   "The sandbox does not stop this command from reading the project, or from changing or deleting what it may write, including scripts that you run later.";
@@ -25,15 +32,17 @@ const UNCONFINED_WARNING =
   "No sandbox: this command can read, change and send anything that you can, including protected files and keys.";
 
 // All sessions share these schemas, since a schema is slow to build.
-const confinedInput = z.strictObject({
+const input = z.strictObject({
   command: z
     .string()
     .min(1)
     .refine((text) => !text.includes("\0"), "A command cannot hold a NUL character")
     .refine((text) => Buffer.byteLength(text) <= MAX_COMMAND_BYTES, "Over 128 KiB: put it in a script file"),
   timeout_seconds: z.number().positive().optional(),
-});
-const input = confinedInput.extend({
+  background: z
+    .boolean()
+    .nullish()
+    .describe("True keeps a server or watcher running, for later commands to reach. Use no & with it."),
   sandbox: z
     .boolean()
     .nullish()
@@ -47,27 +56,44 @@ export function bashTool(options: {
   commandSeconds: number;
   defaultCommandSeconds: number;
   notice(message: string): void;
+  approveHost?: ApproveHost;
+  offersJobs: boolean;
 }): AgentTool<BashInput> {
-  const { sandbox, commandSeconds, defaultCommandSeconds, notice } = options;
+  const { sandbox, commandSeconds, defaultCommandSeconds, notice, approveHost, offersJobs } = options;
   const defaultSeconds = Math.min(defaultCommandSeconds, commandSeconds);
   const timeRule = `timeout_seconds is ${defaultSeconds} by default, and at most ${commandSeconds}.`;
-  const offered = jsonSchemaOf(sandbox.use === "preferred" ? input : confinedInput);
+  const offered = jsonSchemaOf(input);
+  const { background, sandbox: leaving, ...always } = offered.properties as Record<string, unknown>;
+  const properties = {
+    ...always,
+    ...(offersJobs && { background }),
+    ...(sandbox.use === "preferred" && { sandbox: leaving }),
+  };
   return {
     name: "bash",
-    description: `${DESCRIPTION} ${timeRule}${sandbox.use === "off" ? "" : ` In the sandbox: ${describe(sandbox)}.`}`,
-    // Where `sandbox` is not offered, it is let through all the same, so that the refusal can say why.
-    parameters: { ...offered, additionalProperties: sandbox.use !== "preferred" },
+    description: `${DESCRIPTION} ${offersJobs ? "" : `${NO_JOBS} `}${timeRule}${sandbox.use === "off" ? "" : ` In the sandbox: ${describe(sandbox)}.${approveHost ? ` ${ASKS_FOR_HOSTS}` : ""}`}`,
+    // An argument that is not offered is let through all the same, so that the refusal can say why.
+    parameters: { ...offered, properties, additionalProperties: sandbox.use !== "preferred" },
     input,
     async inspect(input, context) {
       const { workspace, signal, sessionId } = context;
-      const seconds = input.timeout_seconds ?? defaultSeconds;
+      const { jobs, settings } = context.sandbox;
+      const call = { command: input.command, signal, approveHost };
+      const aboutJobs = jobAction(context.sandbox, call);
+      if (aboutJobs) return aboutJobs;
+      // A bench lets one program write at a time, and a proof must not depend on what an earlier command left running.
+      if (input.background && workspace.isCheckout)
+        throw blocked(`nothing runs in the background in a private copy of the project. ${NO_JOBS}`);
+      const seconds =
+        input.timeout_seconds ??
+        (input.background ? Math.min(START_SECONDS, defaultSeconds) : defaultSeconds);
       if (seconds > commandSeconds)
         throw new ToolFailure("invalid_arguments", `Invalid arguments for bash. ${timeRule}`);
       const whyNot = await abortable(whyUnconfined(sandbox, input), signal);
       const confined = whyNot === undefined;
       if (confined) checkRoot(workspace);
       const command = { script: input.command, confined, timeoutMs: seconds * 1000, signal };
-      const proxied = confined && sandbox.hosts.length > 0 ? ["those for the proxy and certificates"] : [];
+      const proxied = settings.hosts.length > 0 ? ["those for the proxy and certificates"] : [];
       return {
         effect: confined ? "confined" : "open",
         sandboxed: confined,
@@ -77,22 +103,28 @@ export function bashTool(options: {
           {
             kind: "setting",
             label: "Environment",
-            value: [...variableNames(sandbox, confined), ...proxied].join(", "),
+            value: (confined
+              ? [...variableNames(settings), ...proxied]
+              : ["yours without Mino's keys", ...Object.keys(settings.env)]
+            ).join(", "),
           },
-          {
-            kind: "setting",
-            label: "Limits",
-            value: `${seconds} s, ${MAX_RESULT_BYTES / 1024} KiB of output`,
-          },
+          input.background
+            ? { label: "Background", value: "runs until it is stopped, or the session ends" }
+            : {
+                kind: "setting",
+                label: "Limits",
+                value: `${seconds} s, ${MAX_RESULT_BYTES / 1024} KiB of output`,
+              },
           {
             kind: "setting",
             label: "Sandbox",
             brief: confined ? "on" : "off",
-            value: confined ? `on: ${describe(sandbox)}` : `off: ${whyNot}`,
+            value: confined ? `on: ${describe(settings)}` : `off: ${whyNot}`,
           },
         ],
         warning: confined ? CONFINED_WARNING : UNCONFINED_WARNING,
         async run(onOutput) {
+          if (input.background) return startJob(context.sandbox, { ...call, confined, seconds });
           let forModel: string | undefined;
           const onClosed = (closed: string[]) => {
             forModel = closedNews(sessionId, workspace, closed);
@@ -100,10 +132,9 @@ export function bashTool(options: {
             if (forUser) notice(forUser);
           };
           const result = await runCommand(context.sandbox, { ...command, onOutput, onClosed });
-          return report(
-            { ...result, output: forModel ? `${forModel}\n${result.output}` : result.output },
-            seconds,
-          );
+          const answers = await offerHosts(context.sandbox, result.denied?.hosts ?? [], call);
+          const parts = [forModel, result.output, ...answers, describeJobs(jobs, jobs.takeEnded())];
+          return report({ ...result, output: parts.reduce<string>(addLine, "") }, seconds);
         },
       };
     },
@@ -147,9 +178,12 @@ function describeServices(services: readonly Service[]): string {
   return `these run privately on localhost, a database with its usual variables set: ${names.join(", ")}`;
 }
 
+function addLine(text: string, line = ""): string {
+  return text && line && !text.endsWith("\n") ? `${text}\n${line}` : text + line;
+}
+
 function report({ output, ended, exitCode }: CommandResult, seconds: number): string {
-  const withEnding = (ending: string) =>
-    `${output}${output === "" || output.endsWith("\n") ? "" : "\n"}${ending}`;
+  const withEnding = (ending: string) => addLine(output, ending);
   if (ended === "cancelled") throw new ToolFailure(ended, withEnding("The command was cancelled."));
   if (ended === "timed_out") {
     throw new ToolFailure(

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
 import { dirname, join } from "node:path";
 import { attempt } from "../../util/paths.js";
+import { rememberedSecrets, secretsIn } from "../../util/secrets.js";
 import { userHome } from "./folders.js";
 import { parseEntry } from "./hosts.js";
 import { readRegular } from "./open.js";
@@ -13,14 +14,32 @@ import { column, TOOLCHAINS } from "./toolchains/table.js";
 
 const INHERITED = ["PATH", "LANG", "TMPDIR", "SYSTEMROOT"];
 
+/** The keys of model services, and the tokens with which Mino writes to a forge. */
+const MINOS_KEYS = /^((MINO|OPENAI|ANTHROPIC)_API_KEY|(GH|GITHUB|GITLAB|GITEA|CI_JOB)_TOKEN)$/i;
+
+/** These would change the script that ends a command when Mino dies. */
+const STEERS_BASH = /^(BASH_ENV|SHELLOPTS|BASHOPTS|BASH_FUNC_.*|TMOUT)$/;
+
 const NAME_REGISTRIES = ["pyproject.toml", "uv.toml", "uv.lock", "requirements.txt"];
 
 const OFFLINE: Variables = Object.assign({}, ...Object.values(TOOLCHAINS).map(({ offline }) => offline));
 
-/** All that a child process learns of Mino's own environment. */
+/** All that a confined program or a server learns of Mino's own environment. */
 export function minimalEnvironment(): Variables {
   const inherited = INHERITED.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []));
   return { ...Object.fromEntries(inherited), HOME: homedir(), TERM: "dumb", GIT_OPTIONAL_LOCKS: "0" };
+}
+
+/** What an unconfined command gets: all of the user's variables but Mino's keys, under whatever name. */
+export function userEnvironment(): Variables {
+  const entries = Object.entries(process.env).map(([name, value = ""]) => [name, value] as const);
+  const named = entries.filter(([name]) => MINOS_KEYS.test(name));
+  const keys = [...rememberedSecrets(), ...secretsIn(named)];
+  const kept = entries.filter(
+    ([name, value]) =>
+      !MINOS_KEYS.test(name) && !STEERS_BASH.test(name) && !keys.some((key) => value.includes(key)),
+  );
+  return { ...Object.fromEntries(kept), ...minimalEnvironment() };
 }
 
 /** Points programs at the folders that the sandbox gives them, and tells them if they can reach no registry. */
@@ -70,15 +89,10 @@ function javaVariables(home: string): Variables {
   return { ...maven, GRADLE_USER_HOME: `${home}/.gradle` };
 }
 
-/** The names of the variables that a command will get, to show before it runs. */
-export function variableNames(sandbox: SandboxSettings, confined: boolean): string[] {
+/** The names of the variables that a confined command will get, to show before it runs. */
+export function variableNames(sandbox: SandboxSettings): string[] {
   // On macOS, a command's home is a temporary folder.
   const home = process.platform === "darwin" ? "" : userHome();
-  const defaults = confined
-    ? {
-        ...confinedEnvironment(sandbox, { project: "/nonexistent", home, temp: "", cache: "" }),
-        ...serviceVariables(sandbox),
-      }
-    : minimalEnvironment();
-  return Object.keys({ ...defaults, ...sandbox.env }).sort();
+  const defaults = confinedEnvironment(sandbox, { project: "/nonexistent", home, temp: "", cache: "" });
+  return Object.keys({ ...defaults, ...serviceVariables(sandbox), ...sandbox.env }).sort();
 }

@@ -30,7 +30,7 @@ export const bubblewrap = (bwrap: string): Backend => ({
     return {
       ...namespace,
       start(program, confinement) {
-        const joining = proxy ? withOpenProxy(program, proxy) : program;
+        const joining = confinement.proxy ? withOpenProxy(program, confinement.proxy) : program;
         return start(bwrap, joining, { ...confinement, proxy: undefined }, namespace.enter());
       },
     };

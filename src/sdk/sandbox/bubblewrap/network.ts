@@ -3,16 +3,16 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { attempt } from "../../../util/paths.js";
-import type { Program } from "../backend.js";
+import type { Network, Program } from "../backend.js";
 import { killGroup, startProcess, unrefProcess } from "../process.js";
 import type { HostProxy } from "../proxy/server.js";
 import { findSystemProgram } from "./find.js";
+import { openPort } from "./open-port.js";
 import { withProxy } from "./proxy.js";
 
-interface NetworkNamespace extends Disposable {
+interface NetworkNamespace extends Omit<Network, "start"> {
   /** Goes before bubblewrap's command line, which then makes all its other namespaces inside the holder's. */
   enter(): string[];
-  isListening(port: number): boolean;
 }
 
 /** Only Mino's own programs run with these options. */
@@ -39,19 +39,25 @@ export async function openNamespace(bwrap: string, proxy?: HostProxy): Promise<N
   }
   const pid = Number(line);
   unrefProcess(holder);
+  function enter(): string[] {
+    // Its id may by now be another process's.
+    if (holder.exitCode !== null || holder.signalCode) throw new Error("The sandbox's network was killed.");
+    return [`${nsenter}`, `--target=${pid}`, "--user", "--net", "--preserve-credentials"];
+  }
+  const proxyPorts = listeningPorts(pid);
   return {
-    enter() {
-      // Its id may by now be another process's.
-      if (holder.exitCode !== null || holder.signalCode) throw new Error("The sandbox's network was killed.");
-      return [nsenter, `--target=${pid}`, "--user", "--net", "--preserve-credentials"];
-    },
-    isListening(port) {
-      // A row has the local address and port in hexadecimal, then the remote ones, then the state.
-      const row = new RegExp(`:0*${port.toString(16)} 0+:0000 0A `, "i");
-      return ["tcp", "tcp6"].some((table) =>
-        row.test(attempt(() => readFileSync(`/proc/${pid}/net/${table}`, "utf8")) ?? ""),
-      );
-    },
+    enter,
+    ports: () => listeningPorts(pid).filter((port) => !proxyPorts.includes(port)),
+    openPort: (port) => openPort(enter(), port),
     [Symbol.dispose]: () => killGroup(holder),
   };
+}
+
+function listeningPorts(pid: number): number[] {
+  const tables = ["tcp", "tcp6"].map((name) =>
+    attempt(() => readFileSync(`/proc/${pid}/net/${name}`, "utf8")),
+  );
+  // A row has the local address and port in hexadecimal, then the remote ones, then the state.
+  const rows = tables.join("").matchAll(/:(\w{4}) 0+:0000 0A /g);
+  return [...new Set([...rows].map(([, port]) => Number(`0x${port}`)))];
 }

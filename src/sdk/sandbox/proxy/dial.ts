@@ -20,10 +20,14 @@ export type Target = Required<Endpoint>;
 
 /** The rules forbid the connection. The message names the entry that would allow it. */
 export class Refusal extends Error {
-  constructor(reason: string, entry: string) {
+  /** The entry, if a person may be asked to add it. A hasty yes must not open this machine or a metadata service. */
+  readonly entryToOffer?: string;
+
+  constructor(reason: string, entry: string, mayOffer: boolean) {
     super(
       `${reason}. To allow it, add "${entry}" to sandbox.hosts (--allow-host, or allow_hosts in the Action).`,
     );
+    if (mayOffer) this.entryToOffer = entry;
   }
 }
 
@@ -36,8 +40,8 @@ export async function dial(
 ): Promise<Socket> {
   const { host, port } = target;
   if (!allowsHost(entries, target)) {
-    const entry = isAddress(host) || isLoopback(host) ? formatEndpoint(target) : host;
-    throw new Refusal("it is not listed", entry);
+    const isName = !isAddress(host) && !isLoopback(host);
+    throw new Refusal("it is not listed", isName ? host : formatEndpoint(target), isName);
   }
   // Given a string, the library calls url.parse(), of which Node 24 prints a warning.
   const upstream = getProxyForUrl({
@@ -49,12 +53,18 @@ export async function dial(
   const byName = upstream !== "" && isListed(entries, target);
   const found = await addressesOf(host).catch((error) => {
     if (byName) return [];
-    throw upstream ? new Refusal("only the upstream proxy could look it up", host) : error;
+    throw upstream ? new Refusal("only the upstream proxy could look it up", host, true) : error;
   });
   const ownAddresses = Object.values(networkInterfaces()).flatMap((list = []) => list.flatMap(canonical));
   const allowed = found.filter((address) => allowsAddress(entries, { host: address, port }, ownAddresses));
   if (found[0] && allowed.length === 0) {
-    throw new Refusal(`${found[0]} is not a public address`, formatEndpoint({ host: found[0], port }));
+    // A company's registry has such an address.
+    const isOnLan = /^(10|172|192\.168)\./.test(found[0]) && !ownAddresses.includes(found[0]);
+    throw new Refusal(
+      `${found[0]} is not a public address`,
+      formatEndpoint({ host: found[0], port }),
+      isOnLan,
+    );
   }
   signal.throwIfAborted();
   if (!upstream || allowed.some(isLoopback)) return connectTo(allowed, port, signal);

@@ -23,8 +23,8 @@ const HOP_HEADERS = /^(connection|keep-alive|proxy-.*|te|trailer|upgrade)$/;
 
 const NOT_A_PROXY_REQUEST = "This is Mino's proxy. It serves http:// URLs, and CONNECT to a host and port.\n";
 
-/** A host, with its port, that the proxy refused or failed to reach. `note` says so in words. */
-export type Unreached = { host: string; isRefused: boolean; note: string };
+/** A host, with its port, that the proxy refused or failed to reach. `note` says so in words. `entry` would allow it. */
+export type Unreached = { host: string; isRefused: boolean; note: string; entry?: string };
 
 /** The HTTP proxy through which one sandboxed program, or one private network, reaches allowed hosts. It never keeps Mino's process alive. */
 export class HostProxy {
@@ -38,11 +38,13 @@ export class HostProxy {
     .on("request", (incoming, response) => void this.#request(incoming, response))
     .on("connect", (incoming, client, head) => void this.#connect(incoming, client as Socket, head));
 
-  readonly #entries: readonly Endpoint[];
-
-  constructor(hosts: readonly string[]) {
-    this.#entries = hosts.map(parseEntry);
+  constructor(private readonly settings: { hosts: readonly string[] }) {
     setMaxListeners(0, this.#closing.signal);
+  }
+
+  /** The user may allow a host while the proxy runs. */
+  get #entries(): Endpoint[] {
+    return this.settings.hosts.map(parseEntry);
   }
 
   /** The ports on this machine's loopback that are listed. */
@@ -133,8 +135,9 @@ export class HostProxy {
       return this.#destroyOnClose(remote);
     } catch (error) {
       const [host, note] = [formatEndpoint(target), explain(target, error)];
+      const entry = error instanceof Refusal ? error.entryToOffer : undefined;
       if (!gone.signal.aborted && this.#unreached.size < MAX_NOTES)
-        this.#unreached.set(note, { host, note, isRefused: error instanceof Refusal });
+        this.#unreached.set(note, { host, note, entry, isRefused: error instanceof Refusal });
       throw error;
     }
   }

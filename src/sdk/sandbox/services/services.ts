@@ -105,7 +105,10 @@ class Services {
             asNobody: true,
           }
         : { script: service.run };
-    const script = await startInBackground(this.sandbox, { ...command, signal }).catch((error) => {
+    const starting = this.sandbox
+      .openNetwork()
+      .then(() => startInBackground(this.sandbox, { ...command, signal }));
+    const script = await starting.catch((error) => {
       throw new Error(`${nameOf(service)} did not start: ${messageOf(error)}`, { cause: error });
     });
     this.#running.set(service, script);
@@ -115,7 +118,9 @@ class Services {
   async #untilReady(service: Service, script: BackgroundScript, signal?: AbortSignal): Promise<void> {
     const port = portOf(service);
     const isReady = () =>
-      typeof service === "string" ? READY.test(script.output.text()) : script.isListening(port);
+      typeof service === "string"
+        ? READY.test(script.output.text())
+        : this.sandbox.network?.ports().includes(port);
     const deadline = performance.now() + START_SECONDS * 1000;
     while (script.exitCode === undefined && performance.now() < deadline) {
       if (isReady()) return;

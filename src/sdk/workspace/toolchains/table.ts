@@ -20,7 +20,7 @@ interface Toolchain {
   credentials?: string[];
   /** Passed on to commands. None of them may be one that holds a secret or a URL. */
   variables?: string[];
-  /** Set for commands that can reach no registry, so that a tool uses its cache without asking a registry first. */
+  /** Set for commands that can reach no registry, so that a tool uses its cache, or fails, at once. */
   offline?: Record<string, string>;
   /** Paths in /etc that hold no secret but the `credentials`. A name at its top may end in "*". */
   etc?: string[];
@@ -80,6 +80,7 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
     writtenPackages: ["$PNPM_HOME/store", "$COREPACK_HOME", "~/.yarn/berry/cache"],
     credentials: ["$VOLTA_HOME/hooks.json", "etc/npmrc"],
     variables: ["NVM_DIR", "VOLTA_HOME"],
+    offline: { npm_config_fetch_retries: "0" },
   },
   python: {
     defaults: { PYENV_ROOT: "~/.pyenv", PIPX_HOME: "$XDG_DATA_HOME/pipx" },
@@ -92,6 +93,7 @@ export const TOOLCHAINS: Record<string, Toolchain> = {
     markers: ["pyvenv.cfg"],
     credentials: ["pip.conf"],
     variables: ["VIRTUAL_ENV", "PYENV_ROOT", "PYENV_VERSION", "PYTHONPATH"],
+    offline: { PIP_RETRIES: "0" },
     etc: ["python3*"],
   },
   uv: {

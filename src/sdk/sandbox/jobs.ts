@@ -1,0 +1,147 @@
+// The commands that a model has started in the background. A shell calls them jobs.
+import { lstatSync } from "node:fs";
+import { attempt } from "../../util/paths.js";
+import { MinoError } from "../core/errors.js";
+import type { Plan } from "../workspace/plan.js";
+import type { OpenedPort } from "./backend.js";
+import type { BackgroundScript } from "./background.js";
+import { confiningBackend } from "./choose.js";
+import type { Sandbox } from "./sandbox.js";
+
+/** The commands that the model has started with `background: true`. They end with the session. */
+export interface ShellJobs {
+  /** Those that run, and the last few that have ended. `output()` gives the end of what each has printed. */
+  list(): { id: number; command: string; exitCode: number | undefined; output(): string }[];
+  /** Resolves once the job, and all that it started, has ended. */
+  stop(id: number): Promise<void>;
+  /** The ports that are listened on in the sandbox's own network, which no other program can reach. */
+  ports(): number[];
+  /** Opens one of `ports()` on this machine's loopback while any job runs. Resolves to its number there: the same, if that is free. */
+  openPort(port: number): Promise<number>;
+}
+
+interface Job {
+  id: number;
+  command: string;
+  script: BackgroundScript;
+  /** The paths that were closed to it, or read-only, when it started. An unconfined job has no such list. */
+  guarded?: string[];
+  /** Whether the model knows that it has ended. */
+  isReported?: boolean;
+}
+
+const MAX_RUNNING = 8;
+const MAX_ENDED = 4;
+const OUTPUT_CHARACTERS = 5000;
+
+export class Jobs implements ShellJobs {
+  #jobs: Job[] = [];
+  #lastId = 0;
+  readonly #opened = new Map<number, Promise<OpenedPort>>();
+
+  constructor(private readonly sandbox: Sandbox) {}
+
+  get #running(): Job[] {
+    return this.#jobs.filter(({ script }) => script.exitCode === undefined);
+  }
+
+  async start(command: string, options: { confined: boolean; signal: AbortSignal }): Promise<Job> {
+    if (this.#running.length >= MAX_RUNNING)
+      throw new Error(`${MAX_RUNNING} jobs run already. Stop one first.`);
+    const { startInBackground } = await import("./background.js");
+    const script = await startInBackground(this.sandbox, { ...options, script: command });
+    const job = { id: ++this.#lastId, command, script, guarded: script.plan && guardedPaths(script.plan) };
+    const old = this.#jobs.filter(({ isReported }) => isReported).slice(0, -MAX_ENDED);
+    this.#jobs = [...this.#jobs.filter((each) => !old.includes(each)), job];
+    void script.ended.then(() => this.#closePortsIfIdle());
+    return job;
+  }
+
+  list() {
+    return this.#jobs.map(({ id, command, script: { output, exitCode } }) => ({
+      id,
+      command,
+      exitCode,
+      output() {
+        const text = exitCode === undefined ? output.soFar() : output.text();
+        return text.length > OUTPUT_CHARACTERS ? `…${text.slice(-OUTPUT_CHARACTERS).toWellFormed()}` : text;
+      },
+    }));
+  }
+
+  /** The ids of the jobs that have ended since the last call. */
+  takeEnded(): number[] {
+    const ended = this.#jobs.filter(({ script, isReported }) => script.exitCode !== undefined && !isReported);
+    for (const job of ended) job.isReported = true;
+    return ended.map(({ id }) => id);
+  }
+
+  async stop(id: number): Promise<void> {
+    const job = this.#jobs.find((each) => each.id === id);
+    if (!job)
+      throw new MinoError(
+        "invalid_input",
+        `There is no job ${id}. ${choices(
+          "Running",
+          this.#running.map((each) => each.id),
+        )}`,
+      );
+    await job.script[Symbol.asyncDispose]();
+  }
+
+  /** Stops every job and forgets it. */
+  async clear(): Promise<void> {
+    await Promise.all(this.#jobs.splice(0).map(({ script }) => script[Symbol.asyncDispose]()));
+  }
+
+  /** A job keeps the mounts that it began with, so it could read or change a protected file that is new or replaced. */
+  async stopOutdated(signal: AbortSignal): Promise<void> {
+    const confined = this.#running.filter(({ guarded }) => guarded);
+    const abilities = confined.length > 0 && confiningBackend();
+    if (!abilities) return;
+    const now = guardedPaths(await this.sandbox.plan({ kind: "command", abilities, signal }));
+    for (const { guarded, script } of confined) {
+      const [path] = now.find((each) => !guarded?.includes(each))?.split("\0") ?? [];
+      if (!path) continue;
+      await script[Symbol.asyncDispose]();
+      script.output.addLine(
+        `Mino stopped this job, since the protected ${path} is newer than it. Start it again.`,
+      );
+    }
+  }
+
+  ports(): number[] {
+    return this.sandbox.network?.ports() ?? [];
+  }
+
+  async openPort(port: number): Promise<number> {
+    const { network } = this.sandbox;
+    const ports = this.#running.length > 0 ? this.ports() : [];
+    if (!network || !ports.includes(port))
+      throw new MinoError(
+        "invalid_input",
+        `No job listens on port ${port} in the sandbox. ${choices("Ports", ports)}`,
+      );
+    const opening = this.#opened.get(port) ?? network.openPort(port);
+    this.#opened.set(port, opening);
+    opening.catch(() => this.#opened.delete(port));
+    return (await opening).port;
+  }
+
+  /** The user may want the port for a server of their own. */
+  #closePortsIfIdle(): void {
+    if (this.#running.length > 0) return;
+    for (const opening of this.#opened.values()) opening.then((opened) => opened.close()).catch(() => {});
+    this.#opened.clear();
+  }
+}
+
+const choices = (label: string, numbers: number[]) => `${label}: ${numbers.join(", ") || "none"}.`;
+
+/** Each path comes with what tells it from a later file of the same name, on which the old mount does not lie. */
+function guardedPaths({ closed, readOnly }: Plan): string[] {
+  return [...closed, ...readOnly].map(({ path }) => {
+    const stats = attempt(() => lstatSync(path));
+    return `${path}\0${stats?.ino}\0${stats?.isFile() && stats.birthtimeMs}`;
+  });
+}
