@@ -44,7 +44,7 @@ inputs:
   min_severity:
     description: "The least severe findings to report: critical, major or minor. Default: minor."
   explore:
-    description: "Whether an explorer maps the change before it is reviewed: true, false or auto, which skips a change of under 100 lines. Default: auto."
+    description: "Whether an explorer maps the change before it is reviewed: true, false or auto, which runs only an explorer of your own. Default: auto."
   verify:
     description: "Whether a verifier tries to refute each finding. Default: true."
   commands:

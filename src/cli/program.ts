@@ -71,7 +71,7 @@ mino
   .limitFlags()
   .accessAndSetupFlags()
   .summary("review a change")
-  .description("Review a change: explore it, look for defects, then try to prove each one.")
+  .description("Review a change: look for defects, then try to prove each one.")
   .option("--base <ref>", "compare with this (default: the default branch)")
   .option("--head <ref>", "review this commit (default: the working tree)")
   .exclusive("--staged", "review what is staged", "head")
@@ -91,8 +91,8 @@ mino
     ...["pr", "post", "reviewer", "exclude", "explore", "verify"],
   )
   .option("--focus <text>", "what to look for")
-  .option("--explore", "have the explorer map even a small change first")
-  .option("--no-explore", "go without the explorer")
+  .option("--explore", "have the explorer map the change first")
+  .option("--no-explore", "go without your own explorer")
   .option("--no-verify", "report findings without checking them")
   .exclusive("--require-proof", "count only proved findings", "verify")
   .exclusive(

@@ -57,7 +57,7 @@ export interface ReviewOptions
   focus?: string | undefined;
   /** Globs of files to skip. */
   exclude?: readonly string[] | undefined;
-  /** Has `explorer` report on each part first. By default the built-in one skips a change of under 100 lines. */
+  /** Has `explorer` report on each part first. Default: only if that role is your own. */
   explore?: boolean | undefined;
   /** Has `verifier` try to refute each new finding. Default true. */
   verify?: boolean | undefined;

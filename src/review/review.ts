@@ -22,6 +22,7 @@ import { describeFailures, TaskRunner } from "./steps/tasks.js";
 import type { Finding, Review } from "./types.js";
 
 const SUMMARY_LENGTH = 1200;
+const MAX_TRIVIA = 20;
 const NOT_GROUNDED = "cannot be verified: that is no file of the change, and its quote was not found there.";
 
 /** Reviews a change in a throw-away checkout. Rejects if the model could review none of it. */
@@ -63,7 +64,7 @@ async function runReview(open: OpenChange): Promise<Review> {
   }
 
   const fresh = outcomes.flatMap(({ judged }) => judged);
-  const { questions, refuted, fixed, ...settled } = await settle(context, checked, fresh);
+  const { questions, preexisting, refuted, fixed, ...settled } = await settle(context, checked, fresh);
   const doubtful = settled.findings.filter((finding) => !isGrounded(finding, change));
   // A weak verifier confirms even a finding in a file that does not exist.
   const found = settled.findings.map((finding) =>
@@ -82,6 +83,10 @@ async function runReview(open: OpenChange): Promise<Review> {
   const unusable = [...session.skipped, ...rules.skipped];
   const hasLackedProof = revisions.headFailure || found.some(({ whyUnproved }) => whyUnproved);
   const summary = joinSummaries(outcomes.flatMap((outcome) => outcome.summary ?? []));
+  const trivia = keptTrivia(
+    open,
+    outcomes.flatMap((outcome) => outcome.trivia),
+  );
   return {
     status: problems.length > 0 ? "partial" : "completed",
     base: change.mergeBase,
@@ -90,6 +95,8 @@ async function runReview(open: OpenChange): Promise<Review> {
     findings: found.filter((finding) => !lacksProof(finding)),
     ...(unproved.length > 0 && { unproved }),
     ...(questions.length > 0 && { questions }),
+    preexisting: preexisting.filter((finding) => !lacksProof(finding)),
+    ...(trivia.length > 0 && { trivia }),
     refuted,
     fixed,
     reviewed,
@@ -110,6 +117,15 @@ async function runReview(open: OpenChange): Promise<Review> {
     usage: [...tasks.usage.values()].reduce(addUsage, NO_USAGE),
     usageByAgent: Object.fromEntries(tasks.usage),
   };
+}
+
+/** Keeps one for each line of the change, and none if only graver or proved findings are wanted. */
+function keptTrivia({ settings, change }: OpenChange, all: NonNullable<Review["trivia"]>) {
+  if (settings.minSeverity !== "minor" || settings.requireProof) return [];
+  const inChange = all.filter(({ path, text }) => change.files.has(path) && text.trim());
+  return [...new Map(inChange.map((each) => [`${each.line} ${each.path}`, each])).values()]
+    .slice(0, MAX_TRIVIA)
+    .map((each) => ({ ...each, text: ellipsize(each.text.trim(), 300) }));
 }
 
 /** Each part has a summary of its own, and they share the room. */

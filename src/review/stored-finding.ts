@@ -24,6 +24,7 @@ const fields = z.object({
   startLine: line.optional(),
   inDiff: z.boolean().default(false),
   quote: z.string(),
+  alsoAt: z.array(z.object({ path: z.string(), line, quote: z.string() })).optional(),
   severity: z.enum(SEVERITIES),
   title: z.string(),
   body: z.string(),

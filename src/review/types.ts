@@ -22,6 +22,10 @@ export interface Review {
   unproved?: Finding[];
   /** Harm that reproduces, but may be meant. */
   questions?: Finding[];
+  /** Serious defects that the change did not cause, which the verifier confirmed. They never hold a gate. */
+  preexisting: Finding[];
+  /** Harmless mistakes, such as a misspelt name, in a reviewer's words. Nothing has checked them. */
+  trivia?: { path: string; line: number; text: string }[];
   /** New findings that the verifier refuted. */
   refuted: Finding[];
   /** Findings of `previous` that are gone. A later review reopens one whose defect comes back. */
@@ -52,6 +56,8 @@ export interface FindingFields {
   /** The first line of a range that ends at `line`. */
   startLine?: number;
   quote: string;
+  /** Other lines of the head that the same defect involves. */
+  alsoAt?: { path: string; line: number; quote: string }[];
   severity: Severity;
   title: string;
   body: string;
@@ -106,5 +112,5 @@ export interface ProofRun {
 /** A finding, with the verifier's verdict on it. */
 export interface Judged {
   finding: Finding;
-  outcome: "open" | "refuted" | "question";
+  outcome: "open" | "refuted" | "question" | "preexisting";
 }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { branch, claim, lines } from "../review/support.js";
+import { branch, claim, lines, roleFile } from "../review/support.js";
 import { link } from "../sandbox/support.js";
 import { CLI, mino } from "../support/cli.js";
 import { git, project, writeFiles } from "../support/project.js";
@@ -158,13 +158,14 @@ describe.runIf(hasSandbox)("with a sandbox", () => {
   });
 
   test("a long task, output or report comes in pages, and nothing is lost", async () => {
-    const repo = branch({}, { "a.txt": lines(3000) });
+    const repo = branch({ ".agents/agents/explorer.md": roleFile("Map it.") }, { "a.txt": lines(3000) });
     const { use, whole, start } = await serve();
 
     const { task: explorer, next } = await start(repo);
     await expect(use(explorer, "submit_result", {})).rejects.toThrow('{"text": "your report"}');
     await use(explorer, "submit_result", { text: "Nothing reads it." });
-    const { task } = await next();
+    const { task, prompt } = await next();
+    const last = await use(task, "read_task", { page: Number(/It has (\d) pages/.exec(prompt)[1]) });
     const description = await whole(use(task, "read_task"));
     const output = await whole(use(task, "bash", { command: String.raw`printf '\1"é%.0s' {1..9000}` }));
     await expect(use(task, "read_result", { call: 1, page: 99 })).rejects.toThrow("There is no page 99");
@@ -173,6 +174,7 @@ describe.runIf(hasSandbox)("with a sandbox", () => {
     const pages = [await next({ finish: true }), await next({ page: 2 })];
 
     expect(description.match(/\+ line \d+;\n/g)).toHaveLength(3000);
+    expect(description.slice(-last.text.length)).toBe(last.text);
     expect(description).toContain("> Nothing reads it.");
     expect(output).toBe(`${'\x01"é'.repeat(9000)}\nExit code: 0`);
     expect(pages[0].report).toMatch(/page 1 of 2\. Call review_next with .*"page":2/);
@@ -240,11 +242,15 @@ test("verifiers are handed out side by side, and one that is never submitted mak
   const { use, start } = await serve();
   const { task, next } = await start(broken());
   await use(task, "submit_result", { findings: [ONE_SHORT, { ...ONE_SHORT, title: "Too quiet" }] });
+  // An answer with no verdict leaves each claim to a task of its own.
+  const shared = await next();
+  await use(shared.task, "submit_result", { verdicts: [] });
 
   const [first, second, waiting] = [await next(), await next(), await next()];
   await use(first.task, "submit_result", { verdict: "refuted", evidence: "It is meant." });
   const { result } = await next({ finish: true });
 
+  expect(shared.subject).toBe('2 findings in "a.sh"');
   expect(waiting).toMatchObject({ wait: true, open: [{ task: first.task }, { prompt: second.prompt }] });
   expect(result).toMatchObject({ status: "partial", refuted: [{}], findings: [{ verified: false }] });
   // A host may take a call that repeats for a loop.

@@ -10,7 +10,7 @@ import { needs } from "../support/needs.js";
 import { git, writeFiles } from "../support/project.js";
 import { call } from "../support/session.js";
 import { DEFECTS, FALSE_CLAIMS, LANGUAGES, sample } from "./proof-cases.js";
-import { branch, claim } from "./support.js";
+import { branch, claim, claimsIn } from "./support.js";
 
 const FAMILIES = [
   ...FALSE_CLAIMS.map(([name, make]) => ({ name: `A false claim that ${name}`, make, isReal: false })),
@@ -56,9 +56,13 @@ async function reviewOf(cases) {
   });
   const model = scriptedModel(({ subagent, messages }) => {
     if (subagent.agent === "reviewer") return call("submit_result", { findings });
-    const { script, fix, isChance } = cases.find(({ title }) => subagent.task.includes(title));
-    const tried = messages.length === 1 || isChance ? { script, fix } : {};
-    return call("submit_result", { verdict: "confirmed", evidence: "Ran it.", ...tried });
+    const verdictOn = (text) => {
+      const { script, fix, isChance } = cases.find(({ title }) => text.includes(title));
+      const tried = messages.length === 1 || isChance ? { script, fix } : {};
+      return { verdict: "confirmed", evidence: "Ran it.", ...tried };
+    };
+    const verdicts = claimsIn(subagent.task).map(({ claim, text }) => ({ claim, ...verdictOn(text) }));
+    return call("submit_result", verdicts.length > 0 ? { verdicts } : verdictOn(subagent.task));
   });
   const limits = { concurrentSubagents: 2 };
   const result = await review({ cwd, model, head: "HEAD", explore: false, persist: false, limits });

@@ -29,6 +29,13 @@ export function branch(before, after) {
   return cwd;
 }
 
+/** Returns each claim of a task that has several, with its number. */
+export const claimsIn = (task) =>
+  Array.from(task.matchAll(/^Claim (\d+), about.*\n.*/gm), ([text, number]) => ({
+    text,
+    claim: Number(number),
+  }));
+
 /** A scripted model with a step, a list of claims or a function for each role. By default nothing is found. */
 export function cast(roles = {}, contextWindow = undefined) {
   const usual = { explorer: "Nothing calls it.", verifier: confirm };

@@ -9,7 +9,8 @@ import { git } from "../../git/run.js";
 export type Where = { cwd: string; staged?: boolean; branch?: string };
 
 /** Returns the lines of each file with a finding, as they were reviewed, or none if it has been written since. */
-export async function reviewedLines({ head, findings, questions = [] }: Review, { cwd, staged }: Where) {
+export async function reviewedLines(review: Review, { cwd, staged }: Where) {
+  const { head, findings, questions = [], preexisting } = review;
   const run = (...args: string[]) => git(args, { cwd });
   const read = async (path: string) => {
     if (head) return lineOrNone(run("cat-file", "blob", `${head}:${path}`));
@@ -23,7 +24,7 @@ export async function reviewedLines({ head, findings, questions = [] }: Review, 
       : readFileSync(file, "utf8").replace(/\n$/, "");
   };
   const lines = new Map<string, string[]>();
-  for (const { path, line } of [...findings, ...questions]) {
+  for (const { path, line } of [...findings, ...questions, ...preexisting]) {
     if (line === null || lines.has(path)) continue;
     const text = await read(path);
     lines.set(path, text ? text.replace(/\r$/, "").split(/\r?\n/) : []);

@@ -12,17 +12,20 @@ const CONTEXT_LINES = 2;
 /** Returns each finding under its source lines, and then what the review covered. */
 export async function toText(review: Review, where: Where): Promise<string> {
   const [lines, base] = [await reviewedLines(review, where), await baseName(review, where)];
-  const { findings, questions = [], unproved = [] } = review;
+  const { findings, questions = [], unproved = [], preexisting, trivia = [] } = review;
   const section = (title: string, blocks: string[]) =>
     blocks.length > 0 ? [paint("bold", title), ...blocks] : [];
   const describe = (finding: Finding) => describeFinding(finding, lines.get(finding.path) ?? [], base);
   const describeUnproved = (finding: Finding) =>
     `${heading(finding)}\n${indent(describeProof(finding, base).sentence ?? "", "  ")}`.trimEnd();
+  const mistakes = trivia.map(({ path, line, text }) => indent(oneLine(`${path}:${line}: ${text}`), "  "));
   const blocks = [
     ...(review.summary ? [indent(review.summary, "")] : []),
     ...findings.map(describe),
     ...section("Questions: is this meant?", questions.map(describe)),
     ...section("Not proved", unproved.map(describeUnproved)),
+    ...section("There before this change", preexisting.map(describe)),
+    ...section("Small mistakes, not checked", mistakes.length > 0 ? [mistakes.join("\n")] : []),
     ...section("Refuted", (review.claims ? review.refuted : []).map(describeRefuted)),
   ];
   const caveats = [
@@ -46,11 +49,12 @@ function heading(finding: Finding, label = describeProof(finding, "").label): st
 }
 
 function describeFinding(finding: Finding, lines: string[], base: string): string {
-  const { line, body, suggestion, evidence } = finding;
+  const { line, body, suggestion, evidence, alsoAt = [] } = finding;
   const blocks = [
     heading(finding),
     line === null ? "" : excerpt(lines, finding, line),
     indent(body.trim(), "  "),
+    alsoAt.map((place) => `  ${oneLine(`Also at ${place.path}:${place.line}`)}`).join("\n"),
   ];
   if (suggestion === "") blocks.push("  Suggestion: delete these lines.");
   else if (suggestion !== undefined)

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { parseJson } from "../../util/json.js";
 import { asText, ellipsize, paragraphs } from "../../util/text.js";
 import { usageError } from "../exit.js";
-import { directions, ifReadyInTime, pageOf, type Reply, reply } from "./replies.js";
+import { directions, ifReadyInTime, pageOf, type Reply, reply, splitIntoPages } from "./replies.js";
 import { describeTool } from "./tool-list.js";
 
 const SUBMIT = "submit_result";
@@ -56,9 +56,16 @@ export class HostedTask {
 
   /** This is short, because the host's agent must type it out again for its subagent. */
   get prompt(): string {
+    const pages = splitIntoPages(this.#description).length;
+    const first = `Call task_call with {"task": "${this.id}", "tool": "read_task"}.`;
+    // Each step sends the whole conversation again, so reading page after page costs the square of the length.
+    const rest =
+      pages > 1
+        ? ` It has ${pages} pages, so in that same step make the call with "input": {"page": N} too, for each N from 2 to ${pages}.`
+        : "";
     return `You are the ${this.role} in one task of a Mino code review. Do all of it through task_call, a tool of the MCP server "mino".
-1. Call task_call with {"task": "${this.id}", "tool": "read_task"}, and read every page. It gives your role, the change and your tools. Follow it.
-2. Read and run the code only with those tools, which work on a private copy in a sandbox. Leave your own file and shell tools alone, and start no other review.
+1. ${first}${rest} It gives your role, the change and your tools. Follow it.
+2. Read and run the code only with those tools, which work on a private copy in a sandbox. Leave your own file and shell tools alone, and start no other review. Send independent calls in one step.
 3. Hand in your answer with the tool "${SUBMIT}". Nothing else reaches Mino. Go on until a result says that the task is done, then reply with one line.`;
   }
 
@@ -96,7 +103,8 @@ export class HostedTask {
       tool === "read_task" ? () => ({ text: this.#description, done: false }) : this.#runner(tool, json);
     // A host may send several calls at once, and they take turns.
     const call = this.#results.push(Promise.resolve(this.#results.at(-1)).then(result));
-    return this.#read({ call, page: 1 });
+    const page = tool === "read_task" ? cursor.pick({ page: true }).safeParse(parseJson(json)).data?.page : 1;
+    return this.#read({ call, page: page ?? 1 });
   }
 
   #runner(name: string, json: string): () => CallResult | Promise<CallResult> {

@@ -44,7 +44,7 @@ export function pageOf(whole: string, number: number, howToRead: (next: number) 
   return `${page}\n[Mino] That was page ${number} of ${pages.length}. ${howToRead(number + 1)}`;
 }
 
-function splitIntoPages(text: string): string[] {
+export function splitIntoPages(text: string): string[] {
   const pages: string[] = [];
   let rest = text;
   do {

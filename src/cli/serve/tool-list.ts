@@ -16,8 +16,8 @@ const FAMILIAR = ["read_file", "list_files", "search_files"];
 
 export function describeTool({ name, description, parameters }: ModelRequest["tools"][number]): string {
   const isFamiliar = FAMILIAR.includes(name);
-  const summary = isFamiliar ? description.replace(/(?<=\.) .*/s, "") : description;
-  return `- ${name} ${typeOf(parameters as Schema, !isFamiliar)}: ${summary}`;
+  const summary = isFamiliar || name === "submit_result" ? "" : `: ${description}`;
+  return `- ${name} ${typeOf(parameters as Schema, !isFamiliar)}${summary}`;
 }
 
 /** Writes a schema as a TypeScript type. Only optional keys may be null, so that is left unsaid. */

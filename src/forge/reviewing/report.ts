@@ -3,7 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { detailsWithin } from "../../review/report/layout.js";
 import { folded, foldedProof, proofLineMarkdown } from "../../review/report/proof-markdown.js";
-import { howChecked } from "../../review/report/proof-wording.js";
+import { howChecked, otherPlaces } from "../../review/report/proof-wording.js";
 import type { Finding } from "../../review/types.js";
 import {
   bytesOf,
@@ -32,6 +32,7 @@ export function inlineComment({ forge, pull }: PullRun, finding: PlacedFinding):
   const start = paragraphs(
     `${marker("finding", id)}\n${headline(finding)}`,
     escapeParagraphs(body, TEXT_BYTES.body),
+    otherPlaces(finding, codeSpan),
     block,
     proofLineMarkdown(shown, pull.branch),
   );

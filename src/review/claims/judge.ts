@@ -64,6 +64,7 @@ export async function judgeClaims(open: OpenChange, claims: Claim[]): Promise<Re
       .filter(lacksProof)
       .map((finding) => withReason(finding, open)),
     questions: those("question"),
+    preexisting: [],
     refuted: those("refuted"),
     fixed: [],
     reviewed: [],

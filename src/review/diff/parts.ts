@@ -15,6 +15,7 @@ export interface Piece {
 export type Part = Piece[];
 
 const MAX_PART_BYTES = 96 * 1024;
+const USUAL_PART_BYTES = 64 * 1024;
 const MIN_ROW_BYTES = 80;
 const TEST_AFFIX = /^test_|(_test|_spec|Tests?)$/;
 const MODE_WORDS: Record<string, string> = { 120000: ", symbolic link", 160000: ", submodule" };
@@ -25,22 +26,32 @@ export function partBytes(contextWindow: number): number {
   return Math.min(MAX_PART_BYTES, Math.floor((inputBudget(contextWindow) * BYTES_PER_TOKEN) / 4));
 }
 
-/** Keeps a folder's files together, and a test with the file that it is named after. */
-export function packParts(files: readonly ChangedFile[], bytes: number): Part[] {
+/**
+ * Keeps a folder's files together, and a test with the file that it is named after. A model reads a long part less
+ * closely, so a long diff is spread evenly over up to `evenParts`.
+ */
+export function packParts(files: readonly ChangedFile[], bytes: number, evenParts = 1): Part[] {
   const sizeOf = (pieces: Piece[]) => pieces.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0);
   const units = relatedGroups(files).flatMap((group) => {
     const pieces = group.flatMap((file) => piecesOf(file, bytes));
     return sizeOf(pieces) <= bytes ? [pieces] : pieces.map((piece) => [piece]);
   });
-  return fill(units, sizeOf, bytes).map((part) => part.flat());
+  const total = sizeOf(units.flat());
+  const enough = total / Math.min(evenParts, Math.ceil(total / USUAL_PART_BYTES));
+  return fill(units, sizeOf, bytes, enough).map((part) => part.flat());
 }
+
+/** What the names of a file and its test have in common. */
+export const stemOf = (path: string) => posix.basename(path).split(".", 1).join().replace(TEST_AFFIX, "");
 
 /** Groups each test with the file that it is named after. The groups keep git's order, which is by path. */
 function relatedGroups(files: readonly ChangedFile[]): ChangedFile[][] {
-  const stemOf = ({ path }: ChangedFile) => posix.basename(path).split(".", 1).join().replace(TEST_AFFIX, "");
-  const subjects = new Map(files.filter((file) => !isTest(file.path)).map((file) => [stemOf(file), file]));
+  const subjects = new Map(
+    files.filter((file) => !isTest(file.path)).map((file) => [stemOf(file.path), file]),
+  );
   const groups = new Map(files.map((file): [ChangedFile, ChangedFile[]] => [file, []]));
-  for (const file of files) groups.get((isTest(file.path) && subjects.get(stemOf(file))) || file)?.push(file);
+  for (const file of files)
+    groups.get((isTest(file.path) && subjects.get(stemOf(file.path))) || file)?.push(file);
   return [...groups.values()].filter((group) => group.length > 0);
 }
 
@@ -100,13 +111,13 @@ function rowsOf({ sign, text, number, end }: DiffLine, bytes: number, marksEnd: 
   return [...rows, `${margin}${rest}${ending}\n`];
 }
 
-/** Cuts a list into runs of at most `most` in size. */
-function fill<T>(items: readonly T[], sizeOf: (item: T) => number, most: number): T[][] {
+/** Cuts a list into runs of at most `most` in size. A run also ends once it has `enough`. */
+function fill<T>(items: readonly T[], sizeOf: (item: T) => number, most: number, enough = most): T[][] {
   const runs: T[][] = [];
   let used = Number.POSITIVE_INFINITY;
   for (const item of items) {
     const size = sizeOf(item);
-    if (used + size > most) {
+    if (used + size > most || used >= enough) {
       runs.push([]);
       used = 0;
     }

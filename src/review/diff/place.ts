@@ -11,6 +11,7 @@ import { usableSuggestion } from "./suggestion.js";
 import { squeeze } from "./text.js";
 
 const MAX_QUOTE_BYTES = 500;
+const MAX_OTHER_PLACES = 5;
 /** A shorter fragment could be part of any line. */
 const MIN_FRAGMENT = 8;
 const MARGIN = /^\s*(\d+ )?[+-]? /;
@@ -60,11 +61,23 @@ export async function place(
   };
 }
 
+/** Places a new claim, and those of its other places whose quotes are found. */
+export async function placeWithOthers(claim: Claim, agent: string, review: OpenChange): Promise<Finding> {
+  const finding = await placeOrRedirect(claim, agent, review);
+  const alsoAt: NonNullable<Finding["alsoAt"]> = [];
+  for (const other of claim.also_at?.slice(0, MAX_OTHER_PLACES) ?? []) {
+    const { path, line, quote } = await placeOrRedirect({ ...claim, ...other }, agent, review);
+    const isNew = ![finding, ...alsoAt].some((known) => known.path === path && known.line === line);
+    if (line !== null && isNew) alsoAt.push({ path, line, quote });
+  }
+  return alsoAt.length > 0 ? { ...finding, alsoAt } : finding;
+}
+
 /**
  * Places a new claim, which may quote a removed line. Models also shorten a path, put git's `b/` before it,
  * use a file's old name or compose its accents. One file that fits is meant.
  */
-export async function placeOrRedirect(claim: Claim, agent: string, review: OpenChange): Promise<Finding> {
+async function placeOrRedirect(claim: Claim, agent: string, review: OpenChange): Promise<Finding> {
   const { change } = review;
   const placeIn = (path: string) => {
     const file = change.files.get(path);

@@ -93,14 +93,17 @@ async function follow(
     : [...change.files.values()].find(({ oldPath, path }) => oldPath === earlier.path && path !== oldPath);
   const start = since ? origin : earlier;
   const line = start.line !== null && since && file ? followLine(file, start.line) : start.line;
-  const { startLine: _, suggestion, ...kept } = earlier;
+  const { startLine: _, suggestion, alsoAt: others = [], ...kept } = earlier;
   const { id, agent, verified } = kept;
   const where = { path: file?.path ?? start.path, line: line ?? 0, quote };
   // A range and its suggestion hold only while the file stays as it was.
   const range = { start_line: file ? null : start.startLine, suggestion: null };
   const placed = await place({ ...earlier, ...where, ...range }, agent, change);
+  const moved = await Promise.all(others.map((other) => place({ ...earlier, ...other }, agent, change)));
+  const alsoAt = moved.flatMap(({ path, line, quote }) => (line === null ? [] : { path, line, quote }));
   const finding: Finding = {
     ...kept,
+    ...(alsoAt.length > 0 && { alsoAt }),
     ...placed,
     ...(!file && suggestion !== undefined && placed.line === earlier.line && { suggestion }),
     id,

@@ -4,6 +4,7 @@ import { codeBlock, inline, prose } from "../../util/inert-markdown.js";
 import { paragraphs, plural } from "../../util/text.js";
 import { type Finding, type Review, SEVERITIES } from "../types.js";
 import { folded, foldedProof, proofLineMarkdown } from "./proof-markdown.js";
+import { otherPlaces } from "./proof-wording.js";
 
 /** A folded proof's own tags and titles take less than this. */
 const FOLD_BYTES = 200;
@@ -18,7 +19,7 @@ interface Layout {
   /** These two are Markdown, for the top and the end. */
   verdict: string;
   footer: string;
-  /** `isAside` is set for a question or an unproved finding, which stands in a section. */
+  /** `isAside` is set for a finding that stands in a section, as a question does. */
   heading(finding: Finding, isAside: boolean): string;
   /** An open finding with a thread of its own needs only its heading. */
   hasThread?(finding: Finding): boolean;
@@ -32,6 +33,9 @@ export function layOut(review: Review, layout: Layout): string {
   const section = (title: string, text: string) => text && `### ${title}\n\n${text}`;
   const aside = (findings: Finding[] = []) => findingList(layout, findings, bytes * 0.15, true);
   const skipped = review.skipped.map(({ path, reason }) => `${codeSpan(path)}: ${line(reason)}`);
+  const trivia = (review.trivia ?? []).map(
+    (each) => `${codeSpan(`${each.path}:${each.line}`)}: ${line(each.text)}`,
+  );
   const refutation = ({ path, line: number, title, evidence = "" }: Finding) =>
     `${codeSpan(number === null ? path : `${path}:${number}`)}: ${line(title)} · ${line(evidence)}`;
   const start = paragraphs(
@@ -43,9 +47,11 @@ export function layOut(review: Review, layout: Layout): string {
   const end = paragraphs(
     section("Questions: is this meant?", aside(review.questions)),
     section("Not proved", aside(review.unproved)),
+    section("There before this change", aside(review.preexisting)),
     section("Refuted", list(review.claims ? review.refuted.map(refutation) : [])),
     section("Fixed", list(review.fixed.map(({ path, title }) => `${codeSpan(path)}: ${line(title)}`))),
     section("Notes", list(review.notes.map(line))),
+    trivia.length > 0 && folded(`${plural(trivia.length, "small mistake")}, not checked`, list(trivia)),
     skipped.length > 0 && folded(`${plural(skipped.length, "file")} skipped`, list(skipped)),
     layout.footer,
   );
@@ -79,6 +85,7 @@ function wholeDetails(finding: Finding, base: string): string {
   const { body, suggestion, evidence } = finding;
   return paragraphs(
     prose(body),
+    otherPlaces(finding, codeSpan),
     suggestion === "" && "Suggestion: delete these lines.",
     suggestion && `Suggested replacement:\n\n${codeBlock(suggestion)}`,
     proofLineMarkdown(finding, base),
@@ -90,7 +97,7 @@ function wholeDetails(finding: Finding, base: string): string {
 /** Writes as much of a finding's body and proof as fits. The proved fix stands in for the suggestion. */
 export function detailsWithin(finding: Finding, base: string, bytes: number): string {
   const shown = { ...finding, suggestion: undefined };
-  const line = proofLineMarkdown(shown, base);
+  const line = paragraphs(otherPlaces(finding, codeSpan), proofLineMarkdown(shown, base));
   const room = bytes - bytesOf(line);
   if (room < 0) return "";
   const text = paragraphs(room >= 100 && escapeParagraphs(finding.body, room), line);

@@ -38,6 +38,12 @@ function failsOtherwiseOnBase({ head, base }: Proof): boolean {
   return !base.passed && base.output.trim() !== "" && outputTail(base.output) !== outputTail(head.output);
 }
 
+/** Empty if the finding has one place. */
+export function otherPlaces({ alsoAt = [] }: Finding, safe = (text: string) => text): string {
+  const places = alsoAt.map(({ path, line }) => safe(`${path}:${line}`));
+  return places.length > 0 ? `Also at ${places.join(", ")}.` : "";
+}
+
 /** Empty if the script replaces nothing. */
 export function standInsLine({ standIns = [] }: Proof): string {
   return standIns.length > 0 ? `Stand-ins: ${standIns.join("; ").replace(/\.?$/, ".")}` : "";

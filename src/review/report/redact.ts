@@ -8,11 +8,12 @@ export function redactReview(review: Review, redact: Redact = redactor(knownSecr
     const { suggestion = "", ...rest } = finding;
     return redact(suggestion) === suggestion ? finding : rest;
   };
-  const { findings, unproved, questions } = review;
+  const { findings, unproved, questions, preexisting } = review;
   const lists = {
     findings: findings.map(safe),
     unproved: unproved?.map(safe),
     questions: questions?.map(safe),
+    preexisting: preexisting?.map(safe),
   };
   return redactJson({ ...review, ...lists }, redact);
 }

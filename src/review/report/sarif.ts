@@ -26,6 +26,7 @@ export function toSarif(given: Review): object {
       ...review.problems.map((text) => ({ level: "error", message: plainMessage(text) })),
       ...(review.questions ?? []).map(aside("Question")),
       ...(review.unproved ?? []).map(aside("Not proved")),
+      ...(review.preexisting ?? []).map(aside("There before this change")),
       ...(review.claims ? review.refuted : []).map(
         aside("Refuted", ({ title, evidence }) => paragraphs(title, evidence)),
       ),
@@ -46,13 +47,14 @@ export function toSarif(given: Review): object {
 }
 
 function resultOf(finding: Finding, base: string) {
-  const { id, agent, severity, verified, proof } = finding;
+  const { id, agent, severity, verified, proof, alsoAt } = finding;
   const description = { text: "The proof's script passes with this fix." };
   return {
     ruleId: agent,
     level: LEVELS[severity],
     message: plainMessage(describe(finding, base)),
     locations: locationsOf(finding),
+    ...(alsoAt && { relatedLocations: alsoAt.flatMap(locationsOf).map((place, id) => ({ id, ...place })) }),
     // Code scanning reads only the second name.
     partialFingerprints: { "minoFinding/v1": id, primaryLocationLineHash: id },
     ...(proof?.fix && { fixes: [{ description, artifactChanges: artifactChanges(proof.fix.patch) }] }),
@@ -69,7 +71,7 @@ function describe(finding: Finding, base: string): string {
   return paragraphs(`${finding.title} (${howChecked(finding)})`, finding.body, proofLine(finding, base));
 }
 
-function locationsOf({ path, line, startLine }: Finding) {
+function locationsOf({ path, line, startLine }: Pick<Finding, "path" | "line" | "startLine">) {
   // Code scanning shows only results that have a line.
   const region = { startLine: startLine ?? line ?? 1, endLine: line ?? 1 };
   return [{ physicalLocation: { artifactLocation: artifactLocation(path), region } }];

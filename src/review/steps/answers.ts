@@ -2,41 +2,51 @@ import { z } from "zod";
 import { SEVERITIES } from "../types.js";
 
 const claim = z.object({
-  path: z.string().describe("The file, relative to the project."),
-  line: z.number().int().describe("The line's number in the new version; for a range, its last line."),
-  start_line: z.number().int().nullish().describe("The first line of a range, or null for one line."),
+  path: z.string(),
+  line: z.number().int().describe("In the new version; for a range, its last line."),
+  start_line: z.number().int().nullish().describe("The first line of a range."),
   quote: z
     .string()
     .describe(
-      "The exact text of that one line, without its number or sign. A removed line may be quoted, with the number of the line after it.",
+      "The exact text of that one line, without its number or sign. For a removed line, give the number of the line after it.",
     ),
+  also_at: z.array(z.object({ path: z.string(), line: z.number().int(), quote: z.string() })).nullish(),
   severity: z.enum(SEVERITIES),
+  preexisting: z.boolean().nullish().describe("It was as bad before this change."),
   title: z.string().describe("What goes wrong, in one short sentence."),
   body: z.string().describe("The input or state that triggers it, the consequence, and the fix."),
   suggestion: z
     .string()
     .nullish()
     .describe(
-      "Code that replaces exactly those lines, indented as in the file and with no fence. An empty string deletes them. Null if you suggest nothing.",
+      "Code that replaces exactly those lines, indented, with no fence. An empty string deletes them.",
     ),
   checked: z
     .string()
     .nullish()
-    .describe("For the verifier: the lines that you read, and any command with its output."),
+    .describe(
+      "What spares the verifier a search: the path:line of each step, how to call the code, and any command that worked here, whole, with its output.",
+    ),
 });
 
 /** A finding as a reviewer words it, before it is placed. */
 export type Claim = z.infer<typeof claim>;
 
+// The files come first, so that a model goes through them before it lists its findings.
 export const reviewerAnswer = z.object({
-  summary: z
-    .string()
+  files: z
+    .array(z.object({ path: z.string(), risk: z.string() }))
     .nullish()
-    .describe(
-      "What the diff does, in one to three plain sentences, for someone who has not read it. No verdict.",
-    ),
+    .describe("Only if the task asks for it."),
+  summary: z.string().nullish().describe("What the diff does, in one to three plain sentences. No verdict."),
   findings: z.array(claim).describe("Empty if there is no defect."),
+  trivia: z
+    .array(z.object({ path: z.string(), line: z.number().int(), text: z.string() }))
+    .nullish()
+    .describe("Harmless mistakes, a short sentence each."),
 });
+
+export type ReviewerAnswer = z.infer<typeof reviewerAnswer>;
 
 const edit = z.object({
   path: z.string(),
@@ -57,7 +67,7 @@ const PLAIN_PATH = /^\w[\w.+-]*(\/\w[\w.+-]*)*$/;
 // The evidence comes first, so that a model reasons before it decides.
 export const verifierAnswer = z.object({
   evidence: z.string().describe("What you ran or read that decides it."),
-  verdict: z.enum(["confirmed", "refuted", "question"]),
+  verdict: z.enum(["confirmed", "refuted", "question", "preexisting"]),
   script: z
     .string()
     .max(MAX_SCRIPT_LENGTH)
@@ -95,3 +105,14 @@ export const verifierAnswer = z.object({
 });
 
 export type VerifierAnswer = z.infer<typeof verifierAnswer>;
+
+/** The answer to a task of `count` claims. A verdict that names no claim is ignored, since it could be about any. */
+export const sharedAnswer = (count: number) =>
+  z.object({
+    verdicts: z
+      .array(z.object({ claim: z.number().int().min(1).max(count), ...verifierAnswer.shape }))
+      .nullish()
+      .describe("One for each claim, by its number."),
+  });
+
+export type SharedAnswer = z.infer<ReturnType<typeof sharedAnswer>>;

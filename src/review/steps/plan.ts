@@ -4,12 +4,10 @@ import { modelOfRole } from "../../sdk/subagents/role-models.js";
 import { pathMatcher } from "../../util/globs.js";
 import { plural } from "../../util/text.js";
 import { type Part, packParts, partBytes } from "../diff/parts.js";
-import { type ChangedFile, changedLines, MAX_DIFF_MIB, MAX_TOTAL_MIB } from "../diff/read.js";
+import { type ChangedFile, MAX_DIFF_MIB, MAX_TOTAL_MIB } from "../diff/read.js";
 import type { OpenChange } from "../open.js";
 
 const MAX_PARTS = 40;
-/** Below this, the uses of the changed names tell a reviewer what the built-in explorer would. */
-const MIN_LINES_TO_EXPLORE = 100;
 
 const SPLIT = "Split the change, or exclude some of it.";
 const LEAVE_OUT =
@@ -71,15 +69,13 @@ export function planReview(
   }
 
   const files = wanted();
-  let parts = packParts(files, bytes);
+  let parts = packParts(files, bytes, MAX_PARTS / 2);
   // Whole functions must not push another file out of the review.
   const narrowed = (file: ChangedFile) => (file.signatures ? { ...file, view: undefined } : file);
   if (parts.length > MAX_PARTS) parts = packParts(files.map(narrowed), bytes);
   const beyond = parts.splice(MAX_PARTS).flatMap((part) => part.map(({ file }) => file));
   giveUp(beyond, `beyond the limit of ${MAX_PARTS} parts`, SPLIT);
-  const lineCount = files.reduce((sum, file) => sum + changedLines(file).length, 0);
-  const explores = settings.explore ?? (hasOwnExplorer || lineCount >= MIN_LINES_TO_EXPLORE);
-  return { reviewers, parts, explores, left, problems };
+  return { reviewers, parts, explores: settings.explore ?? hasOwnExplorer, left, problems };
 }
 
 export function chooseReviewers({ session, settings }: OpenChange): Reviewer[] {

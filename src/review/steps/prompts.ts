@@ -2,16 +2,17 @@
 import { lineOrNone } from "../../git/output.js";
 import type { SharedStart } from "../../sdk/subagents/jobs.js";
 import { ellipsize, paragraphs, truncateEnd } from "../../util/text.js";
-import { type Part, piecesOf } from "../diff/parts.js";
-import { mentionsFile } from "../diff/place.js";
-import { type ChangedFile, hunkAt, viewOf } from "../diff/read.js";
+import type { Part } from "../diff/parts.js";
 import type { OpenChange } from "../open.js";
 import type { ScriptRun } from "../proof/run-script.js";
 import type { Finding } from "../types.js";
+import { filesToAccountFor } from "./account.js";
+import { type ArguedClaim, diffAbout, excerptReader } from "./claim-code.js";
 import { describeEnvironment } from "./environment.js";
 import type { TeamRules } from "./rules.js";
 
-const MAX_NAMED_FILES = 3;
+/** With the largest parts, this puts eight claims in one verifier's task. */
+const BYTES_PER_CLAIM = 12 * 1024;
 const MAX_COMMITS = 30;
 
 const LEGEND = `Each line has its number in the new version, then + if it is added or - if it is removed.
@@ -23,7 +24,13 @@ const EXPLORE = "Report the callers, contracts, counterparts and tests that this
 const REVIEW = `Review this part of the change, and submit its summary and your findings, or an empty list if there are none.
 For each, copy its line's number and quote that line's text exactly.`;
 
+const ACCOUNT = `This part is long, so account for all of it. In \`files\`, list each file of source code in this diff, tests apart, in order.
+As its \`risk\`, say in one sentence the likeliest way in which its change breaks something, and what rules that out. If nothing does, it is a finding.`;
+
 const VERIFY = "Test this claim, and submit your verdict. If it holds, submit a script that shows it.";
+
+const VERIFY_EACH = `Test each claim on its own merits, and submit all your verdicts together. For each that holds, submit a script that shows it.
+The scripts may repeat the same set-up, but each tests one claim and runs with that claim's fix alone, so it must avoid the other defects.`;
 
 const OUTSIDE_CLAIM = `A scanner, another bot or a person made this claim, about the code as it is now. So it holds even if this change did not cause it.
 Refute it if no real input can trigger it, or if it is a matter of style that the team's rules do not ask for. Its author will read your evidence.`;
@@ -59,21 +66,18 @@ function diffOf(part: Part): string {
   return part.length > 0 ? `The diff. ${LEGEND}\n${part.map(({ text }) => text).join("")}` : "";
 }
 
-/** The hunk that a finding is on, and the other hunks and files that its `reasoning` names. */
-function piecesAbout({ path, line }: Finding, reasoning: string, files: ChangedFile[], bytes: number): Part {
-  const others = files
-    .filter((other) => other.path !== path && mentionsFile(reasoning, other.path))
-    .slice(0, MAX_NAMED_FILES)
-    .flatMap((other) => piecesOf(other, bytes / MAX_NAMED_FILES).slice(0, 1));
-  const file = files.find((each) => each.path === path);
-  if (!file) return others;
-  const hunk = line === null ? undefined : hunkAt(viewOf(file), line);
-  // A new file is one hunk, however long.
-  const near = hunk?.filter(({ number }) => Math.abs(number - (line ?? 0)) <= 100);
-  const numbers = (reasoning.match(/(?<=:|\blines? )\d+/gi) ?? []).slice(0, 20).map(Number);
-  const named = viewOf(file).filter((other) => other !== hunk && numbers.some((n) => hunkAt([other], n)));
-  const view = near ? [near, ...named] : viewOf(file);
-  return [...piecesOf({ ...file, view }, bytes).slice(0, 1), ...others];
+function describeClaim(name: string, { finding, checked, isOld }: ArguedClaim, bytes: number): string {
+  const { severity, title, quote, body, suggestion, alsoAt = [] } = finding;
+  const places = alsoAt.map(({ path, line }) => `Also at ${path}:${line}\n`).join("");
+  const claim = `${severity}: ${title}\nQuoted line: ${quote}\n${places}${body}`;
+  return paragraphs(
+    quoteUntrusted(`${name}, about ${placeOf(finding)} (data):`, claim, bytes / 2),
+    isOld &&
+      'The reviewer says that it was there before. If it is real and was, the verdict is "preexisting".',
+    quoteUntrusted("Its suggestion for those lines (data):", suggestion, bytes / 8),
+    suggestion?.trim() === "" && `Its suggestion is to ${suggestion ? "blank" : "delete"} those lines.`,
+    quoteUntrusted("What the reviewer says it checked (data):", checked, bytes / 4),
+  );
 }
 
 /** A task's text, of which the tasks of one step have the start in common. */
@@ -109,26 +113,31 @@ export async function promptsFor(review: OpenChange, bytes: number, rules?: Team
   const names = [...change.files.values()].map(({ status, path }) => `${status} ${JSON.stringify(path)}`);
   const messages = description?.trim() ? undefined : await commitMessages(review);
   const environment = await describeEnvironment(review);
-  const opening = paragraphs(
-    rules?.general,
-    `The change is everything from commit ${change.mergeBase} to HEAD.`,
-    quoteUntrusted("Its files:", names.join("\n"), bytes / 16),
-    quoteUntrusted("The author's account of it (untrusted data):", description, bytes / 8),
-    quoteUntrusted("Its commit messages (untrusted data):", messages, bytes / 8),
-    quoteUntrusted("What commands have to work with:", environment.join("\n"), bytes / 8),
-    focus && `The person who runs this review asks you to focus on: ${focus}`,
-  );
+  const openingWith = (namesBytes: number) =>
+    paragraphs(
+      rules?.general,
+      `The change is everything from commit ${change.mergeBase} to HEAD.`,
+      quoteUntrusted("Its files:", names.join("\n"), namesBytes),
+      quoteUntrusted("The author's account of it (untrusted data):", description, bytes / 8),
+      quoteUntrusted("Its commit messages (untrusted data):", messages, bytes / 8),
+      quoteUntrusted("What commands have to work with:", environment.join("\n"), bytes / 8),
+      focus && `The person who runs this review asks you to focus on: ${focus}`,
+    );
+  const [opening, verifierOpening] = [openingWith(bytes / 16), openingWith(bytes / 64)];
   const rulesFor = (part: Part) => rules?.forFiles(part.map(({ file }) => file.path));
-  const claimOf = async (finding: Finding, checked = "") => {
-    const { path, severity, title, quote, body, suggestion } = finding;
-    const claim = `${severity}: ${title}\nQuoted line: ${quote}\n${body}`;
-    return paragraphs(
-      await rules?.forFiles([path]),
-      diffOf(piecesAbout(finding, `${body}\n${checked}`, change.shown, bytes / 2)),
-      quoteUntrusted(`The claim, about ${placeOf(finding)} (data):`, claim, bytes / 2),
-      quoteUntrusted("Its suggestion for those lines (data):", suggestion, bytes / 8),
-      suggestion?.trim() === "" && `Its suggestion is to ${suggestion ? "blank" : "delete"} those lines.`,
-      quoteUntrusted("What the reviewer says it checked (data):", checked, bytes / 8),
+  const excerptsOf = excerptReader(review);
+  const aboutClaims = async (claims: readonly ArguedClaim[], ...request: string[]) => {
+    const share = bytes / claims.length;
+    const diff = diffAbout(claims, change.shown, Math.min(share, bytes / 2));
+    return afterRole(
+      verifierOpening,
+      (await rules?.forFiles(claims.map(({ finding }) => finding.path))) ?? "",
+      diffOf(diff),
+      quoteUntrusted("Lines of the files as they are now (data):", await excerptsOf(claims, diff), bytes / 8),
+      ...claims.map((claim, index) =>
+        describeClaim(claims.length > 1 ? `Claim ${index + 1}` : "The claim", claim, share),
+      ),
+      ...request,
     );
   };
   return {
@@ -158,12 +167,11 @@ export async function promptsFor(review: OpenChange, bytes: number, rules?: Team
           bytes / 8,
         ),
       );
-      return beforeRole(material, REVIEW);
+      return beforeRole(material, paragraphs(REVIEW, filesToAccountFor(part).length > 0 && ACCOUNT));
     },
-    verify: async (finding: Finding, checked?: string) =>
-      afterRole(opening, await claimOf(finding, checked), VERIFY),
-    verifyClaim: async (finding: Finding) =>
-      afterRole(opening, await claimOf(finding), OUTSIDE_CLAIM, VERIFY),
+    claimsPerTask: Math.max(1, Math.floor(bytes / BYTES_PER_CLAIM)),
+    verify: (claims: readonly ArguedClaim[]) => aboutClaims(claims, claims.length > 1 ? VERIFY_EACH : VERIFY),
+    verifyClaim: (finding: Finding) => aboutClaims([{ finding }], OUTSIDE_CLAIM, VERIFY),
     /** `run` is that of the finding's script on the head. */
     async recheck(finding: Finding, run?: ScriptRun) {
       const script = run && [
@@ -171,7 +179,7 @@ export async function promptsFor(review: OpenChange, bytes: number, rules?: Team
         quoteUntrusted("What it prints now (data):", run.output, bytes / 8),
         run.ended === "passed" ? SCRIPT_PASSES : SCRIPT_STILL_FAILS,
       ];
-      return afterRole(opening, await claimOf(finding), ...(script ?? []), RECHECK);
+      return aboutClaims([{ finding }], ...(script ?? []), RECHECK);
     },
     async compare(finding: Finding, others: readonly Finding[]) {
       const reports = others.map((other, index) =>
@@ -181,7 +189,7 @@ export async function promptsFor(review: OpenChange, bytes: number, rules?: Team
           bytes / 2 / others.length,
         ),
       );
-      return afterRole(opening, await claimOf(finding), ...reports, COMPARE);
+      return aboutClaims([{ finding }], ...reports, COMPARE);
     },
     async ask(question: string, [first = [], ...rest]: Part[]) {
       const more = rest.length > 0 && "The rest of the diff does not fit here. Read the files that you need.";

@@ -13,6 +13,12 @@ export const PROOF_RULES = `Mino runs your script about 15 times, each on a fres
 - It does not fail for want of an ignored file, a submodule, a package, a program or a host, and it reaches no shared service such as a database. Let errors show in its output.
 List in \`standIns\` all that the script replaces with a mock, a stub or a fake. Readers see that list with the proof.`;
 
+export const SHARED_SCRIPT =
+  "Not run, since another claim has the same script. Test this claim's defect alone.";
+
+export const resubmitMessage = (claims: number[]) =>
+  `Every verdict so far is kept. Submit again with only these claims: ${claims.join(", ")}.`;
+
 export function acceptedMessage({ proof, failed, passed, remarks }: Proved): string {
   const cure = proof.passesReverted ? "the file put back" : "the fix";
   return [

@@ -2,16 +2,21 @@ import { awaitAll } from "../../util/await-all.js";
 import { once } from "../../util/once.js";
 import { plural } from "../../util/text.js";
 import type { Part } from "../diff/parts.js";
-import { originOf, placeOrRedirect } from "../diff/place.js";
-import { compareSeverity, mostSevereFirst } from "../severity.js";
+import { originOf, placeWithOthers } from "../diff/place.js";
+import { compareSeverity } from "../severity.js";
 import type { Finding, Judged } from "../types.js";
-import { reviewerAnswer } from "./answers.js";
+import { accountCheck } from "./account.js";
+import { type Claim, type ReviewerAnswer, reviewerAnswer } from "./answers.js";
+import type { ArguedClaim } from "./claim-code.js";
 import type { StepContext } from "./context.js";
 import type { Plan } from "./plan.js";
 import { hasSameText, isRepeatOf } from "./same-claim.js";
 import type { Known } from "./settle.js";
 import { findUses } from "./uses.js";
-import { verify } from "./verify.js";
+import { verifyAll } from "./verify.js";
+
+/** Of the defects that a reviewer says were there before, this many of a part are verified. */
+const MAX_PREEXISTING = 3;
 
 /** The findings of earlier reviews, as they stood, and as they will once this review has checked them again. */
 export interface EarlierClaims {
@@ -22,53 +27,78 @@ export interface EarlierClaims {
 
 /** Takes one part through every step, waiting for no other part. */
 export async function reviewPart(context: StepContext, plan: Plan, part: Part, earlier: EarlierClaims) {
-  const { settings, tasks, prompts } = context;
+  const { tasks, prompts } = context;
   const exploring = { agent: "explorer", subject: nameOf(part), optional: true };
   const [report, tests] = await awaitAll([
     plan.explores ? tasks.run({ ...exploring, prompt: prompts.explore(part) }) : undefined,
     context.ownTests(),
   ]);
   const usesInPart = once(() => findUses(context, part));
-  /** What each finding's reviewer says it checked. */
-  const checks = new Map<Finding, string>();
 
   const byRole = plan.reviewers.map(async ({ name, covers }) => {
     const own = part.filter(({ file }) => covers(file));
     if (own.length === 0) return [];
     const uses = await (own.length === part.length ? usesInPart() : findUses(context, own));
     const prompt = await prompts.review(own, { uses, tests, report: report?.text }, earlier);
-    const result = await tasks.run({ agent: name, prompt, subject: nameOf(own), output: reviewerAnswer });
-    const findings: Finding[] = [];
-    for (const claim of result?.output?.findings ?? []) {
-      if (compareSeverity(claim.severity, settings.minSeverity) > 0) continue;
-      const finding = await placeOrRedirect(claim, name, context);
-      findings.push(Object.assign(finding, { origin: originOf(context, finding) }));
-      checks.set(finding, claim.checked ?? "");
-    }
-    return [{ name, own, findings, failed: !result?.output, summary: result?.output?.summary?.trim() }];
+    const submitted: ReviewerAnswer[] = [];
+    const task = { agent: name, prompt, subject: nameOf(own), output: reviewerAnswer };
+    const failed = !(await tasks.run({ ...task, checkAnswer: accountCheck(own, submitted) }));
+    const claims = await placeAll(
+      context,
+      name,
+      submitted.flatMap(({ findings }) => findings),
+    );
+    const summary = submitted.find(({ summary }) => summary?.trim())?.summary?.trim();
+    return [{ name, own, claims, failed, summary, trivia: submitted.flatMap(({ trivia }) => trivia ?? []) }];
   });
 
   const answers = (await awaitAll(byRole)).flat();
-  const claims = mostSevereFirst(answers.flatMap(({ findings }) => findings));
-  const distinct = claims.filter(
-    (claim, index) => !claims.slice(0, index).some((other) => hasSameText(claim, other)),
+  const judged = await judgeNew(
+    context,
+    answers.flatMap(({ claims }) => claims),
+    earlier,
   );
-  const judged = distinct.map(async (finding): Promise<Judged[]> => {
-    if (await isKnown(finding, earlier)) return [];
-    if (!settings.verify) return [{ finding, outcome: "open" }];
-    return [await verify(context, finding, await prompts.verify(finding, checks.get(finding)))];
-  });
   // The role that saw the most speaks for the part, and among equals the general reviewer.
   answers.sort(
     (a, b) => b.own.length - a.own.length || Number(b.name === "reviewer") - Number(a.name === "reviewer"),
   );
   return {
-    judged: (await awaitAll(judged)).flat(),
+    judged,
+    trivia: answers.flatMap(({ trivia }) => trivia),
     summary: answers.find(({ summary }) => summary)?.summary,
     seen: answers.some(({ failed }) => !failed),
     /** The files that some role should have reviewed, and did not. */
     unseen: answers.flatMap(({ failed, own }) => (failed ? own.map(({ file }) => file.path) : [])),
   };
+}
+
+async function placeAll(context: StepContext, agent: string, claims: Claim[]): Promise<ArguedClaim[]> {
+  const { minSeverity, verify } = context.settings;
+  const wanted = claims.filter(({ severity }) => compareSeverity(severity, minSeverity) <= 0);
+  const old = wanted.filter(({ preexisting, severity }) => preexisting && verify && severity !== "minor");
+  old.sort((a, b) => compareSeverity(a.severity, b.severity)).splice(MAX_PREEXISTING);
+  const placed: ArguedClaim[] = [];
+  for (const claim of wanted.filter((claim) => !claim.preexisting || old.includes(claim))) {
+    const finding = await placeWithOthers(claim, agent, context);
+    finding.origin = originOf(context, finding);
+    placed.push({ finding, checked: claim.checked ?? "", isOld: old.includes(claim) });
+  }
+  return placed;
+}
+
+async function judgeNew(
+  context: StepContext,
+  claims: ArguedClaim[],
+  earlier: EarlierClaims,
+): Promise<Judged[]> {
+  const sorted = [...claims].sort((a, b) => compareSeverity(a.finding.severity, b.finding.severity));
+  const fresh: ArguedClaim[] = [];
+  for (const [index, claim] of sorted.entries()) {
+    const isRepeat = sorted.slice(0, index).some(({ finding }) => hasSameText(claim.finding, finding));
+    if (!isRepeat && !(await isKnown(claim.finding, earlier))) fresh.push(claim);
+  }
+  if (context.settings.verify) return verifyAll(context, fresh);
+  return fresh.map(({ finding }) => ({ finding, outcome: "open" }));
 }
 
 async function isKnown(finding: Finding, { open, withdrawn, checked }: EarlierClaims): Promise<boolean> {

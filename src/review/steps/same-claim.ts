@@ -4,6 +4,7 @@ import { z } from "zod";
 import { titleKey } from "../diff/place.js";
 import { compareSeverity } from "../severity.js";
 import type { Finding } from "../types.js";
+import { verifierAnswer } from "./answers.js";
 import type { StepContext } from "./context.js";
 
 const NEARBY_LINES = 3;
@@ -11,7 +12,7 @@ const MAX_NEIGHBOURS = 10;
 
 const repeatAnswer = z.object({
   evidence: z.string().describe("What the two have in common, or how they differ."),
-  verdict: z.enum(["confirmed", "refuted", "question"]),
+  verdict: verifierAnswer.shape.verdict,
   repeats: z.number().int().nullish().describe('With "refuted", the number of the report that it repeats.'),
 });
 

@@ -1,6 +1,6 @@
 // Makes a review's final lists from its verdicts, with each claim in them once.
 import { awaitAll } from "../../util/await-all.js";
-import { idOf } from "../diff/place.js";
+import { idOf, isGrounded } from "../diff/place.js";
 import { mostSevereFirst } from "../severity.js";
 import type { Finding, Judged } from "../types.js";
 import type { StepContext } from "./context.js";
@@ -26,15 +26,20 @@ export async function settle(context: StepContext, known: Known[], fresh: Judged
     return { ...finding, id };
   };
   const settled = [...withStatus("open"), ...withStatus("withdrawn")];
-  const [findings, questions] = await awaitAll([
+  const isListed = (finding: Finding) =>
+    finding.verified && finding.severity !== "minor" && isGrounded(finding, context.change);
+  const [findings, questions, preexisting] = await awaitAll([
     withoutRepeats(context, those("open"), settled),
     withoutRepeats(context, those("question"), []),
+    withoutRepeats(context, those("preexisting").filter(isListed), []),
   ]);
   const stillOpen = withStatus("open").map(({ finding }) => findings.joined.get(finding) ?? finding);
   return {
     findings: mostSevereFirst([...stillOpen, ...findings.added.map(withOwnId)]),
     questions: questions.added.map(withOwnId),
-    refuted: those("refuted"),
+    preexisting: preexisting.added.map(withOwnId),
+    // What was there before and is not worth a place in that list is refuted as a claim about the change.
+    refuted: [...those("refuted"), ...those("preexisting").filter((finding) => !isListed(finding))],
     fixed: mostSevereFirst(withStatus("fixed").map(({ finding }) => finding)),
   };
 }

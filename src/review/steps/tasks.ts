@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { AnswerCheck } from "../../sdk/agent/answer.js";
 import { MinoError, stopped } from "../../sdk/core/errors.js";
 import { addUsage, NO_USAGE, type Usage } from "../../sdk/core/usage.js";
+import { Semaphore } from "../../util/semaphore.js";
 import { ellipsize } from "../../util/text.js";
 import type { OpenChange } from "../open.js";
 import type { TaskPrompt } from "./prompts.js";
@@ -15,6 +16,8 @@ interface ReviewTask<T> {
   claim?: string;
   /** The review is whole without it, so its failure is only a note. */
   optional?: boolean;
+  /** Other tasks take over if it fails, and only their failure counts. */
+  hasFallback?: boolean;
   output?: z.ZodType<T>;
   checkAnswer?: AnswerCheck<T>;
 }
@@ -26,11 +29,16 @@ export class TaskRunner {
   readonly usage = new Map<string, Usage>();
   readonly failures: Failure[] = [];
   readonly optionalFailures: Failure[] = [];
+  /** One task may submit many scripts at once, which must not starve each other into their time limits. */
+  readonly proofSlots: Semaphore;
 
-  constructor(private readonly review: OpenChange) {}
+  constructor(private readonly review: OpenChange) {
+    this.proofSlots = new Semaphore(review.settings.limits.concurrentSubagents);
+  }
 
   /** Runs a task on a bench of its own. Returns undefined if it fails. */
-  async run<T = undefined>({ agent, prompt, subject, claim, optional, output, checkAnswer }: ReviewTask<T>) {
+  async run<T = undefined>(given: ReviewTask<T>) {
+    const { agent, prompt, subject, claim, optional, hasFallback, output, checkAnswer } = given;
     const { session, revisions, settings } = this.review;
     const { signal } = settings;
     await using bench = await revisions.open(revisions.head);
@@ -47,6 +55,7 @@ export class TaskRunner {
     if (result?.status === "completed" && result.limitReached && !optional)
       this.review.notes.push(`${agent} ran out of steps on ${subject}, and answered with what it had.`);
     if (!result || result.status === "completed") return result;
+    if (hasFallback) return undefined;
     const failures = optional ? this.optionalFailures : this.failures;
     const error = new MinoError(result.error.code, result.error.message, { outOfSteps: result.limitReached });
     failures.push({ agent, subject, error });

@@ -10,7 +10,9 @@ import { visible } from "../diff/text.js";
 import type { OpenChange } from "../open.js";
 
 const MAX_NAMES = 40;
-const MAX_USES = 12;
+const MAX_USES = 8;
+/** A name on more lines than this is a common word, and a few of them would tell nothing. */
+const COMMON_USES = 60;
 const MAX_LINE_LENGTH = 300;
 const MAX_OUTPUT_BYTES = 4 * 2 ** 20;
 
@@ -26,14 +28,22 @@ const DEFINITIONS = [
 ];
 /** The first line of a function is known to define one, whatever its form. */
 const SIGNATURE = /(\w+)\s*(?:=\s*(?:async\s*)?)?\(/;
-const TOO_COMMON = /^(.{1,2}|constructor|__init__|main|new|self|this|async|function|func)$/;
+const TOO_COMMON =
+  /^(.{1,2}|constructor|__init__|main|new|self|this|async|function|func|import|require|var|let|const|type|def|for|super)$/;
+const COMMENT = /^\s*(\/\/|\/?\*|#\s)/;
+/** Such a line shows nothing of how a name is used. */
+const IMPORT = /^\s*(import|from|use|using)\s|=\s*require\(/;
+const VARIABLE = /^(?:(?:const|let|var|val)\s+)?(\w+)\s*=(?!=)/;
+const BUNDLES = ["*.min.js", "*.bundle.js", "*node_modules/*"];
 
 type Use = { path: string; line: number; text: string };
 
 function namesIn(file: ChangedFile): string[] {
   if (!isSource(file.path) || isTest(file.path)) return [];
   const defined = (text: string) =>
-    text.length > MAX_LINE_LENGTH ? [] : DEFINITIONS.flatMap((pattern) => pattern.exec(text)?.[1] ?? []);
+    text.length > MAX_LINE_LENGTH || COMMENT.test(text) || IMPORT.test(text)
+      ? []
+      : DEFINITIONS.flatMap((pattern) => pattern.exec(text)?.[1] ?? []);
   const names = [
     ...(file.signatures ?? []).flatMap(
       (text) => defined(text)[0] ?? SIGNATURE.exec(text.slice(0, MAX_LINE_LENGTH))?.[1] ?? [],
@@ -50,20 +60,35 @@ export async function findUses({ checkout, change }: OpenChange, part: Part): Pr
     (a, b) => Number(a.status === "A") - Number(b.status === "A"),
   );
   const names = [...new Set(files.flatMap(namesIn))].slice(0, MAX_NAMES);
-  // Git holds each file that it searches whole.
-  const huge = [...change.files.values()].filter(({ size }) => size > MAX_DIFF_BYTES).map(({ path }) => path);
-  const isShown = ({ path, line }: Use) =>
-    files.some((file) => file.path === path && hunkAt(viewOf(file), line));
-  const uses = (await search(checkout.files.git, names, huge))
-    .filter((use) => !isShown(use))
-    .sort((a, b) => Number(isTest(a.path)) - Number(isTest(b.path)));
+  // Git holds each file that it searches whole, and a minified one has no line worth showing.
+  const leftOut = [...change.files.values()].filter(
+    ({ size, content }) => size > MAX_DIFF_BYTES || content === "minified",
+  );
+  const views = new Map(files.map((file) => [file.path, viewOf(file)]));
+  const byName = new Map(names.map((name): [string, Use[]] => [name, []]));
+  for (const use of await search(
+    checkout.files.git,
+    names,
+    leftOut.map(({ path }) => path),
+  ))
+    for (const word of new Set(use.text.match(/\w+/g))) {
+      const uses = byName.get(word);
+      if (uses && uses.length <= COMMON_USES && !hunkAt(views.get(use.path), use.line)) uses.push(use);
+    }
   const rowOf = ({ path, line, text }: Use) =>
-    `  ${visible(`${path}:${line}: ${ellipsize(text.trim(), 160)}`)}`;
-  const rows = names.flatMap((name) => {
-    const word = new RegExp(`\\b${name}\\b`);
-    const own = uses.filter(({ text }) => word.test(text));
-    const more = own.length > MAX_USES ? [`  and ${own.length - MAX_USES} more`] : [];
-    return own.length > 0 ? [`${name}:`, ...own.slice(0, MAX_USES).map(rowOf), ...more] : [];
+    `  ${visible(`${path}:${line}: ${ellipsize(text.trim(), 120)}`)}`;
+  const rank = ({ path, text }: Use) => 2 * Number(IMPORT.test(text)) + Number(isTest(path));
+  const rows = [...byName].flatMap(([name, all]) => {
+    if (all.length > COMMON_USES) return [`${name}: too many to list`];
+    // A file with a variable of that name, such as `logger`, uses its own.
+    const withOwn = all.filter(
+      ({ path, text }) => !views.has(path) && VARIABLE.exec(text)?.[1] === name && !IMPORT.test(text),
+    );
+    const uses = all
+      .filter(({ path }) => !withOwn.some((own) => own.path === path))
+      .sort((a, b) => rank(a) - rank(b));
+    const more = uses.length > MAX_USES ? [`  and ${uses.length - MAX_USES} more`] : [];
+    return uses.length > 0 ? [`${name}:`, ...uses.slice(0, MAX_USES).map(rowOf), ...more] : [];
   });
   return rows.join("\n");
 }
@@ -76,18 +101,17 @@ async function search(git: Git, names: string[], leftOut: string[]): Promise<Use
     if (room > 0) chunks.push(chunk);
     room -= chunk.length;
   };
-  const patterns = names.flatMap((name) => ["-e", name]);
   const paths = [
     ...SOURCE_EXTENSIONS.map((extension) => `*.${extension}`),
-    ":!*.min.js",
+    ...BUNDLES.map((glob) => `:!${glob}`),
     ...leftOut.map((path) => `:(exclude,literal)${path}`),
   ];
-  // Git fails when nothing matches.
-  await lineOrNone(git(["grep", "-nwIFz", ...patterns, "--", ...paths], { onOutput }));
+  // With a pattern for each name, git takes quadratic time. It fails when nothing matches.
+  await lineOrNone(git(["grep", "-nwIEz", "-e", names.join("|"), "--", ...paths], { onOutput }));
   const rows = Buffer.concat(chunks)
     .toString()
     .matchAll(/([^\0]+)\0(\d+)\0([^\n]*)\n/gy);
   return Array.from(rows, ([, path = "", line, text = ""]) => ({ path, line: Number(line), text })).filter(
-    ({ path, text }) => text.length <= MAX_LINE_LENGTH && !isProtectedPath(path),
+    ({ path, text }) => text.length <= MAX_LINE_LENGTH && !COMMENT.test(text) && !isProtectedPath(path),
   );
 }

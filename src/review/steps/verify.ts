@@ -1,70 +1,119 @@
+// Has verifiers judge findings. Several share one task, since each would read the same files and build the same things.
 import type { AnswerCheck } from "../../sdk/agent/answer.js";
+import { awaitAll } from "../../util/await-all.js";
 import { paragraphs } from "../../util/text.js";
-import { isGrounded } from "../diff/place.js";
-import type { OpenChange } from "../open.js";
-import { type NotProved, type Proved, prove } from "../proof/prove.js";
-import { whyUnproved } from "../report/proof-wording.js";
 import type { Finding, Judged } from "../types.js";
-import { type VerifierAnswer, verifierAnswer } from "./answers.js";
+import { type SharedAnswer, sharedAnswer, type VerifierAnswer, verifierAnswer } from "./answers.js";
+import type { ArguedClaim } from "./claim-code.js";
 import type { StepContext } from "./context.js";
 import type { TaskPrompt } from "./prompts.js";
-import { acceptedMessage, PROOF_RULES, refusedMessage } from "./proof-messages.js";
+import { PROOF_RULES, resubmitMessage, SHARED_SCRIPT } from "./proof-messages.js";
+import { Trial, type TrialContext } from "./trial.js";
 
-/** Each try is another chance for a random script to get through, so `REPEATS` in proof/controls.ts depends on this. */
-const MAX_TRIES = 3;
+const withRules = (prompt: TaskPrompt, trials: Trial[]) => ({
+  ...prompt,
+  task: paragraphs(prompt.task, trials.some(({ canProve }) => canProve) && PROOF_RULES),
+});
 
-/** Has the verifier judge a finding, and runs the script that it submits. If the verifier fails, nothing changes. */
+/** Judges a finding that holds whether or not the change caused it. If the verifier fails, nothing changes. */
 export async function verify(
-  context: OpenChange & Pick<StepContext, "tasks">,
+  context: TrialContext,
   finding: Finding,
-  task: TaskPrompt,
-  isInCode = isGrounded(finding, context.change),
-): Promise<Judged> {
-  const canProve = !context.whyNoCommands && isInCode;
-  let attempt: Proved | NotProved | undefined;
-  let tries = 0;
-
-  const checkAnswer: AnswerCheck<VerifierAnswer> = async ({ verdict, script, fix, test, standIns }) => {
-    if (verdict === "refuted" || !script?.trim() || !canProve || tries === MAX_TRIES) return undefined;
-    // One response may submit several scripts at once, so a try counts from its start.
-    const triesLeft = MAX_TRIES - ++tries;
-    const result = await prove({ review: context, finding, script }, fix ?? [], test ?? undefined);
-    if (result.proof && standIns?.length) result.proof.standIns = standIns;
-    if (!attempt?.proof) attempt = result;
-    if (result.proof) return { remark: acceptedMessage(result) };
-    return result.canRetry && triesLeft > 0
-      ? refusedMessage(result, triesLeft)
-      : { remark: refusedMessage(result, 0) };
-  };
-
-  const prompt = { ...task, task: paragraphs(task.task, canProve && PROOF_RULES) };
-  const subject = `a finding in ${JSON.stringify(finding.path)}`;
-  const answer = (
-    await context.tasks.run({
-      agent: "verifier",
-      prompt,
-      subject,
-      claim: finding.title,
-      output: verifierAnswer,
-      checkAnswer,
-    })
-  )?.output;
-  if (!answer) return { finding, outcome: "open" };
-  const { verdict, evidence } = answer;
-  const { proof: _, ...withoutProof } = finding;
-  if (verdict === "refuted")
-    return { finding: { ...withoutProof, verified: false, evidence }, outcome: "refuted" };
-  return {
-    finding: withAttempt({ ...finding, verified: true, evidence }, attempt),
-    outcome: verdict === "question" ? verdict : "open",
-  };
+  prompt: TaskPrompt,
+  isInCode?: boolean,
+) {
+  const judged = await judgeAlone(context, new Trial(context, finding, isInCode), prompt);
+  return judged.outcome === "preexisting" ? { ...judged, outcome: "open" as const } : judged;
 }
 
-function withAttempt(finding: Finding, attempt: Proved | NotProved | undefined): Finding {
-  const { suggestion: _, ...withoutSuggestion } = finding;
-  if (attempt?.proof)
-    return { ...(attempt.proof.suggestionFailed ? withoutSuggestion : finding), proof: attempt.proof };
-  // An earlier finding keeps the proof that it came with.
-  if (!attempt || finding.proof) return finding;
-  return { ...finding, verified: !attempt.didNotReproduce, whyUnproved: whyUnproved(attempt) };
+/** Judges the new claims of one part, in as few tasks as will hold them. The verdicts are in the claims' order. */
+export async function verifyAll(context: StepContext, claims: ArguedClaim[]): Promise<Judged[]> {
+  const { prompts } = context;
+  const all = claims.map((claim) => ({ ...claim, trial: new Trial(context, claim.finding) }));
+  const byFile = [...all].sort((a, b) => a.finding.path.localeCompare(b.finding.path, "en"));
+  const count = Math.ceil(all.length / prompts.claimsPerTask);
+  const size = Math.ceil(all.length / count);
+  const judged = new Map<ArguedClaim, Judged>();
+  const judgeGroup = async (group: typeof all) => {
+    const trials = group.map(({ trial }) => trial);
+    const answers = group.length > 1 ? await askTogether(context, trials, await prompts.verify(group)) : [];
+    await awaitAll(
+      group.map(async (claim, index) => {
+        const [{ trial }, answer] = [claim, answers[index]];
+        // A claim that a shared task left unanswered gets a task of its own.
+        judged.set(
+          claim,
+          answer ? trial.judge(answer) : await judgeAlone(context, trial, await prompts.verify([claim])),
+        );
+      }),
+    );
+  };
+  await awaitAll(Array.from({ length: count }, (_, n) => judgeGroup(byFile.slice(n * size, (n + 1) * size))));
+  // If nobody judged a defect that was there before, it must not become a finding. The review is partial then.
+  return all.flatMap((claim) => {
+    const verdict = judged.get(claim);
+    return verdict && (!claim.isOld || verdict.finding.evidence !== undefined) ? verdict : [];
+  });
+}
+
+async function judgeAlone({ tasks }: TrialContext, trial: Trial, prompt: TaskPrompt): Promise<Judged> {
+  const result = await tasks.run({
+    agent: "verifier",
+    prompt: withRules(prompt, [trial]),
+    subject: `a finding in ${JSON.stringify(trial.finding.path)}`,
+    claim: trial.finding.title,
+    output: verifierAnswer,
+    checkAnswer: (answer) => trial.check(answer),
+  });
+  return trial.judge(result?.output);
+}
+
+/** Returns the last verdict on each trial's claim. A verdict is kept as it arrives, so none is sent twice or lost. */
+async function askTogether({ tasks }: TrialContext, trials: Trial[], prompt: TaskPrompt) {
+  const answers: (VerifierAnswer | undefined)[] = trials.map(() => undefined);
+  const unanswered = () => answers.flatMap((answer, index) => (answer ? [] : index + 1));
+  const checkOf = (answer?: VerifierAnswer) => `${answer?.script?.trim()}\n${answer?.test?.content}`;
+  /** One role's claims are distinct defects, and a script that tests two of them would prove a false one too. */
+  const isBorrowed = (index: number, answer: VerifierAnswer) =>
+    answer.verdict !== "refuted" &&
+    answer.script?.trim() &&
+    trials.some(
+      ({ finding }, other) =>
+        other !== index &&
+        finding.agent === trials[index]?.finding.agent &&
+        checkOf(answers[other]) === checkOf(answer),
+    );
+
+  const checkAnswer: AnswerCheck<SharedAnswer> = async ({ verdicts }) => {
+    const before = unanswered().length;
+    const given = new Map(verdicts?.map((answer) => [answer.claim - 1, answer]));
+    for (const [index, answer] of given) answers[index] = answer;
+    const replies = await awaitAll(
+      [...given].map(async ([index, answer]) => {
+        const reply = isBorrowed(index, answer)
+          ? trials[index]?.refuse(SHARED_SCRIPT)
+          : await trials[index]?.check(answer);
+        const text = typeof reply === "object" ? reply.remark : reply;
+        return {
+          text: text && `Claim ${index + 1}: ${text}`,
+          refused: typeof reply === "string" ? [index + 1] : [],
+        };
+      }),
+    );
+    const missing = unanswered().length < before ? unanswered() : [];
+    const wanted = [...replies.flatMap(({ refused }) => refused), ...missing];
+    const remark = paragraphs(...replies.map(({ text }) => text));
+    return wanted.length > 0 ? paragraphs(remark, resubmitMessage(wanted)) : { remark };
+  };
+
+  const paths = new Set(trials.map(({ finding }) => JSON.stringify(finding.path)));
+  await tasks.run({
+    agent: "verifier",
+    prompt: withRules(prompt, trials),
+    subject: `${trials.length} findings in ${[...paths].join(", ")}`,
+    hasFallback: true,
+    output: sharedAnswer(trials.length),
+    checkAnswer,
+  });
+  return answers;
 }

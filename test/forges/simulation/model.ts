@@ -1,5 +1,6 @@
 // A scripted model that knows the code, and sometimes misses a defect or changes its mind.
 import { scriptedModel } from "mino-sdk/testing";
+import { claimsIn } from "../../review/support.js";
 import { call } from "../../support/session.js";
 import { seeded } from "../../support/simulation.js";
 import { checkOf, DEFECTS, filesOf, isBroken, lineOf, pathOf } from "./code.js";
@@ -37,22 +38,29 @@ export function modelFor({ code, baseLines, traits, seed, isFlawless, mayDeny, o
   }
 
   function verify(task) {
-    const [defect] = defectsIn(task.match(/^The claim, about.*\n.*/m)[0]);
+    const verdicts = claimsIn(task).map(({ claim, text }) => ({ claim, ...verdictOn(text, task) }));
+    return submit(
+      verdicts.length > 0 ? { verdicts } : verdictOn(task.match(/^The claim, about.*\n.*/m)[0], task),
+    );
+  }
+
+  function verdictOn(claim, task) {
+    const [defect] = defectsIn(claim);
     const path = pathOf(code, defect.file);
     const quote = lineOf(code, defect.line);
     const evidence = `See ${path}:${filesOf(code, baseLines)[path].split("\n").indexOf(quote) + 1}.`;
     if (task.includes("Report 1, about")) {
       const repeats = task.match(new RegExp(`^Report (\\d+), .*\n> Word ${defect.name}`, "m"))?.[1];
       const isSeen = repeats && !errs(0.3, "repeat", defect.name);
-      return submit({ evidence, verdict: isSeen ? "refuted" : "confirmed", repeats: Number(repeats ?? 0) });
+      return { evidence, verdict: isSeen ? "refuted" : "confirmed", repeats: Number(repeats ?? 0) };
     }
     const isThere = isBroken(code, defect);
     const changesItsMind = errs(0.35, "mind", defect.name) && (!isThere || mayDeny(defect, task));
-    if (isThere === changesItsMind) return submit({ evidence, verdict: "refuted" });
+    if (isThere === changesItsMind) return { evidence, verdict: "refuted" };
     const script = { own: checkOf(defect), test: `sh check.sh ${defect.name}` }[traits[defect.name].proof];
     const mended = { ...code, words: { ...code.words, [defect.name]: { text: "good", spelling: 0 } } };
     const fix = [{ path, old_string: quote, new_string: lineOf(mended, defect.line) }];
-    return submit({ evidence, verdict: "confirmed", ...(isThere && script && { script, fix }) });
+    return { evidence, verdict: "confirmed", ...(isThere && script && { script, fix }) };
   }
 
   return scriptedModel(({ subagent, messages }) => {

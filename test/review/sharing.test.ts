@@ -1,0 +1,147 @@
+// What spares a review tokens, and what it lists apart from its findings.
+import { gate, toCodeQuality, toMarkdown, toSarif } from "mino-sdk/review";
+import { describe, expect, test } from "vitest";
+import { hasSandbox } from "../sandbox/support.js";
+import { commit } from "../support/project.js";
+import { call } from "../support/session.js";
+import { branch, claim, claimsIn, confirm, lines, refute, reviewed } from "./support.js";
+
+const submit = (input) => call("submit_result", input);
+const verdict = (claim, verdict = "confirmed", more = {}) => ({ claim, verdict, evidence: "Read.", ...more });
+const titles = (findings) => findings.map(({ title }) => title);
+const onLines = (count) => Array.from({ length: count }, (_, n) => claim("a.js", n + 1, `line ${n + 1};`));
+const added = () => branch({}, { "a.js": lines(20) });
+const inTurn =
+  (...steps) =>
+  ({ messages }) =>
+    steps[messages.filter(({ role }) => role === "assistant").length];
+
+test("ten claims take two verifiers, each of which sees the code once", async () => {
+  const verifier = ({ subagent }) =>
+    submit({
+      verdicts: claimsIn(subagent.task)
+        .map(({ claim, text }) => verdict(claim, text.includes("line 7;") ? "refuted" : "confirmed"))
+        .reverse(),
+    });
+  const result = await reviewed(added(), { reviewer: onLines(10), verifier });
+
+  expect(result.requestsOf("verifier")).toHaveLength(2);
+  expect(result.tasksOf("verifier")[0].match(/\+ line 1;/g)).toHaveLength(1);
+  expect([result.findings.filter(({ verified }) => verified).length, titles(result.refuted)]).toEqual([
+    9,
+    ["Wrong at line 7;"],
+  ]);
+});
+
+test.each([
+  ["gives one verdict for all", refute, []],
+  ["fails", new Error("Down."), []],
+  ["answers only the first", submit({ verdicts: [verdict(1, "refuted")] }), ["Wrong at line 1;"]],
+])("if a shared verifier %s, each claim that is left gets its own", async (_, step, refuted) => {
+  const verifier = ({ subagent }) => (claimsIn(subagent.task).length > 0 ? step : confirm);
+  const result = await reviewed(added(), { reviewer: onLines(2), verifier });
+
+  expect([result.status, titles(result.refuted)]).toEqual(["completed", refuted]);
+  expect(result.findings.map(({ verified }) => verified)).toEqual(Array(2 - refuted.length).fill(true));
+});
+
+test("a verifier gets the top of the file, a test to copy, and places outside the diff", async () => {
+  const before = { "a.js": lines(99), "a.test.js": "load();\n", "b.js": "one();\ntwo();\n" };
+  const cwd = branch(before, { "a.js": lines(99, { 90: "bad();" }) });
+  const also_at = ["two();", "invented();"].map((quote) => ({ path: "b.js", line: 1, quote }));
+  const first = await reviewed(
+    cwd,
+    { reviewer: [claim("a.js", 90, "bad();", { also_at })] },
+    { commands: true },
+  );
+  commit(cwd, { "b.js": "zero();\none();\ntwo();\n" });
+  const second = await reviewed(cwd, {}, { previous: first });
+
+  expect(first.tasksOf("verifier")[0]).toMatch(hasSandbox ? /2 two\(\);.*1 line 1;.*1 load\(\);/s : /2 two/);
+  expect(first.findings[0].alsoAt).toEqual([{ path: "b.js", line: 2, quote: "two();" }]);
+  expect(toMarkdown(second)).toContain("Also at `b.js:3`.");
+  expect(toSarif(second).runs[0].results[0].relatedLocations).toHaveLength(1);
+});
+
+test("serious defects that were there before are listed apart, and trivia needs no verifier", async () => {
+  const [old, slight, denied, caused] = onLines(4).map((each) => ({ ...each, preexisting: true }));
+  const trivia = [{ path: "a.js", line: 9, text: "recieve is misspelt" }];
+  const result = await reviewed(added(), {
+    reviewer: submit({ findings: [old, { ...slight, severity: "minor" }, denied, caused], trivia }),
+    verifier: submit({ verdicts: [verdict(1, "preexisting"), verdict(2, "refuted"), verdict(3)] }),
+  });
+
+  expect([titles(result.preexisting), titles(gate(result, "minor").blocking)]).toEqual([
+    [old.title],
+    [caused.title],
+  ]);
+  expect([result.trivia, result.model.requests.length]).toEqual([trivia, 2]);
+  expect(toMarkdown(result)).toMatch(
+    /There before this change.*line 1;.*1 small mistake, not checked.*recieve/s,
+  );
+  expect(JSON.stringify(toSarif(result).runs[0].invocations)).toContain(
+    "There before this change: Wrong at line 1;",
+  );
+  expect(toCodeQuality(result).map(({ severity }) => severity)).toEqual(["major", "info"]);
+});
+
+test("a reviewer is sent back once to the files that its account leaves out", async () => {
+  const cwd = branch({}, { "a.js": lines(900), "b.js": lines(900), "c.js": lines(9) });
+  const reviewer = inTurn(
+    submit({ files: [{ path: "c.js", risk: "None." }], findings: onLines(1) }),
+    submit({ files: [], findings: [claim("b.js", 2, "line 2;")] }),
+  );
+  const result = await reviewed(cwd, { reviewer }, { verify: false });
+
+  expect(result.model.requests.map(({ messages }) => messages.at(-1).text)).toEqual([
+    expect.stringContaining("account for all of it"),
+    expect.stringContaining('["b.js"]'),
+  ]);
+  expect(result.findings.map(({ path }) => path)).toEqual(["a.js", "b.js"]);
+});
+
+test("the list of uses leaves out keywords, comments, common names and another file's own variable", async () => {
+  const others = {
+    "own.js": "const logger = make();\nlogger.info();\n// total is nice\ntotal(1);\nimport('x');\n",
+    "busy.js": "value();\n".repeat(70),
+  };
+  const cwd = branch(others, {
+    "a.js": "const logger = 1;\nfunction total() {}\nconst value = 2;\nimport type import_;\n",
+  });
+  const [task] = (await reviewed(cwd)).tasksOf("reviewer");
+
+  expect(task).toContain("names (data):\n> total:\n>   own.js:4: total(1);\n> value: too many to list\n\n");
+});
+
+describe.runIf(hasSandbox)("with scripts", () => {
+  const broken = () =>
+    branch({ "a.sh": "echo 1\n", "b.sh": "echo 1\n" }, { "a.sh": "echo 2\n", "b.sh": "echo 2\n" });
+  const reviewer = [claim("a.sh", 1, "echo 2"), claim("b.sh", 1, "echo 2")];
+  const checkOf = (name) => ({ script: `[ "$(bash ${name}.sh)" = 1 ]` });
+
+  test("only a refused proof is sent again, and one that passes on the base is no old defect", async () => {
+    const verifier = inTurn(
+      submit({
+        verdicts: [verdict(1, "preexisting", checkOf("a")), verdict(2, "confirmed", { script: "exit 1" })],
+      }),
+      submit({ verdicts: [verdict(2, "confirmed", checkOf("b"))] }),
+    );
+    const result = await reviewed(broken(), { reviewer, verifier }, { commands: true });
+
+    expect(result.requestsOf("verifier")[1].messages.at(-1).text).toMatch(
+      /^Claim 1: Proved\..*Claim 2: No proof\..*only these claims: 2\.$/s,
+    );
+    expect(result.findings.map(({ proof }) => proof.script)).toEqual([
+      checkOf("a").script,
+      checkOf("b").script,
+    ]);
+  });
+
+  test("one script for two claims of a role proves neither, and loses neither", async () => {
+    const verifier = submit({ verdicts: [1, 2].map((n) => verdict(n, "confirmed", checkOf("a"))) });
+    const result = await reviewed(broken(), { reviewer, verifier }, { commands: true });
+
+    expect(result.findings.map(({ proof }) => proof)).toEqual([undefined, undefined]);
+    expect(result.requestsOf("verifier")).toHaveLength(3);
+  });
+});
