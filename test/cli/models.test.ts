@@ -63,7 +63,7 @@ test("a review asks each role's model, and gives the cost by role", async () => 
   save("config.json", { agent_models: { explorer: "saved", "*": "saved" }, price: { input: 2, output: 10 } });
   const script = ({ model }) =>
     model === "small" ? "Nothing." : { ...call("submit_result", { findings: [] }), usage: MILLION_IN };
-  const flags = ["--agent-model=explorer=small", "--agent-model=*er=scripted"];
+  const flags = ["--explore", "--agent-model=explorer=small", "--agent-model=*er=scripted"];
   const { stdout, requests } = await scripted(script, ["review", "--format=markdown", ...flags], {
     cwd: branch({}, { "a.js": "1\n".repeat(200) }),
   });

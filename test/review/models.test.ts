@@ -32,7 +32,7 @@ test("a role gets the model of its name, else of the first glob that fits, else 
 test("a review cuts its parts for the smallest context among its roles' models", async () => {
   const small = cast({}, 8000);
   const cwd = branch({}, { "a.js": lines(600), "b.js": lines(600) });
-  const result = await reviewed(cwd, {}, { agentModels: { explorer: small.model } });
+  const result = await reviewed(cwd, {}, { explore: true, agentModels: { explorer: small.model } });
   expect([result.status, result.tasksOf("explorer")]).toEqual(["completed", []]);
   expect(small.tasksOf("explorer").length).toBeGreaterThan(1);
 });
@@ -44,7 +44,7 @@ test("reviewers have the diff before their roles, and verifiers their role befor
   });
   const before = (mark) => (text) => text.slice(0, text.indexOf(mark));
   const reviewers = [...tasksOf("reviewer"), ...tasksOf("sql-reviewer")].map(before("Subagent role"));
-  const verifiers = tasksOf("verifier").map(before("The diff."));
+  const verifiers = tasksOf("verifier").map(before("The diff.")).slice(0, 2);
   expect(reviewers).toEqual([expect.stringContaining("+ line 20;"), reviewers[0]]);
   expect(verifiers).toEqual([expect.stringContaining('Subagent role "verifier"'), verifiers[0]]);
 });

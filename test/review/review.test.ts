@@ -12,6 +12,7 @@ import {
   branch,
   cast,
   claim,
+  claimsIn,
   confirm,
   lines,
   reasonsOf,
@@ -93,7 +94,7 @@ describe("the steps", () => {
     reviewer.push(claim("a.js", 11, "line 11;", { severity: "critical" }));
     const strict = await reviewed(cwd, { reviewer }, { minSeverity: "major" });
     expect(strict.findings.map(({ line }) => line)).toEqual([11, 10]);
-    expect(strict.tasksOf("verifier")).toHaveLength(2);
+    expect(strict.tasksOf("verifier").join()).not.toContain("Wrong at line 9;");
   });
 
   test("one part is verified while another is still explored", async () => {
@@ -110,7 +111,7 @@ describe("the steps", () => {
         return confirm;
       },
     };
-    const result = await reviewed(twoParts(), roles, small);
+    const result = await reviewed(twoParts(), roles, { ...small, explore: true });
     expect([result.status, result.findings.length]).toEqual(["completed", 1]);
 
     const [first, second] = result.requestsOf("reviewer");
@@ -124,7 +125,9 @@ describe("the steps", () => {
 
   test("six tasks run at once, and no more", async () => {
     const [waiting, counts] = [[], []];
-    const verifier = async () => {
+    const verifier = async ({ subagent }) => {
+      // This leaves each claim to a task of its own.
+      if (claimsIn(subagent.task).length > 0) return confirm;
       const turn = new Promise((resolve) => counts.push(waiting.push(resolve)));
       // A seventh would arrive before the first is let go.
       if (waiting.length === 6) setTimeout(() => waiting.splice(0).map((release) => release()), 50);
