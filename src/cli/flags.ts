@@ -164,6 +164,15 @@ export function count(value: string): number {
   return countFromZero(value);
 }
 
+/** Parses a regular expression, in which letter case does not count. */
+export function pattern(value: string): RegExp {
+  try {
+    return new RegExp(value, "im");
+  } catch {
+    throw new InvalidArgumentError("Give a regular expression, such as 'fix|bug'.");
+  }
+}
+
 function countFromZero(value: string): number {
   if (!/^\d{1,15}$/.test(value)) throw new InvalidArgumentError("Give a whole number, such as 20.");
   return Number(value);

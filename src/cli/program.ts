@@ -7,6 +7,7 @@ import {
   copyFlagsToSubcommand,
   count,
   MinoCommand,
+  pattern,
   seconds,
 } from "./flags.js";
 
@@ -197,10 +198,11 @@ evals
   .command("mine")
   .accessAndSetupFlags()
   .summary("make review cases from this repository's fixes")
-  .description("Make review cases from the commits whose tests fail without their code. It asks no model.")
+  .description("Make review cases from the fixes whose tests fail without their code. It asks no model.")
   .option("--test <command>", 'runs the test files in "$@" (default: test in .agents/bench.yml)')
   .requiredOption("--out <dir>", "write the cases here")
   .option("--count <n>", "the most fixes to find (default: 10)", count)
+  .option("--grep <regex>", "which commit messages mark a fix (default: usual English words)", pattern)
   .option("--test-files <glob>", "which files are tests (repeatable; default: usual names)", collectNames)
   .option("--timeout <seconds>", "the longest that a command may take (default: 120)", count)
   .projectFlags()

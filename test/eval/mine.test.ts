@@ -44,8 +44,12 @@ test.runIf(sandboxed)(
   "fixes become cases that point at the blamed commit, or at themselves reversed",
   async () => {
     const { cwd, clean, buggy, double, half, one } = history();
-    commit(cwd, { "greet.sh": "echo Hello\n# Greets.\n", "test/always.test.sh": "true\n" });
-    commit(cwd, { "greet.sh": "echo Hello\n# Says hello.\n", "test/never.test.sh": "echo Broken; false\n" });
+    commit(cwd, { "greet.sh": "echo Hello\n# Greets.\n", "test/always.test.sh": "true\n" }, "Fix it");
+    commit(
+      cwd,
+      { "greet.sh": "echo Hello\n# Says hello.\n", "test/never.test.sh": "echo Broken; false\n" },
+      "Fix it",
+    );
     const objects = git(cwd, "count-objects");
 
     const { code, stdout, stderr } = await mine(cwd);
@@ -78,6 +82,123 @@ test.runIf(sandboxed)(
   },
 );
 
+/** Each commit changes the answer of `one`, with a test that fails without that. */
+function answers(...messages) {
+  const cwd = repository(lib(ONE));
+  for (const [index, message] of messages.entries())
+    commit(cwd, { ...lib(`one() { echo ${index + 1}; }`), "one.test.sh": check("one", index + 1) }, message);
+  return cwd;
+}
+
+const fixesIn = (cwd) =>
+  Object.values(casesIn(cwd))
+    .flatMap(({ defects }) => defects.map((each) => each.description))
+    .sort();
+
+test.runIf(sandboxed)(
+  "a commit is a fix only if its message says so, though a feature's tests fail too",
+  async () => {
+    const fixes = [
+      "Count bytes\n\nThe length was incorrect.",
+      "[sums] Prevent a wrong sum",
+      "fix(sums): count one",
+    ];
+    const others = [
+      "Allow a limit of nil\n\nThe old way was broken.",
+      "Make the limit configurable\n\nFixes #12",
+      "feat(sums): fix the order of columns",
+      "sums: add a prefix",
+      "New limits (#13)\n\n* Add limits\n\n* fix lint",
+      "Use a fixed time in fixtures",
+    ];
+    const cwd = answers(...fixes, ...others);
+
+    await mine(cwd);
+
+    expect(fixesIn(cwd)).toEqual(fixes.map((message) => message.split("\n")[0]));
+  },
+);
+
+test.runIf(sandboxed)("--grep says which messages mark a fix", async () => {
+  const cwd = answers("Fehler behoben", "Fix one");
+
+  const [refused] = [await mine(cwd, "--grep", "("), await mine(cwd, "--grep", "fehler")];
+
+  expect([refused.code, refused.stderr]).toEqual([2, expect.stringContaining("regular expression")]);
+  expect(fixesIn(cwd)).toEqual(["Fehler behoben"]);
+});
+
+test.runIf(sandboxed)(
+  "a merged branch is one fix, whether its code and tests share a commit or not",
+  async () => {
+    const cwd = repository(lib(ONE, DOUBLE));
+    const merge = (message, ...commits) => {
+      git(cwd, "checkout", "-B", "topic");
+      for (const files of commits) commit(cwd, files, "Fix it");
+      git(cwd, "checkout", "main");
+      git(cwd, "merge", "--no-ff", "--message", message, "topic");
+    };
+    merge("Merge pull request #1 from a/fix-double", lib(ONE, FIXED_DOUBLE), {
+      "a.test.sh": check("double 3", 6),
+    });
+    merge("Merge branch 'topic' into 'main'\n\nFix one", {
+      ...lib("one() { echo 1; }", FIXED_DOUBLE),
+      "b.test.sh": check("one", 1),
+    });
+
+    const { stdout } = await mine(cwd);
+    const server = await modelServer([]);
+    const live = await evaluate(cwd, ["--live", "--runs", "1", "--max-tokens", "1"], modelEnv(server));
+
+    expect(fixesIn(cwd)).toEqual(["(#1 from a/fix-double)", "Fix one ('topic')"]);
+    expect(stdout).toContain("0 blamed, 2 reversed, 0 clean");
+    expect(live.report.reversedFixes.verified.reviews).toBe(2);
+  },
+);
+
+test.runIf(sandboxed)(
+  "a runner is given no settings, data or helpers, and settings are not code",
+  async () => {
+    const cwd = repository(lib(ONE));
+    const others = (text) => ({
+      ".github/workflows/test.yaml": text,
+      "tsconfig.test.json": text,
+      "test/testUtils.sh": text,
+      "test/cases/one.txt": text,
+    });
+    commit(
+      cwd,
+      { ...lib("one() { echo 1; }"), ...others("1"), "test/spec_one.sh": check("one", 1) },
+      "Fix one",
+    );
+    commit(cwd, { ...lib("one() { echo 2; }"), ...others("2") }, "Fix two");
+    commit(cwd, { ...lib("one() { echo 3; }"), ".github/workflows/test.yaml": "3" }, "Fix three");
+    commit(cwd, { "vitest.config.js": "4", "test/spec_one.sh": check("one", 3) }, "Fix four");
+    // With no file, it runs the whole suite.
+    const test =
+      'case "$*" in "") source lib.sh; test $(one) = $(cat test/cases/*);; test/spec_one.sh) bash "$1";; *) false;; esac';
+
+    const { stderr } = await mine(cwd, "--test", test);
+
+    expect(fixesIn(cwd)).toEqual(["Fix one", "Fix two"]);
+    expect(stderr).not.toContain("its tests");
+    expect(JSON.stringify(casesIn(cwd))).not.toMatch(/workflows|tsconfig/);
+  },
+);
+
+test.runIf(sandboxed)(
+  "ten failures in a row end the search only while the command has never passed",
+  async () => {
+    const cwd = answers(...Array.from({ length: 12 }, (_, index) => `Fix ${index + 1}`));
+    const passingFor = (numbers) => mine(cwd, "--test", `grep -E '= (${numbers})$' "$1" && bash "$1"`);
+
+    const [never, once] = [await passingFor("1"), await passingFor("1|12")];
+
+    expect(never.stderr).toContain("Stopped, since the tests of 10 commits in a row did not pass.");
+    expect([once.code, fixesIn(cwd)]).toEqual([0, ["Fix 1", "Fix 12"]]);
+  },
+);
+
 test.runIf(sandboxed)("--count ends the search, and a case that exists is left as it is", async () => {
   const { cwd, one } = history();
   const name = `reversed-${one.slice(0, 10)}.yaml`;
@@ -93,10 +214,14 @@ test.runIf(sandboxed)(
   "the working tree's bench.yml builds and tests the commits that came before it",
   async () => {
     const cwd = repository(lib(ONE));
-    commit(cwd, {
-      ...lib("one() { echo 1; }"),
-      "one.test.sh": check("one", 1).replace("lib.sh", "built.sh"),
-    });
+    commit(
+      cwd,
+      {
+        ...lib("one() { echo 1; }"),
+        "one.test.sh": check("one", 1).replace("lib.sh", "built.sh"),
+      },
+      "Fix one",
+    );
     writeFiles(cwd, { ".agents/bench.yml": stringify({ build: "cp lib.sh built.sh", test: TEST }) });
 
     const { stdout } = await mino(["eval", "mine", "--out", "evals"], { cwd });
@@ -107,7 +232,7 @@ test.runIf(sandboxed)(
 
 test.runIf(sandboxed)("a set-up that fails without the code is not taken for a failing test", async () => {
   const cwd = repository(lib(ONE));
-  commit(cwd, { ...lib("one() { echo 1; }"), "checks/one.sh": check("one", 1) });
+  commit(cwd, { ...lib("one() { echo 1; }"), "checks/one.sh": check("one", 1) }, "Fix one");
 
   const { code, stderr } = await mine(cwd, "--test-files", "checks", "--setup", "grep 1 lib.sh");
 

@@ -170,6 +170,11 @@ describe.runIf(hasSandbox)("the change's own tests", () => {
     );
   });
 
+  test("do not include a workflow that is named like one", async () => {
+    const files = { ".github/workflows/test.yaml": "on: push\n", "tests/sums.sh": expecting(2) };
+    expect(await evidence({}, files)).toMatch(/\(tests\/sums.sh\) fail on the base's code and pass/);
+  });
+
   test("that were deleted are run on the head", async () => {
     expect(await evidence({ "a_test.sh": expecting(1) }, { "a_test.sh": null })).toMatch(
       /^> The base's versions .*\(a_test.sh\) pass on the base and fail on the head/,

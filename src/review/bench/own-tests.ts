@@ -1,6 +1,6 @@
 // Runs the change's own tests against the other revision's code. That takes no model, and is evidence for reviewers.
 import { awaitAll } from "../../util/await-all.js";
-import { TEST_NAME } from "../../util/test-name.js";
+import { isNamedLikeTest, runnableTests } from "../../util/test-name.js";
 import { outputTail, paragraphs } from "../../util/text.js";
 import { isSource } from "../diff/file-kinds.js";
 import type { OpenChange } from "../open.js";
@@ -13,9 +13,6 @@ import type { Revision } from "./revisions.js";
 const MAX_FILES = 50;
 /** The reviewers wait for these runs. */
 const MAX_SECONDS = 120;
-
-const HELPER =
-  /(^|\/)((conftest|__init__|(test_|spec_|rails_)?helpers?|utils?|setup)\.\w+$|(fixtures?|support)\/)/i;
 
 const NEW_TESTS = {
   passed:
@@ -71,11 +68,9 @@ export async function runOwnTests(review: OpenChange): Promise<string> {
 
 type Words = Record<keyof typeof NEW_TESTS, string | undefined>;
 
-/** Some projects, as Rust's do, put tests of any name in a folder. */
 function runnable(paths: string[]): string[] {
-  const candidates = paths.filter((path) => !HELPER.test(path));
-  const named = candidates.filter((path) => TEST_NAME.test(path));
-  return (named.length > 0 ? named : candidates.filter(isSource)).slice(0, MAX_FILES);
+  const files = runnableTests(paths).filter((path) => isNamedLikeTest(path) || isSource(path));
+  return files.slice(0, MAX_FILES);
 }
 
 /** Undefined if the tests could not start or did not finish, which shows nothing. */

@@ -13,17 +13,19 @@ import { projectOf } from "../../settings/options.js";
 import { benchOptions } from "../../settings/sandbox-access.js";
 import { inScratch, makeOutFolder } from "../scratch.js";
 import { type Commit, listCommits, sortChange } from "./commits.js";
+import { describesFix } from "./fix-message.js";
 import { Miner, type TestOutcome } from "./miner.js";
 import { borrow, findRepository } from "./repository.js";
 import { saveCases } from "./save.js";
 
-/** After this many commits in a row whose own tests do not pass, older ones are unlikely to do better. */
-const MAX_FAILURES = 10;
+/** The search ends after this many commits in a row whose own tests do not pass. Until one has, the command is in doubt. */
+const MAX_FAILURES = { atFirst: 10, later: 30 };
 const OUTPUT_BYTES = 1500;
 
 interface MineFlags extends Flags {
   test?: string;
   testFiles?: string[];
+  grep?: RegExp;
   count?: number;
   timeout?: number;
   out: string;
@@ -53,7 +55,9 @@ export async function mine(flags: MineFlags): Promise<void> {
     };
     const read = async (id: string) =>
       sortChange(await diffCommits(`${id}^`, id, { cwd: scratch.cwd, signal }), flags.testFiles);
-    const miner = new Miner({ git: run, head, read, runTests });
+    const saysFix = (commit: Commit) =>
+      flags.grep?.test(`${commit.subject}\n${commit.body}`) ?? describesFix(commit);
+    const miner = new Miner({ git: run, head, saysFix, read, runTests });
     try {
       await search(miner, await listCommits(run, head), count, () => lastOutput);
     } finally {
@@ -69,21 +73,21 @@ export async function mine(flags: MineFlags): Promise<void> {
 
 /** Finds up to `count` fixes, and then as many clean changes. */
 async function search(miner: Miner, commits: Commit[], count: number, lastOutput: () => string) {
-  let [seen, tried, fixes, failures] = [0, 0, 0, 0];
+  let [seen, tried, fixes, failures, patience] = [0, 0, 0, 0, MAX_FAILURES.atFirst];
   for (const commit of commits) {
-    if (fixes === count || failures === MAX_FAILURES) break;
+    if (fixes === count || failures === patience) break;
     seen++;
     const result = await withTimer(label(commit), () => miner.tryFix(commit));
     if (!result) continue;
     tried++;
     note(`${label(commit)}: ${"name" in result ? result.name : result.reason}`);
-    if ("name" in result) [fixes, failures] = [fixes + 1, 0];
-    else if (result.passes) failures = 0;
+    if ("name" in result) fixes++;
+    if ("name" in result || result.passes) [failures, patience] = [0, MAX_FAILURES.later];
     // The first failure of a row most often shows a fault in the command or the set-up.
     else if (result.passes === false && ++failures === 1 && lastOutput()) note(safe(lastOutput()));
   }
-  if (failures === MAX_FAILURES)
-    note(`Stopped, since the tests of ${MAX_FAILURES} commits in a row did not pass.`, "yellow");
+  if (failures === patience)
+    note(`Stopped, since the tests of ${patience} commits in a row did not pass.`, "yellow");
   if (fixes === 0) throw new Error(`No fix was found in ${plural(seen, "commit")}. ${advice(tried)}`);
 
   // The newest commits have had the least time to be mended, so they come last.
@@ -98,7 +102,7 @@ async function search(miner: Miner, commits: Commit[], count: number, lastOutput
 function advice(tried: number): string {
   return tried > 0
     ? "Try the command with mino sandbox --head COMMIT. It may need --setup, --timeout or a build step."
-    : "None changes both code and tests. Name the tests with --test-files, or fetch more history.";
+    : "None says that it is a fix and changes both code and tests. Try --grep or --test-files, or fetch more history.";
 }
 
 const label = ({ id, subject }: Commit) => `${id.slice(0, 10)} ${oneLine(subject, 50)}`;
