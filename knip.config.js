@@ -8,7 +8,13 @@ const inGroups = readdirSync("dev").flatMap((group) =>
 export default {
   workspaces: {
     ".": {
-      entry: ["bench/**/*.js", "examples/**/*.{js,jsx}", "scripts/*.js", "test/**/*.js"],
+      entry: [
+        "bench/**/*.js",
+        "evals/benchmarks/*-bench.js",
+        "examples/**/*.{js,jsx}",
+        "scripts/*.js",
+        "test/**/*.js",
+      ],
       ignore: ["test/package/released/**", "test/runtimes/app/**"],
       // One pattern, since knip complains of each listed name that no file imports.
       ignoreDependencies: [new RegExp(`^(${inGroups.join("|")})$`)],
