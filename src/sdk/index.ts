@@ -38,6 +38,7 @@ export {
   readSession,
   spawn,
 } from "./session/functions.js";
+export { BUILT_IN_TOOLS } from "./session/tool-names.js";
 export type {
   BeforeEnd,
   CallOf,
