@@ -7,6 +7,8 @@ import { judge } from "./score.js";
 import { observe, type Scratch } from "./scratch.js";
 import type { StagedChange } from "./stage.js";
 
+const LAST_COMMIT = { base: "HEAD~1", head: "HEAD" };
+
 /**
  * The run passes when the full review is complete, and finds the defects and nothing else.
  * The baseline has a clock of its own, so that a slow one costs the review nothing.
@@ -19,14 +21,7 @@ export async function runReview(
 ): Promise<RunOutcome> {
   const single = await baseline(change, scratch, service);
   const { events, ...run } = await observe(scratch, async (place, signal) => {
-    const result = await review({
-      ...service,
-      ...change.options,
-      ...place,
-      signal,
-      base: "HEAD~1",
-      head: "HEAD",
-    });
+    const result = await review({ ...service, ...change.options, ...place, signal, ...LAST_COMMIT });
     if (result.reviewed.length === 0 && result.status !== "partial")
       throw new Error("Every changed file was skipped.");
     return result;

@@ -25,6 +25,9 @@ import { writeTree } from "./scratch.js";
 /** Build tools keep compiled sources in these folders. */
 const BUILD_CACHE = /\/node_modules\/\.[^/]*(cache|vite|tmp)[^/]*$/;
 
+/** Matches one path from the top, both as a glob and in git's ignore files. */
+const literalPattern = (path: string) => `/${path.replace(/[\\*?[\]{}()! ]/g, "\\$&")}`;
+
 /** A scratch project whose last commit is the change to review. */
 export interface StagedChange {
   git: Git;
@@ -67,15 +70,8 @@ export async function stageCommit(test: CommitCase, cwd: string, flags: Flags): 
   // The baseline and the review get the same files: those that can be read as they are, and so no protected one.
   const files = await diffCommits("HEAD~1", "HEAD", { cwd });
   const others = pathsOf(files.filter((file) => !file.isPlainText));
-  const exclude = others.map((path) => `/${path.replace(/[\\*?[\]{}()! ]/g, "\\$&")}`);
-  const options: ReviewOptions = {
-    setup,
-    install,
-    setupSeconds,
-    bench,
-    exclude,
-    sandbox: { ...sandbox, readable },
-  };
+  const exclude = others.map(literalPattern);
+  const options = { setup, install, setupSeconds, bench, exclude, sandbox: { ...sandbox, readable } };
   return { git, options, notes, paths: pathsOf(files.filter((file) => file.isPlainText)) };
 }
 
@@ -93,8 +89,7 @@ async function bringPackages({ top, objects }: UserRepository, cwd: string, name
   const installed = await installedFiles(top, allowed);
   for (const path of installed) await linkTree(join(top, path), join(cwd, path));
   await mkdir(join(cwd, ".git/info"), { recursive: true });
-  const ignored = installed.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&")}\n`);
-  await writeFile(join(cwd, ".git/info/exclude"), ignored.join(""));
+  await writeFile(join(cwd, ".git/info/exclude"), installed.map(literalPattern).join("\n"));
   // The scripts of a virtual environment name its interpreter by the original path.
   const environments = installed.map(real).filter((path) => existsSync(join(path, "pyvenv.cfg")));
   const moved = allowed.map((path) =>

@@ -35,8 +35,5 @@ function toRanges(lines: readonly Line[]) {
     if (open?.path === path && number >= open.last && number <= open.last + 1) open.last = number;
     else ranges.push({ path, first: number, last: number });
   }
-  return ranges.map(({ path, first, last }) => ({
-    path,
-    lines: first === last ? first : `${first}-${last}`,
-  }));
+  return ranges.map(({ path, first, last }) => ({ path, lines: first < last ? `${first}-${last}` : first }));
 }
