@@ -28,12 +28,16 @@ const folder = z
   .min(1)
   .transform((path) => posix.normalize(path).replace(/(?<=.)\/(\*\*)?$/, ""))
   .refine((path) => !/^(\/|\.\.(\/|$))/.test(path), 'Expected a folder within the project, such as "src"');
+const host = z
+  .string()
+  .trim()
+  .regex(/^[\w.*:[\]-]+$/, 'Expected a host alone, such as "packages.example.com"');
 const schema = z.record(
   z.string(),
   knownKeys({
     commands: z.array(pattern).default([]),
     folders: z.array(folder).default([]),
-    hosts: z.array(z.string().trim().min(1)).default([]),
+    hosts: z.array(host).default([]),
   }),
 );
 

@@ -27,6 +27,8 @@ export function withOwnRegistries(plan: Plan, hosts: readonly string[], canMount
     .filter(([, , url]) => isPlainUrl(url))
     .map(([, name, url]) => `${name}=${url}\n`);
   const index = PIP_INDEX_URL ?? /^\s*index[-_]url\s*[=:]\s*(\S+)/m.exec(PIP_FILES.map(read).join("\n"))?.[1];
+  // pip would ask again for eight seconds after the proxy has refused it.
+  const forPip: Plan["env"] = index && isPlainUrl(index) ? { PIP_INDEX_URL: index } : { PIP_RETRIES: "0" };
   // A variable would override the project's own .npmrc, as this file does not.
   const copy = {
     kind: "copy",
@@ -37,6 +39,6 @@ export function withOwnRegistries(plan: Plan, hosts: readonly string[], canMount
     ...plan,
     mounts:
       canMount && lines.length > 0 && lacks("registry.npmjs.org") ? [...plan.mounts, copy] : plan.mounts,
-    env: index && isPlainUrl(index) && lacks("pypi.org") ? { ...plan.env, PIP_INDEX_URL: index } : plan.env,
+    env: lacks("pypi.org") ? { ...plan.env, ...forPip } : plan.env,
   };
 }
