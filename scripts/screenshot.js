@@ -49,7 +49,7 @@ async function record(folder) {
     terminal.enter("y");
     await terminal.waitFor(/tokens in.*You>$/s);
     terminal.type("/re");
-    await terminal.waitFor("→ /review");
+    await terminal.waitFor("→ /rewind");
     return terminal.capture("-e").split("\n");
   } finally {
     terminal.close();

@@ -34,6 +34,14 @@ const MAX_RUNNING = 8;
 const MAX_ENDED = 4;
 const OUTPUT_CHARACTERS = 5000;
 
+const bySandbox = new WeakMap<Sandbox, Jobs>();
+
+export function jobsOf(sandbox: Sandbox): Jobs {
+  const jobs = bySandbox.get(sandbox) ?? new Jobs(sandbox);
+  bySandbox.set(sandbox, jobs);
+  return jobs;
+}
+
 export class Jobs implements ShellJobs {
   #jobs: Job[] = [];
   #lastId = 0;

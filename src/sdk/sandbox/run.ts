@@ -3,6 +3,7 @@ import { explainShortage, PROGRAMS_AT_ONCE } from "../../util/programs.js";
 import { Semaphore } from "../../util/semaphore.js";
 import { isSharedService } from "../workspace/hosts.js";
 import { type Command, type CommandResult, runToEnd } from "./foreground.js";
+import { jobsOf } from "./jobs.js";
 import { MACHINE_MEMORY_MB } from "./limits.js";
 import type { Sandbox } from "./sandbox.js";
 
@@ -30,7 +31,7 @@ export async function runCommand(sandbox: Sandbox, command: Command): Promise<Co
     using _turn = resetsSharedService ? await onSharedServices.enter(signal) : undefined;
     using _benchPlace = workspace.isCheckout ? await onBenches.enter(signal) : undefined;
     using _place = await anywhere.enter(signal);
-    await sandbox.jobs.stopOutdated(signal);
+    await jobsOf(sandbox).stopOutdated(signal);
     const services = confined && (await startServices(sandbox, signal));
     if (!services) return await runToEnd(sandbox, command);
     const result = await runToEnd(sandbox, command, () => services.takeNews());

@@ -8,7 +8,6 @@ import { serviceVariables } from "../workspace/service-variables.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { Network } from "./backend.js";
 import { confiningBackend } from "./choose.js";
-import { Jobs } from "./jobs.js";
 import type { HostProxy } from "./proxy/server.js";
 
 /**
@@ -24,7 +23,6 @@ export class Sandbox implements AsyncDisposable {
   latestPlan?: Plan;
   /** Until `openNetwork` is called, each program has a network of its own. */
   network?: Network & { proxy?: HostProxy };
-  readonly jobs = new Jobs(this);
   /** The scripts that have failed for want of any network. */
   readonly failedOffline = new Set<string>();
   #temp?: Scratch;

@@ -15,6 +15,7 @@ import type { Model } from "../core/model.js";
 import type { BatchResult, RunResult } from "../core/results.js";
 import type { TurnState } from "../log/turn-state.js";
 import type { Mode } from "../permissions/decide.js";
+import { jobsOf } from "../sandbox/jobs.js";
 import { Background } from "../subagents/background.js";
 import { type BatchOptions, runBatch } from "../subagents/batch.js";
 import { checkFollowUps } from "../subagents/follow-ups.js";
@@ -116,7 +117,7 @@ export class OpenSession implements Session {
   }
 
   get jobs() {
-    return this.#runtime.defaults.sandbox.jobs;
+    return jobsOf(this.#runtime.defaults.sandbox);
   }
 
   get pending() {

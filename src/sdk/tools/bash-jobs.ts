@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ellipsize, firstLine } from "../../util/text.js";
 import { ToolFailure } from "../core/errors.js";
-import type { Jobs } from "../sandbox/jobs.js";
+import { type Jobs, jobsOf } from "../sandbox/jobs.js";
 import { startServices } from "../sandbox/run.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { type ApproveHost, offerHosts } from "../sandbox/wanted-hosts.js";
@@ -21,7 +21,7 @@ interface Call {
 
 /** In a new shell these commands would find no job. They reach only what this agent began, so nobody is asked. */
 export function jobAction(sandbox: Sandbox, call: Call): Action | undefined {
-  const { jobs } = sandbox;
+  const jobs = jobsOf(sandbox);
   const [isAboutJobs, id] = /^\s*(?:jobs(?: -l)?|kill(?: -\w+)? %(\d+))\s*$/.exec(call.command) ?? [];
   if (!isAboutJobs) return undefined;
   return {
@@ -41,7 +41,7 @@ export async function startJob(
   sandbox: Sandbox,
   call: Call & { confined: boolean; seconds: number },
 ): Promise<string> {
-  const { jobs } = sandbox;
+  const jobs = jobsOf(sandbox);
   const { command, signal, confined, seconds } = call;
   const news = confined ? ((await startServices(sandbox, signal))?.takeNews() ?? []) : [];
   await jobs.stopOutdated(signal);
@@ -68,9 +68,9 @@ async function report(
   ids: number[],
   { command, signal, approveHost }: Call,
 ): Promise<string> {
-  const { jobs, network } = sandbox;
+  const jobs = jobsOf(sandbox);
   const described = describeJobs(jobs, [...ids, ...jobs.takeEnded()]);
-  const hosts = network?.proxy?.takeUnreached() ?? [];
+  const hosts = sandbox.network?.proxy?.takeUnreached() ?? [];
   const answers = await offerHosts(sandbox, hosts, { command, signal, approveHost });
   return [described, ...hosts.map(({ note }) => note.trimEnd()), ...answers].join("\n");
 }

@@ -4,6 +4,7 @@ import { blocked, ToolFailure } from "../core/errors.js";
 import { MAX_RESULT_BYTES } from "../core/limits.js";
 import { sandboxAvailability } from "../sandbox/check.js";
 import { closedNews } from "../sandbox/closed-note.js";
+import { jobsOf } from "../sandbox/jobs.js";
 import { type CommandResult, runCommand } from "../sandbox/run.js";
 import { type ApproveHost, offerHosts } from "../sandbox/wanted-hosts.js";
 import { variableNames } from "../workspace/environment.js";
@@ -77,7 +78,8 @@ export function bashTool(options: {
     input,
     async inspect(input, context) {
       const { workspace, signal, sessionId } = context;
-      const { jobs, settings } = context.sandbox;
+      const { settings } = context.sandbox;
+      const jobs = jobsOf(context.sandbox);
       const call = { command: input.command, signal, approveHost };
       const aboutJobs = jobAction(context.sandbox, call);
       if (aboutJobs) return aboutJobs;
