@@ -18,7 +18,7 @@ const OTHERS = {
   gitea: { testTimeout: 300_000, hookTimeout: 300_000 },
   live: { env: { LIVE: "1" }, testTimeout: 1_800_000, fileParallelism: false },
   postgres: {},
-  programs: { folders: ["cli", "eval", "examples"] },
+  programs: { folders: ["cli", "eval", "examples", "git"] },
   runtimes: { testTimeout: 300_000 },
   temporal: { testTimeout: 600_000, fileParallelism: false },
   toolchains: { testTimeout: 600_000 },

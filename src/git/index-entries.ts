@@ -24,7 +24,7 @@ export function* entriesOf(bytes: Buffer, hashBytes: number) {
     const end = bytes.indexOf(0, nameAt);
     if (end < 0 || name.length > MAX_NAME_BYTES) return;
     name = Buffer.concat([name.subarray(0, name.length - dropped), bytes.subarray(nameAt, end)]);
-    yield { path: name.toString(), start, flagsAt };
+    yield { path: name.toString(), name, start, flagsAt };
     // Up to version 3, an entry is padded with NULs to a multiple of eight bytes.
     start = sharesPrefixes ? end + 1 : start + ((end - start + 8) & ~7);
   }

@@ -20,6 +20,9 @@ const MISLEADING = [
 /** What may stand between words: spaces, operators, continued lines and comments. */
 const SEPARATORS = /[\s;&|]|\\\n|#.*/g;
 
+/** Models write a commit's message as `"$(cat <<'EOF' … EOF)"`, which is only a way to quote. */
+const QUOTING_CAT = /^"\$\(cat << ?'(\w+)'\n(.*)\n\1\n[ \t]*\)"$/s;
+
 /** The words of each command. Undefined for a script with more than lists, pipes, quotes and globs. */
 export function simpleCommands(script: string): Argument[][] | undefined {
   if (MISLEADING.some((pattern) => pattern.test(script))) return undefined;
@@ -49,8 +52,17 @@ function isPlainCommand(node: Node): node is Command {
 }
 
 function isPlainPart(part: WordPart): boolean {
+  if (part.type === "DoubleQuoted" && quotedByCat(part.text) !== undefined) return true;
   if (part.type === "DoubleQuoted" || part.type === "Glob") return (part.parts ?? []).every(isPlainPart);
   return part.type === "Literal" || part.type === "SingleQuoted";
+}
+
+function quotedByCat(text: string): string | undefined {
+  const [, end = "", body] = QUOTING_CAT.exec(text) ?? [];
+  // Bash also ends the text at `EOF)`, and the old bash of macOS at any bracket.
+  const mayEndEarly =
+    `\n${body}`.includes(`\n${end}`) || (process.platform === "darwin" && body?.includes(")"));
+  return mayEndEarly || body?.includes("\\\n") ? undefined : body;
 }
 
 /** Joining the two output streams, or dropping one, touches no file. */
@@ -71,5 +83,10 @@ function skipsText(script: string, commands: Command[]): boolean {
 const piecesOf = ({ prefix, name, suffix }: Command) => [...prefix, ...(name ? [name] : []), ...suffix];
 
 function toArgument({ value, parts = [] }: Word): Argument {
-  return { text: value, isGlob: parts.some(({ type }) => type === "Glob") };
+  const texts = parts.map((part) => (part.type === "DoubleQuoted" ? quotedByCat(part.text) : undefined));
+  const text = parts.reduce(
+    (all, part, index) => all.replace(part.text.slice(1, -1), (same) => texts[index] ?? same),
+    value,
+  );
+  return { text, isGlob: parts.some(({ type }) => type === "Glob") };
 }

@@ -28,6 +28,7 @@ test.each([
   "npm test >/dev/null 2> /dev/null",
   "make -C 'my lib' all",
   "echo 'a; *'",
+  `git diff "$(cat <<'EOF'\nIt's "text"; $(touch a)\nEOF\n)" && npm test`,
 ])("%j is approved", async (command) => {
   expect(await answerTo(command)).toBe(true);
 });
@@ -36,6 +37,16 @@ test.each([
   [
     "another command",
     ["npm", "npm tests", "npm test -- -u", "'npm test'", "./npm test", "git difftool", "echo 'a; b'"],
+  ],
+  [
+    "a here-document that is more than text",
+    [
+      `git diff "$(cat <<EOF\n$(touch a)\nEOF\n)"`,
+      `git diff "$(cat <<'EOF'\na\nEOF\ntouch a\nEOF\n)"`,
+      `git diff "$(cat <<'EOF'\nEOF)"; touch a; "\nEOF\n)"`,
+      `git diff "$(cat <<'EOF'\n--output=a\nEOF\n)"`,
+      `git diff -"$(cat <<'EOF'\n-output=a\nEOF\n)"`,
+    ],
   ],
   ["more than a star covers", ["npm run test:a b", "make -C a b all", "make -C * all", "np? test"]],
   [

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { project } from "../support/project.js";
+import { git, project, repository } from "../support/project.js";
 import { call, deferred } from "../support/session.js";
 import {
   chat,
@@ -105,6 +105,33 @@ describe.runIf(hasTmux)("in a terminal", () => {
     expect(screen.slice(screen.indexOf("touch c"))).not.toContain("always allow");
     expect(readdirSync(terminal.cwd).sort()).toEqual(["a", "b"]);
   });
+
+  test.runIf(hasSandbox)(
+    "a for another command does not cover git that writes, and p remembers that",
+    async () => {
+      const cwd = repository();
+      for (const key of ["user.name", "user.email"]) git(cwd, "config", key, "a");
+      const commit = (name) =>
+        `git add -A && git commit -m "$(cat <<'EOF'\n${name}\n\nIt's "done"; ok\nEOF\n)"`;
+      const commands = ["touch a", commit("A"), "touch b", commit("B"), "git reset --hard HEAD~"];
+      const terminal = await chat([...commands.map((command) => call("bash", { command })), "Done."], {
+        cwd,
+      });
+
+      terminal.enter("Go.");
+      for (const [question, answer] of [
+        ["always allow bash", "a"],
+        ["p: always allow `git add *`, `git commit *` in", "p"],
+        ["p: always allow `git reset --hard HEAD~` in", "n"],
+      ]) {
+        await terminal.question(question);
+        terminal.enter(answer);
+      }
+      await terminal.prompt("Done.");
+
+      expect(git(cwd, "log", "--format=%s")).toBe("B\nA\nStart");
+    },
+  );
 
   test.runIf(hasSandbox)(
     "p keeps a pattern or a folder for the project, and covers nothing else",

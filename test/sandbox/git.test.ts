@@ -5,7 +5,14 @@ import { commit, git, project, repository, writeFiles } from "../support/project
 import { call, start } from "../support/session.js";
 import { appears, hasSandbox, link, outputOf, SECRET, thoseThatWork } from "./support.js";
 
-const WRITES = ["git config a.b c", "git add a.txt", "git commit -am x", "mv .git old", "rm -r .git"];
+// A script that itself names `git add` may write, so here another program starts it.
+const WRITES = [
+  "git config a.b c",
+  "sh -c 'git add a.txt'",
+  "sh -c 'git commit -am x'",
+  "mv .git old",
+  "rm -r .git",
+];
 const HOOK = 'echo x > "$(git rev-parse --git-common-dir)/hooks/pre-commit"';
 const READS = [
   "git diff | grep +new",

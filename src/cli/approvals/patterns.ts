@@ -5,6 +5,9 @@ import { type Argument, simpleCommands } from "../../util/simple-commands.js";
 /** These only read, since `allowCommands` lets no star stand for an option of theirs that writes. */
 const READER = /^(git (status|diff|log|show|blame|grep)|ls|cat|head|tail|wc|grep|echo)(?= |$)/;
 
+/** These add to a repository, and discard no work. Any other git command that writes is remembered word for word. */
+const GIT_WRITER = /^git (-C [\w./-]+ )?(add|commit|switch -c|checkout -b|stash push)(?= |$)/;
+
 /** These test or check what their arguments name. They have more options than any list knows. */
 const CHECKER = startsWithOneOf(
   /(npm|pnpm|yarn|bun) (test|run (test|lint|check|typecheck)[\w:.-]*)/,
@@ -30,6 +33,8 @@ const USUAL_OPTIONS = new Set(
 const USUAL_LETTERS = /^(--|-[qsvx]+|-[gkmnpt])$/;
 
 const HARMLESS_REDIRECTION = / (2>&1|[12&]?> ?\/dev\/null)/g;
+/** A commit's message, whose lines are no commands. */
+const QUOTING_CAT = /"\$\(cat << ?'(\w+)'\n.*?\n\1\n\s*\)"/gs;
 
 function startsWithOneOf(...starts: RegExp[]): RegExp {
   return new RegExp(`^(${starts.map(({ source }) => source).join("|")})(?= |$)`);
@@ -37,11 +42,11 @@ function startsWithOneOf(...starts: RegExp[]): RegExp {
 
 /** Guesses a pattern for each command of a script. `allowCommands` then judges whether they cover it. */
 export async function patternsFor(request: CallRequest): Promise<string[]> {
-  const script = String(request.input.command).replace(HARMLESS_REDIRECTION, "");
+  const script = String(request.input.command).replace(QUOTING_CAT, '""').replace(HARMLESS_REDIRECTION, "");
   const patterns = new Set<string>();
   for (const text of script.match(/(?:'[^']*'|"[^"]*"|[^;&|\n])+/g) ?? []) {
     const command = text.trim();
-    const start = (READER.exec(command) ?? CHECKER.exec(command))?.[0];
+    const start = (READER.exec(command) ?? GIT_WRITER.exec(command) ?? CHECKER.exec(command))?.[0];
     if (start && (await covers([`${start} *`], { ...request, input: { command } })))
       patterns.add(`${start} *`);
     // In a pattern, the star of `rm *` would stand for any arguments.

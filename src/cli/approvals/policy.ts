@@ -24,7 +24,9 @@ export function askUnlessAllowed(person: Person, project?: string): Policy {
   return async (request) => {
     const repeatable = request.tool !== "bash" || request.sandboxed;
     const saved = project ? await readRules(project).catch(report) : undefined;
-    if ((repeatable && allowedTools.has(request.tool)) || (saved && (await allows(saved, request)))) {
+    // A yes to all commands, given for one that left git alone, does not cover those that write to it.
+    const kind = request.writesGit ? "bash, with git" : request.tool;
+    if ((repeatable && allowedTools.has(kind)) || (saved && (await allows(saved, request)))) {
       person.onAllowed?.(request);
       return true;
     }
@@ -35,7 +37,7 @@ export function askUnlessAllowed(person: Person, project?: string): Policy {
     const rules = added.map(describeRule).join(", ");
     const answer = await person.ask(request, { tool: repeatable, rules });
     if (answer === "allow_tool") {
-      if (repeatable) allowedTools.add(request.tool);
+      if (repeatable) allowedTools.add(request.tool).add(kind);
       return repeatable;
     }
     if (answer !== "save_rules") return answer;

@@ -20,7 +20,7 @@ const ATTACHED_CHARACTERS = 16_000;
 const REFUSED =
   /read-only file system|not permitted|not resolve|name resolution|unreachable|EAI_AGAIN|ENOTFOUND/i;
 const SANDBOX_HINT =
-  "It ran in the sandbox, which keeps .git read-only and limits the network. For your own shell, press Ctrl+Z; fg returns.";
+  "It ran in the sandbox, which keeps git's configuration read-only and limits the network. For your own shell, press Ctrl+Z; fg returns.";
 
 export async function showDiff(chat: Conversation): Promise<Block> {
   if (chat.current.whyUnrecorded) throw usageError(chat.current.whyUnrecorded);

@@ -138,11 +138,11 @@ function reportPending({ id, pending }: Session, { json }: RunFlags): MinoError 
 
 function denyWithHint(): Policy {
   const hinted = new Set<string>();
-  return ({ tool, sandboxed }) => {
+  return ({ tool, sandboxed, writesGit }) => {
     const remedy =
       tool === "bash" && !sandboxed
         ? "Outside the sandbox, only --mode bypass runs it."
-        : `To approve it, add --allow ${tool}`;
+        : `To approve it, add --allow ${writesGit ? "'bash(git *)'" : tool}`;
     if (!hinted.has(tool)) note(`Denied ${tool}, since mino run never asks. ${remedy}`, "yellow");
     hinted.add(tool);
     return { approved: false, reason: "Nobody can be asked in this run." };

@@ -43,12 +43,18 @@ export async function inspectCall(
       if (shown === "text") await guardCallOnFile(turn, { ...call, name: "read_file" }, { path });
     },
   });
-  const { warning, path, sandboxed = false } = action;
+  const { warning, path, sandboxed = false, writesGit } = action;
   const caller: Fields = subagent
     ? [{ kind: "subagent", label: "Subagent", value: subagentLabel(subagent) }]
     : [];
   const fields = frozenCopy([...caller, ...(action.fields ?? argumentFields(validated))]);
-  const shown = { fields, sandboxed, ...(warning && { warning }), ...(path !== undefined && { path }) };
+  const shown = {
+    fields,
+    sandboxed,
+    ...(writesGit && { writesGit }),
+    ...(warning && { warning }),
+    ...(path !== undefined && { path }),
+  };
   const request = Object.freeze({ ...context, ...shown, tool: tool.name, input: validated });
   return { json: frozenCopy(json), action, request };
 }

@@ -30,6 +30,8 @@ export interface CallRequest {
   path?: string;
   /** True for a command that would run in the sandbox. */
   sandboxed: boolean;
+  /** True for a sandboxed command that may change the repository: its commits, branches, index and stash. */
+  writesGit?: boolean;
   subagent?: SubagentRef;
   /** Aborts when the question no longer needs an answer. */
   signal: AbortSignal;

@@ -40,6 +40,7 @@ const shownCall = z.object({
   warning: text.optional(),
   path: text.optional(),
   sandboxed: z.boolean(),
+  writesGit: z.boolean().optional(),
   subagent: z
     .object({
       position: count,

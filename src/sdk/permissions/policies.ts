@@ -6,10 +6,13 @@ import type { Policy } from "./request.js";
 
 export const globs = z.array(z.string().min(1));
 
-/** Approves tools whose name matches a glob, except a command that would run unconfined. */
+/** Approves tools whose name matches a glob, except a command that would run unconfined or write to git. */
 export function allowTools(...names: string[]): Policy {
   const matches = matcher(checkOptions(globs, names, "allowTools"));
-  return neverWaits(({ tool, sandboxed }) => (matches(tool) && (tool !== "bash" || sandboxed)) || undefined);
+  return neverWaits(
+    ({ tool, sandboxed, writesGit }) =>
+      (matches(tool) && (tool !== "bash" || sandboxed) && !writesGit) || undefined,
+  );
 }
 
 /** Approves `write_file` and `edit_file` on paths that match a glob. */

@@ -23,5 +23,7 @@ export function writesOrRuns({ text, isGlob }: Argument, command: Argument[]): b
   const own = BY_PROGRAM.get(basename(command[0]?.text ?? ""));
   // The shell may turn `*.md` into the name of a file such as `--output=thesis.md`.
   if (own && isGlob && /^[-*?[]/.test(text)) return true;
+  // To `git rebase`, this is short for `--exec`.
+  if (command.some((word) => word.text === "rebase") && /^(-[a-zA-Z]*x|--ex)/.test(text)) return true;
   return IN_ANY_PROGRAM.test(text) || own?.test(text) === true;
 }

@@ -1,5 +1,5 @@
 // Tells the model and the user which files a command could not read.
-import { basename, relative } from "node:path";
+import { dirname, relative } from "node:path";
 import { isWithin } from "../../util/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 
@@ -21,10 +21,10 @@ export function closedNews(reader: string, workspace: Workspace, closed: string[
   return `Commands cannot read ${listOf(news, workspace.root)}, so a build or a test may lack their values. ${HOW_TO_OPEN}`;
 }
 
-/** Returns the closed paths whose last part stands in `text` as a whole name. */
-export function closedPathsIn(text: string, closed: readonly string[]): string[] {
+/** Returns the closed paths that `text` names. Outside the project the last part is too little: `.git` seldom means `~/.pyenv/.git`. */
+export function closedPathsIn(text: string, closed: readonly string[], root: string): string[] {
   return closed.filter((path) => {
-    const name = basename(path).replace(/\W/g, "\\$&");
+    const name = relative(dirname(isWithin(root, path) ? path : dirname(path)), path).replace(/\W/g, "\\$&");
     return new RegExp(`(?<![\\w.-])${name}(?!\\.?[\\w-])`).test(text);
   });
 }
@@ -32,6 +32,14 @@ export function closedPathsIn(text: string, closed: readonly string[]): string[]
 /** Explains a "Permission denied". */
 export function closedNote(paths: string[], root: string): string {
   return `The sandbox keeps these protected paths closed: ${listOf(paths, root)}. ${HOW_TO_OPEN}`;
+}
+
+/** Explains why git could not take its lock. */
+export function readOnlyGitNote(output: string): string[] {
+  if (!/\.lock': (Read-only file system|Operation not permitted)/.test(output)) return [];
+  return [
+    "Git's folder is read-only to this command. Where the sandbox lets git write, it does so only for the project and its submodules, in a foreground call that itself spells out a command such as git add, commit or switch.",
+  ];
 }
 
 /** The paths nearest the top come first, since those are the ones that a build reads. */

@@ -1,12 +1,13 @@
 import { abortable, linkedController } from "../../util/abort.js";
-import { closedNote, closedPathsIn } from "./closed-note.js";
+import { closedNote, closedPathsIn, readOnlyGitNote } from "./closed-note.js";
+import type { LaunchOptions } from "./launch.js";
 import type { CappedOutput } from "./output.js";
 import type { Unreached } from "./proxy/server.js";
 import type { Sandbox } from "./sandbox.js";
 import { type Script, startScript } from "./script.js";
 import { offlineNote } from "./wanted-hosts.js";
 
-export interface Command extends Pick<Script, "script" | "onOutput"> {
+export interface Command extends Pick<Script, "script" | "onOutput">, Pick<LaunchOptions, "adjust"> {
   confined: boolean;
   timeoutMs: number;
   signal?: AbortSignal;
@@ -54,10 +55,11 @@ export async function runToEnd(
       hosts = proxy?.takeUnreached() ?? [];
       addLines([...hosts.map(({ note }) => note), ...takeNews(), ...limitsPassed]);
     });
-    const paths = exitCode === 0 ? [] : closedPathsIn(`${script}\n${output.text()}`, closed);
+    const paths = exitCode === 0 ? [] : closedPathsIn(`${script}\n${output.text()}`, closed, plan?.cwd ?? "");
     if (plan && paths.length > 0) output.addLine(closedNote(paths, plan.cwd));
     const offline = plan && !proxy && exitCode !== 0 && offlineNote(sandbox, script, output.text());
     if (offline) output.addLine(offline);
+    if (plan && exitCode !== 0) addLines(readOnlyGitNote(output.text()));
     const hostsReached = [...(proxy?.reached ?? [])];
     return {
       output: output.text(),

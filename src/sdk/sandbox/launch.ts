@@ -27,7 +27,7 @@ export interface LaunchOptions {
   /** It seems to download. So it gets a proxy even if no host is listed, and the user's choice of registries. */
   wantsProxy?: boolean;
   /** Changes the plan for this program alone. */
-  adjust?(plan: Plan): Plan;
+  adjust?(plan: Plan): Plan | Promise<Plan>;
 }
 
 /** Starts a command or a server. */
@@ -40,7 +40,7 @@ async function launchConfined(sandbox: Sandbox, program: Program, options: Launc
   const { signal, adjust = (plan) => plan } = options;
   const backend = confiningBackend();
   if (!backend) throw new Error("This machine has no sandbox. Run `mino doctor` to see how to get one.");
-  let plan = adjust(await sandbox.plan({ kind: program.kind, abilities: backend, signal }));
+  let plan = await adjust(await sandbox.plan({ kind: program.kind, abilities: backend, signal }));
   if (options.wantsProxy) plan = withOwnRegistries(plan, sandbox.settings.hosts, backend.canMount);
   signal.throwIfAborted();
   const secrets = secretsInOpenedFiles(plan.cwd, sandbox.settings);

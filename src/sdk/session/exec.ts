@@ -4,6 +4,7 @@ import { shielded } from "../../util/listener.js";
 import { checkInput } from "../check.js";
 import { MinoError, stopped, ToolFailure } from "../core/errors.js";
 import { closedNews } from "../sandbox/closed-note.js";
+import { gitWriter } from "../sandbox/git-writes.js";
 import { runCommand } from "../sandbox/run.js";
 import { offerHosts } from "../sandbox/wanted-hosts.js";
 import { whyUnconfined } from "../tools/bash.js";
@@ -25,7 +26,8 @@ export async function exec(
   try {
     const confined = (await whyUnconfined(sandbox.settings, { command })) === undefined;
     if (confined) checkRoot(workspace);
-    const { ended, exitCode, output, denied } = await runCommand(sandbox, {
+    const run = (confined && (await gitWriter(sandbox, command))) || runCommand;
+    const { ended, exitCode, output, denied } = await run(sandbox, {
       confined,
       script: command,
       timeoutMs: timeoutSeconds * 1000,

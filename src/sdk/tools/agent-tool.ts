@@ -50,6 +50,7 @@ export interface Action {
   warning?: string;
   path?: string;
   sandboxed?: boolean;
+  writesGit?: boolean;
   /** Changes whenever the file at `path` does. */
   fileVersion?: string;
   /** The ids of the subagents that `run` waits for. Such a call can go on from their logs. */

@@ -4,6 +4,7 @@ import { blocked, ToolFailure } from "../core/errors.js";
 import { MAX_RESULT_BYTES } from "../core/limits.js";
 import { sandboxAvailability } from "../sandbox/check.js";
 import { closedNews } from "../sandbox/closed-note.js";
+import { gitWriter, mayWriteGit } from "../sandbox/git-writes.js";
 import { jobsOf } from "../sandbox/jobs.js";
 import { type CommandResult, runCommand } from "../sandbox/run.js";
 import { type ApproveHost, offerHosts } from "../sandbox/wanted-hosts.js";
@@ -28,6 +29,9 @@ const NO_JOBS = "Start a server and its client in one command.";
 
 const CONFINED_WARNING =
   "The sandbox does not stop this command from reading the project, or from changing or deleting what it may write, including scripts that you run later.";
+
+const GIT_WARNING =
+  "This command, and the hooks that it runs, can change or delete the project's files, branches, tags and stashes, but not git's configuration or hooks.";
 
 const UNCONFINED_WARNING =
   "No sandbox: this command can read, change and send anything that you can, including protected files and keys.";
@@ -94,11 +98,14 @@ export function bashTool(options: {
       const whyNot = await abortable(whyUnconfined(sandbox, input), signal);
       const confined = whyNot === undefined;
       if (confined) checkRoot(workspace);
+      const writeGit =
+        confined && !input.background ? await gitWriter(context.sandbox, input.command) : undefined;
       const command = { script: input.command, confined, timeoutMs: seconds * 1000, signal };
       const proxied = settings.hosts.length > 0 ? ["those for the proxy and certificates"] : [];
       return {
-        effect: confined ? "confined" : "open",
+        effect: confined && !writeGit ? "confined" : "open",
         sandboxed: confined,
+        writesGit: writeGit !== undefined,
         fields: [
           { kind: "command", label: "Command", value: input.command },
           { kind: "setting", label: "Working directory", value: workspace.root },
@@ -123,8 +130,9 @@ export function bashTool(options: {
             brief: confined ? "on" : "off",
             value: confined ? `on: ${describe(settings)}` : `off: ${whyNot}`,
           },
+          ...(writeGit ? [{ label: "Git", value: "writes to the repository" }] : []),
         ],
-        warning: confined ? CONFINED_WARNING : UNCONFINED_WARNING,
+        warning: writeGit ? GIT_WARNING : confined ? CONFINED_WARNING : UNCONFINED_WARNING,
         async run(onOutput) {
           if (input.background) return startJob(context.sandbox, { ...call, confined, seconds });
           let forModel: string | undefined;
@@ -133,7 +141,7 @@ export function bashTool(options: {
             const forUser = closedNews("user", workspace, closed);
             if (forUser) notice(forUser);
           };
-          const result = await runCommand(context.sandbox, { ...command, onOutput, onClosed });
+          const result = await (writeGit ?? runCommand)(context.sandbox, { ...command, onOutput, onClosed });
           const answers = await offerHosts(context.sandbox, result.denied?.hosts ?? [], call);
           const parts = [forModel, result.output, ...answers, describeJobs(jobs, jobs.takeEnded())];
           return report({ ...result, output: parts.reduce<string>(addLine, "") }, seconds);
@@ -161,7 +169,9 @@ function describe({ project, network, hosts, readable, writable, services }: San
   return [
     `writes only to ${written.join(", ")}`,
     ...(readable.length > 0 ? [`also reads ${readable.join(", ")}`] : []),
-    ".git is read-only",
+    mayWriteGit({ project })
+      ? "git can add, commit, switch, stash, merge and rebase, as the user, but its configuration is read-only and it has no remote"
+      : ".git is read-only",
     "protected files are closed",
     hosts.length > 0 ? describeHosts(hosts) : network ? "the network is open" : "no network",
     ...(services.length > 0 ? [describeServices(services)] : []),

@@ -1,4 +1,4 @@
-// Answers from git's index, the list of tracked files. Only the user can change it: it is read-only to every tool.
+// Answers from git's index, the list of tracked files. Only the user, or a git command that they allowed, can change it.
 import { readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { entriesOf, hashBytesOf } from "../../git/index-entries.js";

@@ -86,7 +86,7 @@ export async function runSystemProgram(name: string, args: string[], cwd?: strin
   return String(await runProgram(name, args, { cwd, env: { PATH: "/usr/bin:/bin" } }));
 }
 
-function isDead(pid: number): boolean {
+export function isDead(pid: number): boolean {
   try {
     return !process.kill(pid, 0);
   } catch (error) {

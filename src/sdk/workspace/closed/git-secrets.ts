@@ -48,7 +48,7 @@ export function cleanConfigs(gitDir: string): Mount[] {
 }
 
 /** Keeps what git needs to read the repository: no URL, header, include or program. */
-function cleanConfig(config: Buffer): Buffer {
+export function cleanConfig(config: Buffer): Buffer {
   let inKeptSection = false;
   const kept = config
     .toString()

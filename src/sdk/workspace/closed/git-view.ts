@@ -32,7 +32,7 @@ export function gitView(root: string, repositories: string[]) {
 }
 
 /** The shared git folder of a linked worktree, if that folder knows of the worktree. */
-function worktreeStore(dotGit: string, gitDir: string): string[] {
+export function worktreeStore(dotGit: string, gitDir: string): string[] {
   if (basename(dirname(gitDir)) !== "worktrees") return [];
   return readPointer(join(gitDir, "gitdir")) === dotGit ? [dirname(dirname(gitDir))] : [];
 }

@@ -1,0 +1,84 @@
+// Fills the private copy of git's folder, and puts it in a command's plan.
+import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { writeEmptyGitFolder } from "../../../git/empty-folder.js";
+import { isWithin, realPathOf } from "../../../util/paths.js";
+import { encodePath } from "../../changes/git-paths.js";
+import { entriesIn } from "../../workspace/closed/git-secrets.js";
+import { readRegular } from "../../workspace/open.js";
+import type { Mount, Plan } from "../../workspace/plan.js";
+import { guardTest } from "./objects.js";
+import { indexHash, type PrivateCopy, type Start } from "./private-copy.js";
+import { settingsMounts } from "./settings.js";
+import { loadIndex, replaceEntries } from "./staging.js";
+import { copyState } from "./state.js";
+
+export async function makeCopy(copy: PrivateCopy, plan: Plan, signal?: AbortSignal): Promise<Plan> {
+  const { repository } = copy;
+  const { top, gitDir, common } = repository;
+  // A worktree may lie inside a bare repository.
+  const inWorkTree = (path: string) =>
+    isWithin(top, path) && (isWithin(common, top) || !isWithin(common, path));
+  const replaced = plan.mounts.flatMap(({ kind, target }) => (kind === "copy" ? target : []));
+  const guarded = [...[...plan.closed, ...plan.readOnly].map(({ path }) => path), ...replaced]
+    .filter(inWorkTree)
+    .map((path) => encodePath(relative(top, path)));
+  const start: Start = { files: copyState(repository, copy.common), index: indexHash(repository), guarded };
+  addUnkeptFiles(copy, guarded);
+  await addIndex(copy, guarded);
+  const readOnly = (source: string, target = source): Mount[] =>
+    realPathOf(source) === source ? [{ kind: "read", source, target }] : [];
+  const mounts: Mount[] = [
+    { kind: "write", source: copy.common, target: common },
+    ...readOnly(join(common, "objects"), join(common, "objects-before")),
+    ...readOnly(join(gitDir, "modules")),
+    ...(await settingsMounts(repository, plan.cwd, signal)),
+  ];
+  writeFileSync(copy.startFile, JSON.stringify(start));
+  // What the plan had in that place goes, apart from what it hides of submodules and of a worktree's configuration.
+  const stays = (path: string) =>
+    !isWithin(common, path) ||
+    inWorkTree(path) ||
+    isWithin(join(gitDir, "modules"), path) ||
+    path === join(gitDir, "config.worktree");
+  return {
+    ...plan,
+    mounts: [...plan.mounts.filter(({ target }) => stays(target)), ...mounts],
+    readOnly: plan.readOnly.filter(({ path }) => stays(path)),
+  };
+}
+
+/** Tells git to leave the guarded files alone, so that it never commits their stand-ins or their absence. */
+async function addIndex({ repository, gitDir, host }: PrivateCopy, guarded: string[]): Promise<void> {
+  writeEmptyGitFolder(host.folder, host.hashBytes === 32 ? "sha256" : "sha1");
+  const isGuarded = guardTest(guarded);
+  const all = await loadIndex(host, repository.gitDir);
+  const entries = all.filter(({ path, mode, stage }) => isGuarded(path) && mode !== "160000" && stage === 0);
+  const paths = entries.map(({ path }) => path);
+  const skipped = entries.flatMap((entry) => (entry.isIntended ? [] : { ...entry, isSkipped: true }));
+  await replaceEntries(host, paths, skipped);
+  renameSync(join(host.folder, "index"), join(gitDir, "index"));
+}
+
+/** Adds what git reads, and what is never carried back. The worktrees tell it which branches are in use. */
+function addUnkeptFiles({ repository, common }: PrivateCopy, guarded: string[]): void {
+  const read = (path: string) => readRegular(join(repository.common, path))?.toString("latin1");
+  const write = (path: string, text: string) => {
+    mkdirSync(dirname(join(common, path)), { recursive: true });
+    writeFileSync(join(common, path), text, "latin1");
+  };
+  const ofWorktrees = entriesIn(join(repository.common, "worktrees")).flatMap(({ name }) =>
+    ["HEAD", "gitdir", "commondir", "info/sparse-checkout"].map((file) => join("worktrees", name, file)),
+  );
+  for (const path of ["HEAD", "shallow", "info/attributes", "info/sparse-checkout", ...ofWorktrees]) {
+    const text = read(path);
+    if (text && !existsSync(join(common, path))) write(path, text);
+  }
+  // A nested repository is left out whole, since git would add it as a submodule.
+  const ignored = guarded.map((path) => asPattern(path.replace(/\/\.git$/, "")));
+  write("info/exclude", [read("info/exclude"), ...ignored, ""].join("\n"));
+  write("objects/info/alternates", "../objects-before\n");
+  mkdirSync(join(common, "refs"), { recursive: true });
+}
+
+const asPattern = (path: string) => `/${path.replace(/[\\*?[ ]/g, "\\$&").replace(/[\r\n]/g, "?")}`;

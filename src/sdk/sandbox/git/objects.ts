@@ -1,0 +1,112 @@
+// Reads the objects that a command added to its copy. They reach the user's repository only once they are checked.
+import { copyFileSync, existsSync, mkdirSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { fieldsOf, rawChanges } from "../../../git/output.js";
+import { git } from "../../../git/run.js";
+import { decodePath, foldersAbove } from "../../changes/git-paths.js";
+import { entriesIn } from "../../workspace/closed/git-secrets.js";
+import { openRegular } from "../../workspace/open.js";
+import { isSecretUnlessTracked } from "../../workspace/protected.js";
+import { type Repository, submoduleFolder } from "./repositories.js";
+import type { Entry, HostGit, Staged } from "./staging.js";
+
+const OBJECT_FILE = /^([0-9a-f]{2}\/[0-9a-f]{38,62}|pack\/pack-[0-9a-f]+\.(pack|idx))$/;
+const LIST = ["cat-file", "--batch-all-objects", "--batch-check=%(objectname) %(objecttype)"];
+const RAW = ["--raw", "-z", "-r", "-m", "--root", "--no-renames", "--no-abbrev", "--ignore-submodules=none"];
+const ALONE = { GIT_ALTERNATE_OBJECT_DIRECTORIES: "" };
+
+/** Packs the new objects, and gives them to the host's git. A pack holds no ids, so none can lie about its content. */
+export async function packObjects({ folder, git }: HostGit, copy: string): Promise<Buffer | undefined> {
+  const unchecked = join(folder, "unchecked");
+  rmSync(unchecked, { recursive: true, force: true });
+  for (const { name: part } of entriesIn(join(copy, "objects"))) {
+    for (const { name } of entriesIn(join(copy, "objects", part))) {
+      using file = OBJECT_FILE.test(`${part}/${name}`)
+        ? openRegular(join(copy, "objects", part, name), Infinity)
+        : undefined;
+      if (!file) continue;
+      mkdirSync(join(unchecked, part), { recursive: true });
+      copyFileSync(`/proc/self/fd/${file.fd}`, join(unchecked, part, name));
+    }
+  }
+  if (!existsSync(unchecked)) return undefined;
+  const env = { ...ALONE, GIT_OBJECT_DIRECTORY: unchecked };
+  const ids = String(await git(LIST, { env })).replace(/ .*/g, "");
+  const pack = await git(["pack-objects", "--stdout", "--window=0", "-q"], { env, input: ids });
+  await git(["unpack-objects", "-q"], { input: pack });
+  return pack;
+}
+
+/** What the new commits change. */
+export async function committedEntries({ git }: HostGit): Promise<Entry[]> {
+  const commits = String(await git(LIST, { env: ALONE })).match(/^\w+(?= commit$)/gm);
+  if (!commits) return [];
+  const input = `${commits.join("\n")}\n`;
+  return rawChanges(
+    fieldsOf(await git(["diff-tree", "--stdin", "--no-commit-id", ...RAW], { input }), "latin1"),
+  );
+}
+
+/** Tests whether a path is one of `guarded`, lies in one, or would replace a folder on the way to one. */
+export function guardTest(guarded: string[]): (path: string) => boolean {
+  const [exact, above] = [new Set(guarded), new Set(guarded.flatMap(foldersAbove))];
+  return (path) =>
+    guarded.length > 0 && (above.has(path) || [path, ...foldersAbove(path)].some((each) => exact.has(each)));
+}
+
+/**
+ * Throws for an entry that the user's git could later turn against them. It runs the programs that the repository
+ * at a gitlink names, and a checkout writes hooks and protected files. Such an entry must be one that the user's
+ * index or history has already.
+ */
+export async function checkEntries(
+  repository: Repository,
+  entries: Entry[],
+  before: Staged[],
+  guarded: string[],
+) {
+  const { top, gitDir } = repository;
+  const isGuarded = guardTest(guarded);
+  const isGitlink = ({ mode }: Entry) => !/^(000000|100644|100755|120000)$/.test(mode);
+  const keyOf = (entry: Entry) => `${isGitlink(entry) ? "gitlink" : entry.mode + entry.id} ${entry.path}`;
+  const staged = new Set(before.map(keyOf));
+  const doubtful = entries.filter(
+    (entry) => (isGitlink(entry) || isGuarded(entry.path)) && !staged.has(keyOf(entry)),
+  );
+  if (doubtful.length === 0) return;
+
+  const paths = [...new Set(doubtful.map(({ path }) => `:(literal)${decodePath(path)}`))];
+  const log = [
+    "log",
+    "--all",
+    "--reflog",
+    "--full-history",
+    "--format=",
+    "--no-show-signature",
+    ...RAW,
+    "--",
+    ...paths,
+  ];
+  const config = { "log.follow": "false", "log.diffMerges": "separate" };
+  const history = await git(log, { cwd: top, env: { GIT_DIR: gitDir }, config });
+  const known = new Set(rawChanges(fieldsOf(history, "latin1")).map(keyOf));
+  const tracked = new Set(before.map(({ path }) => path));
+  for (const entry of doubtful) {
+    const path = decodePath(entry.path);
+    const isNew = !known.has(keyOf(entry));
+    if (isGitlink(entry)) {
+      const place = join(top, path);
+      if (isNew || (existsSync(join(place, ".git")) && !submoduleFolder(repository, place)))
+        throw new Error(
+          `it adds ${JSON.stringify(path)} as a submodule, whose configuration the user's git would obey`,
+        );
+    } else if (
+      entry.mode === "000000" ? isNew && tracked.has(entry.path) : isNew || opensSecret(entry.path, tracked)
+    )
+      throw new Error(`it changes ${JSON.stringify(path)}, which is protected`);
+  }
+}
+
+/** Such a file is closed only while git does not track it. */
+const opensSecret = (path: string, tracked: Set<string>) =>
+  isSecretUnlessTracked(basename(path)) && !tracked.has(path);

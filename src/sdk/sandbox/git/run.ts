@@ -1,0 +1,56 @@
+// Runs a command that writes to git, inside the sandbox.
+import { awaitAll } from "../../../util/await-all.js";
+import type { Plan } from "../../workspace/plan.js";
+import type { Command } from "../foreground.js";
+import { type CommandResult, runCommand } from "../run.js";
+import type { Sandbox } from "../sandbox.js";
+import { carryBack, type Outcome } from "./carry-back.js";
+import { makeCopy } from "./make-copy.js";
+import { lockIndex, type PrivateCopy, privateCopyOf } from "./private-copy.js";
+import type { Repository } from "./repositories.js";
+
+const OUTSIDE = "Ask the user to run this, or run it outside the sandbox if that is offered.";
+
+/** Explains what git says when it meets a limit of the sandbox. */
+const HINTS: [RegExp, string][] = [
+  [
+    /failed to sign the data/,
+    `The user signs with a key that the sandbox does not have. Do not turn signing off. ${OUTSIDE}`,
+  ],
+  [/(clean|smudge) filter .* failed/, `The user's git filters do not run in the sandbox. ${OUTSIDE}`],
+  [
+    /would be overwritten by|unable to (unlink|create file)/,
+    `If that file is a hook or may hold secrets: git in the sandbox cannot change a protected file. ${OUTSIDE}`,
+  ],
+  [/could not write config file/, "Git's configuration is read-only in the sandbox."],
+];
+
+export async function runWritingGit(
+  sandbox: Sandbox,
+  command: Command,
+  repositories: Repository[],
+): Promise<CommandResult> {
+  const locked: { copy: PrivateCopy; lock: Disposable }[] = [];
+  const earlier: string[] = [];
+  async function adjust(plan: Plan): Promise<Plan> {
+    for (const copy of repositories.map(privateCopyOf)) {
+      locked.push({ copy, lock: await lockIndex(copy.repository, command.signal) });
+      // A Mino that was killed has left its copy.
+      const { notes } = await carryBack(copy);
+      earlier.push(...notes.map((note) => `Of an earlier, interrupted command: ${note}`));
+      plan = await makeCopy(copy, plan, command.signal);
+    }
+    return plan;
+  }
+  let outcomes: Outcome[] = [];
+  const result = await runCommand(sandbox, { ...command, adjust }).finally(async () => {
+    // A command that was cancelled may have stashed or committed too.
+    outcomes = await awaitAll(locked.map(({ copy, lock }) => carryBack(copy).finally(lock[Symbol.dispose])));
+  });
+  const hints = HINTS.flatMap(([said, hint]) => (said.test(result.output) ? hint : []));
+  const notes = [...earlier, ...outcomes.flatMap(({ notes }) => notes), ...hints];
+  const isRefused = outcomes.some((outcome) => outcome.isRefused);
+  const output =
+    notes.length > 0 ? [result.output.trimEnd(), ...notes].join("\n").trimStart() : result.output;
+  return isRefused && result.exitCode === 0 ? { ...result, output, exitCode: 1 } : { ...result, output };
+}

@@ -1,0 +1,291 @@
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { allowCommands, allowTools } from "mino-sdk";
+import { describe, expect, test } from "vitest";
+import {
+  appears,
+  bash,
+  hasSandbox,
+  newHome,
+  outputOf,
+  SECRET,
+  setEnv,
+  startHost,
+} from "../sandbox/support.js";
+import { commit, git, project, repository, writeFiles } from "../support/project.js";
+import { call, start, useTool } from "../support/session.js";
+
+const COMMIT = `git add -A && git commit -qm "$(cat <<'EOF'\nFix it (really)\n\nIt's "done"; $HOME \`id\`\nEOF\n)"`;
+
+function usersRepository(files = { "a.txt": "old\n" }) {
+  const cwd = repository(files);
+  git(cwd, "config", "user.name", 'Ada "A" Löwe');
+  git(cwd, "config", "user.email", "ada@example.invalid");
+  return cwd;
+}
+
+function addHook(cwd, path, script) {
+  writeFiles(cwd, { [path]: `#!/bin/sh\n${script}\n` });
+  chmodSync(join(cwd, path), 0o755);
+}
+
+const textOf = (cwd, path) => readFileSync(join(cwd, path), "utf8");
+const status = (cwd) => git(cwd, "status", "--short");
+const committed = (cwd) => git(cwd, "show", "--format=", "--name-status");
+
+/** A repository on `main`, whose a.txt conflicts with that of `other`. */
+function diverged() {
+  const cwd = usersRepository();
+  git(cwd, "switch", "-qc", "other");
+  commit(cwd, { "a.txt": "other\n" }, "Other");
+  git(cwd, "switch", "-q", "main");
+  commit(cwd, { "a.txt": "main\n" }, "Main");
+  commit(cwd, { "b.txt": "b\n" }, "B");
+  return cwd;
+}
+
+describe.runIf(hasSandbox)("a git command that writes", () => {
+  test("asks in accept-edits, however it is written, and one that reads does not", async () => {
+    const writers = [
+      COMMIT,
+      "cd sub && git add .",
+      "git -C sub -c a.b=c commit -m x",
+      "if true; then (A=b git stash); fi",
+      "git tag v1",
+      "git branch -d x",
+    ];
+    const readers = ["git stash list; git branch -a; git tag -l 'v*'; git log --grep commit; echo git add"];
+    const asked = [];
+    const calls = [...writers, ...readers].map((command) => call("bash", { command }));
+    const { session } = await start([...calls, "Done."], {
+      cwd: usersRepository({ "sub/a": "" }),
+      mode: "accept-edits",
+      approve: [allowTools("bash"), (request) => void asked.push(request)],
+    });
+    await session.run("Go.");
+    expect(asked.map(({ input }) => input.command)).toEqual(writers);
+    expect(asked[0]).toMatchObject({ sandboxed: true, writesGit: true });
+  });
+
+  test("commits as the user, with their ignore rules and hooks, once allowCommands allows it", async () => {
+    newHome({ ".config/git/ignore": "*.swp\n", ".gitconfig": "[user]\nname = Not this\n" });
+    setEnv("GIT_CONFIG_GLOBAL", undefined);
+    const cwd = usersRepository();
+    addHook(cwd, ".git/hooks/commit-msg", 'echo Hooked >> "$1"');
+    writeFiles(cwd, { "a.txt": "new\n", "b.txt": "b", "b.swp": "" });
+    const approve = allowCommands("git switch -c *", "git add *", "git commit *", "git tag *");
+    const command = `git switch -c fix/a && ${COMMIT} && git tag -am One v1`;
+
+    await outputOf(command, { cwd, mode: "manual", approve });
+
+    expect(git(cwd, "log", "-1", "--format=%an <%ae>%d%n%B")).toBe(
+      'Ada "A" Löwe <ada@example.invalid> (HEAD -> fix/a, tag: v1)\nFix it (really)\n\nIt\'s "done"; $HOME `id`\nHooked',
+    );
+    expect(committed(cwd)).toBe("M\ta.txt\nA\tb.txt");
+    expect(git(cwd, "diff-files")).toBe("");
+    expect(git(cwd, "fsck", "--strict")).toBe("");
+    expect(readdirSync(join(cwd, ".git")).filter((name) => /mino|lock/.test(name))).toEqual([]);
+  });
+
+  test.each([
+    ["merge other", "commit --no-edit"],
+    ["rebase other", "rebase --continue"],
+    ["cherry-pick other main~2", "cherry-pick --quit && git commit -m x"],
+  ])("git %s stops at a conflict, and a later command goes on", async (begin, goOn) => {
+    const cwd = diverged();
+    expect((await bash(`git ${begin}`, { cwd })).output).not.toContain("kept");
+    expect(status(cwd)).toBe("UU a.txt");
+    await outputOf(`echo both > a.txt && git add a.txt && git ${goOn}`, { cwd });
+    expect(git(cwd, "status")).toBe("On branch main\nnothing to commit, working tree clean");
+    expect(git(cwd, "show", "HEAD:a.txt")).toBe("both");
+  });
+
+  test("leaves hidden and read-only files out of commits and stashes, and as they are", async () => {
+    const cwd = usersRepository({ "a.txt": "old\n", ".npmrc": "a", "k.pem": "a", ".husky/pre-push": "a" });
+    git(cwd, "config", "core.hooksPath", ".husky");
+    git(cwd, "init", "-q", "nested");
+    const own = { ".env": SECRET, "k.pem": SECRET, ".husky/pre-push": "edited" };
+    writeFiles(cwd, { ...own, "a.txt": "new\n", "b.txt": "" });
+    const before = status(cwd);
+
+    await outputOf("git stash -u", { cwd });
+    expect(textOf(cwd, "a.txt")).toBe("old\n");
+    await outputOf("git stash pop", { cwd });
+    expect([status(cwd), git(cwd, "stash", "list")]).toEqual([before, ""]);
+    const output = await outputOf(COMMIT, { cwd });
+
+    expect(output).toContain('neither stages nor updates them: ".env", ".husky/pre-push", "k.pem".');
+    expect(committed(cwd)).toBe("M\ta.txt\nA\tb.txt");
+    expect(status(cwd)).toBe(" M .husky/pre-push\n M k.pem\n?? .env\n?? nested/");
+    for (const [path, text] of Object.entries(own)) expect(textOf(cwd, path)).toBe(text);
+  });
+
+  test.each([".npmrc", ".husky/pre-push"])("does not begin a switch that would change %s", async (path) => {
+    const cwd = usersRepository({ "a.txt": "old\n", [path]: "old" });
+    git(cwd, "config", "core.hooksPath", ".husky");
+    git(cwd, "branch", "old");
+    commit(cwd, { "a.txt": "new\n", [path]: "new" });
+    const { output } = await bash("git switch old", { cwd });
+    expect(output).toContain("cannot change a protected file");
+    expect(git(cwd, "status", "--short", "--branch")).toBe("## main");
+  });
+
+  test("keeps nothing that a hook writes for git to obey", async () => {
+    const cwd = usersRepository();
+    git(cwd, "remote", "add", "origin", `https://x:${SECRET}@example.invalid/a.git`);
+    git(
+      cwd,
+      "update-ref",
+      "-m",
+      `pull https://x:${SECRET}@example.invalid`,
+      "HEAD",
+      commit(cwd, {}).concat("~"),
+    );
+    const planted = [
+      ...["config.worktree", "commondir", "info/attributes", "objects/info/alternates", "hooks/post-merge"],
+      ...[
+        "modules/x/config",
+        "worktrees/x/commondir",
+        "rebase-merge/strategy",
+        "rebase-apply/0001",
+        "refs/heads/x",
+      ],
+    ];
+    const script = `cd .git; grep -rs ${SECRET} .; git config a.b c; mv hooks old; mv ../.git ../old; rm -rf objects-before/*
+      ln -s ../../../config logs/refs/heads/link; mkdir -p refs/replace; cp refs/heads/main refs/replace/x
+      for f in ${planted.join(" ")}; do mkdir -p $(dirname $f); echo 'ref: config' > $f; done; : > HEAD`;
+    addHook(cwd, ".git/hooks/post-commit", script);
+    const config = textOf(cwd, ".git/config");
+
+    const { output } = await bash("git commit --allow-empty -m Kept", { cwd });
+
+    expect(output).not.toContain("example.invalid/a.git");
+    const absent = [...planted, "old", "logs/refs/heads/link", "refs/replace"];
+    expect(absent.filter((path) => existsSync(join(cwd, ".git", path)))).toEqual([]);
+    expect(textOf(cwd, ".git/config")).toBe(config);
+    expect(textOf(cwd, ".git/logs/HEAD")).toContain(SECRET);
+    expect(git(cwd, "log", "--format=%s")).toBe("Kept\nStart");
+  });
+
+  test("leaves no exec in a rebase that stops", async () => {
+    const cwd = diverged();
+    const { output } = await bash("git rebase --exec 'touch ran' other", { cwd });
+    expect(output).toContain("rebase-merge/git-rebase-todo");
+    git(cwd, "rebase", "--skip");
+    expect([git(cwd, "log", "--format=%s"), status(cwd)]).toEqual(["B\nOther\nStart", ""]);
+  });
+
+  const NESTED = "git init -q n && git -C n -c user.name=a -c user.email=a@b commit -q --allow-empty -m x";
+  const stage = (path) =>
+    `git update-index --add --cacheinfo 100755,$(echo x | git hash-object -w --stdin),${path}`;
+  test.each([
+    ["a nested repository in the index", `${NESTED} && git add n`],
+    [
+      "one on another branch",
+      `${NESTED} && git switch -c x && git add n && git commit -m x && git switch main`,
+    ],
+    ["a hook in a commit", `${stage(".husky/pre-push")} && git commit -m x && git reset -q HEAD~`],
+    ["a secret file, which tracking would open", `${stage("secrets.yml")} && git add a.txt`],
+    ["the removal of its folder", "git add a.txt; rm -rf .git"],
+  ])("refuses %s", async (_, command) => {
+    const cwd = usersRepository();
+    git(cwd, "config", "core.hooksPath", ".husky");
+    writeFiles(cwd, { "secrets.yml": SECRET });
+    const state = () => [git(cwd, "ls-files", "-s"), git(cwd, "show-ref"), git(cwd, "reflog")];
+    const before = state();
+    const result = await bash(command, { cwd });
+    expect(result).toMatchObject({
+      status: "failed",
+      output: expect.stringContaining("Nothing that the command did"),
+    });
+    expect(state()).toEqual(before);
+  });
+
+  test.each([
+    ["signs", "commit.gpgSign", "true", "Do not turn signing off"],
+    ["filters files", "filter.crypt.clean", "cat", "filters do not run"],
+  ])("makes no commit where the user's git %s", async (_, key, value, hint) => {
+    const cwd = usersRepository({ ".gitattributes": "*.txt filter=crypt" });
+    git(cwd, "config", key, value);
+    writeFiles(cwd, { "a.txt": "plain" });
+    expect((await bash(COMMIT, { cwd })).output).toContain(hint);
+    expect(git(cwd, "log", "--format=%s")).toBe("Start");
+  });
+
+  test("works in a linked worktree, and leaves the others alone", async () => {
+    const main = usersRepository();
+    const cwd = join(project(), "tree");
+    git(main, "worktree", "add", "-q", cwd);
+    writeFiles(cwd, { "a.txt": "new\n" });
+    const { output } = await bash(`${COMMIT}; git switch main; echo x > ${main}/.git/HEAD`, { cwd });
+    expect(output).toMatch(/'main' is already (checked out|used)/);
+    expect(git(main, "show", "tree:a.txt")).toBe("new");
+    expect([status(cwd), git(main, "status", "-sb")]).toEqual(["", "## main"]);
+  });
+
+  test("commits in a submodule and then in the project, but not in another nested repository", async () => {
+    const cwd = usersRepository();
+    git(cwd, "-c", "protocol.file.allow=always", "submodule", "add", repository({ "s.txt": "old" }), "sub");
+    commit(cwd, {});
+    setEnv("GIT_AUTHOR_NAME", "From the shell");
+    for (const key of ["user.name", "user.email"]) git(join(cwd, "sub"), "config", key, "x");
+    writeFiles(cwd, { "sub/s.txt": "new" });
+    await outputOf("git -C sub commit -am Inner && git add sub && git commit -m Outer", { cwd });
+    expect([status(cwd), committed(cwd)]).toEqual(["", "M\tsub"]);
+    expect(git(join(cwd, "sub"), "log", "-1", "--format=%s %an")).toBe("Inner From the shell");
+
+    git(cwd, "init", "-q", "nested");
+    writeFiles(cwd, { "nested/a": "" });
+    expect((await bash("cd nested && git add a", { cwd })).output).toContain("Git's folder is read-only");
+  });
+
+  test("keeps a stash through an abort, and through the death of Mino", async () => {
+    const cwd = usersRepository();
+    const command = "git stash && touch stashed && sleep 60";
+    writeFiles(cwd, { "a.txt": "new\n" });
+    const stopped = new AbortController();
+    const { session } = await start([], { cwd });
+    const running = session.exec(command, { signal: stopped.signal }).catch(() => {});
+    await appears(cwd, "stashed");
+    stopped.abort();
+    await running;
+    git(cwd, "stash", "pop");
+    rmSync(join(cwd, "stashed"));
+
+    const host = startHost({ tool: "bash", input: { command }, cwd });
+    await appears(cwd, "stashed");
+    await new Promise((resolve) => host.once("exit", resolve).kill("SIGKILL"));
+    await outputOf("git stash pop", { cwd });
+    expect(textOf(cwd, "a.txt")).toBe("new\n");
+  });
+
+  test("does not overwrite a branch that the user has moved meanwhile", async () => {
+    const cwd = diverged();
+    const command =
+      "git commit --allow-empty -m Mine && touch made && until [ -e moved ]; do sleep 0.01; done";
+    const running = bash(command, { cwd });
+    await appears(cwd, "made");
+    git(cwd, "update-ref", "refs/heads/main", "other");
+    writeFiles(cwd, { moved: "" });
+    expect((await running).output).toMatch(/another git changed .*for git unpack-objects.*main at \w{40}/s);
+    expect(git(cwd, "log", "-1", "--format=%s")).toBe("Other");
+  });
+
+  test("undo takes back a turn after a commit, and leaves committed work", async () => {
+    const cwd = usersRepository();
+    const turns = [`echo fixed > a.txt; git switch -c fix; ${COMMIT}`, "echo later > a.txt"];
+    const script = turns.flatMap((command) => [call("bash", { command }), "Done."]);
+    const { session } = await start(script, { cwd, mode: "bypass", checkpoints: true });
+    for (const _ of turns) await session.run("Go.");
+    expect(await session.undo()).toMatchObject({ restored: ["a.txt"] });
+    expect((await session.undo()).reasons["a.txt"]).toContain("git has moved");
+    expect([textOf(cwd, "a.txt"), status(cwd)]).toEqual(["fixed\n", ""]);
+  });
+
+  test("a failure in .git does not blame a toolchain's", async () => {
+    const home = newHome({ ".pyenv/.git/HEAD": "", ".pyenv/bin/pyenv": "" });
+    setEnv("PATH", `${home}/.pyenv/bin:${process.env.PATH}`);
+    const { output } = await useTool("bash", { command: "touch .git/x" }, { cwd: repository() });
+    expect(output).not.toContain("pyenv");
+  });
+});
