@@ -16,6 +16,7 @@ const alias = Object.entries<{ default?: string }>(exports).flatMap(([path, { de
 const OTHERS = {
   forges: { folders: ["action", "forges"] },
   gitea: { testTimeout: 300_000, hookTimeout: 300_000 },
+  install: { testTimeout: 600_000, hookTimeout: 600_000 },
   live: { env: { LIVE: "1" }, testTimeout: 1_800_000, fileParallelism: false },
   postgres: {},
   programs: { folders: ["cli", "eval", "examples", "git"] },
