@@ -6,6 +6,7 @@ import { type Command, type CommandResult, runToEnd } from "./foreground.js";
 import { jobsOf } from "./jobs.js";
 import { MACHINE_MEMORY_MB } from "./limits.js";
 import type { Sandbox } from "./sandbox.js";
+import type { Services } from "./services/services.js";
 
 export type { CommandResult };
 
@@ -43,7 +44,7 @@ export async function runCommand(sandbox: Sandbox, command: Command): Promise<Co
 }
 
 /** Resolves to the sandbox's services, if it has any, once they have started. */
-export async function startServices(sandbox: Sandbox, signal: AbortSignal) {
+export async function startServices(sandbox: Sandbox, signal: AbortSignal): Promise<Services | undefined> {
   if (sandbox.settings.services.length === 0 && !sandbox.settings.start) return undefined;
   const services = (await import("./services/services.js")).servicesOf(sandbox);
   await services.start(signal);

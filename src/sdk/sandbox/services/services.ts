@@ -24,7 +24,7 @@ export function servicesOf(sandbox: Sandbox): Services {
   return services;
 }
 
-class Services {
+export class Services {
   /** Why commands lack what the services and `start` were to give them. */
   failure?: string;
   /** The hosts outside the sandbox that `start` emptied. */
