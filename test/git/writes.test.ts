@@ -130,6 +130,30 @@ describe.runIf(hasSandbox)("a git command that writes", () => {
     expect(git(cwd, "status", "--short", "--branch")).toBe("## main");
   });
 
+  test("commits the deletion of a protected file only if the user staged it", async () => {
+    const cwd = usersRepository({ "a.txt": "old\n", ".npmrc": "a", ".husky/pre-push": "a" });
+    git(cwd, "config", "core.hooksPath", ".husky");
+    git(cwd, "switch", "-qc", "other");
+    commit(cwd, { ".husky/pre-rebase": "cannot be made" });
+    git(cwd, "switch", "-q", "main");
+    expect((await bash(`git switch other && ${COMMIT}`, { cwd })).output).toContain("which is protected");
+    expect(git(cwd, "show", "other:.husky/pre-rebase")).toBe("cannot be made");
+
+    git(cwd, "rm", "--cached", ".npmrc");
+    await outputOf(COMMIT, { cwd });
+    expect(committed(cwd)).toBe("D\t.npmrc");
+  });
+
+  test("keeps a sparse checkout whole", async () => {
+    const cwd = usersRepository({ "in/a": "", "out/a": "" });
+    git(cwd, "switch", "-qc", "other");
+    commit(cwd, { "out/b": "" });
+    git(cwd, "switch", "-q", "main");
+    git(cwd, "sparse-checkout", "set", "--sparse-index", "in");
+    await outputOf(`git switch other && echo new > in/a && ${COMMIT}`, { cwd });
+    expect([committed(cwd), git(cwd, "ls-files", "-t")]).toEqual(["M\tin/a", "H in/a\nS out/a\nS out/b"]);
+  });
+
   test("keeps nothing that a hook writes for git to obey", async () => {
     const cwd = usersRepository();
     git(cwd, "remote", "add", "origin", `https://x:${SECRET}@example.invalid/a.git`);

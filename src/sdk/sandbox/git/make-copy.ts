@@ -43,6 +43,8 @@ export async function makeCopy(copy: PrivateCopy, plan: Plan, signal?: AbortSign
     path === join(gitDir, "config.worktree");
   return {
     ...plan,
+    // A sparse index lists folders in place of files. No file of settings outranks this variable.
+    env: { ...plan.env, GIT_CONFIG_PARAMETERS: "'index.sparse=false'" },
     mounts: [...plan.mounts.filter(({ target }) => stays(target)), ...mounts],
     readOnly: plan.readOnly.filter(({ path }) => stays(path)),
   };

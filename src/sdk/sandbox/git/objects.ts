@@ -88,8 +88,15 @@ export async function checkEntries(
     ...paths,
   ];
   const config = { "log.follow": "false", "log.diffMerges": "separate" };
-  const history = await git(log, { cwd: top, env: { GIT_DIR: gitDir }, config });
-  const known = new Set(rawChanges(fieldsOf(history, "latin1")).map(keyOf));
+  const options = { cwd: top, env: { GIT_DIR: gitDir }, config };
+  // Only this shows a deletion that the user has staged. It fails before the first commit.
+  const unborn = () => Buffer.alloc(0);
+  const uncommitted = await git(["diff-index", "--cached", ...RAW, "HEAD", "--", ...paths], options).catch(
+    unborn,
+  );
+  const known = new Set(
+    rawChanges(fieldsOf(Buffer.concat([uncommitted, await git(log, options)]), "latin1")).map(keyOf),
+  );
   const tracked = new Set(before.map(({ path }) => path));
   for (const entry of doubtful) {
     const path = decodePath(entry.path);
@@ -100,9 +107,7 @@ export async function checkEntries(
         throw new Error(
           `it adds ${JSON.stringify(path)} as a submodule, whose configuration the user's git would obey`,
         );
-    } else if (
-      entry.mode === "000000" ? isNew && tracked.has(entry.path) : isNew || opensSecret(entry.path, tracked)
-    )
+    } else if (isNew || (entry.mode !== "000000" && opensSecret(entry.path, tracked)))
       throw new Error(`it changes ${JSON.stringify(path)}, which is protected`);
   }
 }

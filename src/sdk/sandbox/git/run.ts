@@ -22,7 +22,10 @@ const HINTS: [RegExp, string][] = [
     /would be overwritten by|unable to (unlink|create file)/,
     `If that file is a hook or may hold secrets: git in the sandbox cannot change a protected file. ${OUTSIDE}`,
   ],
-  [/could not write config file/, "Git's configuration is read-only in the sandbox."],
+  [
+    /could not write config file/,
+    "Git's configuration is read-only in the sandbox. A branch is renamed or deleted all the same.",
+  ],
 ];
 
 export async function runWritingGit(
