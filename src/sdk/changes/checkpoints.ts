@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, utimesSync } from "node:fs";
 import { appendFile, mkdir, readdir, readFile, rm, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { encodePath, entryAt } from "../../git/paths.js";
 import { messageOf } from "../../util/errors.js";
 import { attempt } from "../../util/paths.js";
 import { writePrivateFile } from "../../util/private-file.js";
@@ -10,7 +11,6 @@ import { MinoError, stopped } from "../core/errors.js";
 import { createScratch, removeScratch } from "../workspace/scratch.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { Contents } from "./contents.js";
-import { encodePath, entryAt } from "./git-paths.js";
 import {
   type Change,
   type Heads,

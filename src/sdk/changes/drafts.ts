@@ -12,8 +12,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname } from "node:path";
+import { entryAt, foldersAbove, onDisk } from "../../git/paths.js";
 import { attempt } from "../../util/paths.js";
-import { entryAt, foldersAbove, onDisk } from "./git-paths.js";
 import { isLink, type Version } from "./history.js";
 
 /**

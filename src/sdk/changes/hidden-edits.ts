@@ -3,10 +3,10 @@
 import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
 import { fieldsOf, lineOrNone } from "../../git/output.js";
+import { inputOf, onDisk } from "../../git/paths.js";
 import { type Git, gitWith } from "../../git/run.js";
 import { gitFolderOf } from "../../git/top.js";
 import { attempt } from "../../util/paths.js";
-import { inputOf, onDisk } from "./git-paths.js";
 import type { Repository } from "./repository.js";
 import type { Store } from "./store.js";
 

@@ -1,9 +1,9 @@
 import { lstatSync, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import ignore, { type Ignore } from "ignore";
+import { encodePath } from "../../git/paths.js";
 import { enclosingRepository } from "../../git/top.js";
 import { attempt } from "../../util/paths.js";
-import { encodePath } from "./git-paths.js";
 
 const INSTALLED = /(^|\/)(node_modules|\.venv)\//;
 

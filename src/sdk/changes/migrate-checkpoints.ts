@@ -2,9 +2,9 @@
 import { readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { fieldsOf, rawChanges } from "../../git/output.js";
+import { entryAt } from "../../git/paths.js";
 import { Contents } from "./contents.js";
 import { withExecute } from "./drafts.js";
-import { entryAt } from "./git-paths.js";
 import type { Change, History, RecordedTurn, Version } from "./history.js";
 import { unrecordedVersion } from "./recorder.js";
 import { ownGit } from "./store.js";

@@ -1,8 +1,9 @@
 import { isUtf8 } from "node:buffer";
+import { copyIndex } from "../../git/copy-index.js";
 import { type Git, gitWith } from "../../git/run.js";
 import { isProtectedPath } from "../workspace/protected.js";
 import { removePipesAndNestedGit } from "../workspace/scratch.js";
-import { copyIndex, stage } from "./snapshot.js";
+import { stage } from "./snapshot.js";
 import type { Extracted } from "./store.js";
 
 /** These count the unchanged lines around each change of a patch. */

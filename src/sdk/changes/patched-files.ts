@@ -2,13 +2,21 @@ import { rmdirSync, type Stats, unlinkSync } from "node:fs";
 import { join } from "node:path";
 import { hookPaths } from "../../git/hooks.js";
 import { fieldsOf, type RawChange, rawChanges } from "../../git/output.js";
+import {
+  decodePath,
+  entryAt,
+  foldersAbove,
+  inputOf,
+  isFileOrLink,
+  onDisk,
+  readEntry,
+} from "../../git/paths.js";
 import type { Git } from "../../git/run.js";
 import { messageOf } from "../../util/errors.js";
 import { attempt, isWithin, stampOf } from "../../util/paths.js";
 import { MinoError } from "../core/errors.js";
 import { isProtectedPath } from "../workspace/protected.js";
 import { Drafts, isBlocked, withExecute } from "./drafts.js";
-import { decodePath, entryAt, foldersAbove, inputOf, isFileOrLink, onDisk, readEntry } from "./git-paths.js";
 import { writeTree } from "./store.js";
 
 const APPLY = ["apply", "--whitespace=nowarn", "--no-ignore-whitespace"];

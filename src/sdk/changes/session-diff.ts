@@ -2,11 +2,11 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { writeEmptyGitFolder } from "../../git/empty-folder.js";
+import { inputOf } from "../../git/paths.js";
 import { type Git, gitWith } from "../../git/run.js";
 import { enclosingRepository } from "../../git/top.js";
 import { createScratch } from "../workspace/scratch.js";
 import type { Contents } from "./contents.js";
-import { inputOf } from "./git-paths.js";
 import { type Change, isLink, type Version } from "./history.js";
 import { patchText } from "./patch.js";
 import { ownGit, writeTree } from "./store.js";

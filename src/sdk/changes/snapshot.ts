@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
-import { copyFile, realpath, stat, utimes } from "node:fs/promises";
+import { realpath } from "node:fs/promises";
 import { basename, join } from "node:path";
+import { copyIndex } from "../../git/copy-index.js";
 import { fieldsOf, lineOf, rawChanges } from "../../git/output.js";
+import { decodePath, inputOf } from "../../git/paths.js";
 import type { Git } from "../../git/run.js";
 import { parentsOf } from "../../util/paths.js";
 import { isUntrackedSecret } from "../workspace/paths.js";
 import { isProtectedPath } from "../workspace/protected.js";
-import { decodePath, inputOf } from "./git-paths.js";
 import { editedSubmodules, filteredFiles } from "./hidden-edits.js";
 import { fetchFiles, findCommit, type Repository } from "./repository.js";
 import { type Store, withPrivateIndex, writeTree } from "./store.js";
@@ -72,13 +73,6 @@ export async function snapshot(
   ]);
   const withheld = [...reasons].filter(([path]) => !inHome(path)).map(([path, reason]) => ({ path, reason }));
   return { ...made, withheld, notes, ...(!head && { emptyParent: parent }) };
-}
-
-/** Git reads a file again if it is as new as the index, so the copy must not look newer. */
-export async function copyIndex(source: string, target: string): Promise<void> {
-  const seconds = Math.floor((await stat(source)).mtimeMs / 1000);
-  await copyFile(source, target);
-  await utimes(target, seconds, seconds);
 }
 
 /**

@@ -9,11 +9,11 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname } from "node:path";
+import { decodePath, foldersAbove, onDisk } from "../../git/paths.js";
 import { messageOf } from "../../util/errors.js";
 import { attempt } from "../../util/paths.js";
 import type { Contents } from "./contents.js";
 import { Drafts, isBlocked, makeFolders, setPermissions } from "./drafts.js";
-import { decodePath, foldersAbove, onDisk } from "./git-paths.js";
 import { type Change, isFolder, isLink, isSame, type RecordedTurn } from "./history.js";
 import { CLOCK_LAG_MS, headAt, type Recorder } from "./recorder.js";
 

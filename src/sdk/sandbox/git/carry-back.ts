@@ -2,9 +2,9 @@
 import { renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fieldsOf } from "../../../git/output.js";
+import { decodePath } from "../../../git/paths.js";
 import { messageOf } from "../../../util/errors.js";
 import { attempt } from "../../../util/paths.js";
-import { decodePath } from "../../changes/git-paths.js";
 import { readRegular } from "../../workspace/open.js";
 import { removeScratch } from "../../workspace/scratch.js";
 import { checkEntries, committedEntries, guardTest, packObjects } from "./objects.js";

@@ -2,8 +2,8 @@
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { writeEmptyGitFolder } from "../../../git/empty-folder.js";
+import { encodePath } from "../../../git/paths.js";
 import { isWithin, realPathOf } from "../../../util/paths.js";
-import { encodePath } from "../../changes/git-paths.js";
 import { entriesIn } from "../../workspace/closed/git-secrets.js";
 import { readRegular } from "../../workspace/open.js";
 import type { Mount, Plan } from "../../workspace/plan.js";

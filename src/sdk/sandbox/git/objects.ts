@@ -2,8 +2,8 @@
 import { copyFileSync, existsSync, mkdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fieldsOf, rawChanges } from "../../../git/output.js";
+import { decodePath, foldersAbove } from "../../../git/paths.js";
 import { git } from "../../../git/run.js";
-import { decodePath, foldersAbove } from "../../changes/git-paths.js";
 import { entriesIn } from "../../workspace/closed/git-secrets.js";
 import { openRegular } from "../../workspace/open.js";
 import { isSecretUnlessTracked } from "../../workspace/protected.js";

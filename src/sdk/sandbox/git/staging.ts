@@ -1,10 +1,10 @@
 // The user's index never takes a command's bytes. It gets the entries that differ, from a git that checks each path.
 import { copyFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { copyIndex } from "../../../git/copy-index.js";
 import { entriesOf } from "../../../git/index-entries.js";
+import { inputOf } from "../../../git/paths.js";
 import type { Git } from "../../../git/run.js";
-import { inputOf } from "../../changes/git-paths.js";
-import { copyIndex } from "../../changes/snapshot.js";
 import { entriesIn } from "../../workspace/closed/git-secrets.js";
 
 /** A file in the index or in a commit. Paths are in Latin-1. One that is deleted has the mode 000000. */

@@ -1,6 +1,6 @@
 // Paths from git are kept as Latin-1, a character for each byte, so that a name of any bytes can be handed back.
 import { closeSync, constants, lstatSync, openSync, readFileSync, readlinkSync, type Stats } from "node:fs";
-import { attempt, parentsOf } from "../../util/paths.js";
+import { attempt, parentsOf } from "../util/paths.js";
 
 export const decodePath = (path: string) => Buffer.from(path, "latin1").toString();
 
