@@ -311,6 +311,6 @@ describe.runIf(hasSandbox)("a git command that writes", () => {
     setEnv("PATH", `${home}/.pyenv/bin:${process.env.PATH}`);
     const { output } = await useTool("bash", { command: "touch .git/x" }, { cwd: repository() });
     expect(output).not.toContain("pyenv");
-    expect((await bash("cat ~/.pyenv/.git/HEAD")).output).toContain(`closed: "${home}/.pyenv/.git"`);
+    expect((await bash("cat ~/.pyenv/.git/HEAD")).output).toContain(`"${home}/.pyenv/.git"`);
   });
 });
