@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { expect } from "vitest";
 import { finding, submit, taskOf } from "../action/model.js";
-import { git } from "../support/project.js";
+import { git, project } from "../support/project.js";
 import { reviewer } from "./life.js";
 
 export const TWO_DEFECTS = [
@@ -77,6 +77,11 @@ export async function proveAndFix(forge) {
   });
   expect(await head()).toBe(moved);
 
+  // The user's own pushes go elsewhere, but Mino's goes to the request's repository.
+  const elsewhere = project();
+  git(elsewhere, "init", "--quiet", "--bare");
+  git(cwd, "config", "remote.origin.pushurl", elsewhere);
+  git(cwd, "config", `url.${elsewhere}/.pushInsteadOf`, "http");
   const fixed = await post("--fix");
   expect(fixed.code, fixed.stderr).toBe(0);
   const last = await head();
