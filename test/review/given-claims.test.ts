@@ -1,4 +1,6 @@
 // Claims that a scanner, another bot or a person made.
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { checkSandbox } from "mino-sdk";
 import { gate, parseClaims, toMarkdown, toSarif } from "mino-sdk/review";
 import { expect, test } from "vitest";
@@ -42,6 +44,26 @@ test("a path from a container or from Windows finds its file, and a quote its li
   const claims = [...paths.map((path) => saying(path, { path })), saying("Moved", { line: 9, quote: BAD })];
   const { findings } = await reviewed(project(), {}, { claims });
   expect(findings.map(({ path, line }) => `${path}:${line}`)).toEqual(Array(4).fill("lib/add.sh:2"));
+});
+
+test("an absolute path outside the project is not taken for a file that ends like it", async () => {
+  const [cwd, other] = [project(), project()];
+  const linked = join(other, "linked");
+  symlinkSync(cwd, linked);
+  const outside = [
+    `${other}/lib/add.sh`,
+    "/usr/lib/python3/lib/add.sh",
+    "/srv/node_modules/sums/lib/add.sh",
+    "/home/someone/notes/add.sh",
+    "/app/build/lib/add.sh",
+  ];
+  const claims = [...outside, "/app/add.sh", `${linked}/lib/add.sh`].map((path) => saying(path, { path }));
+
+  const { findings, refuted, notes } = await reviewed(cwd, { verifier: refute }, { claims });
+
+  expect(titlesOf(findings).sort()).toEqual(outside.toSorted());
+  expect(refuted.map(({ path }) => path).sort()).toEqual(["add.sh", "lib/add.sh"]);
+  expect(notes).toContain(`The claims' folder "/app/" was taken for this project.`);
 });
 
 test("a claim about no file of the project is not refuted, and holds the gate", async () => {

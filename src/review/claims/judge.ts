@@ -1,11 +1,10 @@
 // A review in which given claims take the place of the reviewers. None is merged with another, or dropped.
-import { posix } from "node:path";
 import { fieldsOf } from "../../git/output.js";
 import { stopped } from "../../sdk/core/errors.js";
 import { addUsage, NO_USAGE } from "../../sdk/core/usage.js";
 import { awaitAll } from "../../util/await-all.js";
 import { Semaphore } from "../../util/semaphore.js";
-import { idOf, originOf, place, withinProject } from "../diff/place.js";
+import { idOf, originOf, place } from "../diff/place.js";
 import type { OpenChange } from "../open.js";
 import { mostSevereFirst } from "../severity.js";
 import { partBytesFor } from "../steps/plan.js";
@@ -15,6 +14,7 @@ import { readTeamRules } from "../steps/rules.js";
 import { describeFailures, TaskRunner } from "../steps/tasks.js";
 import { verify } from "../steps/verify.js";
 import type { Finding, Judged, Review } from "../types.js";
+import { filesMeant } from "./paths.js";
 import type { Claim } from "./shape.js";
 
 export async function judgeClaims(open: OpenChange, claims: Claim[]): Promise<Review> {
@@ -24,12 +24,12 @@ export async function judgeClaims(open: OpenChange, claims: Claim[]): Promise<Re
   const prompts = await promptsFor(open, bytes, await readTeamRules(open, bytes));
   const tasks = new TaskRunner(open);
   const files = fieldsOf(await checkout.store.git(["ls-tree", "-r", "-z", "--name-only", checkout.commit]));
-  const known = new Set([...files, ...change.files.keys()]);
+  const { meant, notes } = filesMeant(open, claims, new Set([...files, ...change.files.keys()]));
   const unplaced = new Set<string>();
   const places = new Semaphore(limits.concurrentSubagents);
 
   const judge = async (claim: Claim): Promise<Judged> => {
-    const path = fileMeant(withinProject(open, claim.path), known);
+    const path = meant.get(claim.path);
     const finding = await toFinding(open, { ...claim, path: path ?? claim.path });
     if (path) return verify({ ...open, tasks }, finding, await prompts.verifyClaim(finding), true);
     // To call it refuted would turn a gate green over a scan of another folder.
@@ -73,22 +73,16 @@ export async function judgeClaims(open: OpenChange, claims: Claim[]): Promise<Re
     fingerprints: [],
     problems,
     notes: [
-      ...new Set([...open.notes, ...revisions.notes, ...(hasLackedProof ? revisions.skippedInstall : [])]),
+      ...new Set([
+        ...open.notes,
+        ...notes,
+        ...revisions.notes,
+        ...(hasLackedProof ? revisions.skippedInstall : []),
+      ]),
     ],
     usage: [...tasks.usage.values()].reduce(addUsage, NO_USAGE),
     usageByAgent: Object.fromEntries(tasks.usage),
   };
-}
-
-/** A scanner may have run in a subfolder, in a container or on Windows, so the start of its paths may differ. */
-function fileMeant(given: string, files: ReadonlySet<string>): string | undefined {
-  const path = posix.normalize(given.replaceAll("\\", "/"));
-  const isAbsolute = /^([a-z]:)?\//i.test(path);
-  const ends = isAbsolute ? path.split("/").map((_, index, names) => names.slice(index).join("/")) : [path];
-  const exact = [given, ...ends].find((each) => files.has(each));
-  if (exact || isAbsolute) return exact;
-  const [only, other] = [...files].filter((file) => file.endsWith(`/${path}`));
-  return other ? undefined : only;
 }
 
 async function toFinding(open: OpenChange, claim: Claim): Promise<Finding> {
