@@ -226,7 +226,7 @@ mcp.examples(
 mcp
   .command("serve")
   .description("review inside a coding agent, which starts this and is the model")
-  .option("--root <dir>", "open only the repositories here (repeatable)", collect)
+  .option("--root <dir>", "open the repositories here (repeatable; default: the project)", collect)
   .accessFlags()
   .option("--idle-timeout <seconds>", "end a review that gets no call (default: 1800)", seconds)
   .action(async (flags) => (await import("./serve/serve.js")).serve(flags));

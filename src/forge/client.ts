@@ -47,7 +47,7 @@ export interface ForgeOptions extends ForgeRepository {
 /** The pull request gives the change. A fork's is untrusted, and its code runs only with `commands: true`. */
 export type PullOptions = Omit<
   ReviewOptions,
-  "base" | "head" | "staged" | "previous" | "claims" | "description" | "untrusted"
+  "base" | "head" | "staged" | "previous" | "claims" | "description" | "untrusted" | "roots"
 >;
 
 export interface PullReviewOptions extends PullOptions {

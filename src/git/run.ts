@@ -19,7 +19,15 @@ export interface GitOptions {
   config?: Readonly<Record<string, string>>;
   /** Takes the output as it comes, so that none of it is kept or returned. */
   onOutput?: (chunk: Buffer) => void;
+  /** Starts git somewhere else than on the host, with none of this process's variables. */
+  runner?: GitRunner;
 }
+
+/** Yields git's output, and throws a `ProgramFailure` if it fails. */
+export type GitRunner = (
+  args: readonly string[],
+  options: Pick<GitOptions, "input" | "signal"> & { env: Record<string, string> },
+) => AsyncGenerator<Buffer>;
 
 /** Runs git in a repository, and with a signal, that are already chosen. */
 export type Git = (args: readonly string[], options?: Omit<GitOptions, "cwd" | "signal">) => Promise<Buffer>;
@@ -49,14 +57,13 @@ export function streamGit(args: readonly string[], options: StreamOptions): Asyn
 
 /** Runs git with no hooks, and returns all that it prints. Rejects with a `GitError`, or the signal's reason. */
 export async function git(args: readonly string[], options: GitOptions): Promise<Buffer> {
-  const { cwd, signal, input, onOutput } = options;
+  const { cwd, signal, input, onOutput, runner } = options;
   try {
-    const output = streamGit(["-C", cwd, ...args], {
-      project: cwd,
-      env: environment(options),
-      input,
-      signal,
-    });
+    const [words, env] = [["-C", cwd, ...args], environment(options)];
+    const inherited = Object.entries(process.env).filter(([name]) => KEPT_VARIABLES.test(name));
+    const output = runner
+      ? runner(words, { env, input, signal })
+      : streamGit(words, { project: cwd, env: { ...Object.fromEntries(inherited), ...env }, input, signal });
     if (!onOutput) return await buffer(output);
     for await (const chunk of output) onOutput(chunk);
     return Buffer.alloc(0);
@@ -71,11 +78,10 @@ export async function git(args: readonly string[], options: GitOptions): Promise
   }
 }
 
-function environment({ env, config }: GitOptions): NodeJS.ProcessEnv {
+function environment({ env, config }: GitOptions): Record<string, string> {
   const settings = Object.entries({ ...NO_HOOKS, ...config });
   return {
     ...Object.fromEntries([
-      ...Object.entries(process.env).filter(([name]) => KEPT_VARIABLES.test(name)),
       ...settings.map(([key], index) => [`GIT_CONFIG_KEY_${index}`, key]),
       ...settings.map(([, value], index) => [`GIT_CONFIG_VALUE_${index}`, value]),
     ]),
@@ -88,7 +94,12 @@ function environment({ env, config }: GitOptions): NodeJS.ProcessEnv {
 }
 
 /** Returns a `Git` that adds these variables and settings to every call. */
-export function gitWith(run: Git, given: Pick<GitOptions, "env" | "config">): Git {
+export function gitWith(run: Git, given: Pick<GitOptions, "env" | "config" | "runner">): Git {
   return (args, { env, config, ...rest } = {}) =>
-    run(args, { ...rest, env: { ...given.env, ...env }, config: { ...given.config, ...config } });
+    run(args, {
+      ...(given.runner && { runner: given.runner }),
+      ...rest,
+      env: { ...given.env, ...env },
+      config: { ...given.config, ...config },
+    });
 }

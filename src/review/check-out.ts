@@ -1,4 +1,5 @@
 import { type Checkout, storeRevision, writeOut } from "../sdk/bench/checkout.js";
+import { confineGit } from "../sdk/changes/confined-git.js";
 import { openRepository, type Repository } from "../sdk/changes/repository.js";
 import { MinoError } from "../sdk/core/errors.js";
 import { awaitAll } from "../util/await-all.js";
@@ -23,15 +24,17 @@ export interface CheckedOutChange {
 const MEND_THE_BASE =
   "This is the file as the base has it, so mend it there. Until then, review with --no-commands or commands: false.";
 
-type Settings = BenchSettings & Partial<Pick<ReviewSettings, "base" | "staged" | "exclude" | "commands">>;
+type Settings = BenchSettings &
+  Partial<Pick<ReviewSettings, "base" | "staged" | "exclude" | "commands" | "roots">>;
 
 export async function withCheckedOutChange<T>(
   settings: Settings,
   work: (change: CheckedOutChange) => Promise<T>,
 ) {
-  const { cwd = process.cwd(), head, staged, home, exclude = [], commands = true, signal } = settings;
+  const { cwd = process.cwd(), head, staged, home, exclude = [], commands = true, roots, signal } = settings;
+  await using confinement = roots && (await confineGit(roots, cwd, signal));
   // Git names files from the top, so that is the project wherever a review starts.
-  const repository = { ...(await openRepository(cwd, signal)), prefix: "" };
+  const repository = { ...(await openRepository(cwd, signal, confinement)), prefix: "" };
   const found = await findBase(repository, { base: settings.base ?? (staged ? "HEAD" : undefined), head });
   await using stored = await storeRevision(
     repository,

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { sessionOptions } from "../sdk/session/options.js";
 import type { SessionOptions } from "../sdk/session/types.js";
 import { type SandboxOptions, sandboxShape } from "../sdk/workspace/sandbox-options.js";
+import { realPathOf } from "../util/paths.js";
 import { type BenchFile, benchFileShape } from "./bench/file.js";
 import { type Claim, claimList } from "./claims/shape.js";
 import { storedFinding } from "./stored-finding.js";
@@ -82,6 +83,8 @@ export interface ReviewOptions
     | undefined;
   /** The change is a stranger's, so its code gets nothing private, in `setup` or in any command. Default false. */
   untrusted?: boolean | undefined;
+  /** For a repository whose `.git` someone else can write: git runs in the sandbox, and reads only these folders. */
+  roots?: readonly string[] | undefined;
   /** Findings with no proof go to `unproved`, not `findings`. Default false. */
   requireProof?: boolean | undefined;
   /** Default "minor". */
@@ -130,6 +133,11 @@ export const benchOptions = z.object({
   signal: z.instanceof(AbortSignal).default(() => new AbortController().signal),
 });
 
+const realFolder = name
+  .transform((path) => realPathOf(path) ?? "")
+  .pipe(z.string().min(1, "It does not exist"));
+export const rootsOption = z.array(realFolder).min(1).optional();
+
 export const reviewOptions = sessionOptions
   .pick({
     model: true,
@@ -146,6 +154,7 @@ export const reviewOptions = sessionOptions
   .extend({
     ...benchOptions.shape,
     base: name.optional(),
+    roots: rootsOption,
     staged: z.boolean().default(false),
     previous: z
       .object({

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { checkOptions } from "../sdk/check.js";
 import { sandboxAvailability } from "../sdk/sandbox/check.js";
 import { type CheckedOutChange, withCheckedOutChange } from "./check-out.js";
-import { type BenchOptions, benchOptions, type ReviewOptions } from "./options.js";
+import { type BenchOptions, benchOptions, type ReviewOptions, rootsOption } from "./options.js";
 import { BenchGaps } from "./proof/bench-gaps.js";
 import { findCheckers } from "./proof/checkers.js";
 import { type Control, checkControls, drawRepeats, FLAWS } from "./proof/controls.js";
@@ -16,7 +16,7 @@ import type { ProofRun } from "./types.js";
 
 export interface ProveChangeOptions
   extends BenchOptions,
-    Pick<ReviewOptions, "base" | "head" | "untrusted" | "limits"> {
+    Pick<ReviewOptions, "base" | "head" | "untrusted" | "roots" | "limits"> {
   /** Bash, run at the top of the repository, such as "npm test". */
   command: string;
 }
@@ -25,6 +25,8 @@ export interface ChangeProof {
   proved: boolean;
   /** Why it is not proved. */
   reason?: string;
+  /** If proved: the command fails with just these source files put back. No run can tell that they are the product's. */
+  files?: string[];
   withChange: ProofRun;
   /** Absent if the command fails with the change, or the change has no code to take out. */
   withoutChange?: ProofRun;
@@ -34,6 +36,7 @@ export interface ChangeProof {
 
 const proveOptions = benchOptions.extend({
   base: benchOptions.shape.head,
+  roots: rootsOption,
   command: z
     .string()
     .trim()
@@ -48,17 +51,21 @@ const NO_CODE =
 const NOT_BY_CODE =
   "The command still passes with only the source code put back, so it is the change's data or settings that make it pass.";
 const BY_CHECKERS = "What makes the command pass is the change to files that act as its tests:";
+const ASK_MORE =
+  "If that is the product's code, add a test that fails when it does nothing, or accepts everything.";
+const ONLY_CRASH =
+  "The command asks for no result, so it shows only that an error is no longer thrown by or through";
 const BENT_TESTS =
   "The change also alters or deletes tests, and with those as they were, the command fails. See whether that is meant.";
 
-/** Shows that a change does what its tests say: the command passes with it, and fails without its code. It asks no model. */
+/** Shows that a command passes with a change, and fails without its edits of source files. It asks no model. */
 export async function proveChange(options: ProveChangeOptions): Promise<ChangeProof> {
   const { command, ...settings } = checkOptions(proveOptions, options, "proveChange");
   const sandbox = await sandboxAvailability();
   if (!sandbox.available) throw new Error(sandbox.reason);
   return withCheckedOutChange(settings, async (review) => {
     const { checkout, revisions } = review;
-    const { reason, head, without, notes = [] } = await judge(review, command);
+    const { reason, head, without, files, notes = [] } = await judge(review, command);
     const leftOut = checkout.withheld.map(
       ({ path, reason }) => `${JSON.stringify(path)} was left out: ${reason}.`,
     );
@@ -66,6 +73,7 @@ export async function proveChange(options: ProveChangeOptions): Promise<ChangePr
     return {
       proved: !reason,
       ...(reason && { reason }),
+      ...(files && { files }),
       withChange: toProofRun(head),
       ...(without && { withoutChange: toProofRun(without) }),
       notes: [...notes, ...leftOut, ...revisions.withheld, ...revisions.notes, ...advice],
@@ -73,7 +81,7 @@ export async function proveChange(options: ProveChangeOptions): Promise<ChangePr
   });
 }
 
-type Verdict = { reason?: string; head: ScriptRun; without?: ScriptRun; notes?: string[] };
+type Verdict = { reason?: string; head: ScriptRun; without?: ScriptRun; notes?: string[]; files?: string[] };
 
 async function judge(review: CheckedOutChange, script: string): Promise<Verdict> {
   const { revisions, change } = review;
@@ -123,15 +131,24 @@ async function judge(review: CheckedOutChange, script: string): Promise<Verdict>
   ];
   const { wrong } = await checkControls(review, controls, Math.max(head.seconds, without.seconds));
   if (wrong) return noProof(wrong.flaw === "mendedElsewhere" ? NOT_BY_CODE : FLAWS[wrong.flaw](CODE));
-  const checkers = await findCheckers(review, code, script);
-  if (checkers.length > 0) {
-    const rest = new Map([...code].filter(([each]) => !checkers.includes(each)));
-    if ((await runOnEdited(review, rest, script, "passed")).ended !== "failed")
-      return noProof(`${BY_CHECKERS} ${checkers.map((each) => JSON.stringify(each)).join(", ")}.`);
-  }
+  const { checkers, crashes } = await findCheckers(review, code, script, without);
+  const but = (kept: string[]) => new Map([...code].filter(([each]) => !kept.includes(each)));
+  const failsKeeping = async (kept: string[]) =>
+    (await runOnEdited(review, but(kept), script, "passed")).ended === "failed";
+  if (checkers.length > 0 && !(await failsKeeping(checkers)))
+    return noProof(`${BY_CHECKERS} ${quoted(checkers)}. ${ASK_MORE}`);
+  const isOnlyCrash = crashes.length > 0 && !(await failsKeeping([...checkers, ...crashes]));
   const earlier = earlierTests.size > 0 && (await runOnEdited(review, earlierTests, script, "passed"));
-  return { head, without, notes: earlier && earlier.ended === "failed" ? [BENT_TESTS] : [] };
+  const notes = [
+    ...(isOnlyCrash
+      ? [`${ONLY_CRASH} ${quoted(crashes)}. A helper of the tests that was weakened would look the same.`]
+      : []),
+    ...(earlier && earlier.ended === "failed" ? [BENT_TESTS] : []),
+  ];
+  return { head, without, notes, files: [...but(checkers).keys()] };
 }
+
+const quoted = (paths: string[]) => paths.map((path) => JSON.stringify(path)).join(", ");
 
 const ENDINGS = {
   passed: "the command passes too",

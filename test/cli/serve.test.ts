@@ -1,6 +1,9 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -15,20 +18,20 @@ const ONE_SHORT = claim("a.sh", 1, "echo 2", { title: "One short" });
 const FIX = [{ path: "a.sh", old_string: "echo 2", new_string: "echo 3" }];
 
 /** Starts the server with a temporary folder of its own. Every reply is checked against the limit on size. */
-async function serve(flags = [], env = {}) {
+async function serve(flags = [], env = {}, cwd = tmpdir()) {
   const tmp = project();
   const client = new Client({ name: "host", version: "1" });
   const args = [CLI, "mcp", "serve", ...flags];
-  await client.connect(
-    new StdioClientTransport({
-      command: process.execPath,
-      args,
-      env: { ...process.env, TMPDIR: tmp, ...env },
-    }),
-  );
+  const transport = new StdioClientTransport({
+    command: process.execPath,
+    args,
+    cwd,
+    env: { ...process.env, TMPDIR: tmp, ...env },
+  });
+  await client.connect(transport);
   onTestFinished(() => client.close());
-  async function call(name, input) {
-    const result = await client.callTool({ name, arguments: input });
+  async function call(name, input, _meta = undefined) {
+    const result = await client.callTool({ name, arguments: input, _meta });
     expect(Buffer.byteLength(JSON.stringify(result))).toBeLessThan(30_000);
     if (result.isError) throw new Error(result.content[0].text);
     return result.structuredContent;
@@ -46,10 +49,10 @@ async function serve(flags = [], env = {}) {
     const next = (input = {}) => call("review_next", { review, ...input });
     return { ...(await next()), next };
   }
-  return { client, call, use, whole, start, tmp };
+  return { client, call, use, whole, start, tmp, pid: transport.pid };
 }
 
-describe.runIf(hasSandbox)("with a sandbox", () => {
+describe.runIf(hasSandbox)("the server", () => {
   test("a host plays the roles, hears why a script is no proof, and gets a proved finding", async () => {
     const [repo, { use, whole, start, tmp }] = [broken(), await serve()];
 
@@ -184,7 +187,6 @@ describe.runIf(hasSandbox)("with a sandbox", () => {
   test("neither CI, config.json nor the repository widens the sandbox or starts an install", async () => {
     const secrets = project({ note: "private" });
     const repo = broken({ ".agents/bench.yml": "install: touch installed\n" });
-    writeFiles(repo, { ".git/objects/info/alternates": `${secrets}\n` });
     save("config.json", {
       sandbox: { readable: [secrets], env: { SAVED: "saved" }, hosts: ["127.0.0.1:9"] },
     });
@@ -219,137 +221,260 @@ describe.runIf(hasSandbox)("with a sandbox", () => {
     await expect(call("prove_change", { ...input, resume: "gone" })).rejects.toThrow('no proof "gone"');
   });
 
-  test("a host that leaves in the middle of a command leaves no process or folder", async () => {
-    const { client, use, start, tmp } = await serve();
-    const marker = `sleep 300.${process.pid}`;
-    const commandOf = (pid) => {
-      try {
-        return readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ").trim();
-      } catch {}
+  test("a slow command, review or proof is answered in time, and then waited for", async () => {
+    // The server's clock runs fast for any wait that a host's limit of 45 s would allow.
+    const hurry =
+      "const set = setTimeout; globalThis.setTimeout = (f, ms, ...rest) => set(f, ms > 30e3 && ms < 45e3 ? 1 : ms, ...rest)";
+    const { call, use } = await serve([], {
+      NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(hurry)}`,
+    });
+    const repo = broken();
+    const repeat = async (ask, isWaiting) => {
+      const replies = [await ask()];
+      while (isWaiting(replies.at(-1))) replies.push(await sleep(50).then(() => ask(replies.at(-1))));
+      return [replies[0], replies.at(-1)];
     };
-    const isRunning = () => readdirSync("/proc").some((pid) => commandOf(pid) === marker);
 
-    const { task } = await start(broken());
-    use(task, "bash", { command: marker }).catch(() => {});
-    await expect.poll(isRunning).toBe(true);
-    await client.close();
+    const { review } = await call("review_start", { repo });
+    const steps = await repeat(
+      () => call("review_next", { review }),
+      ({ wait }) => wait,
+    );
+    const results = await repeat(
+      (last) =>
+        last
+          ? call("task_call", JSON.parse(/\{.*\}/.exec(last.text)[0]))
+          : use(steps[1].task, "bash", { command: "sleep 0.2; echo end" }),
+      ({ text }) => text.includes("Still running"),
+    );
+    const proofs = await repeat(
+      (last) => call("prove_change", { repo, command: "false", resume: last?.resume }),
+      ({ wait }) => wait,
+    );
 
-    await expect.poll(() => [isRunning(), readdirSync(tmp)]).toEqual([false, []]);
+    expect(steps).toMatchObject([{ wait: true, open: [] }, { role: "reviewer" }]);
+    expect(results).toMatchObject([
+      { text: expect.stringContaining("Still running") },
+      { text: "end\nExit code: 0" },
+    ]);
+    expect(proofs).toMatchObject([{ wait: true }, { proved: false, withChange: { passed: false } }]);
   });
-});
 
-test("verifiers are handed out side by side, and one that is never submitted makes the review partial", async () => {
-  const { use, start } = await serve();
-  const { task, next } = await start(broken());
-  await use(task, "submit_result", { findings: [ONE_SHORT, { ...ONE_SHORT, title: "Too quiet" }] });
-  // An answer with no verdict leaves each claim to a task of its own.
-  const shared = await next();
-  await use(shared.task, "submit_result", { verdicts: [] });
+  test.each(["is left by its host", "is killed outright"])(
+    "a server that %s in the middle of a command leaves no process or folder",
+    async (how) => {
+      const { client, use, start, tmp, pid } = await serve();
+      const marker = `sleep 300.${process.pid}`;
+      const commandOf = (pid) => {
+        try {
+          return readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ").trim();
+        } catch {}
+      };
+      const isRunning = () => readdirSync("/proc").some((pid) => commandOf(pid) === marker);
 
-  const [first, second, waiting] = [await next(), await next(), await next()];
-  await use(first.task, "submit_result", { verdict: "refuted", evidence: "It is meant." });
-  const { result } = await next({ finish: true });
+      const { task } = await start(broken());
+      use(task, "bash", { command: marker }).catch(() => {});
+      await expect.poll(isRunning).toBe(true);
+      if (how.includes("killed")) process.kill(pid, "SIGKILL");
+      else await client.close();
 
-  expect(shared.subject).toBe('2 findings in "a.sh"');
-  expect(waiting).toMatchObject({ wait: true, open: [{ task: first.task }, { prompt: second.prompt }] });
-  expect(result).toMatchObject({ status: "partial", refuted: [{}], findings: [{ verified: false }] });
-  // A host may take a call that repeats for a loop.
-  expect(new Set([first, second, waiting].map(({ next }) => /Call .*/.exec(next)[0])).size).toBe(3);
-  expect(result.problems).toEqual([expect.stringContaining("ended before every task was submitted")]);
-});
-
-test("claims go straight to a verifier, even where nothing has changed", async () => {
-  const { use, whole, start } = await serve();
-
-  const { task, role, next } = await start(broken(), {
-    base: "HEAD",
-    claims: [{ path: "a.sh", title: "Hangs" }],
-  });
-  const description = await whole(use(task, "read_task"));
-  await use(task, "submit_result", { verdict: "refuted", evidence: "It only prints." });
-  const { report, result } = await next();
-
-  expect([role, description]).toEqual(["verifier", expect.stringContaining("Hangs")]);
-  expect(result).toMatchObject({ status: "completed", findings: [], refuted: [{ title: "Hangs" }] });
-  expect(report).not.toContain("nothing to review");
-});
-
-test("an abandoned review cleans up, and says so when the host comes back", async () => {
-  const { call, use, tmp } = await serve(["--idle-timeout=0.01"]);
-
-  const started = call("review_start", { repo: broken() });
-
-  await expect(started.then(({ review }) => call("review_next", { review }))).rejects.toThrow(
-    "was abandoned",
+      await expect.poll(() => [isRunning(), readdirSync(tmp)]).toEqual([false, []]);
+    },
   );
-  await expect(use("gone-1", "read_task")).rejects.toThrow('There is no task "gone-1"');
-  expect(readdirSync(tmp)).toEqual([]);
-});
 
-test("a bad argument gets its cause, and an empty change is not called clean", async () => {
-  const [repo, { call, start, tmp }] = [broken(), await serve()];
+  test("a review removes the folders of a server that died with its cleaner", async () => {
+    const [first, repo] = [await serve(), broken()];
+    await first.start(repo);
+    const left = readdirSync(first.tmp);
+    process.kill(first.pid, "SIGKILL");
+    await expect.poll(() => readdirSync(first.tmp)).toEqual([]);
+    for (const name of left) writeFiles(first.tmp, { [`${name}/file`]: "" });
 
-  for (const path of [".", project(), join(repo, "missing")])
-    await expect(start(path)).rejects.toThrow("absolute path of a project's git repository");
-  await expect(start(repo, { base: "--upload-pack=x" })).rejects.toThrow("is no commit");
-  await expect(call("review_next", { review: "gone" })).rejects.toThrow('There is no review "gone"');
-  for (const more of [{ ["k".repeat(50_000)]: 1 }, { claims: Array(2000).fill({}) }])
-    await expect(start(repo, more)).rejects.toThrow(/Unrecognized key|claims\[0\]\.path/);
-  expect((await start(repo, { base: "HEAD" })).report).toContain("there was nothing to review");
-  expect(readdirSync(tmp)).toEqual([]);
-});
+    const { call } = await serve([], { TMPDIR: first.tmp });
+    await call("prove_change", { repo, command: "false" });
 
-test("--root bounds the files and the history that a review opens", async () => {
-  const [own, other] = [broken({ "sub/b": "" }), broken()];
-  git(own, "clone", "--quiet", "--shared", other, "borrows");
-  git(own, "init", "--quiet", "elsewhere");
-  git(join(own, "elsewhere"), "config", "core.worktree", other);
-  writeFiles(own, { "points/.git": `gitdir: ${other}/.git\n` });
-  const { start } = await serve(["--root", join(own, "sub")]);
+    expect([left.length > 0, readdirSync(first.tmp)]).toEqual([true, []]);
+  });
 
-  for (const repo of [other, join(own, "borrows"), join(own, "points")])
-    await expect(start(repo)).rejects.toThrow("is outside");
-  await expect(start(join(own, "elsewhere"))).rejects.toThrow("core.worktree");
-  expect((await start(own)).role).toBe("reviewer");
-  expect(await mino(["mcp", "serve", "--root=missing"])).toMatchObject({ code: 2, stdout: "" });
-});
+  test("verifiers are handed out side by side, and one that is never submitted makes the review partial", async () => {
+    const { use, start } = await serve();
+    const { task, next } = await start(broken());
+    await use(task, "submit_result", { findings: [ONE_SHORT, { ...ONE_SHORT, title: "Too quiet" }] });
+    // An answer with no verdict leaves each claim to a task of its own.
+    const shared = await next();
+    await use(shared.task, "submit_result", { verdicts: [] });
 
-test("a git folder that would have git read or wait on another file is refused", async () => {
-  const [repo, other] = [broken(), broken()];
-  link(other, join(repo, ".git/hooks/pre-commit"));
-  const { start } = await serve(["--root", repo]);
+    const [first, second, waiting] = [await next(), await next(), await next()];
+    await use(first.task, "submit_result", { verdict: "refuted", evidence: "It is meant." });
+    const { result } = await next({ finish: true });
 
-  for (const name of ["shallow", "packed-refs", "objects/pack/.#a.pack", "modules/a/objects"]) {
-    link(join(other, "a.sh"), join(repo, ".git", name));
-    await expect(start(repo)).rejects.toThrow(`${name} is a link or a pipe`);
-    rmSync(join(repo, ".git", name));
-  }
-  writeFiles(repo, { ".git/modules/a/objects/info/alternates": `${other}/.git/objects\n` });
-  await expect(start(repo)).rejects.toThrow("is outside");
-  rmSync(join(repo, ".git/modules"), { recursive: true });
-  git(repo, "config", "core.attributesFile", join(other, "a.sh"));
-  await expect(start(repo)).rejects.toThrow("Unset its core.attributesFile");
-  git(repo, "config", "--unset", "core.attributesFile");
-  expect((await start(repo)).role).toBe("reviewer");
-});
+    expect(shared.subject).toBe('2 findings in "a.sh"');
+    expect(waiting).toMatchObject({ wait: true, open: [{ task: first.task }, { prompt: second.prompt }] });
+    expect(result).toMatchObject({ status: "partial", refuted: [{}], findings: [{ verified: false }] });
+    // A host may take a call that repeats for a loop.
+    expect(new Set([first, second, waiting].map(({ next }) => /Call .*/.exec(next)[0])).size).toBe(3);
+    expect(result.problems).toEqual([expect.stringContaining("ended before every task was submitted")]);
+  });
 
-test("a fifth review is told to complete one of the four", async () => {
-  const [repo, { call }] = [broken(), await serve()];
+  test("claims go straight to a verifier, even where nothing has changed", async () => {
+    const { use, whole, start } = await serve();
 
-  await Promise.all([1, 2, 3, 4].map(() => call("review_start", { repo })));
+    const { task, role, next } = await start(broken(), {
+      base: "HEAD",
+      claims: [{ path: "a.sh", title: "Hangs" }],
+    });
+    const description = await whole(use(task, "read_task"));
+    await use(task, "submit_result", { verdict: "refuted", evidence: "It only prints." });
+    const { report, result } = await next();
 
-  await expect(call("review_start", { repo })).rejects.toThrow(/At most 4 .* gives its report/);
-});
+    expect([role, description]).toEqual(["verifier", expect.stringContaining("Hangs")]);
+    expect(result).toMatchObject({ status: "completed", findings: [], refuted: [{ title: "Hangs" }] });
+    expect(report).not.toContain("nothing to review");
+  });
 
-test("a partial clone's settings start no program", async () => {
-  const [origin, repo] = [broken(), project()];
-  git(origin, "config", "uploadpack.allowFilter", "true");
-  git(repo, "clone", "--quiet", "--filter=blob:none", `file://${origin}`, ".");
-  git(repo, "config", "remote.origin.uploadpack", `touch ${origin}/ran; git-upload-pack`);
-  const { start } = await serve();
+  test("an abandoned review cleans up, and says so when the host comes back", async () => {
+    const { call, use, tmp } = await serve(["--idle-timeout=0.01"]);
 
-  await expect(start(repo, { base: "origin/main" })).rejects.toThrow("This server never fetches");
-  expect(existsSync(join(origin, "ran"))).toBe(false);
+    const started = call("review_start", { repo: broken() });
+
+    await expect(started.then(({ review }) => call("review_next", { review }))).rejects.toThrow(
+      "was abandoned",
+    );
+    await expect(use("gone-1", "read_task")).rejects.toThrow('There is no task "gone-1"');
+    expect(readdirSync(tmp)).toEqual([]);
+  });
+
+  test("a bad argument gets its cause, and an empty change is not called clean", async () => {
+    const [repo, { call, start, tmp }] = [broken(), await serve()];
+
+    for (const path of [".", project(), join(repo, "missing")])
+      await expect(start(path)).rejects.toThrow("absolute path of a project's git repository");
+    await expect(start(repo, { base: "--upload-pack=x" })).rejects.toThrow("is no commit");
+    await expect(call("review_next", { review: "gone" })).rejects.toThrow('There is no review "gone"');
+    for (const more of [{ ["k".repeat(50_000)]: 1 }, { claims: Array(2000).fill({}) }])
+      await expect(start(repo, more)).rejects.toThrow(/Unrecognized key|claims\[0\]\.path/);
+    expect((await start(repo, { base: "HEAD" })).report).toContain("there was nothing to review");
+    expect(readdirSync(tmp)).toEqual([]);
+  });
+
+  test("--root bounds the files and the history that a review opens", async () => {
+    const [own, other] = [broken({ "sub/b": "" }), broken()];
+    git(own, "clone", "--quiet", "--shared", other, "borrows");
+    git(own, "init", "--quiet", "elsewhere");
+    git(join(own, "elsewhere"), "config", "core.worktree", "/usr");
+    writeFiles(own, { "points/.git": `gitdir: ${other}/.git\n` });
+    const { start } = await serve(["--root", join(own, "sub")]);
+
+    await expect(start(other)).rejects.toThrow("is outside");
+    for (const name of ["borrows", "points", "elsewhere"])
+      await expect(start(join(own, name))).rejects.toThrow(`must lie in ${own}.`);
+    expect((await start(own)).role).toBe("reviewer");
+    expect(await mino(["mcp", "serve", "--root=missing"])).toMatchObject({ code: 2, stdout: "" });
+  });
+
+  test("with no --root, the project is the one that Codex names, or else where the server starts", async () => {
+    const [own, other] = [broken(), broken()];
+    const [inOwn, inHome] = [await serve([], {}, own), await serve([], {}, homedir())];
+    const meta = { "codex/sandbox-state-meta": { sandboxCwd: pathToFileURL(other).href } };
+
+    expect(inOwn.client.getServerCapabilities().experimental).toHaveProperty(Object.keys(meta));
+    await expect(inOwn.start(other)).rejects.toThrow(`is outside ${own}.`);
+    await expect(inOwn.call("review_start", { repo: own }, meta)).rejects.toThrow(`is outside ${other}.`);
+    await expect(inHome.start(own)).rejects.toThrow("add a --root");
+    expect(await inOwn.call("review_start", { repo: other }, meta)).toHaveProperty("review");
+  });
+
+  test("a project that is a worktree or a submodule has its history, but not one that only says so", async () => {
+    const [main, outer, folder] = [broken(), broken(), project()];
+    const [worktree, pretender] = [join(folder, "a"), join(folder, "b")];
+    git(main, "worktree", "add", "--quiet", "--detach", worktree);
+    git(outer, "-c", "protocol.file.allow=always", "submodule", "add", "--quiet", main, "sub");
+    writeFiles(pretender, { ".git": readFileSync(join(worktree, ".git")) });
+    const startIn = async (repo) => (await serve([], {}, repo)).start(repo, { base: "HEAD~" });
+
+    for (const repo of [worktree, join(outer, "sub")]) expect((await startIn(repo)).role).toBe("reviewer");
+    await expect(startIn(pretender)).rejects.toThrow("must lie in");
+  });
+
+  test("a .git that is rewritten during a review leads Mino's own git to nothing outside", async () => {
+    const [repo, other] = [broken(), broken()];
+    const { use, start } = await serve(["--root", repo]);
+    const { task } = await start(repo, { claims: [{ path: "a.sh", title: "One short" }] });
+
+    // Every object can now be had only from outside the root.
+    rmSync(join(other, ".git/objects"), { recursive: true });
+    renameSync(join(repo, ".git/objects"), join(other, ".git/objects"));
+    writeFiles(repo, { ".git/objects/info/alternates": `${other}/.git/objects\n` });
+    const script = '[ "$(bash a.sh)" = 3 ]';
+    const { text } = await use(task, "submit_result", {
+      verdict: "confirmed",
+      evidence: "Ran it.",
+      script,
+      fix: FIX,
+    });
+
+    expect(text).toMatch(/objects does not exist|unable to normalize/);
+    expect(text).not.toContain("Proved.");
+  });
+
+  test("git reads no file outside the project, but has the user's own list of files to ignore", async () => {
+    const [repo, secrets] = [
+      broken(),
+      project({ note: "a private=line !\n[private\n", ignore: "*.local\n" }),
+    ];
+    const note = join(secrets, "note");
+    writeFiles(secrets, { config: `[core]\nexcludesFile = ${secrets}/ignore\n` });
+    writeFiles(repo, { "key.local": "private\n" });
+    for (const name of ["shallow", "packed-refs", "info/grafts"]) link(note, join(repo, ".git", name));
+    writeFiles(repo, { ".git/config": `[core]\nattributesFile = ${note}\n` });
+    const { use, whole, start } = await serve(["--root", repo], { GIT_CONFIG_GLOBAL: `${secrets}/config` });
+
+    const description = await whole(use((await start(repo)).task, "read_task"));
+    rmSync(join(repo, ".git/index"));
+    link(note, join(repo, ".git/index"));
+
+    expect(description).toContain("+ echo 2");
+    expect(description).toContain('Ignored files that are left out: "key.local"');
+    expect(description).not.toContain("private=");
+    await expect(start(repo)).rejects.toThrow(/^((?!private|signature).)*$/s);
+  });
+
+  test("a virtual environment opens no Python of its choice, and a project that moves opens nothing", async () => {
+    const python = project({ "lib/python3.12/os.py": "private\n" });
+    const [root, folder] = [project(), broken({ ".gitignore": ".venv\n" })];
+    const repo = join(root, "app");
+    renameSync(folder, repo);
+    writeFiles(repo, { ".venv/pyvenv.cfg": `home = ${python}/bin\n` });
+    const { use, start } = await serve(["--root", root], { VIRTUAL_ENV: join(repo, ".venv") });
+    const { task } = await start(repo);
+
+    const before = await use(task, "bash", { command: `cat .venv/pyvenv.cfg ${python}/lib/*/os.py` });
+    renameSync(repo, folder);
+    link(project({ ".venv/note": "private\n" }), repo);
+    const after = await use(task, "bash", { command: "cat .venv/note" });
+
+    expect(before.text).toMatch(/^home = .*No such file/s);
+    expect(after.text).toMatch(/a link/);
+  });
+
+  test("a fifth review is told to complete one of the four", async () => {
+    const [repo, { call }] = [broken(), await serve()];
+
+    await Promise.all([1, 2, 3, 4].map(() => call("review_start", { repo })));
+
+    await expect(call("review_start", { repo })).rejects.toThrow(/At most 4 .* gives its report/);
+  });
+
+  test("a partial clone's settings start no program", async () => {
+    const [origin, repo] = [broken(), project()];
+    git(origin, "config", "uploadpack.allowFilter", "true");
+    git(repo, "clone", "--quiet", "--filter=blob:none", `file://${origin}`, ".");
+    git(repo, "config", "remote.origin.uploadpack", `touch ${origin}/ran; git-upload-pack`);
+    const { start } = await serve();
+
+    await expect(start(repo, { base: "origin/main" })).rejects.toThrow("This server never fetches");
+    expect(existsSync(join(origin, "ran"))).toBe(false);
+  });
 });
 
 test("the server ends with its input, and prints nothing of its own", async () => {

@@ -21,6 +21,7 @@ describe.runIf(needs("a sandbox", (await checkSandbox()).available))("proveChang
 
     expect(await proveChange({ cwd, command: ALL_TESTS, persist: false })).toEqual({
       proved: true,
+      files: ["add.sh"],
       withChange: { passed: true, output: "got 3\n" },
       withoutChange: { passed: false, output: "got 1\n" },
       notes: [],
@@ -102,6 +103,13 @@ describe.runIf(needs("a sandbox", (await checkSandbox()).available))("proveChang
       },
       { "sums.sh": "assert 1\n" },
       NO_CODE,
+    ],
+    [
+      "has a checker skip the call that crashes",
+      { "mean.sh": "echo $((6 / $1))\n", "check.sh": "bash mean.sh 0\n", "all.sh": "bash check.sh\n" },
+      { "check.sh": "bash mean.sh 1\n" },
+      'act as its tests: "check.sh".',
+      "bash all.sh",
     ],
     ["lists a test to skip in a tool's settings", FAILING, { "skip.config.js": "tests/add.sh\n" }, NO_CODE],
     [

@@ -24,7 +24,7 @@ export async function prove(words: string[], flags: ProveFlags): Promise<void> {
   const result = await withTimer("Proving", () =>
     proveChange({ ...options, command, limits: { commandSeconds: timeout } }),
   );
-  const { proved, reason = "", withChange, withoutChange, notes } = result;
+  const { proved, reason = "", files = [], withChange, withoutChange, notes } = result;
   if (!proved) process.exitCode = 1;
   if (json) return print(toJson(result, 2));
   const shown = (title: string, run: ProofRun) =>
@@ -34,7 +34,7 @@ export async function prove(words: string[], flags: ProveFlags): Promise<void> {
       withoutChange ? shown("Without the change", withoutChange) : shown("With the change", withChange),
       ...notes.map((note) => paint("yellow", indent(note, ""))),
       proved
-        ? `${paint("green", "Proved.")} The command passes with the change, and fails without its code.`
+        ? `${paint("green", "Proved.")} ${indent(`The command passes with the change, and fails without its edits of ${files.join(", ")}.`, "")}`
         : `${paint("red", "Not proved.")} ${indent(reason, "")}`,
     ),
   );

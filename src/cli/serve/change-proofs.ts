@@ -16,7 +16,7 @@ export class ChangeProofs {
 
   constructor(private readonly idleSeconds: number) {}
 
-  start(options: ProveChangeOptions, waitMs: number): Promise<Reply> {
+  start(options: ProveChangeOptions): Promise<Reply> {
     const stopped = linkedController(options.signal);
     const abandon = () =>
       stopped.abort(usageError(`The proof was abandoned: no call came for ${this.idleSeconds} s.`));
@@ -26,7 +26,7 @@ export class ChangeProofs {
       .finally(stopped[Symbol.dispose]);
     const ended: Promise<unknown> = proof.catch(() => {}).then(() => this.running.delete(ended));
     this.running.add(ended);
-    return this.#await({ proof, idleTimer }, waitMs);
+    return this.#await({ proof, idleTimer });
   }
 
   async resume(token: string): Promise<Reply> {
@@ -36,9 +36,9 @@ export class ChangeProofs {
     return this.#await(proof);
   }
 
-  async #await(started: StartedProof, waitMs?: number): Promise<Reply> {
+  async #await(started: StartedProof): Promise<Reply> {
     started.idleTimer.refresh();
-    const result = await ifReadyInTime(started.proof, waitMs);
+    const result = await ifReadyInTime(started.proof);
     if (result) return shortenedToFit(result);
     const resume = randomBytes(3).toString("hex");
     this.#byToken.set(resume, started);
@@ -55,6 +55,7 @@ function shortenedToFit(proof: ChangeProof, bytes = 4096): Reply {
   const shortened = reply({
     ...proof,
     reason: proof.reason && ellipsize(proof.reason, bytes),
+    files: proof.files?.slice(0, bytes / 32),
     withChange: shorten(proof.withChange),
     withoutChange: shorten(proof.withoutChange),
     notes: proof.notes.slice(0, bytes / 32).map((note) => ellipsize(note, bytes)),

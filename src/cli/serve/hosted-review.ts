@@ -68,8 +68,8 @@ export class HostedReview {
   }
 
   /** Waits for the first task, so that a bad argument is an error of the call that gave it. */
-  async start(waitMs: number): Promise<Reply> {
-    await ifReadyInTime(once(this.#changes, "change"), waitMs);
+  async start(): Promise<Reply> {
+    await ifReadyInTime(once(this.#changes, "change"));
     if (this.#outcome && "error" in this.#outcome) throw this.#outcome.error;
     return reply({ review: this.id, next: this.#askAgain() });
   }

@@ -13,8 +13,8 @@ import { typedAccess } from "../settings/sandbox-access.js";
 import { ChangeProofs } from "./change-proofs.js";
 import { HostedReview } from "./hosted-review.js";
 import { callInput, nextInput, proveInput, startInput } from "./inputs.js";
-import { MAX_WAIT_MS, type Reply } from "./replies.js";
-import { repositoryFinder } from "./repositories.js";
+import type { Reply } from "./replies.js";
+import { CODEX_STATE, repositoryFinder } from "./roots.js";
 
 const MAX_RUNNING = 4;
 const RESTARTED = "Copy the id exactly. If the server has restarted since, start a new review.";
@@ -25,7 +25,7 @@ Call review_start, then review_next until it gives the report. Give the prompt o
 
 export async function serve(flags: Flags & { root?: string[]; idleTimeout?: number }): Promise<void> {
   const stop = linkedController(interruption());
-  const findRepository = await repositoryFinder(flags.root ?? [], stop.signal);
+  const findRepository = repositoryFinder(flags.root ?? []);
   const idleSeconds = flags.idleTimeout ?? 1800;
   // Only the command line widens the sandbox, since the host's agent may be able to edit config.json. An install
   // would run that agent's code with the network open, so there is none, even in CI.
@@ -34,17 +34,16 @@ export async function serve(flags: Flags & { root?: string[]; idleTimeout?: numb
   const reviews = new Map<string, HostedReview>();
   const proofs = new ChangeProofs(idleSeconds);
 
-  async function startReview({ repo, ...chosen }: z.infer<typeof startInput>) {
-    const replyBy = performance.now() + MAX_WAIT_MS;
-    const cwd = await findRepository(repo);
+  async function startReview({ repo, ...chosen }: z.infer<typeof startInput>, meta: unknown) {
+    const found = findRepository(repo, meta);
     const running = [...reviews.values()].filter(({ isRunning }) => isRunning).map(({ id }) => id);
     if (running.length >= MAX_RUNNING)
       throw usageError(
         `At most ${MAX_RUNNING} reviews can be open, and these are: ${running.join(", ")}. Do the tasks of one until review_next gives its report, then start this one again.`,
       );
-    const review = new HostedReview({ ...chosen, ...fixed, cwd }, idleSeconds);
+    const review = new HostedReview({ ...chosen, ...fixed, ...found }, idleSeconds);
     reviews.set(review.id, review);
-    return review.start(replyBy - performance.now());
+    return review.start();
   }
 
   async function nextOfReview({ review: id, finish, page = 1 }: z.infer<typeof nextInput>) {
@@ -60,27 +59,35 @@ export async function serve(flags: Flags & { root?: string[]; idleTimeout?: numb
     return task.call(tool, input);
   }
 
-  async function prove({ repo, resume, ...chosen }: z.infer<typeof proveInput>) {
+  async function prove({ repo, resume, ...chosen }: z.infer<typeof proveInput>, meta: unknown) {
     if (resume) return proofs.resume(resume);
-    const replyBy = performance.now() + MAX_WAIT_MS;
-    const cwd = await findRepository(repo);
+    const found = findRepository(repo, meta);
     if (proofs.running.size >= MAX_RUNNING)
       throw usageError(`${MAX_RUNNING} proofs are running. Wait for one.`);
-    return proofs.start({ ...chosen, ...fixed, cwd }, replyBy - performance.now());
+    return proofs.start({ ...chosen, ...fixed, ...found });
   }
 
   const connection = serveStdio(() => {
-    const server = new McpServer({ name: "mino", version: manifest.version }, { instructions: INSTRUCTIONS });
+    const server = new McpServer(
+      { name: "mino", version: manifest.version },
+      { instructions: INSTRUCTIONS, capabilities: { experimental: { [CODEX_STATE]: {} } } },
+    );
     // Commands write only to a private copy. Some hosts refuse a tool that does not say so.
     const annotations = { readOnlyHint: true, openWorldHint: sandbox.hosts.length > 0 };
     const offer = <T>(
       name: string,
       description: string,
       inputSchema: z.ZodType<T>,
-      run: (input: T) => Promise<Reply>,
+      run: (input: T, meta: unknown) => Promise<Reply>,
     ) =>
-      server.registerTool(name, { description, inputSchema: unchecked(inputSchema), annotations }, (input) =>
-        inputSchema.parseAsync(input).then(run).catch(refuse),
+      server.registerTool(
+        name,
+        { description, inputSchema: unchecked(inputSchema), annotations },
+        (input, { mcpReq }) =>
+          inputSchema
+            .parseAsync(input)
+            .then((parsed) => run(parsed, mcpReq._meta))
+            .catch(refuse),
       );
     offer(
       "review_start",
@@ -102,7 +109,7 @@ export async function serve(flags: Flags & { root?: string[]; idleTimeout?: numb
     );
     offer(
       "prove_change",
-      "Show that a change does what its tests say: the command passes with it, and fails with its code taken out.",
+      "Show that a command passes with a change, and fails with its edits of source files taken out.",
       proveInput,
       prove,
     );

@@ -99,6 +99,7 @@ export class Bench implements AsyncDisposable {
     layout.checkout.packages = [...kept].flatMap(([path, kind]) =>
       kind === "packages" ? join(this.site.repository.top, path) : [],
     );
+    layout.checkout.distrusted = this.site.repository.confinement?.roots;
     return makePlan(this.workspace, request, layout);
   }
 

@@ -1,9 +1,9 @@
 import { existsSync, lstatSync } from "node:fs";
-import { readFile, realpath } from "node:fs/promises";
-import { basename, join, resolve } from "node:path";
+import { realpath } from "node:fs/promises";
+import { basename, join } from "node:path";
 import { once } from "../../util/once.js";
 import { attempt, isWithin } from "../../util/paths.js";
-import type { Repository } from "../changes/repository.js";
+import { borrowedFolders, mayRead, type Repository } from "../changes/repository.js";
 import type { Store } from "../changes/store.js";
 import { whyNoOverlay } from "../sandbox/bubblewrap/overlays.js";
 import { checkRoot } from "../workspace/folders.js";
@@ -110,14 +110,14 @@ export class BenchSite {
       const source = await realpath(path).catch(() => undefined);
       // Whoever can write to `.git` can name any folder there, so only a repository's objects are shown.
       if (!source || basename(source) !== "objects" || !existsSync(join(source, "../HEAD"))) continue;
+      if (path !== objects && !mayRead(this.repository, source)) continue;
       const isCovered = path !== objects && isWithin(this.repository.top, path);
       mounts.push({
         kind: "read",
         source,
         target: isCovered ? join(folder, `objects-${mounts.length}`) : path,
       });
-      const alternates = await readFile(join(source, "info", "alternates"), "utf8").catch(() => "");
-      for (const line of alternates.match(/^[^#\n].*/gm) ?? []) folders.add(resolve(path, line));
+      for (const borrowed of borrowedFolders(source)) folders.add(borrowed);
     }
     const alternateLines = mounts.slice(1).map(({ target }) => `${target}\n`);
     const content = Buffer.from(alternateLines.join(""));

@@ -6,14 +6,15 @@ import { dirname, join, resolve } from "node:path";
 import { treeEntries } from "../../git/output.js";
 import { hasCode } from "../../util/errors.js";
 import { isWithin, realPathOf } from "../../util/paths.js";
-import type { Repository } from "../changes/repository.js";
+import { mayRead, type Repository } from "../changes/repository.js";
 import type { Store } from "../changes/store.js";
 import { gitDirsIn } from "../workspace/closed/git-view.js";
 import { readRegular } from "../workspace/open.js";
 import { runSystemProgram } from "../workspace/scratch.js";
 
 /** Lets the store read the objects of the submodules that the user has cloned. */
-export async function borrowSubmodules({ top, index }: Repository, store: Store): Promise<void> {
+export async function borrowSubmodules(repository: Repository, store: Store): Promise<void> {
+  const { top, index } = repository;
   const list = readRegular(join(top, ".gitmodules"))?.toString();
   if (!list) return;
   const paths = [...list.matchAll(/^\s*path\s*=\s*"?(.+?)"?\s*$/gim)].map(([, path = ""]) =>
@@ -28,7 +29,9 @@ export async function borrowSubmodules({ top, index }: Repository, store: Store)
   for (const path of candidates)
     if (!(await runSystemProgram("find", [path, "-type", "l"]))) inPlace.push(path);
   const absorbed = gitDirsIn(join(dirname(index), "modules")).map((folder) => join(folder, "objects"));
-  const lines = [...inPlace, ...absorbed].filter((path) => existsSync(path) && !path.includes("\n"));
+  const lines = [...inPlace, ...absorbed].filter(
+    (path) => existsSync(path) && !path.includes("\n") && mayRead(repository, realPathOf(path) ?? path),
+  );
   await appendFile(join(store.objects, "info", "alternates"), lines.map((path) => `${path}\n`).join(""));
 }
 

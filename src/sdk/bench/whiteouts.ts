@@ -44,6 +44,8 @@ export class Whiteouts {
 
   /** Returns the user's folder and this layer, after hiding whatever the user has added since the last call. */
   stack(): string[] {
+    if (realPathOf(this.top) !== this.top)
+      throw new Error(`${this.top} has been moved or replaced by a link.`);
     for (const folder of this.#foldersAbove) {
       // As bytes, since a name that is not UTF-8 must be hidden too.
       for (const name of attempt(() => readdirSync(join(this.top, folder), "buffer")) ?? []) {

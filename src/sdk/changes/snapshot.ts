@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
-import { realpath } from "node:fs/promises";
+import { mkdtemp, realpath } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { copyIndex } from "../../git/copy-index.js";
 import { fieldsOf, lineOf, rawChanges } from "../../git/output.js";
 import { decodePath, inputOf } from "../../git/paths.js";
 import type { Git } from "../../git/run.js";
 import { parentsOf } from "../../util/paths.js";
+import { openChecked } from "../workspace/open.js";
 import { isUntrackedSecret } from "../workspace/paths.js";
 import { isProtectedPath } from "../workspace/protected.js";
 import { editedSubmodules, filteredFiles } from "./hidden-edits.js";
@@ -35,8 +36,12 @@ export async function snapshot(
   store: Store,
   { home, staged, withholdHiddenEdits }: { home: string; staged?: boolean; withholdHiddenEdits?: boolean },
 ): Promise<Snapshot> {
-  const index = join(store.folder, "snapshot.index");
-  if (existsSync(repository.index)) await copyIndex(repository.index, index);
+  const index = join(await mkdtemp(join(store.folder, "snapshot-")), "index");
+  if (existsSync(repository.index)) {
+    // A link may have taken its place since the repository was opened.
+    using file = openChecked(repository.index);
+    await copyIndex(file.fd, index);
+  }
   const git = withPrivateIndex(repository, store, index);
   const head = await findCommit(git, "HEAD");
   if (head) await fetchFiles(repository, head);

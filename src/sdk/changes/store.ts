@@ -5,7 +5,6 @@ import { dirname, join } from "node:path";
 import { writeEmptyGitFolder } from "../../git/empty-folder.js";
 import { lineOf } from "../../git/output.js";
 import { type Git, gitWith, STREAM_LARGE_FILES } from "../../git/run.js";
-import { realPathOf } from "../../util/paths.js";
 import { readRegular } from "../workspace/open.js";
 import { gitIn, type Repository } from "./repository.js";
 
@@ -35,7 +34,8 @@ const NO_CONFIGURATION = { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1",
 export async function createStore(repository: Repository, folder: string): Promise<Store> {
   const gitDir = join(folder, "git");
   await writeGitFolder(gitDir, repository, repository.objects);
-  const storeGitIn = (cwd: string) => ownGit(gitDir, cwd, repository.signal);
+  const runner = repository.confinement?.runner(folder);
+  const storeGitIn = (cwd: string) => gitWith(ownGit(gitDir, cwd, repository.signal), { runner });
   return {
     folder,
     objects: join(gitDir, "objects"),
@@ -63,6 +63,8 @@ export function withPrivateIndex(repository: Repository, store: Store, index: st
   return gitWith(repository.git, {
     env: { GIT_INDEX_FILE: index, GIT_OBJECT_DIRECTORY: store.objects },
     config: { "core.splitIndex": "false", "core.safecrlf": "false", ...STREAM_LARGE_FILES },
+    // It obeys the repository's settings, which can name a program, so it gets none of the checked-out files.
+    runner: repository.confinement?.runner(store.objects, dirname(index)),
   });
 }
 
@@ -74,7 +76,6 @@ export async function writeGitFolder(path: string, repository: Repository, objec
   writeEmptyGitFolder(path, repository.objectFormat, head);
   await writeFile(join(path, "info/exclude"), "node_modules/\n.venv/\n");
   await writeFile(join(path, "objects/info/alternates"), `${objects}\n`);
-  // Commands can read the copy, so a link in the original's place is not followed.
-  const shallow = readRegular(join(realPathOf(dirname(repository.shallow)) ?? "/", "shallow"));
+  const shallow = readRegular(repository.shallow);
   if (shallow) await writeFile(join(path, "shallow"), shallow);
 }

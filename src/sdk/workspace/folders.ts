@@ -86,19 +86,24 @@ function leadsOut(folder: string, link: string, target: string): boolean {
 
 /**
  * What the user's toolchains need, outside the project. `further` is the result of `furtherFolders`, and `packages`
- * are the project's folders of installed packages, where those are known.
+ * are the project's folders of installed packages, where those are known. Nothing in `distrusted` can open a folder.
  */
 export function toolchainFolders(
   workspace: Workspace,
   further: OpenFolder[],
-  packages: string[] = [],
+  { packages = [], distrusted }: { packages?: string[]; distrusted?: readonly string[] } = {},
 ): OpenFolder[] {
   const home = userHome();
   const top = repositoryTop(workspace.root) ?? workspace.root;
   const writable = further.filter((folder) => folder.writable).map(({ path }) => path);
   const shared = [...new Set(expandAll(SHARED_FOLDERS, home))].filter(existsSync);
   const tooWide = [top, home, ...shared.flatMap((path) => realPathOf(path) ?? [])];
-  const folders = wantedFolders(workspace, { top, home, packages })
+  const folders = wantedFolders(workspace, {
+    top,
+    home,
+    packages,
+    distrusted: distrusted ? [top, ...distrusted] : [],
+  })
     // Only a folder can take an overlay.
     .filter(({ name, privateWrites }) => existsSync(privateWrites ? `${name}/.` : name))
     .flatMap(({ name, usual, ...kind }) =>

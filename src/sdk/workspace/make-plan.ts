@@ -24,6 +24,8 @@ export interface Layout {
     hidesPackageCaches?: boolean;
     /** The user's installed packages that it shows, by absolute path. A virtual environment needs its Python. */
     packages?: string[];
+    /** A virtual environment in one of these folders, or in the checkout, opens no Python. */
+    distrusted?: readonly string[];
   };
   readOnly?: PathEntry[];
   temp: Mount;
@@ -38,9 +40,7 @@ export async function makePlan(given: Workspace, request: PlanRequest, layout: L
   const isCovered = (path: string) => checkout !== undefined && isWithin(checkout.top, path);
   checkRoot(workspace);
   const further = furtherFolders(workspace, settings).filter(({ path }) => !isCovered(path));
-  const wanted = toolchainFolders(workspace, further, checkout?.packages).filter(
-    ({ path }) => !isCovered(path),
-  );
+  const wanted = toolchainFolders(workspace, further, checkout).filter(({ path }) => !isCovered(path));
   const takesOverlay = await Promise.all(
     wanted.map((each) => each.privateWrites && abilities.canOverlay(each.path)),
   );

@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { hostFolders } from "../../../git/search-path.js";
 import { isWithin, realPathOf } from "../../../util/paths.js";
 import { expand, expandAll } from "./expand.js";
+import { leadsThrough } from "./links.js";
 import { holdsPython, managedEnvironments, partsOfPython, pythonsOf } from "./python.js";
 import { isSystemPath } from "./system.js";
 import { column } from "./table.js";
@@ -31,7 +32,12 @@ const WINDOWS_DRIVE = /^\/mnt\/[a-z]\//;
 /** Lists the folders that `TOOLCHAINS`, PATH and virtual environments name. `top` is the repository around `root`. */
 export function wantedFolders(
   { root, isCheckout }: { root: string; isCheckout: boolean },
-  { top, home, packages }: { top: string; home: string; packages: string[] },
+  {
+    top,
+    home,
+    packages,
+    distrusted,
+  }: { top: string; home: string; packages: string[]; distrusted: string[] },
 ): WantedFolder[] {
   const onPath = hostFolders(top)
     .filter((entry) => !WINDOWS_DRIVE.test(entry))
@@ -44,7 +50,10 @@ export function wantedFolders(
     ...[".venv", "venv", "env"].map((name) => join(root, name)),
     ...packages,
   ];
-  const pythons = [...new Set([...prefixes, ...[...environments, ...prefixes].flatMap(pythonsOf)])];
+  const isBelieved = (folder: string) => distrusted.length === 0 || !leadsThrough(distrusted, folder);
+  const pythons = [
+    ...new Set([...prefixes, ...[...environments, ...prefixes].filter(isBelieved).flatMap(pythonsOf)]),
+  ];
   const readOnly = [
     ...expandAll(column("installed"), home),
     ...onPath,
