@@ -10,6 +10,7 @@ const ALL = [
   "services",
   "read-file",
   "review",
+  "review-cost",
   "first-command",
   "installs",
   "proof",

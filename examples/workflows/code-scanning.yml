@@ -6,6 +6,7 @@ on: pull_request
 permissions:
   actions: read
   contents: read
+  issues: read
   pull-requests: read
   security-events: write
 

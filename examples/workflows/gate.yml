@@ -15,6 +15,7 @@ on:
 permissions:
   # With "write", "/mino fix" commits the proved fixes. With "read", it answers with their patch.
   contents: read
+  issues: read
   pull-requests: write
   # Shows the result of "/mino review" on the pull request.
   statuses: write

@@ -12,6 +12,7 @@ on:
 permissions:
   # With "write", "/mino fix" commits the proved fixes. With "read", it answers with their patch.
   contents: read
+  issues: read
   pull-requests: write
 
 jobs:

@@ -22,6 +22,12 @@ export interface Forge {
   suggestionFence?(lines: { startLine: number; line: number }): string | undefined;
   /** The page of a file is at this URL, followed by "/COMMIT/PATH". */
   filesUrl: string;
+  /** The project's own page. */
+  projectUrl: string;
+  /** Its issues may be closed to someone who can open a pull request. */
+  mayHideIssues?: boolean;
+  /** Returns undefined for a confidential issue. */
+  readIssue(number: number): Promise<{ title: string; body?: string | null } | undefined>;
   hasWriteAccess(login: string): Promise<boolean>;
   readPull(number: number): Promise<PullRequest>;
   /** Shows a gate's result on a commit. Only a host that gives a job's own result to another commit needs it. */

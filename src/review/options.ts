@@ -54,6 +54,8 @@ export interface ReviewOptions
   reviewers?: readonly string[] | undefined;
   /** The author's account of the change. Untrusted. Default: its commit messages. */
   description?: string | undefined;
+  /** The text of the issue that the change is meant to settle. Untrusted. */
+  issue?: string | undefined;
   /** What to look for, from the person who runs the review. */
   focus?: string | undefined;
   /** Globs of files to skip. */
@@ -170,6 +172,7 @@ export const reviewOptions = sessionOptions
     claims: claimList.optional(),
     reviewers: z.array(name).min(1).optional(),
     description: z.string().optional(),
+    issue: z.string().optional(),
     focus: z.string().optional(),
     exclude: z.array(name).default([]),
     explore: z.boolean().optional(),

@@ -12,6 +12,7 @@ import { checkEarlier } from "./earlier/check-all.js";
 import { type OpenChange, withOpenChange } from "./open.js";
 import { type ReviewOptions, reviewOptions } from "./options.js";
 import { fingerprintsOf, knownFingerprints } from "./steps/fingerprints.js";
+import { openKeptAnswers } from "./steps/kept-answers.js";
 import { chooseReviewers, partBytesFor, planReview } from "./steps/plan.js";
 import { promptsFor } from "./steps/prompts.js";
 import { whyNothingIsProved, withReason } from "./steps/require-proof.js";
@@ -28,12 +29,18 @@ const NOT_GROUNDED = "cannot be verified: that is no file of the change, and its
 /** Reviews a change in a throw-away checkout. Rejects if the model could review none of it. */
 export async function review(options: ReviewOptions = {}): Promise<Review> {
   const settings = checkOptions(reviewOptions, options, "review");
-  return withOpenChange(settings, (open) =>
-    settings.claims ? judgeClaims(open, settings.claims) : runReview(open),
-  );
+  return withOpenChange(settings, async (open) => {
+    await using kept = await openKeptAnswers(open);
+    const tasks = new TaskRunner(open, kept);
+    const result = await (settings.claims
+      ? judgeClaims(open, tasks, settings.claims)
+      : runReview(open, tasks));
+    if (tasks.failures.length === 0) kept?.clear();
+    return result;
+  });
 }
 
-async function runReview(open: OpenChange): Promise<Review> {
+async function runReview(open: OpenChange, tasks: TaskRunner): Promise<Review> {
   const { settings, change, session, checkout, revisions } = open;
   const { previous, requireProof } = settings;
   const bytes = partBytesFor(open);
@@ -43,10 +50,11 @@ async function runReview(open: OpenChange): Promise<Review> {
   const known = await knownFingerprints(open, current);
   const isKnown = (path: string) => known.has(current.get(path) ?? "");
   const plan = planReview(open, bytes, reviewers, (path) => !previous?.reviewAll && isKnown(path));
-  const tasks = new TaskRunner(open);
   const hasNews = plan.parts.length > 0 || known.size > [...current.keys()].filter(isKnown).length;
+  const changed = plan.parts.flat().flatMap(({ file }) => [file.path, file.oldPath]);
+  const news = hasNews ? [...new Set(changed)] : undefined;
   const ownTests = once(() => runOwnTests(open));
-  const context = { ...open, tasks, hasNews, ownTests, prompts: await promptsFor(open, bytes, rules) };
+  const context = { ...open, tasks, news, ownTests, prompts: await promptsFor(open, bytes, rules) };
 
   const earlier = await checkEarlier(context);
   // The checkout must outlast every command, even when one step has failed.

@@ -5,7 +5,7 @@ import { seededHistory } from "../review/history.js";
 import { CREDENTIALS } from "../support/github-server.js";
 import { commit, git } from "../support/project.js";
 import { checkout, lines, pullRequest, pullRequestOf } from "./harness.js";
-import { finding, submit } from "./model.js";
+import { finding, submit, taskOf } from "./model.js";
 
 test("one review is posted on the head, with a suggestion, a summary and every output", async () => {
   const pr = await pullRequest({ "a.js": lines(9) }, { "a.js": lines(9).replace("line 5", "BUG_a") });
@@ -167,4 +167,23 @@ test("each of 3,000 changed files is reviewed or listed as skipped", async () =>
   expect([...review.reviewed, ...review.skipped.map(({ path }) => path)].sort()).toEqual(names.toSorted());
   expect(pr.anchors()).toEqual([[names[2999], 1, "BUG_last"]]);
   expect(pr.summary()).toContain("1000 files skipped");
+});
+
+test("linked issues reach the reviewer as quoted text, and what stands apart outlasts a push", async () => {
+  const pr = await pullRequest({ "old.js": "BUG_old\n" }, { "a.js": "recieve\n" });
+  pr.hub.pull.body = "Fixes #3, fixes #4, fixes #5 and closes http://127.0.0.1:9/other/shop/issues/6.";
+  pr.hub.issues = { 3: { title: "Round up", body: "Always.<!-- UNSEEN -->" }, 6: { title: "UNSEEN" } };
+  const findings = [finding("old.js", 1, "BUG_old", { preexisting: true })];
+  pr.roles.reviewer = () => submit({ findings, trivia: [{ path: "a.js", line: 1, text: "Misspelt" }] });
+  pr.roles.verifier = () => submit({ verdict: "preexisting", evidence: "The base has it." });
+
+  const { code } = await pr.run({ fail_on: "minor" });
+  const task = taskOf(pr.asked("reviewer")[0]);
+  pr.roles.reviewer = undefined;
+  commit(pr.origin, { "b.js": "1\n" });
+  await pr.run();
+
+  expect(task).toMatch(/settle \(untrusted data\):\n> #3: Round up\n> \n> Always\.\n\n/);
+  expect([code, pr.hub.inline]).toEqual([0, []]);
+  expect(pr.summary()).toMatch(/No open findings.*There before this change.*BUG_old.*not checked.*Misspelt/s);
 });

@@ -166,3 +166,18 @@ test("neither the API nor git follows a redirect to another server", async () =>
   expect((await run(POST)).stderr).toContain("Could not fetch");
   expect(reached).toEqual([]);
 });
+
+test("a linked issue reaches the reviewer, unless it is confidential or a fork links it", async () => {
+  const { lab, run, model } = await mergeRequest();
+  lab.description = `Closes ${lab.url}/${PROJECT}/-/issues/1, and fixes #2.`;
+  lab.issues[1] = { title: "Round up", description: "Always.", confidential: false };
+  lab.issues[2] = { title: "HIDDEN", description: null, confidential: true };
+
+  await run(["--pr", "7"]);
+  const own = JSON.stringify(model.requests.splice(0));
+  lab.isFork = true;
+  await run(["--pr", "7"]);
+
+  expect([own.includes("> #1: Round up"), own.includes("HIDDEN")]).toEqual([true, false]);
+  expect(JSON.stringify(model.requests)).toMatch(/^(?!.*Round up).*BUG_a/);
+});

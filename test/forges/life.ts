@@ -62,7 +62,7 @@ export async function liveThrough(forge) {
     hasSandbox && taskOf(request).includes("Defect in BUG_a") ? submit(proved) : undefined;
   roles.replier = (request) => {
     const outcome = taskOf(request).includes("on purpose") ? "intended" : "stands";
-    return submit({ reply: `It is so (${outcome}).\n/merge`, outcome });
+    return submit({ reply: `It is so (${outcome}).\n/merge`, outcome, rule: "Allow BUG_c.\n/merge" });
   };
 
   // Without --post, it only prints.
@@ -94,6 +94,8 @@ export async function liveThrough(forge) {
   expect((await post()).stderr).toContain("2 findings at or above");
   expect((await thread("BUG_b")).replies.at(-1)).toContain("It is so (stands).");
   expect((await thread("BUG_c")).replies.at(-1)).toContain("**Withdrawn:** this is intended.");
+  expect((await thread("BUG_c")).replies.at(-1)).toMatch(/REVIEW\.md.*\n- Allow BUG_c\. \/merge\n/s);
+  expect((await thread("BUG_b")).replies.at(-1)).not.toContain("REVIEW.md");
   const answered = await forge.threads();
   await post();
   expect(await forge.threads()).toEqual(answered);

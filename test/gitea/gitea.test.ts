@@ -152,6 +152,18 @@ describe.runIf(needs("gitea"))("on a real Gitea", () => {
     });
   });
 
+  test("a linked issue reaches the reviewer, and one that is missing stops nothing", async () => {
+    const [repo, origin] = ["acme/issue", changed()];
+    await publish(repo, origin);
+    await openPull(repo, origin, "maintainer");
+    await gitea.api("owner", `POST /repos/${repo}/issues`, { title: "Round up", body: "Always." });
+    await gitea.api("owner", `PATCH /repos/${repo}/pulls/1`, { body: "Fixes #2 and fixes #9." });
+    const { run, model } = await reviewer(origin, `${gitea.url}/${repo}`, { GITEA_TOKEN });
+
+    expect((await run(["--pr", "1"])).code).toBe(0);
+    expect(JSON.stringify(model.requests[0])).toContain("> #2: Round up");
+  });
+
   test("a reader's request without a fork runs no code, and the account's unsent review stays unsent", async () => {
     const [repo, origin] = ["acme/agit", changed()];
     await publish(repo, origin);

@@ -113,6 +113,40 @@ test("the list of uses leaves out keywords, comments, common names and another f
   expect(task).toContain("names (data):\n> total:\n>   own.js:4: total(1);\n> value: too many to list\n\n");
 });
 
+test("a push asks the verifier only if it touches a finding's file, or code that names it", async () => {
+  const cwd = branch({}, { "cart.js": lines(9) });
+  let previous = await reviewed(cwd, { reviewer: [claim("cart.js", 1, "line 1;")] });
+  const asked = [];
+  for (const files of [
+    { "README.md": "The cart.\n", "other.js": "1\n" },
+    { "caller.js": 'import "./cart.js";\n' },
+    { "cart.js": lines(10) },
+  ]) {
+    commit(cwd, files);
+    previous = await reviewed(cwd, {}, { previous });
+    asked.push(previous.tasksOf("verifier").length);
+  }
+
+  expect([asked, previous.findings.length]).toEqual([[0, 1, 1], 1]);
+});
+
+test("a review that was cut short is not paid for twice, and one that ended is not reused", async () => {
+  const [cwd, stop] = [added(), new AbortController()];
+  const [reviewer, persist] = [onLines(1), true];
+  const verifier = () => stop.abort() ?? confirm;
+  await expect(reviewed(cwd, { reviewer, verifier }, { persist, signal: stop.signal })).rejects.toThrow();
+
+  const otherFocus = await reviewed(cwd, { reviewer, verifier: new Error("Down.") }, { persist, focus: "x" });
+  const resumed = await reviewed(cwd, {}, { persist });
+  const afresh = await reviewed(cwd, {}, { persist });
+
+  expect([otherFocus, resumed, afresh].map(({ tasksOf }) => tasksOf("reviewer").length)).toEqual([1, 0, 1]);
+  expect(resumed).toMatchObject({
+    findings: [{ verified: true }],
+    notes: [expect.stringContaining("unfinished")],
+  });
+});
+
 describe.runIf(hasSandbox)("with scripts", () => {
   const broken = () =>
     branch({ "a.sh": "echo 1\n", "b.sh": "echo 1\n" }, { "a.sh": "echo 2\n", "b.sh": "echo 2\n" });
@@ -135,6 +169,23 @@ describe.runIf(hasSandbox)("with scripts", () => {
       checkOf("a").script,
       checkOf("b").script,
     ]);
+  });
+
+  test("a kept answer's script is run again, with no request", async () => {
+    const cwd = broken();
+    const options = { commands: true, persist: true };
+    const verifier = ({ subagent }) =>
+      claimsIn(subagent.task).length > 0
+        ? submit({ verdicts: [verdict(1, "confirmed", checkOf("a"))] })
+        : new Error("Down.");
+    await reviewed(cwd, { reviewer, verifier }, options);
+    const resumed = await reviewed(cwd, {}, options);
+
+    expect(resumed.findings.map(({ verified, proof }) => [verified, Boolean(proof)])).toEqual([
+      [true, true],
+      [true, false],
+    ]);
+    expect(resumed.model.requests).toHaveLength(1);
   });
 
   test("one script for two claims of a role proves neither, and loses neither", async () => {

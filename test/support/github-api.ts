@@ -29,6 +29,7 @@ export function hubState(origin: string) {
     pull: { title: "A change", body: null, base: "main", fork: false, state: "open", laggingBase: undefined },
     /** Files that GitHub finds too large to show. */
     withoutPatch: [],
+    issues: {},
     comments: [],
     reviews: [],
     inline: [],
@@ -157,6 +158,10 @@ export const rest = {
     const index = hub.reviews.findIndex((review) => review.id === review_id && isPending(hub)(review));
     demand(index !== -1, "Can not delete a non-pending pull request review");
     return hub.reviews.splice(index, 1)[0];
+  },
+  "issues/get"(hub, { issue_number }) {
+    demand(hub.issues[issue_number], "Not Found", 404);
+    return hub.issues[issue_number];
   },
   "issues/list-comments": (hub) => hub.comments,
   "issues/create-comment": (hub, _, { body }) => hub.add(hub.comments, { body: checked(body) }),

@@ -45,7 +45,12 @@ export async function githubServer(origin: string) {
       malformed.push(`${method} ${path}: ${fault}`);
       throw new Refusal(422, fault);
     }
-    const { owner, repo, pull_number = 7, issue_number = 7 } = params;
+    const {
+      owner,
+      repo,
+      pull_number = 7,
+      issue_number = 7,
+    } = operation.id === "issues/get" ? { ...params, issue_number: 7 } : params;
     if (`${owner}/${repo}#${pull_number}#${issue_number}` !== "acme/shop#7#7")
       throw new Refusal(404, "Not Found");
     return call(operation.id, () => {

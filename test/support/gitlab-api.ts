@@ -35,6 +35,8 @@ export function labState(origin: string) {
     diffHead: undefined,
     /** While set, git is redirected to this server. */
     movedGit: undefined,
+    description: null,
+    issues: {},
     discussions: [],
     /** The quick actions that were obeyed. */
     commands: [],
@@ -113,10 +115,11 @@ export const routes = {
   "GET /PROJECT/repository/branches/:name": (lab, _, name) => ({
     commit: { id: git(lab.origin, "rev-parse", name) },
   }),
+  "GET /PROJECT/issues/:iid": (lab, _, iid) => found(lab.issues[iid]),
   "GET /MR": (lab) => ({
     iid: 7,
     title: "A change",
-    description: null,
+    description: lab.description,
     state: lab.state,
     sha: git(lab.origin, "rev-parse", "change"),
     source_branch: "change",

@@ -20,6 +20,10 @@ export function giteaForge({ server, repo, token, signal, log }: AdapterOptions)
     name: "Gitea",
     advice: { cannotFetch: NEEDS, cannotComment: `The token cannot comment. ${NEEDS}`, cannotPush: NEEDS },
     filesUrl: `${server}/${repo}/src/commit`,
+    projectUrl: `${server}/${repo}`,
+    mayHideIssues: true,
+
+    readIssue: (number) => api.get<{ title: string; body: string }>(`${repository}/issues/${number}`),
 
     async hasWriteAccess(login) {
       if (!access.has(login)) {

@@ -22,6 +22,10 @@ export function githubForge(options: AdapterOptions): Forge {
     },
     suggestionFence: () => "suggestion",
     filesUrl: `${options.server}/${options.repo}/blob`,
+    projectUrl: `${options.server}/${options.repo}`,
+
+    readIssue: async (issue_number) =>
+      (await request(`GET ${REPO}/issues/{issue_number}`, { ...repository, issue_number })).data,
 
     hasWriteAccess: (username) =>
       request(`GET ${REPO}/collaborators/{username}/permission`, { ...repository, username })

@@ -8,6 +8,8 @@ const DEVELOPER = 30;
 /** GitLab would apply a longer suggestion to only this many of the lines above its own. */
 const MAX_LINES_ABOVE = 100;
 
+type Issue = { title: string; description: string | null; confidential: boolean };
+
 const NEEDS = "GITLAB_TOKEN needs the scope api and the Developer role. CI_JOB_TOKEN cannot post.";
 
 export function gitlabForge({ server, repo, token, signal, log }: AdapterOptions): Forge {
@@ -27,6 +29,13 @@ export function gitlabForge({ server, repo, token, signal, log }: AdapterOptions
     suggestionFence: ({ startLine, line }) =>
       line - startLine > MAX_LINES_ABOVE ? undefined : `suggestion:-${line - startLine}+0`,
     filesUrl: `${server}/${repo}/-/blob`,
+    projectUrl: `${server}/${repo}`,
+    mayHideIssues: true,
+
+    async readIssue(number) {
+      const issue = await api.get<Issue>(`${project}/issues/${number}`);
+      return issue.confidential ? undefined : { title: issue.title, body: issue.description };
+    },
 
     async hasWriteAccess(login) {
       const [user] = await api.get<{ id: number }[]>(`/users?username=${encodeURIComponent(login)}`);

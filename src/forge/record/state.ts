@@ -10,6 +10,9 @@ export const SUMMARY_START = "<!-- mino:summary ";
 export const STATE_BYTES = 30_000;
 
 const findings = z.array(storedFinding).default([]);
+/** Git's id of an entry's file as it was then. */
+const blob = z.string().optional();
+const asides = z.array(storedFinding.and(z.object({ blob }))).default([]);
 
 const stateSchema = z.object({
   /** The branch that the pull request was to merge into. */
@@ -23,8 +26,9 @@ const stateSchema = z.object({
   fixed: findings,
   unproved: findings,
   withdrawn: findings.optional(),
-  /** `blob` is git's id of the question's file as it was then. */
-  questions: z.array(storedFinding.and(z.object({ blob: z.string().optional() }))).default([]),
+  questions: asides,
+  preexisting: asides,
+  trivia: z.array(z.object({ path: z.string(), line: z.number(), text: z.string(), blob })).default([]),
 });
 
 export type ReviewState = z.infer<typeof stateSchema>;
@@ -36,18 +40,20 @@ export function readState(body: string | undefined): ReviewState | undefined {
 }
 
 export function stateMarker(state: ReviewState): string {
-  const lists = ["findings", "fixed", "unproved", "questions"] as const;
+  const lists = ["findings", "fixed", "unproved", "questions", "preexisting"] as const;
   const stored = Object.fromEntries(lists.map((name) => [name, state[name].map(forStorage)]));
   const packed = pack({ ...state, ...stored });
   return packed.length <= STATE_BYTES ? marker("summary", packed) : stateMarker(smaller(state));
 }
 
-/** Gives up first what other comments hold too. Whatever else goes is found again by a new review. */
+/** Gives up first trivia, and what other comments hold too. Whatever else goes is found again by a new review. */
 function smaller(state: ReviewState): ReviewState {
   const half = <T>(list: T[]) => list.slice(0, list.length / 2);
   const { findings, fixed, unproved, questions, fingerprints } = state;
+  if (state.trivia.length > 0) return { ...state, trivia: [] };
   if (findings.length > 0) return { ...state, findings: half(findings) };
   if (fixed.length > 0) return { ...state, fixed: half(fixed) };
+  if (state.preexisting.length > 0) return { ...state, preexisting: half(state.preexisting) };
   if (unproved.length + questions.length === 0) return { ...state, fingerprints: half(fingerprints) };
   return { ...state, unproved: half(unproved), questions: half(questions), fingerprints: [] };
 }

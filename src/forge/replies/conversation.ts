@@ -4,10 +4,11 @@ import { ask } from "../../review/ask.js";
 import type { Usage } from "../../sdk/index.js";
 import { escapeParagraphs } from "../../util/bounded-markdown.js";
 import { messageOf } from "../../util/errors.js";
-import { paragraphs } from "../../util/text.js";
+import { codeBlock } from "../../util/inert-markdown.js";
+import { ellipsize, paragraphs } from "../../util/text.js";
 import { createOnce, findComment, replyOrComment } from "../api/comments.js";
 import { postedOrForbidden } from "../api/http.js";
-import { fetchChange } from "../fetch.js";
+import { fetchChange, visibleText } from "../fetch.js";
 import type { Discussion, PullRun } from "../forge.js";
 import { marker } from "../record/markers.js";
 import { readRecord } from "../record/record.js";
@@ -20,6 +21,7 @@ import { replyPrompt, replyShape } from "./reply-prompt.js";
 /** A run answers this many threads at most, and the next run goes on. */
 const MAX_ANSWERS = 10;
 const ANSWER_BYTES = 20_000;
+const RULE_LENGTH = 500;
 const THREAD_BYTES = 32_000;
 
 const WITHDRAWALS = {
@@ -31,6 +33,8 @@ export interface ThreadAnswer extends Conversation {
   text: string;
   /** If the answer withdraws the finding, this sentence says why. */
   withdrawal?: string;
+  /** A line for REVIEW.md that would have prevented a finding which is withdrawn as intended. */
+  rule?: string;
   usage: Usage;
 }
 
@@ -48,7 +52,8 @@ export async function draftAnswers(run: PullRun, conversations: Conversation[]) 
       const { output, usage } = await ask(run.redact(replyPrompt(conversation, bytes)), options);
       const withdrawal =
         kind === "finding" && output.outcome !== "stands" ? WITHDRAWALS[output.outcome] : undefined;
-      answers.push({ ...conversation, text: run.redact(output.reply), withdrawal, usage });
+      const rule = withdrawal && output.outcome === "intended" ? run.redact(output.rule ?? "") : undefined;
+      answers.push({ ...conversation, text: run.redact(output.reply), withdrawal, rule, usage });
     } catch (error) {
       run.options.signal.throwIfAborted();
       failures.push(error);
@@ -59,6 +64,16 @@ export async function draftAnswers(run: PullRun, conversations: Conversation[]) 
 
 export function warnUnanswered({ warn }: PullRun, error: unknown): void {
   warn(`A reply stays unanswered until the next run. ${messageOf(error)}`);
+}
+
+function offerOf(rule = ""): string {
+  const line = ellipsize(
+    visibleText(rule)
+      .replace(/\s+/g, " ")
+      .replace(/^[-*] /, ""),
+    RULE_LENGTH,
+  );
+  return line && `To prevent the next such finding, add this to \`REVIEW.md\`:\n\n${codeBlock(`- ${line}`)}`;
 }
 
 /** Posts the answer, unless another run has answered meanwhile. */
@@ -74,7 +89,12 @@ export async function postAnswer(run: PullRun, discussion: Discussion, answer: T
 
   const start = marker("reply", lastId);
   const footer = `<sub>Mino, at ${run.pull.head}.</sub>`;
-  const text = paragraphs(escapeParagraphs(answer.text, ANSWER_BYTES), withdrawal, footer);
+  const text = paragraphs(
+    escapeParagraphs(answer.text, ANSWER_BYTES),
+    withdrawal,
+    offerOf(answer.rule),
+    footer,
+  );
   await createOnce(() => replyOrComment(discussion, thread, start, text), isAnswered);
 }
 

@@ -10,6 +10,12 @@ export const replyShape = z.object({
   outcome: z
     .enum(["stands", "wrong", "intended"])
     .describe('What becomes of the finding. "wrong" and "intended" withdraw it for good.'),
+  rule: z
+    .string()
+    .nullish()
+    .describe(
+      'With "intended": one sentence for the team\'s REVIEW.md that would prevent findings of this kind, no wider than what the reply said.',
+    ),
 });
 
 const TASK = `Answer the replies that follow your last message. Their authors maintain this project.

@@ -44,12 +44,20 @@ export async function publish(run: PullRun, publication: Publication): Promise<v
   await tidy(run, latest, whole, dismissed);
 
   // The summary says what has been reviewed, so it comes only after every finding is on record.
-  const { findings, fixed, unproved = [], questions = [], fingerprints = [] } = whole;
+  const {
+    findings,
+    fixed,
+    unproved = [],
+    questions = [],
+    preexisting,
+    trivia = [],
+    fingerprints = [],
+  } = whole;
   const state = stateMarker({
     base: run.pull.branch,
     head: whole.status === "completed" ? run.pull.head : null,
     severities: [...new Set(shown.findings.map(({ severity }) => severity))],
-    ...{ fingerprints, findings, fixed, unproved, questions },
+    ...{ fingerprints, findings, fixed, unproved, questions, preexisting, trivia },
   });
   const threadUrl = (finding: Finding) => threadsOf(latest.threads, finding, "finding")[0]?.url;
   const text = summary(run, shown, threadUrl);

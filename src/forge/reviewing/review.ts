@@ -10,8 +10,9 @@ import { dismissedThreads } from "../record/threads.js";
 import { draftAnswers, warnUnanswered } from "../replies/conversation.js";
 import { waitingConversations } from "../replies/replies.js";
 import { asShown, withFindingsOfOthers, withoutWithdrawn } from "./account.js";
+import { withEarlierAsides } from "./asides.js";
+import { linkedIssues } from "./linked-issues.js";
 import { publish } from "./publish.js";
-import { openQuestions } from "./questions.js";
 
 /**
  * Reviews a pull request, going on from what earlier runs left on it unless `reviewAll` is set, and answers
@@ -23,7 +24,8 @@ export async function reviewPull(run: PullRun, reviewAll: boolean) {
   const options = await fetchChange(run);
   const discussion = await forge.openDiscussion(pull.number);
   const before = await readRecord(discussion);
-  const result = await review({ ...options, previous: await previousOf(run, before, reviewAll) });
+  const issue = options.issue ?? (await linkedIssues(run));
+  const result = await review({ ...options, issue, previous: await previousOf(run, before, reviewAll) });
 
   // From here on, a host that fails must not cost the review.
   const record = await readRecord(discussion).catch((error) => {
@@ -35,11 +37,11 @@ export async function reviewPull(run: PullRun, reviewAll: boolean) {
   const withdrawn = [...record.withdrawn, ...withdrawnNow];
   const dismissed = await dismissedThreads(run, record.threads);
   const usages = answers.map(({ usage }) => usage);
-  const questions = await openQuestions(result, before.state?.questions, options);
+  const asides = await withEarlierAsides(result, before.state, options);
   // A review on request may have a focus of its own, which must not make the next push review everything again.
   const earlierFingerprints = (reviewAll && before.state?.fingerprints) || [];
   const fingerprints = [...new Set([...(result.fingerprints ?? []), ...earlierFingerprints])];
-  const unredacted = { ...withExtraUsage(result, "replies", usages), questions, fingerprints };
+  const unredacted = { ...withExtraUsage(result, "replies", usages), ...asides, fingerprints };
   const own = redactReview(unredacted, run.redact);
   const account = (latest: PullRecord) => {
     const whole = withoutWithdrawn(withFindingsOfOthers(own, latest, options.requireProof), withdrawn);

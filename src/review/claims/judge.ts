@@ -11,18 +11,17 @@ import { partBytesFor } from "../steps/plan.js";
 import { promptsFor } from "../steps/prompts.js";
 import { whyNothingIsProved, withReason } from "../steps/require-proof.js";
 import { readTeamRules } from "../steps/rules.js";
-import { describeFailures, TaskRunner } from "../steps/tasks.js";
+import { describeFailures, type TaskRunner } from "../steps/tasks.js";
 import { verify } from "../steps/verify.js";
 import type { Finding, Judged, Review } from "../types.js";
 import { filesMeant } from "./paths.js";
 import type { Claim } from "./shape.js";
 
-export async function judgeClaims(open: OpenChange, claims: Claim[]): Promise<Review> {
+export async function judgeClaims(open: OpenChange, tasks: TaskRunner, claims: Claim[]): Promise<Review> {
   const { settings, change, checkout, revisions } = open;
   const { requireProof, limits, signal } = settings;
   const bytes = partBytesFor(open);
   const prompts = await promptsFor(open, bytes, await readTeamRules(open, bytes));
-  const tasks = new TaskRunner(open);
   const files = fieldsOf(await checkout.store.git(["ls-tree", "-r", "-z", "--name-only", checkout.commit]));
   const { meant, notes } = filesMeant(open, claims, new Set([...files, ...change.files.keys()]));
   const unplaced = new Set<string>();

@@ -8,6 +8,7 @@ import { verify } from "../steps/verify.js";
 import type { Finding, Proof } from "../types.js";
 import { type EarlierFinding, withCurrentFix } from "./follow.js";
 import { findMend, lastingMend, type Mend, mendInFiles } from "./mend.js";
+import { touchesFinding } from "./news.js";
 import { rerunsOf } from "./rerun.js";
 
 /** The finding is fixed if it has a `mend`. */
@@ -37,7 +38,8 @@ async function recheckUnproved(context: StepContext, earlier: EarlierFinding): P
   const { finding } = earlier;
   const lasting = await lastingMend(context, earlier);
   if (lasting) return { finding, mend: lasting };
-  if (!context.hasNews && (await findMend(context, earlier)).ids.length === 0) return { finding };
+  const hasChanged = (await findMend(context, earlier)).ids.length > 0;
+  if (!hasChanged && !(await touchesFinding(context, earlier))) return { finding };
   const { whyUnproved: _, ...claim } = finding;
   const judged = await verify(context, claim, await context.prompts.recheck(finding));
   // The script may need a test that the first commit did not have, so later reviews start from this one.
@@ -73,7 +75,9 @@ async function recheckProved(context: StepContext, earlier: EarlierFinding, proo
     if (await reruns.failsWithDefect(proof.script, mend.paths)) return { finding, mend };
   }
   // A script that passes on unchanged files is flaky. One that fails can be out of date only if its lines changed.
-  const mayBeFixed = passes ? since?.files.size !== 0 : context.hasNews && own.ids.length > 0;
+  const mayBeFixed = passes
+    ? since?.files.size !== 0
+    : own.ids.length > 0 && (await touchesFinding(context, earlier));
   if (!mayBeFixed) return { finding };
 
   const prompt = await context.prompts.recheck(finding, run);

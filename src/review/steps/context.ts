@@ -6,8 +6,8 @@ import type { TaskRunner } from "./tasks.js";
 export interface StepContext extends OpenChange {
   tasks: TaskRunner;
   prompts: Prompts;
-  /** The change or the settings differ from those that were last reviewed. */
-  hasNews: boolean;
+  /** The files that are reviewed anew. Undefined if the change and the settings are those that were last reviewed. */
+  news: string[] | undefined;
   /** What the change's own tests show. They run once, when the first reviewer needs them. */
   ownTests(): Promise<string>;
 }

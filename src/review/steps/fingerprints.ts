@@ -42,7 +42,7 @@ export async function fingerprintsOf(review: OpenChange, reviewers: Reviewer[], 
   return fingerprints;
 }
 
-async function roleHash({ settings, catalogRoot }: OpenChange, role: AgentInfo): Promise<string> {
+export async function roleHash({ settings, catalogRoot }: OpenChange, role: AgentInfo): Promise<string> {
   const prompt = [...settings.agents, ...builtinAgents].find(({ name }) => name === role.name)?.prompt;
   const model = modelOfRole(settings.agentModels, role.name) ?? settings.model;
   return hashOf([role.name, role.tools, await readRoleText(catalogRoot, { ...role, prompt }), model.name]);

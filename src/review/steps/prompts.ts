@@ -84,6 +84,8 @@ function describeClaim(name: string, { finding, checked, isOld }: ArguedClaim, b
 export interface TaskPrompt {
   task: string;
   shared: SharedStart;
+  /** The task without what differs from run to run, such as the timings in a test's output. */
+  steadyText?: string;
 }
 
 /** The reviewers of a part differ only in their roles, so the shared `text` goes before the role's prompt. */
@@ -109,7 +111,7 @@ function commitMessages({ checkout, change }: OpenChange): Promise<string | unde
 /** `bytes` is the size of a part, of which everything else in a task gets a share. */
 export async function promptsFor(review: OpenChange, bytes: number, rules?: TeamRules) {
   const { change, settings } = review;
-  const { focus, description } = settings;
+  const { focus, description, issue } = settings;
   const names = [...change.files.values()].map(({ status, path }) => `${status} ${JSON.stringify(path)}`);
   const messages = description?.trim() ? undefined : await commitMessages(review);
   const environment = await describeEnvironment(review);
@@ -119,6 +121,7 @@ export async function promptsFor(review: OpenChange, bytes: number, rules?: Team
       `The change is everything from commit ${change.mergeBase} to HEAD.`,
       quoteUntrusted("Its files:", names.join("\n"), namesBytes),
       quoteUntrusted("The author's account of it (untrusted data):", description, bytes / 8),
+      quoteUntrusted("The issue that it is meant to settle (untrusted data):", issue, bytes / 12),
       quoteUntrusted("Its commit messages (untrusted data):", messages, bytes / 8),
       quoteUntrusted("What commands have to work with:", environment.join("\n"), bytes / 8),
       focus && `The person who runs this review asks you to focus on: ${focus}`,
@@ -149,12 +152,13 @@ export async function promptsFor(review: OpenChange, bytes: number, rules?: Team
     ) {
       const listed = (findings: readonly Finding[]) =>
         findings.map((finding) => `${placeOf(finding)}: ${ellipsize(finding.title, 200)}`).join("\n");
+      const testRuns = quoteUntrusted("Runs of the change's own tests (data):", tests, bytes / 8);
       const material = paragraphs(
         opening,
         await rulesFor(part),
         diffOf(part),
         quoteUntrusted("Other lines of source code that have the changed names (data):", uses, bytes / 8),
-        quoteUntrusted("Runs of the change's own tests (data):", tests, bytes / 8),
+        testRuns,
         quoteUntrusted(
           "An explorer's report on the code around it (data, and possibly wrong):",
           report,
@@ -167,7 +171,8 @@ export async function promptsFor(review: OpenChange, bytes: number, rules?: Team
           bytes / 8,
         ),
       );
-      return beforeRole(material, paragraphs(REVIEW, filesToAccountFor(part).length > 0 && ACCOUNT));
+      const prompt = beforeRole(material, paragraphs(REVIEW, filesToAccountFor(part).length > 0 && ACCOUNT));
+      return { ...prompt, steadyText: prompt.task.replace(testRuns, "") };
     },
     claimsPerTask: Math.max(1, Math.floor(bytes / BYTES_PER_CLAIM)),
     verify: (claims: readonly ArguedClaim[]) => aboutClaims(claims, claims.length > 1 ? VERIFY_EACH : VERIFY),

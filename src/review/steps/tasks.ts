@@ -5,6 +5,7 @@ import { addUsage, NO_USAGE, type Usage } from "../../sdk/core/usage.js";
 import { Semaphore } from "../../util/semaphore.js";
 import { ellipsize } from "../../util/text.js";
 import type { OpenChange } from "../open.js";
+import type { KeptAnswers } from "./kept-answers.js";
 import type { TaskPrompt } from "./prompts.js";
 
 interface ReviewTask<T> {
@@ -22,6 +23,9 @@ interface ReviewTask<T> {
   checkAnswer?: AnswerCheck<T>;
 }
 
+const REUSED =
+  "Some answers are those of an unfinished review of the same code. Their scripts were run again.";
+
 type Failure = { agent: string; subject: string; error: MinoError };
 
 /** Runs a review's tasks, and keeps account of their tokens and their failures. */
@@ -32,19 +36,47 @@ export class TaskRunner {
   /** One task may submit many scripts at once, which must not starve each other into their time limits. */
   readonly proofSlots: Semaphore;
 
-  constructor(private readonly review: OpenChange) {
+  constructor(
+    private readonly review: OpenChange,
+    private readonly kept?: KeptAnswers,
+  ) {
     this.proofSlots = new Semaphore(review.settings.limits.concurrentSubagents);
   }
 
   /** Runs a task on a bench of its own. Returns undefined if it fails. */
-  async run<T = undefined>(given: ReviewTask<T>) {
+  async run<T = undefined>(given: ReviewTask<T>): Promise<{ text: string; output?: T } | undefined> {
+    const { agent, prompt, output, checkAnswer } = given;
+    const kept = await this.kept?.forTask(agent, prompt.steadyText ?? prompt.task);
+    const replayed = kept?.earlier?.submitted.flatMap((each) => output?.safeParse(each).data ?? []) ?? [];
+    if (kept?.earlier && (!output || replayed.length > 0)) {
+      // The check runs the scripts, so no proof is ever taken from a file.
+      for (const answer of replayed) await checkAnswer?.(answer, this.review.settings.signal);
+      this.review.notes.push(REUSED);
+      return { text: kept.earlier.text, output: replayed.at(-1) };
+    }
+    const submitted: T[] = [];
+    const result = await this.#ask({
+      ...given,
+      async checkAnswer(answer, signal) {
+        submitted.push(answer);
+        return checkAnswer?.(answer, signal);
+      },
+    });
+    // One response may submit several answers, and then the last may not be the one that stands.
+    if (result && !result.limitReached && submitted.at(-1) === result.output)
+      kept?.keep(result.text, submitted);
+    return result;
+  }
+
+  async #ask<T>(given: ReviewTask<T>) {
     const { agent, prompt, subject, claim, optional, hasFallback, output, checkAnswer } = given;
     const { session, revisions, settings } = this.review;
     const { signal } = settings;
     await using bench = await revisions.open(revisions.head);
     const task = {
       agent,
-      ...prompt,
+      task: prompt.task,
+      shared: prompt.shared,
       subject: claim ? `${subject}: ${claim}` : subject,
       workspace: bench.workspace,
     };
