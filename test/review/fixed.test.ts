@@ -214,11 +214,11 @@ describe("a finding with no proof, which the verifier now refutes,", () => {
     ["a comment on its line", { "a.js": file({ 10: "bad(); // Fine." }) }, "See a.js:10.", OPEN],
     ["indenting its line", { "a.js": file({ 10: "  bad();" }) }, "See line 10.", OPEN],
     ["moving its line away", { "a.js": lines(60), "c.js": "bad();\n" }, "See c.js:1.", OPEN],
-    ["a file that the evidence does not name", { "lib/b.js": "two;\n" }, "See data.js.", OPEN],
+    ["a file that the evidence does not name", { "lib/b.js": "two(a);\n" }, "See data.js.", OPEN],
     ["a test that the evidence names", { "test/a.js": "bad();\nok();\n" }, "test/a.js:2 expects it.", OPEN],
     ["its line", { "a.js": file({ 10: "good();" }) }, "It is gone.", FIXED],
     ["a guard that the evidence names", { "a.js": file({ 8: "guard();" }) }, "a.js:8 guards it.", FIXED],
-    ["another file that the evidence names", { "lib/b.js": "two;\n" }, "lib/b.js:1 guards it.", FIXED],
+    ["another file that the evidence names", { "lib/b.js": "two(a);\n" }, "lib/b.js:1 guards it.", FIXED],
   ])("after a change of %s", async (_, files, evidence, counts) => {
     const { push } = await unproved();
     expect(countsOf(await push(files, verdict("refuted", { evidence })))).toEqual(counts);
@@ -238,7 +238,7 @@ describe("a finding with no proof, which the verifier now refutes,", () => {
 
   test("is fixed by taking another file out of the change", async () => {
     const roles = { reviewer: [claim("a.js", 1, "bad();")] };
-    const { push } = await found({ "b.js": "one;\n" }, { "a.js": "bad();\n", "b.js": "two;\n" }, roles);
+    const { push } = await found({ "b.js": "one;\n" }, { "a.js": "bad();\nb();\n", "b.js": "two;\n" }, roles);
     const namesIt = verdict("refuted", { evidence: "b.js:1 is as it was." });
     expect(countsOf(await push({ "b.js": "one;\n" }, namesIt))).toEqual(FIXED);
   });

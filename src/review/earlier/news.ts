@@ -11,7 +11,7 @@ const MAX_FILES = 50;
 /** A finding that asks for a test or a document is mended in a file that it need not name. */
 const ASKS_FOR_FILE = /\b((un)?test|(un)?document|docs\b|changelog|readme)/i;
 
-/** A finding's code is the files that it names, and the source files that name its own or that its own names. */
+/** A finding's code is the files that it names, its tests, and the source files that name its own or that its own names. */
 export async function touchesFinding(
   { change, news }: StepContext,
   { finding, origin, since }: EarlierFinding,
@@ -22,13 +22,17 @@ export async function touchesFinding(
   const isNamed = (other: string) =>
     [finding, origin, ...alsoAt].some((place) => place.path === other) ||
     mentionsFile(`${body}\n${evidence}`, other);
-  const reverted = [...(since?.files.keys() ?? [])].filter((other) => !change.files.has(other));
-  if ([...news, ...reverted].some(isNamed)) return true;
+  const reverted = [...(since?.files.keys() ?? [])].filter(
+    (other) => since?.touched.has(other) && !change.files.has(other),
+  );
+  const pushed = [...news, ...reverted];
+  if (pushed.some(isNamed)) return true;
   const names = async (file: string, other: string) =>
     (await change.linesOf(file)).some((text) =>
       text.match(/[\w-]+/g)?.some((word) => word === stemOf(other)),
     );
-  for (const other of news.filter(isSource))
-    if ((await names(other, path)) || (await names(path, other))) return true;
+  for (const other of pushed.filter(isSource))
+    if (stemOf(other) === stemOf(path) || (await names(other, path)) || (await names(path, other)))
+      return true;
   return false;
 }

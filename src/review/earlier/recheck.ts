@@ -75,9 +75,7 @@ async function recheckProved(context: StepContext, earlier: EarlierFinding, proo
     if (await reruns.failsWithDefect(proof.script, mend.paths)) return { finding, mend };
   }
   // A script that passes on unchanged files is flaky. One that fails can be out of date only if its lines changed.
-  const mayBeFixed = passes
-    ? since?.files.size !== 0
-    : own.ids.length > 0 && (await touchesFinding(context, earlier));
+  const mayBeFixed = passes ? since?.files.size !== 0 : context.news && own.ids.length > 0;
   if (!mayBeFixed) return { finding };
 
   const prompt = await context.prompts.recheck(finding, run);

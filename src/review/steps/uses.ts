@@ -27,13 +27,13 @@ const DEFINITIONS = [
   /(?:\.#?|->|@)(\w+)\s*(?:[-+*/|&?]{1,2})?=(?![=>~])/,
 ];
 /** The first line of a function is known to define one, whatever its form. */
-const SIGNATURE = /(\w+)\s*(?:=\s*(?:async\s*)?)?\(/;
+const SIGNATURE = /(?<!^\s*\.|\w)(\w+)\s*(?:=\s*(?:async\s*)?)?\(/;
 const TOO_COMMON =
   /^(.{1,2}|constructor|__init__|main|new|self|this|async|function|func|import|require|var|let|const|type|def|for|super)$/;
 const COMMENT = /^\s*(\/\/|\/?\*|#\s)/;
 /** Such a line shows nothing of how a name is used. */
 const IMPORT = /^\s*(import|from|use|using)\s|=\s*require\(/;
-const VARIABLE = /^(?:(?:const|let|var|val)\s+)?(\w+)\s*=(?!=)/;
+const TOP_LEVEL = /^(?:export )?(?:async )?(?:(?:const|let|var|val|function|def) +|(?=\w+ *=(?!=)))(\w+)/;
 const BUNDLES = ["*.min.js", "*.bundle.js", "*node_modules/*"];
 
 type Use = { path: string; line: number; text: string };
@@ -61,16 +61,12 @@ export async function findUses({ checkout, change }: OpenChange, part: Part): Pr
   );
   const names = [...new Set(files.flatMap(namesIn))].slice(0, MAX_NAMES);
   // Git holds each file that it searches whole, and a minified one has no line worth showing.
-  const leftOut = [...change.files.values()].filter(
-    ({ size, content }) => size > MAX_DIFF_BYTES || content === "minified",
+  const leftOut = [...change.files.values()].flatMap(({ path, size, content }) =>
+    size > MAX_DIFF_BYTES || content === "minified" ? path : [],
   );
   const views = new Map(files.map((file) => [file.path, viewOf(file)]));
   const byName = new Map(names.map((name): [string, Use[]] => [name, []]));
-  for (const use of await search(
-    checkout.files.git,
-    names,
-    leftOut.map(({ path }) => path),
-  ))
+  for (const use of await search(checkout.files.git, names, leftOut))
     for (const word of new Set(use.text.match(/\w+/g))) {
       const uses = byName.get(word);
       if (uses && uses.length <= COMMON_USES && !hunkAt(views.get(use.path), use.line)) uses.push(use);
@@ -80,9 +76,9 @@ export async function findUses({ checkout, change }: OpenChange, part: Part): Pr
   const rank = ({ path, text }: Use) => 2 * Number(IMPORT.test(text)) + Number(isTest(path));
   const rows = [...byName].flatMap(([name, all]) => {
     if (all.length > COMMON_USES) return [`${name}: too many to list`];
-    // A file with a variable of that name, such as `logger`, uses its own.
+    // A file that defines the name too, as many do `logger`, uses its own.
     const withOwn = all.filter(
-      ({ path, text }) => !views.has(path) && VARIABLE.exec(text)?.[1] === name && !IMPORT.test(text),
+      ({ path, text }) => !views.has(path) && TOP_LEVEL.exec(text)?.[1] === name && !IMPORT.test(text),
     );
     const uses = all
       .filter(({ path }) => !withOwn.some((own) => own.path === path))
