@@ -84,9 +84,7 @@ const verdicts = findings.map((_, index) => ({
 }));
 const model = scriptedModel(({ subagent: { agent, task } }) =>
   submit(
-    agent === "verifier"
-      ? { ...verdicts[0], verdicts }
-      : { findings: task.includes('### "limits.js"') ? findings : [] },
+    agent === "verifier" ? { verdicts } : { findings: task.includes('### "limits.js"') ? findings : [] },
   ),
 );
 const verifierRequests = () =>

@@ -100,6 +100,22 @@ test("a reviewer is sent back once to the files that its account leaves out", as
   expect(result.findings.map(({ path }) => path)).toEqual(["a.js", "b.js"]);
 });
 
+test("a long diff is spread evenly, with stubs, tests and documents beside their source", async () => {
+  const source = (name) => `${lines(2200)}def ${name}(): pass\n`;
+  const companions = {
+    "a/z.pyi": "x\n",
+    "docs/guide.md": "Call make_cart.\n",
+    "tests/all.py": "make_cart()\n",
+  };
+  const cwd = branch({}, { ...companions, "src/m.py": source("make_cart"), "src/z.py": source("pay_up") });
+  const tasks = (await reviewed(cwd)).tasksOf("reviewer");
+
+  expect(tasks.map((task) => task.match(/(?<=^### ").*(?=")/gm)).sort()).toEqual([
+    ["a/z.pyi", "src/z.py"],
+    ["docs/guide.md", "src/m.py", "tests/all.py"],
+  ]);
+});
+
 test("the list of uses leaves out keywords, comments, common names and another file's own variable", async () => {
   const others = {
     "own.js": "const logger = make();\nlogger.info();\n// total is nice\ntotal(1);\nimport('x');\n",

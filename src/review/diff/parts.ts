@@ -1,7 +1,6 @@
-import { posix } from "node:path";
 import { BYTES_PER_TOKEN, inputBudget } from "../../sdk/models/tokens.js";
 import { headOf } from "../../util/text.js";
-import { isTest } from "./file-kinds.js";
+import { relatedGroups } from "./groups.js";
 import { withoutPictures } from "./media.js";
 import { type ChangedFile, type DiffLine, type Hunk, viewOf } from "./read.js";
 import { MAX_LINE_BYTES, visible } from "./text.js";
@@ -17,7 +16,6 @@ export type Part = Piece[];
 const MAX_PART_BYTES = 96 * 1024;
 const USUAL_PART_BYTES = 64 * 1024;
 const MIN_ROW_BYTES = 80;
-const TEST_AFFIX = /^test_|(_test|_spec|Tests?)$/;
 const MODE_WORDS: Record<string, string> = { 120000: ", symbolic link", 160000: ", submodule" };
 const STATUS_WORDS: Record<string, string> = { A: "added", D: "deleted" };
 
@@ -27,7 +25,7 @@ export function partBytes(contextWindow: number): number {
 }
 
 /**
- * Keeps a folder's files together, and a test with the file that it is named after. A model reads a long part less
+ * Keeps a folder's files together, and a test with its source. A model reads a long part less
  * closely, so a long diff is spread evenly over up to `evenParts`.
  */
 export function packParts(files: readonly ChangedFile[], bytes: number, evenParts = 1): Part[] {
@@ -39,20 +37,6 @@ export function packParts(files: readonly ChangedFile[], bytes: number, evenPart
   const total = sizeOf(units.flat());
   const enough = total / Math.min(evenParts, Math.ceil(total / USUAL_PART_BYTES));
   return fill(units, sizeOf, bytes, enough).map((part) => part.flat());
-}
-
-/** What the names of a file and its test have in common. */
-export const stemOf = (path: string) => posix.basename(path).split(".", 1).join().replace(TEST_AFFIX, "");
-
-/** Groups each test with the file that it is named after. The groups keep git's order, which is by path. */
-function relatedGroups(files: readonly ChangedFile[]): ChangedFile[][] {
-  const subjects = new Map(
-    files.filter((file) => !isTest(file.path)).map((file) => [stemOf(file.path), file]),
-  );
-  const groups = new Map(files.map((file): [ChangedFile, ChangedFile[]] => [file, []]));
-  for (const file of files)
-    groups.get((isTest(file.path) && subjects.get(stemOf(file.path))) || file)?.push(file);
-  return [...groups.values()].filter((group) => group.length > 0);
 }
 
 /** A file is one piece, unless it is too large: then it is cut between hunks, or failing that between lines. */

@@ -1,6 +1,6 @@
 // Tells whether a push gives the verifier any reason to judge a finding again.
 import { isSource } from "../diff/file-kinds.js";
-import { stemOf } from "../diff/parts.js";
+import { stemOf } from "../diff/groups.js";
 import { mentionsFile } from "../diff/place.js";
 import type { StepContext } from "../steps/context.js";
 import type { EarlierFinding } from "./follow.js";

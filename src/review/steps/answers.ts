@@ -106,12 +106,11 @@ export const verifierAnswer = z.object({
 
 export type VerifierAnswer = z.infer<typeof verifierAnswer>;
 
-/** The answer to a task of `count` claims. A verdict that names no claim is ignored, since it could be about any. */
+/** The answer to a task of `count` claims. A verdict must name its claim, or it could be taken for another's. */
 export const sharedAnswer = (count: number) =>
   z.object({
     verdicts: z
       .array(z.object({ claim: z.number().int().min(1).max(count), ...verifierAnswer.shape }))
-      .nullish()
       .describe("One for each claim, by its number."),
   });
 

@@ -29,7 +29,7 @@ const DEFINITIONS = [
 /** The first line of a function is known to define one, whatever its form. */
 const SIGNATURE = /(?<!^\s*\.|\w)(\w+)\s*(?:=\s*(?:async\s*)?)?\(/;
 const TOO_COMMON =
-  /^(.{1,2}|constructor|__init__|main|new|self|this|async|function|func|import|require|var|let|const|type|def|for|super)$/;
+  /^(.{1,2}|constructor|__init__|main|new|self|this|async|function|func|import|require|var|let|const|type|def|for|super|get|set|add|keys|values|items)$/;
 const COMMENT = /^\s*(\/\/|\/?\*|#\s)/;
 /** Such a line shows nothing of how a name is used. */
 const IMPORT = /^\s*(import|from|use|using)\s|=\s*require\(/;

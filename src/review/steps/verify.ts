@@ -86,7 +86,7 @@ async function askTogether({ tasks }: TrialContext, trials: Trial[], prompt: Tas
 
   const checkAnswer: AnswerCheck<SharedAnswer> = async ({ verdicts }) => {
     const before = unanswered().length;
-    const given = new Map(verdicts?.map((answer) => [answer.claim - 1, answer]));
+    const given = new Map(verdicts.map((answer) => [answer.claim - 1, answer]));
     for (const [index, answer] of given) answers[index] = answer;
     const replies = await awaitAll(
       [...given].map(async ([index, answer]) => {
