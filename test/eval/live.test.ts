@@ -3,6 +3,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { observe } from "../../src/cli/eval/scratch.js";
+import { claimsIn } from "../review/support.js";
 import { modelEnv, startMino } from "../support/cli.js";
 import { modelServer } from "../support/model-server.js";
 import { project } from "../support/project.js";
@@ -130,10 +131,12 @@ function reviewServer(answer) {
       expect(messages).toHaveLength(1);
     }
     if (role !== "verifier") return answer(role, path) ?? say("Nothing calls it.");
-    return call("submit_result", {
-      verdict: task.includes("Imagined") ? "refuted" : "confirmed",
+    const verdictOn = (text) => ({
+      verdict: text.includes("Imagined") ? "refuted" : "confirmed",
       evidence: "Read it.",
     });
+    const verdicts = claimsIn(task).map(({ claim, text }) => ({ claim, ...verdictOn(text) }));
+    return call("submit_result", verdicts.length > 0 ? { verdicts } : verdictOn(task));
   });
 }
 
@@ -166,7 +169,7 @@ Recall                            0.33         0.67           0.67
 F1                                0.40         0.57           0.80
 Clean changes passed               1/1          0/1            1/1
 Findings on clean changes            0            1              0
-Tokens                             330          330            770
+Tokens                             330          330            660
 Cost                           unknown      unknown        unknown
 Share of findings proved          0.00         0.00           0.00
 `);
