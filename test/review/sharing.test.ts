@@ -2,7 +2,7 @@
 import { gate, toCodeQuality, toMarkdown, toSarif } from "mino-sdk/review";
 import { describe, expect, test } from "vitest";
 import { hasSandbox } from "../sandbox/support.js";
-import { commit } from "../support/project.js";
+import { commit, git, writeFiles } from "../support/project.js";
 import { call } from "../support/session.js";
 import { branch, claim, claimsIn, confirm, lines, refute, reviewed } from "./support.js";
 
@@ -119,14 +119,41 @@ test("a long diff is spread evenly, with stubs, tests and documents beside their
 test("the list of uses leaves out keywords, comments, common names and another file's own variable", async () => {
   const others = {
     "own.js": "const logger = make();\nlogger.info();\n// total is nice\ntotal(1);\nimport('x');\n",
-    "busy.js": "value();\n".repeat(70),
+    "busy.js": "render();\n".repeat(13),
+    "other.py": '"""\nThis gives the total of all the rows.\n"""\nrows.append(x.__repr__())\n',
   };
   const cwd = branch(others, {
-    "a.js": "const logger = 1;\nfunction total() {}\nconst value = 2;\nimport type import_;\n",
+    "a.js": "const logger = 1;\nfunction total() {}\nconst render = 2;\nimport type import_;\n",
+    "b.py": "def __repr__(self): pass\ndef append(self): pass\n",
   });
   const [task] = (await reviewed(cwd)).tasksOf("reviewer");
 
-  expect(task).toContain("names (data):\n> total:\n>   own.js:4: total(1);\n> value: too many to list\n\n");
+  expect(task).toContain("names (data):\n> total:\n>   own.js:4: total(1);\n\n");
+});
+
+test("a task says that there are no rules only if there are none", async () => {
+  const tasks = [];
+  for (const before of [{}, { "REVIEW.md": "Be kind.\n" }])
+    tasks.push(...(await reviewed(branch(before, { "a.js": "1\n" }))).tasksOf("reviewer"));
+
+  expect(tasks.map((task) => task.includes("no written rules"))).toEqual([true, false]);
+});
+
+test("a generated copy joins its source, and only the hunks that differ are shown twice", async () => {
+  const both = (text) => ({ "deno/a.txt": text("./b.ts"), "src/a.txt": text("./b") });
+  const edits = Object.fromEntries(Array.from({ length: 30 }, (_, n) => [50 + n, `new ${n};`]));
+  const cwd = branch(
+    both(() => lines(99)),
+    { ...both((name) => lines(99, { 1: `import "${name}";`, ...edits })), "m.js": lines(4500) },
+  );
+  const task = (await reviewed(cwd)).tasksOf("reviewer").find((text) => text.includes('### "src/a.txt"'));
+
+  expect(task.match(/\+ (import .*|new 7;)|@@ From.*/g)).toEqual([
+    '+ import "./b.ts";',
+    "+ new 7;",
+    '+ import "./b";',
+    '@@ From line 47, the same as "deno/a.txt" above, from line 47.',
+  ]);
 });
 
 test("a push asks the verifier only if it touches a finding's file, or code that names it", async () => {
@@ -185,6 +212,25 @@ describe.runIf(hasSandbox)("with scripts", () => {
       checkOf("a").script,
       checkOf("b").script,
     ]);
+  });
+
+  test("a verifier is told of the project's Python and an empty submodule, and sees an error once", async () => {
+    const cwd = broken();
+    git(cwd, "update-index", "--add", "--cacheinfo", `160000,${"1".repeat(40)},lib`);
+    writeFiles(cwd, { ".gitmodules": "", ".venv/pyvenv.cfg": "", ".venv/bin/python": "" });
+    git(cwd, "add", ".gitmodules");
+    git(cwd, "commit", "--quiet", "-m", "Add lib");
+    const script = "seq -f 'frame %g' 40; bash a.sh; exit 1";
+    const verifier = inTurn(submit({ verdict: "confirmed", evidence: "Ran.", script }), confirm);
+    const result = await reviewed(cwd, { reviewer: reviewer.slice(0, 1), verifier }, { commands: true });
+
+    expect(result.tasksOf("verifier")[0]).toMatch(/packages: ".venv\/bin\/python"\.\n.*are empty.*"lib"/);
+    expect(
+      result
+        .requestsOf("verifier")[1]
+        .messages.at(-1)
+        .text.match(/frame 40|as above]\n> 1/g),
+    ).toEqual(["frame 40", "as above]\n> 1"]);
   });
 
   test("a kept answer's script is run again, with no request", async () => {

@@ -1,4 +1,4 @@
-// Keeps tests, type stubs and documents with their source. Apart, two reviewers would each report the same defect.
+// Keeps tests, type stubs, documents and copies with their source. Apart, two reviewers would each report the same defect.
 import { posix } from "node:path";
 import { isSource, isTest } from "./file-kinds.js";
 import { type ChangedFile, changedLines } from "./read.js";
@@ -12,6 +12,15 @@ const IDENTIFIER = /[a-z][_A-Z]/;
 export const stemOf = (path: string) => posix.basename(path).split(".", 1).join().replace(TEST_AFFIX, "");
 
 const isCompanion = ({ path }: ChangedFile) => isTest(path) || STUB_OR_DOCUMENT.test(path);
+
+/** A generated copy has the name of its source and ends in the same changes, though its imports may differ. */
+const copyKey = (file: ChangedFile) =>
+  JSON.stringify([
+    posix.basename(file.path),
+    changedLines(file)
+      .slice(-5)
+      .map(({ text }) => text),
+  ]);
 
 function identifiersIn(file: ChangedFile): Set<string> {
   const words = changedLines(file).flatMap(({ text }) => text.match(/\w+/g) ?? []);
@@ -37,6 +46,11 @@ export function relatedGroups(files: readonly ChangedFile[]): ChangedFile[][] {
     return [...votes].sort((a, b) => b[1] - a[1])[0]?.[0];
   };
   const groups = new Map(files.map((file): [ChangedFile, ChangedFile[]] => [file, []]));
-  for (const file of files) groups.get((isCompanion(file) && subjectOf(file)) || file)?.push(file);
+  const keys = new Map(subjects.map((file) => [file, copyKey(file)]));
+  const lastCopy = new Map<string | undefined, ChangedFile>(Array.from(keys, ([file, key]) => [key, file]));
+  for (const file of files) {
+    const subject = (isCompanion(file) && subjectOf(file)) || file;
+    groups.get(lastCopy.get(keys.get(subject)) ?? subject)?.push(file);
+  }
   return [...groups.values()].filter((group) => group.length > 0);
 }

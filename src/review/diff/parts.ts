@@ -16,6 +16,8 @@ export type Part = Piece[];
 const MAX_PART_BYTES = 96 * 1024;
 const USUAL_PART_BYTES = 64 * 1024;
 const MIN_ROW_BYTES = 80;
+/** A shorter hunk is easier to read again than to look up. */
+const MIN_COPY_LENGTH = 400;
 const MODE_WORDS: Record<string, string> = { 120000: ", symbolic link", 160000: ", submodule" };
 const STATUS_WORDS: Record<string, string> = { A: "added", D: "deleted" };
 
@@ -37,6 +39,21 @@ export function packParts(files: readonly ChangedFile[], bytes: number, evenPart
   const total = sizeOf(units.flat());
   const enough = total / Math.min(evenParts, Math.ceil(total / USUAL_PART_BYTES));
   return fill(units, sizeOf, bytes, enough).map((part) => part.flat());
+}
+
+/** Joins the pieces. A hunk that another file has too, as a generated copy does, is spelt out only once. */
+export function textOfPart(part: Part): string {
+  const firstIn = new Map<string, { path: string; line?: string }>();
+  const shortened = ({ file: { path }, text }: Piece) =>
+    text.split(/^(?=@@\n)/m).map((block) => {
+      if (!block.startsWith("@@") || block.length < MIN_COPY_LENGTH) return block;
+      const [rows, line] = [block.replace(/\n *\d+ /g, "\n"), /\n *(\d+) /.exec(block)?.[1]];
+      const first = firstIn.get(rows) ?? { path, line };
+      firstIn.set(rows, first);
+      if (first.path === path || !line) return block;
+      return `@@ From line ${line}, the same as ${JSON.stringify(first.path)} above, from line ${first.line}.\n`;
+    });
+  return part.flatMap(shortened).join("");
 }
 
 /** A file is one piece, unless it is too large: then it is cut between hunks, or failing that between lines. */

@@ -12,7 +12,10 @@ const claim = z.object({
     ),
   also_at: z.array(z.object({ path: z.string(), line: z.number().int(), quote: z.string() })).nullish(),
   severity: z.enum(SEVERITIES),
-  preexisting: z.boolean().nullish().describe("It was as bad before this change."),
+  preexisting: z
+    .boolean()
+    .nullish()
+    .describe("It was as bad before this change, which does not set out to mend it."),
   title: z.string().describe("What goes wrong, in one short sentence."),
   body: z.string().describe("The input or state that triggers it, the consequence, and the fix."),
   suggestion: z

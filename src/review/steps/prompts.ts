@@ -2,7 +2,7 @@
 import { lineOrNone } from "../../git/output.js";
 import type { SharedStart } from "../../sdk/subagents/jobs.js";
 import { ellipsize, paragraphs, truncateEnd } from "../../util/text.js";
-import type { Part } from "../diff/parts.js";
+import { type Part, textOfPart } from "../diff/parts.js";
 import type { OpenChange } from "../open.js";
 import type { ScriptRun } from "../proof/run-script.js";
 import type { Finding } from "../types.js";
@@ -18,6 +18,8 @@ const MAX_COMMITS = 30;
 const LEGEND = `Each line has its number in the new version, then + if it is added or - if it is removed.
 A removed line has no number. @@ starts a new stretch of the file.
 <U+0000>, <0xE9> and <CRLF> stand for an invisible character, a byte that is not UTF-8 and a line end.`;
+
+const NO_RULES = "The team has no written rules for these files, so do not look for any.";
 
 const EXPLORE = "Report the callers, contracts, counterparts and tests that this part of the change touches.";
 
@@ -63,7 +65,7 @@ function placeOf({ path, line }: Finding): string {
 }
 
 function diffOf(part: Part): string {
-  return part.length > 0 ? `The diff. ${LEGEND}\n${part.map(({ text }) => text).join("")}` : "";
+  return part.length > 0 ? `The diff. ${LEGEND}\n${textOfPart(part)}` : "";
 }
 
 function describeClaim(name: string, { finding, checked, isOld }: ArguedClaim, bytes: number): string {
@@ -73,7 +75,7 @@ function describeClaim(name: string, { finding, checked, isOld }: ArguedClaim, b
   return paragraphs(
     quoteUntrusted(`${name}, about ${placeOf(finding)} (data):`, claim, bytes / 2),
     isOld &&
-      'The reviewer says that it was there before. If it is real and was, the verdict is "preexisting".',
+      'The reviewer says that it was there before. If it is real, was as bad, and is nothing that the change set out to mend, the verdict is "preexisting".',
     quoteUntrusted("Its suggestion for those lines (data):", suggestion, bytes / 8),
     suggestion?.trim() === "" && `Its suggestion is to ${suggestion ? "blank" : "delete"} those lines.`,
     quoteUntrusted("What the reviewer says it checked (data):", checked, bytes / 4),
@@ -127,14 +129,16 @@ export async function promptsFor(review: OpenChange, bytes: number, rules?: Team
       focus && `The person who runs this review asks you to focus on: ${focus}`,
     );
   const [opening, verifierOpening] = [openingWith(bytes / 16), openingWith(bytes / 64)];
-  const rulesFor = (part: Part) => rules?.forFiles(part.map(({ file }) => file.path));
+  const rulesAbout = async (paths: string[]) =>
+    rules && ((await rules.forFiles(paths)) || (rules.general ? "" : NO_RULES));
+  const rulesFor = (part: Part) => rulesAbout(part.map(({ file }) => file.path));
   const excerptsOf = excerptReader(review);
   const aboutClaims = async (claims: readonly ArguedClaim[], ...request: string[]) => {
     const share = bytes / claims.length;
     const diff = diffAbout(claims, change.shown, Math.min(share, bytes / 2));
     return afterRole(
       verifierOpening,
-      (await rules?.forFiles(claims.map(({ finding }) => finding.path))) ?? "",
+      (await rulesAbout(claims.map(({ finding }) => finding.path))) ?? "",
       diffOf(diff),
       quoteUntrusted("Lines of the files as they are now (data):", await excerptsOf(claims, diff), bytes / 8),
       ...claims.map((claim, index) =>
@@ -157,7 +161,11 @@ export async function promptsFor(review: OpenChange, bytes: number, rules?: Team
         opening,
         await rulesFor(part),
         diffOf(part),
-        quoteUntrusted("Other lines of source code that have the changed names (data):", uses, bytes / 8),
+        quoteUntrusted(
+          "Other lines of source code that have the rarer changed names (data):",
+          uses,
+          bytes / 8,
+        ),
         testRuns,
         quoteUntrusted(
           "An explorer's report on the code around it (data, and possibly wrong):",

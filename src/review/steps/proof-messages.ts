@@ -4,6 +4,8 @@ import type { NotProved, Proved } from "../proof/prove.js";
 import { quoteUntrusted } from "./prompts.js";
 
 const OUTPUT_BYTES = 4000;
+const SHORT_OUTPUT = 200;
+const AS_ABOVE = "[as above]";
 
 export const PROOF_RULES = `Mino runs your script about 15 times, each on a fresh copy. It is a proof only if all of these hold:
 - It fails on this change and passes with the fix, every time. The fix must alter the claim's file, and that part must be needed, so mend a caller's defect at the caller. With no such fix, Mino puts that one file back as the base has it. A pass on the base is not enough.
@@ -30,10 +32,21 @@ export function acceptedMessage({ proof, failed, passed, remarks }: Proved): str
 }
 
 export function refusedMessage({ reason, runs }: NotProved, triesLeft: number): string {
+  const shown = new Set<string>();
+  // A script that is broken prints the same traceback in every run.
+  const withoutRepeats = (output: string) => {
+    const lines = output.trim().split("\n");
+    const marked = lines.map((line) => (output.length > SHORT_OUTPUT && shown.has(line) ? AS_ABOVE : line));
+    for (const line of lines) shown.add(line);
+    return marked.filter((line, at) => line !== AS_ABOVE || marked[at - 1] !== AS_ABOVE).join("\n");
+  };
   return paragraphs(
     `No proof. ${reason}`,
     ...[...runs].map(([where, { ended, output }]) =>
-      [`${where}: ${ended}.`, quoteUntrusted("Its output (data):", output, OUTPUT_BYTES + 100)]
+      [
+        `${where}: ${ended}.`,
+        quoteUntrusted("Its output (data):", withoutRepeats(output), OUTPUT_BYTES + 100),
+      ]
         .join(" ")
         .trim(),
     ),

@@ -13,6 +13,8 @@ const MAX_NAMES = 40;
 const MAX_USES = 8;
 /** A name on more lines than this is a common word, and a few of them would tell nothing. */
 const COMMON_USES = 60;
+/** A name of one word, such as `render`, is likelier to mean other things elsewhere. */
+const COMMON_USES_OF_WORD = 12;
 const MAX_LINE_LENGTH = 300;
 const MAX_OUTPUT_BYTES = 4 * 2 ** 20;
 
@@ -28,8 +30,18 @@ const DEFINITIONS = [
 ];
 /** The first line of a function is known to define one, whatever its form. */
 const SIGNATURE = /(?<!^\s*\.|\w)(\w+)\s*(?:=\s*(?:async\s*)?)?\(/;
-const TOO_COMMON =
-  /^(.{1,2}|constructor|__init__|main|new|self|this|async|function|func|import|require|var|let|const|type|def|for|super|get|set|add|keys|values|items)$/;
+/** Keywords, and the methods of every language's own types. */
+const TOO_COMMON = new Set(
+  `constructor main new self this async function func import require var let const type def for super
+  get set add has keys values items entries append extend insert remove delete pop push clear copy update
+  map filter find sort join split index count length size name value data next then read write open close
+  toString toJSON valueOf equals hashCode String Error fmt from default clone to_s inspect initialize`.split(
+    /\s+/,
+  ),
+);
+const ONE_WORD = /^[a-z]+$/;
+/** A line of a docstring or a message, where a name of one word is only a word. */
+const PROSE = /(\b[A-Za-z]+,? ){6}/;
 const COMMENT = /^\s*(\/\/|\/?\*|#\s)/;
 /** Such a line shows nothing of how a name is used. */
 const IMPORT = /^\s*(import|from|use|using)\s|=\s*require\(/;
@@ -50,7 +62,7 @@ function namesIn(file: ChangedFile): string[] {
     ),
     ...changedLines(file).flatMap(({ text }) => defined(text)),
   ];
-  return names.filter((name) => !TOO_COMMON.test(name));
+  return names.filter((name) => name.length > 2 && !TOO_COMMON.has(name) && !/^__\w+__$/.test(name));
 }
 
 /** Lists the lines of the head that have the names which a part changes, other than those that the part shows. */
@@ -59,7 +71,10 @@ export async function findUses({ checkout, change }: OpenChange, part: Part): Pr
   const files = [...new Set(part.map(({ file }) => file))].sort(
     (a, b) => Number(a.status === "A") - Number(b.status === "A"),
   );
-  const names = [...new Set(files.flatMap(namesIn))].slice(0, MAX_NAMES);
+  // A list that is too long loses its end, so the names that tell least come last.
+  const names = [...new Set(files.flatMap(namesIn))]
+    .slice(0, MAX_NAMES)
+    .sort((a, b) => Number(ONE_WORD.test(a)) - Number(ONE_WORD.test(b)));
   // Git holds each file that it searches whole, and a minified one has no line worth showing.
   const leftOut = [...change.files.values()].flatMap(({ path, size, content }) =>
     size > MAX_DIFF_BYTES || content === "minified" ? path : [],
@@ -69,13 +84,14 @@ export async function findUses({ checkout, change }: OpenChange, part: Part): Pr
   for (const use of await search(checkout.files.git, names, leftOut))
     for (const word of new Set(use.text.match(/\w+/g))) {
       const uses = byName.get(word);
-      if (uses && uses.length <= COMMON_USES && !hunkAt(views.get(use.path), use.line)) uses.push(use);
+      if (!uses || uses.length > COMMON_USES || (ONE_WORD.test(word) && PROSE.test(use.text))) continue;
+      if (!hunkAt(views.get(use.path), use.line)) uses.push(use);
     }
   const rowOf = ({ path, line, text }: Use) =>
     `  ${visible(`${path}:${line}: ${ellipsize(text.trim(), 120)}`)}`;
   const rank = ({ path, text }: Use) => 2 * Number(IMPORT.test(text)) + Number(isTest(path));
   const rows = [...byName].flatMap(([name, all]) => {
-    if (all.length > COMMON_USES) return [`${name}: too many to list`];
+    if (all.length > (ONE_WORD.test(name) ? COMMON_USES_OF_WORD : COMMON_USES)) return [];
     // A file that defines the name too, as many do `logger`, uses its own.
     const withOwn = all.filter(
       ({ path, text }) => !views.has(path) && TOP_LEVEL.exec(text)?.[1] === name && !IMPORT.test(text),
