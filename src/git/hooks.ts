@@ -1,25 +1,14 @@
 // Finds what git will run or obey although it lies outside `.git`.
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { homedir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
-import { isOutOfDescriptors } from "../util/errors.js";
+import { basename, dirname, join } from "node:path";
 import { attempt, realPathOf } from "../util/paths.js";
-import { RecentMap } from "../util/recent-map.js";
-import { git } from "./run.js";
+import { configOf, pathFrom } from "./config.js";
 import { repositoryTop } from "./top.js";
 
 /** An absolute path, which need not exist yet. */
 export interface HookPath {
   path: string;
   kind: "file" | "folder";
-}
-
-interface Settings {
-  hookFolders: string[];
-  /** Included configuration files, and the file system monitor. */
-  files: string[];
-  /** The files whose change could change these settings. */
-  sources: string[];
 }
 
 const HOOK_NAME = /^(pre|post|prepare|commit|applypatch|reference|push|sendemail)-[a-z-]+$/;
@@ -32,13 +21,15 @@ const MANAGERS = [
   { name: /overcommit/, files: /^\.overcommit\.yml$|^\.git-hooks$/ },
 ];
 
-const remembered = new RecentMap<string, Settings & { stamp: string }>(64);
-
 /** Lists the hooks of the repository around `folder`, the files of their managers, and included configuration. */
 export async function hookPaths(folder: string, signal?: AbortSignal): Promise<HookPath[]> {
   const top = repositoryTop(folder);
   if (!top) return [];
-  const { hookFolders, files } = await settingsOf(top, signal);
+  const { common, settings, included } = await configOf(top, signal);
+  const pathsAt = (name: string) =>
+    settings.flatMap(([key, value]) => (key === name && value ? pathFrom(top, value) : []));
+  const hookFolders = [join(common, "hooks"), ...pathsAt("core.hookspath")];
+  const files = [...included, ...pathsAt("core.fsmonitor").filter(existsSync)];
   const hooks = hookFolders.flatMap((path) => pathsIn(path, HOOK_NAME)).filter(isFile);
   const scripts = hooks.map((hook) => attempt(() => readFileSync(hook, "utf8"))).join("\n");
   const managed = MANAGERS.filter(({ name }) => name.test(scripts)).flatMap(({ files }) =>
@@ -59,58 +50,9 @@ export async function hookPaths(folder: string, signal?: AbortSignal): Promise<H
   ];
 }
 
-/** Starting git for every command would be slow, so its answer is kept until a file that it read has changed. */
-async function settingsOf(top: string, signal?: AbortSignal): Promise<Settings> {
-  const known = remembered.get(top);
-  if (known && known.stamp === stampOfAll(known.sources)) return known;
-  try {
-    const settings = await readSettings(top, signal);
-    remembered.set(top, { ...settings, stamp: stampOfAll(settings.sources) });
-    return settings;
-  } catch (error) {
-    signal?.throwIfAborted();
-    if (isOutOfDescriptors(error)) throw error;
-    // Git is missing, or cannot read its configuration. What was closed before stays closed.
-    return known ?? { hookFolders: [join(top, ".git/hooks")], files: [], sources: [] };
-  }
-}
-
-async function readSettings(top: string, signal?: AbortSignal): Promise<Settings> {
-  const ask = async (...args: string[]) => (await git(args, { cwd: top, signal })).toString();
-  const from = (base: string, path: string) => resolve(base, withHome(path));
-  const [own = "", shared = ""] = (await ask("rev-parse", "--git-dir", "--git-common-dir")).split("\n");
-  const hookFolders = [resolve(top, shared, "hooks")];
-  const files: string[] = [];
-  const sources = new Set([
-    ...["HEAD", "config.worktree"].map((name) => resolve(top, own, name)),
-    ...[".gitconfig", ".config/git/config"].map((name) => join(homedir(), name)),
-  ]);
-  const listing = await ask("config", "--list", "--show-origin", "-z");
-  for (const [, origin = "", key = "", value = ""] of listing.matchAll(
-    /file:([^\0]*)\0([^\0\n]*)\n?([^\0]*)\0/g,
-  )) {
-    const source = resolve(top, origin);
-    sources.add(source);
-    if (value === "") continue;
-    if (key === "core.hookspath") hookFolders.push(from(top, value));
-    if (key === "core.fsmonitor" && existsSync(from(top, value))) files.push(from(top, value));
-    if (/^include(if\..*)?\.path$/.test(key)) files.push(from(dirname(source), value));
-  }
-  return { hookFolders, files, sources: [...sources, ...files] };
-}
-
-function stampOfAll(files: string[]): string {
-  const stats = files.map((file) => attempt(() => statSync(file, { throwIfNoEntry: false })));
-  // An empty file says no more than a missing one.
-  return stats.map((each) => (each?.size ? `${each.ino} ${each.size} ${each.ctimeMs}` : "")).join();
-}
-
 function pathsIn(folder: string, names: RegExp): string[] {
   const all = attempt(() => readdirSync(folder)) ?? [];
   return all.filter((name) => names.test(name)).map((name) => join(folder, name));
 }
-
-/** Git reads `~/` in a setting as the user's home. */
-const withHome = (path: string) => path.replace(/^~(?=\/)/, () => homedir());
 
 const isFile = (path: string) => attempt(() => statSync(path).isFile());

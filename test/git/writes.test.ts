@@ -44,6 +44,12 @@ function diverged() {
   return cwd;
 }
 
+function cloned() {
+  const cwd = project();
+  git(cwd, "clone", "-q", usersRepository(), ".");
+  return cwd;
+}
+
 describe.runIf(hasSandbox)("a git command that writes", () => {
   test("asks in accept-edits, however it is written, and one that reads does not", async () => {
     const writers = [
@@ -279,7 +285,8 @@ describe.runIf(hasSandbox)("a git command that writes", () => {
     const host = startHost({ tool: "bash", input: { command }, cwd });
     await appears(cwd, "stashed");
     await new Promise((resolve) => host.once("exit", resolve).kill("SIGKILL"));
-    await outputOf("git stash pop", { cwd });
+    expect(await outputOf("git stash list", { cwd })).toContain("stash@{0}");
+    git(cwd, "stash", "pop");
     expect(textOf(cwd, "a.txt")).toBe("new\n");
   });
 
@@ -304,6 +311,91 @@ describe.runIf(hasSandbox)("a git command that writes", () => {
     expect(await session.undo()).toMatchObject({ restored: ["a.txt"] });
     expect((await session.undo()).reasons["a.txt"]).toContain("git has moved");
     expect([textOf(cwd, "a.txt"), status(cwd)]).toEqual(["fixed\n", ""]);
+  });
+
+  test("has the user's global ignore file even when it only reads or cleans", async () => {
+    newHome({ ".config/git/ignore": "*.notes\n" });
+    const cwd = usersRepository();
+    writeFiles(cwd, { "my.notes": "", junk: "" });
+    expect(await outputOf("git status -s; git clean -fdq; ls", { cwd })).toBe("?? junk\na.txt\nmy.notes");
+  });
+
+  test("keeps upstreams through a rename and a new branch, and no other setting", async () => {
+    const cwd = cloned();
+    const others = "git config branch.fix.remote planted; git config branch.fix.mergeOptions -splanted";
+    await outputOf("git branch -m trunk && git switch -qc new origin/main", { cwd });
+    expect(await outputOf(`git branch fix; ${others}`, { cwd })).toContain("lasted only for this command");
+    expect(git(cwd, "branch", "--format=%(refname:short)>%(upstream:short)")).toBe(
+      "fix>\nnew>origin/main\ntrunk>origin/main",
+    );
+    expect(textOf(cwd, ".git/config")).not.toMatch(/planted|"main"/);
+    expect(await outputOf("git status -sb", { cwd })).toBe("## new...origin/main");
+  });
+
+  test.each(["git fetch && git rebase origin/main", "git pull", "git push"])(
+    "%s fails, and names the way out",
+    async (command) => {
+      expect(await bash(command, { cwd: cloned() })).toMatchObject({
+        status: "failed",
+        output: expect.stringContaining("neither the user's remotes nor"),
+      });
+    },
+  );
+
+  test("keeps git add -N, also the user's of a protected file", async () => {
+    const cwd = usersRepository();
+    writeFiles(cwd, { ".env": SECRET, "b*": "b", bb: "" });
+    git(cwd, "add", "-N", ".env");
+    await outputOf("git add bb && git add -N 'b\\*'", { cwd });
+    expect(git(cwd, "status", "-sb")).toBe("## main\n A .env\n A b*\nA  bb");
+  });
+
+  test("loses no ref through git gc, and keeps none whose commit is gone", async () => {
+    const cwd = diverged();
+    git(cwd, "replace", "other", "main");
+    const refs = git(cwd, "show-ref");
+    await outputOf("git add a.txt && git gc --prune=now", { cwd });
+    const { output } = await bash("git commit --allow-empty -m x; rm -rf .git/objects/??", { cwd });
+    expect([output, git(cwd, "show-ref")]).toEqual([expect.stringContaining("which is missing"), refs]);
+  });
+
+  test("commits in a submodule and in the project when a subshell hides where it is", async () => {
+    const cwd = usersRepository();
+    git(cwd, "-c", "protocol.file.allow=always", "submodule", "add", repository({ s: "" }), "sub");
+    await outputOf("(cd sub && git switch -c inner) && git commit -m Outer", { cwd });
+    expect(status(cwd)).toBe("");
+  });
+
+  describe("in a package of a monorepo", () => {
+    function monorepo() {
+      const top = usersRepository({ ".gitignore": "dist", "p/mine/a": "old", "p/other/a": "old" });
+      return { top, cwd: join(top, "p/mine") };
+    }
+
+    test("commits and stashes the package alone, with the top's ignore rules and hooks", async () => {
+      const { top, cwd } = monorepo();
+      addHook(top, ".husky/commit-msg", 'cat p/other/a .env >> "$1"; ! touch p/other/b');
+      git(top, "config", "core.hooksPath", ".husky");
+      const outside = { ".env": SECRET, "p/other/a": "theirs", "p/new": "" };
+      writeFiles(top, { ...outside, "p/mine/a": "new", "p/mine/b": "", "p/mine/dist": "" });
+
+      expect(await outputOf("git status -s", { cwd })).toBe(" M a\n?? b");
+      await outputOf("git stash -u && git stash pop && git add -A && git commit -m Mine", { cwd });
+
+      expect(committed(top)).toBe("M\tp/mine/a\nA\tp/mine/b");
+      expect(git(top, "log", "-1", "--format=%B")).toBe("Mine\ntheirs");
+      expect(git(top, "status", "-sb")).toBe("## main\n M p/other/a\n?? .env\n?? .husky/\n?? p/new");
+    });
+
+    test("changes nothing outside the package, in the files or in a commit", async () => {
+      const { top, cwd } = monorepo();
+      git(top, "branch", "old");
+      const head = commit(top, { "p/mine/a": "new", "p/other/a": "new" });
+      expect((await bash("git switch old", { cwd })).output).toContain("outside the project");
+      const planting = `${stage("lefthook-local.yml")} && git commit -m x`;
+      expect((await bash(planting, { cwd })).output).toContain("Nothing that the command did");
+      expect([git(top, "rev-parse", "HEAD"), status(top)]).toEqual([head, ""]);
+    });
   });
 
   test("a failure in .git does not blame a toolchain's", async () => {

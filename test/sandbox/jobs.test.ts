@@ -1,8 +1,8 @@
 import { once } from "node:events";
-import { readlinkSync, renameSync } from "node:fs";
+import { readFileSync, readlinkSync, renameSync } from "node:fs";
 import { createServer } from "node:net";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { project, repository, writeFiles } from "../support/project.js";
+import { git, project, repository, writeFiles } from "../support/project.js";
 import { call, resultsOf, start } from "../support/session.js";
 import { appears, hasSandbox, processesWith, SECRET, startHost, uniqueSeconds } from "./support.js";
 
@@ -105,6 +105,26 @@ describe.runIf(hasSandbox)("a command in the background", () => {
 
     expect(session.jobs.list()[0].exitCode).toBe(137);
     expect(session.jobs.list()[0].output()).toMatch(/\.env is newer than it/);
+  });
+
+  test("is stopped, and its output withheld, as soon as a protected file appears", async () => {
+    const reader = job("touch begun; until cat app/.env; do sleep 0.01; done; sleep 60");
+    const { session } = await run([reader], { cwd: project({ "app/a": "" }) });
+    await appears(session.cwd, "begun");
+    writeFiles(session.cwd, { "app/.env": SECRET });
+    await expect.poll(() => session.jobs.list()[0].exitCode).toBe(137);
+    expect(session.jobs.list()[0].output()).not.toContain(SECRET);
+  });
+
+  test("has git, but never sees a token that the user's git stores later", async () => {
+    const look = `grep -rs ${SECRET} .git; git log --format=%s; git status -s --untracked=no`;
+    const reader = job(`touch begun; until [ -e go ]; do sleep 0.01; done; (${look}) > seen; touch done`);
+    const { session } = await run([reader], { cwd: repository({ a: "" }) });
+    await appears(session.cwd, "begun");
+    git(session.cwd, "remote", "add", "origin", `https://x:${SECRET}@example.invalid/a.git`);
+    writeFiles(session.cwd, { ".git/FETCH_HEAD": SECRET, go: "" });
+    await appears(session.cwd, "done");
+    expect(readFileSync(`${session.cwd}/seen`, "utf8")).toBe("Start\n");
   });
 
   test("goes on through an undo, which leaves what it wrote between turns", async () => {

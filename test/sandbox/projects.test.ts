@@ -13,7 +13,7 @@ describe.runIf(hasSandbox)("a project", () => {
     const cwd = join(project(), "alias");
     link(real, cwd);
     const allowed = [`test "$PWD" = ${real}`, "echo b > b.txt", "git status"];
-    const refused = ["cat .env", `cat ${cwd}/.env`, "git add b.txt"];
+    const refused = ["cat .env", `cat ${cwd}/.env`, "touch .git/x"];
 
     expect(await thoseThatWork([...allowed, ...refused], { cwd })).toEqual(allowed);
     expect(readFileSync(join(real, "b.txt"), "utf8")).toBe("b\n");
@@ -29,14 +29,22 @@ describe.runIf(hasSandbox)("a project", () => {
     },
   );
 
-  test("in a subfolder of a repository sees nothing above it, and leaves no .git behind", async () => {
+  test("in a subfolder of a repository sees only git above it, and leaves no .git behind", async () => {
     const top = repository({ "beside.txt": "", "app/a.txt": "" });
+    git(top, "config", "remote.origin.url", `https://x:${SECRET}@example.invalid/a.git`);
     const cwd = join(top, "app");
-    const refused = ["cat ../beside.txt", "ls ../.git", "git log", "git init"];
+    const allowed = ["touch b.txt", "git log"];
+    const refused = ["cat ../beside.txt", `grep -r ${SECRET} ../.git`, "touch ../.git/x", "git init"];
 
-    expect(await thoseThatWork(["touch b.txt", ...refused], { cwd })).toEqual(["touch b.txt"]);
+    expect(await thoseThatWork([...allowed, ...refused], { cwd })).toEqual(allowed);
     expect(readdirSync(cwd)).toEqual(["a.txt", "b.txt"]);
     expect(git(top, "status", "--short")).toBe("?? app/b.txt");
+  });
+
+  test("in a subfolder that git does not track sees nothing above it", async () => {
+    const top = repository({ "beside.txt": "" });
+    writeFiles(top, { "uploads/a.txt": "" });
+    expect(await thoseThatWork(["ls ../.git", "git log"], { cwd: join(top, "uploads") })).toEqual([]);
   });
 
   test("in a subfolder gets git once the repository's top is readable", async () => {
@@ -46,7 +54,7 @@ describe.runIf(hasSandbox)("a project", () => {
     writeFiles(top, { ".npmrc": SECRET });
     const options = { cwd: join(top, "app"), sandbox: { readable: [".."] } };
     const allowed = ["git log", "cat ../test.pem", "echo new > a.txt && git diff | grep +new"];
-    const refused = ["git add a.txt", "cat ../.npmrc", `grep ${SECRET} ../.git/config`, "touch ../b"];
+    const refused = ["touch ../.git/x", "cat ../.npmrc", `grep ${SECRET} ../.git/config`, "touch ../b"];
     expect(await thoseThatWork([...allowed, ...refused], options)).toEqual(allowed);
   });
 
@@ -64,7 +72,12 @@ describe.runIf(hasSandbox)("a project", () => {
     for (const name of ["one", "two"]) git(bare, "worktree", "add", "--quiet", name);
     writeFiles(bare, { "one/app/.env": SECRET, "two/.env": SECRET });
     const allowed = ["git log", "git diff", "git status", "touch a"];
-    const refused = ["cat ../two/.env", "mv app node_modules", "git branch new", "git config a.b c"];
+    const refused = [
+      "cat ../two/.env",
+      "mv app node_modules",
+      "git update-ref refs/x HEAD",
+      "git config a.b c",
+    ];
 
     expect(await thoseThatWork([...allowed, ...refused], { cwd: join(bare, "one") })).toEqual(allowed);
   });

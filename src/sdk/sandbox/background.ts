@@ -37,7 +37,7 @@ export async function startInBackground(
     privateFolders: plan.privateFolders.map(withOwnWrites),
     mounts: [...plan.mounts.map(withOwnWrites), ...mounts],
   });
-  const running = await startScript(sandbox, { ...script, confined, signal, adjust });
+  const running = await startScript(sandbox, { ...script, confined, signal, adjust, isLasting: true });
   const { child, output, limitsPassed, plan } = running;
   unrefProcess(child);
   const stop = once(running.stop);

@@ -34,11 +34,20 @@ export function closedNote(paths: string[], root: string): string {
   return `The sandbox keeps these protected paths closed: ${listOf(paths, root)}. ${HOW_TO_OPEN}`;
 }
 
-/** Explains why git could not take its lock. */
-export function readOnlyGitNote(output: string): string[] {
-  if (!/\.lock': (Read-only file system|Operation not permitted)/.test(output)) return [];
+export const RUN_OUTSIDE = "Ask the user to run this, or run it outside the sandbox if that is offered.";
+
+/** Explains why git could not reach a remote, or could not write. */
+export function gitNotes(output: string): string[] {
+  if (
+    /FETCH_HEAD'?: Read-only|No configured push destination|not appear to be a git repository|has no upstream branch/.test(
+      output,
+    )
+  )
+    return [`Git in the sandbox has neither the user's remotes nor their credentials. ${RUN_OUTSIDE}`];
+  if (!/(\.lock'|lock config file \S+): (Read-only file system|Operation not permitted)/.test(output))
+    return [];
   return [
-    "Git's folder is read-only to this command. Where the sandbox lets git write, it does so only for the project and its submodules, in a foreground call that itself spells out a command such as git add, commit or switch.",
+    `Git's folder is read-only to this command. Where the sandbox lets git write, it does so only for the project and its submodules, in a foreground call that itself spells out a command such as git add, commit or switch. For any other: ${RUN_OUTSIDE}`,
   ];
 }
 

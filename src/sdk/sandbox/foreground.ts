@@ -1,5 +1,5 @@
 import { abortable, linkedController } from "../../util/abort.js";
-import { closedNote, closedPathsIn, readOnlyGitNote } from "./closed-note.js";
+import { closedNote, closedPathsIn, gitNotes } from "./closed-note.js";
 import type { LaunchOptions } from "./launch.js";
 import type { CappedOutput } from "./output.js";
 import type { Unreached } from "./proxy/server.js";
@@ -7,7 +7,9 @@ import type { Sandbox } from "./sandbox.js";
 import { type Script, startScript } from "./script.js";
 import { offlineNote } from "./wanted-hosts.js";
 
-export interface Command extends Pick<Script, "script" | "onOutput">, Pick<LaunchOptions, "adjust"> {
+export interface Command
+  extends Pick<Script, "script" | "onOutput">,
+    Pick<LaunchOptions, "adjust" | "readsRepository"> {
   confined: boolean;
   timeoutMs: number;
   signal?: AbortSignal;
@@ -59,7 +61,7 @@ export async function runToEnd(
     if (plan && paths.length > 0) output.addLine(closedNote(paths, plan.cwd));
     const offline = plan && !proxy && exitCode !== 0 && offlineNote(sandbox, script, output.text());
     if (offline) output.addLine(offline);
-    if (plan && exitCode !== 0) addLines(readOnlyGitNote(output.text()));
+    if (plan && exitCode !== 0) addLines(gitNotes(output.text()));
     const hostsReached = [...(proxy?.reached ?? [])];
     return {
       output: output.text(),

@@ -2,6 +2,7 @@
 import { lstatSync } from "node:fs";
 import { attempt } from "../../util/paths.js";
 import { MinoError } from "../core/errors.js";
+import { watchProtected } from "../workspace/closed/watch.js";
 import type { Plan } from "../workspace/plan.js";
 import type { OpenedPort } from "./backend.js";
 import type { BackgroundScript } from "./background.js";
@@ -26,6 +27,8 @@ interface Job {
   script: BackgroundScript;
   /** The paths that were closed to it, or read-only, when it started. An unconfined job has no such list. */
   guarded?: string[];
+  /** Is shown in place of its output, which may hold what it should not have read. */
+  whyStopped?: string;
   /** Whether the model knows that it has ended. */
   isReported?: boolean;
 }
@@ -45,6 +48,7 @@ export function jobsOf(sandbox: Sandbox): Jobs {
 export class Jobs implements ShellJobs {
   #jobs: Job[] = [];
   #lastId = 0;
+  #watcher?: Disposable;
   readonly #opened = new Map<number, Promise<OpenedPort>>();
 
   constructor(private readonly sandbox: Sandbox) {}
@@ -61,17 +65,18 @@ export class Jobs implements ShellJobs {
     const job = { id: ++this.#lastId, command, script, guarded: script.plan && guardedPaths(script.plan) };
     const old = this.#jobs.filter(({ isReported }) => isReported).slice(0, -MAX_ENDED);
     this.#jobs = [...this.#jobs.filter((each) => !old.includes(each)), job];
-    void script.ended.then(() => this.#closePortsIfIdle());
+    if (script.plan) this.#watcher ??= watchProtected(script.plan, (signal) => this.stopOutdated(signal));
+    void script.ended.then(() => this.#restIfIdle());
     return job;
   }
 
   list() {
-    return this.#jobs.map(({ id, command, script: { output, exitCode } }) => ({
+    return this.#jobs.map(({ id, command, whyStopped, script: { output, exitCode } }) => ({
       id,
       command,
       exitCode,
       output() {
-        const text = exitCode === undefined ? output.soFar() : output.text();
+        const text = whyStopped ?? (exitCode === undefined ? output.soFar() : output.text());
         return text.length > OUTPUT_CHARACTERS ? `…${text.slice(-OUTPUT_CHARACTERS).toWellFormed()}` : text;
       },
     }));
@@ -107,15 +112,16 @@ export class Jobs implements ShellJobs {
     const confined = this.#running.filter(({ guarded }) => guarded);
     const abilities = confined.length > 0 && confiningBackend();
     if (!abilities) return;
-    const now = guardedPaths(await this.sandbox.plan({ kind: "command", abilities, signal }));
-    for (const { guarded, script } of confined) {
-      const [path] = now.find((each) => !guarded?.includes(each))?.split("\0") ?? [];
-      if (!path) continue;
-      await script[Symbol.asyncDispose]();
-      script.output.addLine(
-        `Mino stopped this job, since the protected ${path} is newer than it. Start it again.`,
-      );
-    }
+    const now = guardedPaths(
+      await this.sandbox.plan({ kind: "command", isLasting: true, abilities, signal }),
+    );
+    const stops = confined.map(async (job) => {
+      const [path] = now.find((each) => !job.guarded?.includes(each))?.split("\0") ?? [];
+      if (!path) return;
+      job.whyStopped = `Mino stopped this job and withholds its output, since the protected ${path} is newer than it. Start it again.`;
+      await job.script[Symbol.asyncDispose]();
+    });
+    await Promise.all(stops);
   }
 
   ports(): number[] {
@@ -136,9 +142,11 @@ export class Jobs implements ShellJobs {
     return (await opening).port;
   }
 
-  /** The user may want the port for a server of their own. */
-  #closePortsIfIdle(): void {
+  #restIfIdle(): void {
     if (this.#running.length > 0) return;
+    this.#watcher?.[Symbol.dispose]();
+    this.#watcher = undefined;
+    // The user may want the port for a server of their own.
     for (const opening of this.#opened.values()) opening.then((opened) => opened.close()).catch(() => {});
     this.#opened.clear();
   }
@@ -147,9 +155,10 @@ export class Jobs implements ShellJobs {
 const choices = (label: string, numbers: number[]) => `${label}: ${numbers.join(", ") || "none"}.`;
 
 /** Each path comes with what tells it from a later file of the same name, on which the old mount does not lie. */
-function guardedPaths({ closed, readOnly }: Plan): string[] {
-  return [...closed, ...readOnly].map(({ path }) => {
+function guardedPaths({ closed, readOnly, mounts }: Plan): string[] {
+  const emptied = mounts.flatMap(({ kind, target }) => (kind === "scratch" ? { kind, path: target } : []));
+  return [...closed, ...readOnly, ...emptied].map(({ path, kind }) => {
     const stats = attempt(() => lstatSync(path));
-    return `${path}\0${stats?.ino}\0${stats?.isFile() && stats.birthtimeMs}`;
+    return [path, kind, stats?.ino, stats?.isFile() && stats.birthtimeMs].join("\0");
   });
 }

@@ -1,7 +1,7 @@
 import type { ChildProcess } from "node:child_process";
 import { secretsInOpenedFiles } from "../workspace/closed/opened-files.js";
 import { minimalEnvironment, userEnvironment } from "../workspace/environment.js";
-import type { Plan } from "../workspace/plan.js";
+import type { Plan, PlanRequest } from "../workspace/plan.js";
 import { withOwnRegistries } from "../workspace/toolchains/registries.js";
 import type { Confinement, Program } from "./backend.js";
 import { confiningBackend } from "./choose.js";
@@ -20,7 +20,7 @@ export interface Running extends Partial<Pick<Confinement, "plan" | "proxy">> {
   stop(): void;
 }
 
-export interface LaunchOptions {
+export interface LaunchOptions extends Pick<PlanRequest, "isLasting" | "readsRepository"> {
   /** A confined program runs in the sandbox or not at all. */
   confined: boolean;
   signal: AbortSignal;
@@ -37,10 +37,11 @@ export async function launch(sandbox: Sandbox, program: Program, options: Launch
 }
 
 async function launchConfined(sandbox: Sandbox, program: Program, options: LaunchOptions): Promise<Running> {
-  const { signal, adjust = (plan) => plan } = options;
+  const { signal, isLasting, readsRepository, adjust = (plan) => plan } = options;
   const backend = confiningBackend();
   if (!backend) throw new Error("This machine has no sandbox. Run `mino doctor` to see how to get one.");
-  let plan = await adjust(await sandbox.plan({ kind: program.kind, abilities: backend, signal }));
+  const request = { kind: program.kind, abilities: backend, isLasting, readsRepository, signal };
+  let plan = await adjust(await sandbox.plan(request));
   if (options.wantsProxy) plan = withOwnRegistries(plan, sandbox.settings.hosts, backend.canMount);
   signal.throwIfAborted();
   const secrets = secretsInOpenedFiles(plan.cwd, sandbox.settings);

@@ -1,4 +1,7 @@
+import { existsSync } from "node:fs";
 import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import { gitFolderOf, repositoryTop } from "../../git/top.js";
 import { explainShortage, PROGRAMS_AT_ONCE } from "../../util/programs.js";
 import { Semaphore } from "../../util/semaphore.js";
 import { isSharedService } from "../workspace/hosts.js";
@@ -34,13 +37,23 @@ export async function runCommand(sandbox: Sandbox, command: Command): Promise<Co
     using _place = await anywhere.enter(signal);
     await jobsOf(sandbox).stopOutdated(signal);
     const services = confined && (await startServices(sandbox, signal));
-    if (!services) return await runToEnd(sandbox, command);
-    const result = await runToEnd(sandbox, command, () => services.takeNews());
+    const recovered = await recoverGit(sandbox);
+    const takeNews = () => [...recovered.splice(0), ...(services ? services.takeNews() : [])];
+    const result = await runToEnd(sandbox, command, takeNews);
+    if (!services) return result;
     return { ...result, startFailure: services.failure, hostsReset: services.hostsReset };
   } catch (error) {
     if (!signal.aborted) throw explainShortage(error);
     return { output: "", ended: "cancelled", exitCode: null };
   }
+}
+
+/** If Mino was killed while git wrote, a stash or a commit may be only in the private copy of git's folder. */
+async function recoverGit({ workspace, settings }: Sandbox): Promise<string[]> {
+  const top = !workspace.isCheckout && settings.project === "write" && repositoryTop(workspace.root);
+  if (!top || !existsSync(join(gitFolderOf(top), "mino"))) return [];
+  const [own] = (await import("./git/repositories.js")).repositoriesAround([top], workspace.root);
+  return own ? (await (await import("./git/carry-back.js")).recover(own)).map((note) => `${note}\n`) : [];
 }
 
 /** Resolves to the sandbox's services, if it has any, once they have started. */

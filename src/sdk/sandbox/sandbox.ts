@@ -39,7 +39,7 @@ export class Sandbox implements AsyncDisposable {
 
   async plan(request: Omit<PlanRequest, "settings" | "tempFolder">): Promise<Plan> {
     const tempFolder = () =>
-      this.#making.use(undefined, async () => {
+      this.#making.use(request.signal, async () => {
         this.#temp ??= this.keep(await (await import("./temp-folder.js")).createTempFolder());
         return this.#temp.path;
       });

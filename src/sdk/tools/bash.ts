@@ -31,7 +31,7 @@ const CONFINED_WARNING =
   "The sandbox does not stop this command from reading the project, or from changing or deleting what it may write, including scripts that you run later.";
 
 const GIT_WARNING =
-  "This command, and the hooks that it runs, can change or delete the project's files, branches, tags and stashes, but not git's configuration or hooks.";
+  "This command, and the hooks that it runs, can read the whole repository, and change or delete the project's files, branches, tags and stashes, but not git's configuration or hooks.";
 
 const UNCONFINED_WARNING =
   "No sandbox: this command can read, change and send anything that you can, including protected files and keys.";

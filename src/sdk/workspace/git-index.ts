@@ -31,6 +31,17 @@ export function isTracked(root: string, path: string): boolean {
   return top !== undefined && isWithin(top, path) && tracks(top, path);
 }
 
+/** The top of the repository in which the project is a tracked folder, such as a package of a monorepo. */
+export function repositoryAbove(root: string): string | undefined {
+  const top = repositoryTop(root);
+  if (!top || top === root || realPathOf(join(top, ".git")) !== join(top, ".git")) return undefined;
+  const gitDir = realPathOf(gitFolderOf(top));
+  const start = `${relative(top, root)}/`;
+  for (const name of (gitDir && readIndex(gitDir)?.names.keys()) || [])
+    if (name.startsWith(start)) return top;
+  return undefined;
+}
+
 function tracks(top: string, path: string): boolean {
   const gitDir = realPathOf(gitFolderOf(top));
   const names = gitDir ? readIndex(gitDir)?.names : undefined;

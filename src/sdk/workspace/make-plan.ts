@@ -27,6 +27,8 @@ export interface Layout {
     /** A virtual environment in one of these folders, or in the checkout, opens no Python. */
     distrusted?: readonly string[];
   };
+  /** The top of a repository above `cwd`, whose history the program may read. */
+  repositoryAbove?: string;
   readOnly?: PathEntry[];
   temp: Mount;
   home: Mount;
@@ -73,6 +75,7 @@ export async function makePlan(given: Workspace, request: PlanRequest, layout: L
     trees,
     readOnly,
     isCovered,
+    repositoryAbove: layout.repositoryAbove,
   });
   return {
     ...paths,

@@ -51,6 +51,10 @@ export interface PlanRequest {
   settings: SandboxSettings;
   /** A server runs beside commands, so on a bench it cannot share their files. */
   kind: "command" | "server";
+  /** The program runs on while the user works, as a job does. */
+  isLasting?: boolean;
+  /** It may read the whole repository around the project, as git's hooks must. */
+  readsRepository?: boolean;
   abilities: Abilities;
   /** Gives the host folder that lasts as long as the sandbox. It is made on first use. */
   tempFolder(): Promise<string>;

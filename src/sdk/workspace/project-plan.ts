@@ -1,7 +1,11 @@
 import { createHash } from "node:crypto";
 import { lstatSync, mkdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
+import { configOf } from "../../git/config.js";
+import { repositoryTop } from "../../git/top.js";
 import { userHome } from "./folders.js";
+import { repositoryAbove } from "./git-index.js";
+import { withGitSettings } from "./git-settings.js";
 import { makePlan } from "./make-plan.js";
 import type { Mount, PathEntry, Plan, PlanRequest } from "./plan.js";
 import { readOnlyPaths } from "./read-only.js";
@@ -14,14 +18,26 @@ export async function planForProject(workspace: Workspace, request: PlanRequest)
   const writable = settings.project === "write";
   const mayWrite = writable || settings.writable.length > 0;
   const cache = join(userHome(), ".cache");
-  return makePlan(workspace, request, {
-    cwd: root,
-    readOnly: mayWrite ? [...ownGitFolder(root), ...(await readOnlyPaths(workspace, signal))] : [],
-    temp: { kind: "write", source: await request.tempFolder(), target: "/tmp" },
-    home: { kind: "scratch", target: userHome() },
-    // Agents that only read must not influence each other through a cache.
-    cache: persist && writable ? keptCache(workspace, cache) : { kind: "scratch", target: cache },
-  });
+  const hasGit = writable && request.abilities.canMount && !workspace.isCheckout;
+  const above = hasGit ? repositoryAbove(root) : undefined;
+  const readable = [...settings.readable, ...(above && request.readsRepository ? [above] : [])];
+  const plan = await makePlan(
+    workspace,
+    { ...request, settings: { ...settings, readable } },
+    {
+      cwd: root,
+      repositoryAbove: above,
+      readOnly: mayWrite ? [...ownGitFolder(root), ...(await readOnlyPaths(workspace, signal))] : [],
+      temp: { kind: "write", source: await request.tempFolder(), target: "/tmp" },
+      home: { kind: "scratch", target: userHome() },
+      // Agents that only read must not influence each other through a cache.
+      cache: persist && writable ? keptCache(workspace, cache) : { kind: "scratch", target: cache },
+    },
+  );
+  // The project is a mount, at whose edge git would stop looking.
+  if (above) plan.env = { ...plan.env, GIT_DISCOVERY_ACROSS_FILESYSTEM: "1" };
+  const top = hasGit && repositoryTop(root);
+  return top ? withGitSettings(plan, top, await configOf(top, signal)) : plan;
 }
 
 /** Git on the host would obey a `.git` that a command made. If it is a link, its target is closed instead. */

@@ -1,5 +1,5 @@
 // Takes a command's work from the private copy into the user's repository: all that is allowed, or none of it.
-import { renameSync, writeFileSync } from "node:fs";
+import { existsSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fieldsOf } from "../../../git/output.js";
 import { decodePath } from "../../../git/paths.js";
@@ -7,10 +7,22 @@ import { messageOf } from "../../../util/errors.js";
 import { attempt } from "../../../util/paths.js";
 import { readRegular } from "../../workspace/open.js";
 import { removeScratch } from "../../workspace/scratch.js";
-import { checkEntries, committedEntries, guardTest, packObjects } from "./objects.js";
-import { indexHash, type PrivateCopy, type Start } from "./private-copy.js";
+import { checkEntries, checkPresent, committedEntries, guardTest, packObjects } from "./objects.js";
+import {
+  type Guarded,
+  indexHash,
+  isAbandoned,
+  lockIndex,
+  type PrivateCopy,
+  privateCopyOf,
+  type Start,
+} from "./private-copy.js";
+import type { Repository } from "./repositories.js";
 import { changedPaths, type HostGit, loadIndex, replaceEntries, stagedIn } from "./staging.js";
 import { applyState, changedState, type FileChange } from "./state.js";
+import { keepUpstreams } from "./upstreams.js";
+
+const MAX_NAMES = 20;
 
 export interface Outcome {
   /** What the model must know. */
@@ -26,6 +38,18 @@ export async function carryBack(copy: PrivateCopy): Promise<Outcome> {
   return outcome;
 }
 
+/** Carries back what a killed Mino has left, unless a command is at work there. Returns what the model must know. */
+export async function recover(repository: Repository): Promise<string[]> {
+  const { gitDir } = repository;
+  if (existsSync(join(gitDir, "index.lock")) && !isAbandoned(gitDir)) return [];
+  using _lock = await lockIndex(repository);
+  return earlierNotes(privateCopyOf(repository));
+}
+
+export async function earlierNotes(copy: PrivateCopy): Promise<string[]> {
+  return (await carryBack(copy)).notes.map((note) => `Of an earlier, interrupted command: ${note}`);
+}
+
 async function keepOrRefuse(copy: PrivateCopy, start: Start): Promise<Outcome> {
   const { repository, host } = copy;
   let pack: Buffer | undefined;
@@ -34,16 +58,25 @@ async function keepOrRefuse(copy: PrivateCopy, start: Start): Promise<Outcome> {
     pack = await packObjects(host, copy.common);
     const state = changedState(repository, copy.common, start.files);
     changes = state.changes;
-    const index = await checkedIndex(copy, start);
+    await checkPresent(
+      host,
+      tipsIn(changes).map(([, id]) => id),
+    );
+    const hasNewIndex = await checkIndex(copy, start);
     const leftOut = await unstaged(host, start.guarded);
     const env = { GIT_OBJECT_DIRECTORY: join(repository.common, "objects") };
     if (pack) await host.git(["unpack-objects", "-q"], { env, input: pack });
     applyState(repository, changes, start.files);
-    if (index.hasChanged) renameSync(join(host.folder, "index"), join(repository.gitDir, "index"));
+    if (hasNewIndex) renameSync(join(host.folder, "index"), join(repository.gitDir, "index"));
+    // All else is kept by now, so a failure here refuses nothing.
+    const settings = await keepUpstreams(copy, start.config).catch(() => ["all"]);
     const notes = [
-      ...noteOn(leftOut, "These are protected, so git in the sandbox neither stages nor updates them:"),
+      ...noteOn(
+        leftOut,
+        `These are protected${start.guarded.project ? " or outside the project" : ""}, so git in the sandbox neither stages nor updates them:`,
+      ),
       ...noteOn(state.dropped, "Lines that could run a program, such as exec, were not kept in:"),
-      ...noteOn(index.intended, "git add -N lasts for one command, so these are not staged:"),
+      ...noteOn(settings, "These changes of git's configuration lasted only for this command:"),
     ];
     return { notes };
   } catch (error) {
@@ -53,44 +86,52 @@ async function keepOrRefuse(copy: PrivateCopy, start: Start): Promise<Outcome> {
     if (pack) {
       const saved = join(repository.gitDir, `mino-refused-${Date.now()}.pack`);
       writeFileSync(saved, pack);
-      const tips = changes.flatMap(({ path, text = "" }) =>
-        /^\w{40,64}\n$/.test(text) ? `${path} at ${text.trim()}` : [],
-      );
+      const tips = tipsIn(changes).map(([path, id]) => `${path} at ${id}`);
       notes.push(`Its objects are in ${saved}, for git unpack-objects.`, ...noteOn(tips, "It had left"));
     }
     return { notes, isRefused: true };
   }
 }
 
-/** Checks what the command staged and committed, and leaves the user's next index in the host's folder. */
-async function checkedIndex({ repository, gitDir, host }: PrivateCopy, { index, guarded }: Start) {
+const tipsIn = (changes: FileChange[]) =>
+  changes.flatMap(({ path, text = "" }) =>
+    /^\w{40,64}\n$/.test(text) && /^refs\/|HEAD$/.test(path) ? [[path, text.trim()] as const] : [],
+  );
+
+/** Checks what the command staged and committed. Returns whether it has left a next index for the user in the host's folder. */
+async function checkIndex({ repository, gitDir, host }: PrivateCopy, { index, guarded }: Start) {
   if (indexHash(repository) !== index) throw new Error("another git changed the index meanwhile");
-  const before = await loadIndex(host, repository.gitDir);
+  const isGuarded = guardTest(guarded);
+  const all = await loadIndex(host, repository.gitDir);
+  // The command never saw these.
+  const before = all.filter(({ path, isIntended }) => !(isIntended && isGuarded(path)));
   const written = readRegular(join(gitDir, "index"));
   const after = written ? stagedIn(written, host.hashBytes) : before;
   const paths = changedPaths(before, after);
-  const changed = after.filter(({ path }) => paths.has(path));
-  const isGuarded = guardTest(guarded);
-  const entries = changed.flatMap((entry) =>
-    entry.isIntended ? [] : { ...entry, isSkipped: entry.isSkipped && !isGuarded(entry.path) },
-  );
+  const entries = after
+    .filter(({ path }) => paths.has(path))
+    .map((entry) => ({ ...entry, isSkipped: entry.isSkipped && !isGuarded(entry.path) }));
   await checkEntries(repository, [...entries, ...(await committedEntries(host))], before, guarded);
   await replaceEntries(host, [...paths], entries);
   if (paths.size > 0)
     await host.git(["update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"]);
-  const intended = changed.flatMap(({ path, isIntended }) => (isIntended ? decodePath(path) : []));
-  return { hasChanged: paths.size > 0, intended };
+  return paths.size > 0;
 }
 
-/** The guarded files that the user's own `git add -A` would stage. */
-async function unstaged({ git }: HostGit, guarded: string[]): Promise<string[]> {
-  const paths = guarded.flatMap((path) =>
+/** The guarded files that the user's own `git add -A` would stage, apart from new ones outside the project. */
+async function unstaged({ git }: HostGit, { paths, project }: Guarded): Promise<string[]> {
+  const list = async (options: string[], specs: string[]) =>
+    specs.length > 0 ? fieldsOf(await git(["ls-files", "-z", "-m", ...options, "--", ...specs])) : [];
+  const inside = paths.flatMap((path) =>
     /(^|\/)\.git(\/|$)/.test(path) ? [] : `:(literal)${decodePath(path)}`,
   );
-  if (paths.length === 0) return [];
-  return fieldsOf(await git(["ls-files", "-z", "-m", "-o", "--exclude-standard", "--", ...paths]));
+  const outside = project ? [`:(exclude,literal)${decodePath(project)}`] : [];
+  return [...(await list(["-o", "--exclude-standard"], inside)), ...(await list([], outside))];
 }
 
 function noteOn(names: string[], start: string): string[] {
-  return names.length > 0 ? [`${start} ${names.map((name) => JSON.stringify(name)).join(", ")}.`] : [];
+  const shown = names.slice(0, MAX_NAMES).map((name) => JSON.stringify(name));
+  return names.length > 0
+    ? [`${start} ${shown.join(", ")}${names.length > MAX_NAMES ? " and more" : ""}.`]
+    : [];
 }

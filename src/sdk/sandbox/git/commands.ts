@@ -31,7 +31,9 @@ function writes([subcommand = "", ...args]: string[]): boolean {
   if (subcommand === "stash") return args[0] !== "list" && args[0] !== "show";
   if (subcommand === "apply") return args.some((word) => /^(--cached|--index|--3way|-3)$/.test(word));
   if (subcommand === "branch" || subcommand === "tag")
-    return args.some((word) => !word.startsWith("-")) && !args.some((word) => LISTS.test(word));
+    return (
+      args.some((word) => /^[^-]|^--(un)?set-upstream/.test(word)) && !args.some((word) => LISTS.test(word))
+    );
   return ALWAYS_WRITE.test(subcommand);
 }
 

@@ -1,15 +1,17 @@
 // Fills the private copy of git's folder, and puts it in a command's plan.
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { configText, readConfig } from "../../../git/config.js";
 import { writeEmptyGitFolder } from "../../../git/empty-folder.js";
-import { encodePath } from "../../../git/paths.js";
+import { encodePath, foldersAbove } from "../../../git/paths.js";
 import { isWithin, realPathOf } from "../../../util/paths.js";
-import { entriesIn } from "../../workspace/closed/git-secrets.js";
+import { cleanConfig, entriesIn } from "../../workspace/closed/git-secrets.js";
+import { commonSettings } from "../../workspace/git-settings.js";
 import { readRegular } from "../../workspace/open.js";
 import type { Mount, Plan } from "../../workspace/plan.js";
 import { guardTest } from "./objects.js";
-import { indexHash, type PrivateCopy, type Start } from "./private-copy.js";
-import { settingsMounts } from "./settings.js";
+import { type Guarded, indexHash, type PrivateCopy, type Start } from "./private-copy.js";
+import { hookMounts, settingsForWriting } from "./settings.js";
 import { loadIndex, replaceEntries } from "./staging.js";
 import { copyState } from "./state.js";
 
@@ -20,10 +22,24 @@ export async function makeCopy(copy: PrivateCopy, plan: Plan, signal?: AbortSign
   const inWorkTree = (path: string) =>
     isWithin(top, path) && (isWithin(common, top) || !isWithin(common, path));
   const replaced = plan.mounts.flatMap(({ kind, target }) => (kind === "copy" ? target : []));
-  const guarded = [...[...plan.closed, ...plan.readOnly].map(({ path }) => path), ...replaced]
-    .filter(inWorkTree)
-    .map((path) => encodePath(relative(top, path)));
-  const start: Start = { files: copyState(repository, copy.common), index: indexHash(repository), guarded };
+  const inIndex = (path: string) => encodePath(relative(top, path));
+  const guarded: Guarded = {
+    paths: [...[...plan.closed, ...plan.readOnly].map(({ path }) => path), ...replaced]
+      .filter((path) => inWorkTree(path) && isWithin(plan.cwd, path) && path !== join(plan.cwd, ".git"))
+      .map(inIndex),
+    project: isWithin(plan.cwd, top) ? undefined : inIndex(plan.cwd),
+  };
+  // A remembered answer could lack the filter or the signing without which nothing must be committed.
+  const users = await readConfig(top, signal);
+  const { settings, mounts: rules } = commonSettings(plan, top, users);
+  const config = `${cleanConfig(readRegular(join(common, "config")) ?? Buffer.alloc(0))}${configText([...settings, ...settingsForWriting(users)])}`;
+  const start: Start = {
+    files: copyState(repository, copy.common),
+    index: indexHash(repository),
+    config,
+    guarded,
+  };
+  writeFileSync(join(copy.common, "config"), config);
   addUnkeptFiles(copy, guarded);
   await addIndex(copy, guarded);
   const readOnly = (source: string, target = source): Mount[] =>
@@ -32,7 +48,8 @@ export async function makeCopy(copy: PrivateCopy, plan: Plan, signal?: AbortSign
     { kind: "write", source: copy.common, target: common },
     ...readOnly(join(common, "objects"), join(common, "objects-before")),
     ...readOnly(join(gitDir, "modules")),
-    ...(await settingsMounts(repository, plan.cwd, signal)),
+    ...hookMounts(repository, plan.cwd, users),
+    ...rules.filter(({ target }) => !replaced.includes(target)),
   ];
   writeFileSync(copy.startFile, JSON.stringify(start));
   // What the plan had in that place goes, apart from what it hides of submodules and of a worktree's configuration.
@@ -51,7 +68,7 @@ export async function makeCopy(copy: PrivateCopy, plan: Plan, signal?: AbortSign
 }
 
 /** Tells git to leave the guarded files alone, so that it never commits their stand-ins or their absence. */
-async function addIndex({ repository, gitDir, host }: PrivateCopy, guarded: string[]): Promise<void> {
+async function addIndex({ repository, gitDir, host }: PrivateCopy, guarded: Guarded): Promise<void> {
   writeEmptyGitFolder(host.folder, host.hashBytes === 32 ? "sha256" : "sha1");
   const isGuarded = guardTest(guarded);
   const all = await loadIndex(host, repository.gitDir);
@@ -63,7 +80,7 @@ async function addIndex({ repository, gitDir, host }: PrivateCopy, guarded: stri
 }
 
 /** Adds what git reads, and what is never carried back. The worktrees tell it which branches are in use. */
-function addUnkeptFiles({ repository, common }: PrivateCopy, guarded: string[]): void {
+function addUnkeptFiles({ repository, common }: PrivateCopy, { paths, project }: Guarded): void {
   const read = (path: string) => readRegular(join(repository.common, path))?.toString("latin1");
   const write = (path: string, text: string) => {
     mkdirSync(dirname(join(common, path)), { recursive: true });
@@ -77,7 +94,9 @@ function addUnkeptFiles({ repository, common }: PrivateCopy, guarded: string[]):
     if (text && !existsSync(join(common, path))) write(path, text);
   }
   // A nested repository is left out whole, since git would add it as a submodule.
-  const ignored = guarded.map((path) => asPattern(path.replace(/\/\.git$/, "")));
+  const ignored = paths.map((path) => asPattern(path.replace(/\/\.git$/, "")));
+  for (const folder of project ? [project, ...foldersAbove(project)] : [])
+    ignored.unshift(asPattern(folder).replace(/[^/]+$/, "*"), `!${asPattern(folder)}`);
   write("info/exclude", [read("info/exclude"), ...ignored, ""].join("\n"));
   write("objects/info/alternates", "../objects-before\n");
   mkdirSync(join(common, "refs"), { recursive: true });

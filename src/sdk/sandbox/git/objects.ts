@@ -7,6 +7,7 @@ import { git } from "../../../git/run.js";
 import { entriesIn } from "../../workspace/closed/git-secrets.js";
 import { openRegular } from "../../workspace/open.js";
 import { isSecretUnlessTracked } from "../../workspace/protected.js";
+import type { Guarded } from "./private-copy.js";
 import { type Repository, submoduleFolder } from "./repositories.js";
 import type { Entry, HostGit, Staged } from "./staging.js";
 
@@ -47,11 +48,20 @@ export async function committedEntries({ git }: HostGit): Promise<Entry[]> {
   );
 }
 
-/** Tests whether a path is one of `guarded`, lies in one, or would replace a folder on the way to one. */
-export function guardTest(guarded: string[]): (path: string) => boolean {
-  const [exact, above] = [new Set(guarded), new Set(guarded.flatMap(foldersAbove))];
+/** Throws if one of these objects is in neither the repository nor the pack. A ref to it would break the user's git. */
+export async function checkPresent({ git }: HostGit, ids: string[]): Promise<void> {
+  if (ids.length === 0) return;
+  const answers = await git(["cat-file", "--batch-check"], { input: `${ids.join("\n")}\n` });
+  const [, id] = /^(\w+) missing$/m.exec(String(answers)) ?? [];
+  if (id) throw new Error(`it refers to ${id}, which is missing`);
+}
+
+/** Tests whether a path is guarded, lies in a guarded folder, or would replace a folder on the way to one. */
+export function guardTest({ paths, project }: Guarded): (path: string) => boolean {
+  const [exact, above] = [new Set(paths), new Set(paths.flatMap(foldersAbove))];
   return (path) =>
-    guarded.length > 0 && (above.has(path) || [path, ...foldersAbove(path)].some((each) => exact.has(each)));
+    (project !== undefined && !path.startsWith(`${project}/`)) ||
+    (paths.length > 0 && (above.has(path) || [path, ...foldersAbove(path)].some((each) => exact.has(each))));
 }
 
 /**
@@ -63,7 +73,7 @@ export async function checkEntries(
   repository: Repository,
   entries: Entry[],
   before: Staged[],
-  guarded: string[],
+  guarded: Guarded,
 ) {
   const { top, gitDir } = repository;
   const isGuarded = guardTest(guarded);
@@ -108,7 +118,7 @@ export async function checkEntries(
           `it adds ${JSON.stringify(path)} as a submodule, whose configuration the user's git would obey`,
         );
     } else if (isNew || (entry.mode !== "000000" && opensSecret(entry.path, tracked)))
-      throw new Error(`it changes ${JSON.stringify(path)}, which is protected`);
+      throw new Error(`it changes ${JSON.stringify(path)}, which is protected or outside the project`);
   }
 }
 

@@ -29,12 +29,19 @@ export interface PrivateCopy {
   host: HostGit;
 }
 
+/** What the command cannot read or cannot change in the work tree. Paths are in Latin-1. */
+export interface Guarded {
+  paths: string[];
+  /** The project's folder, if it lies below the top. All outside it is guarded too. */
+  project?: string;
+}
+
 /** How things stood when the copy was made. */
 export interface Start {
   files: Hashes;
   index: string;
-  /** The paths in the work tree that the command cannot read or cannot change, in Latin-1. */
-  guarded: string[];
+  config: string;
+  guarded: Guarded;
 }
 
 /** Makes nothing on the disk. */
@@ -62,17 +69,23 @@ export function privateCopyOf(repository: Repository): PrivateCopy {
 
 export const indexHash = ({ gitDir }: Repository) => hash("sha256", readRegular(join(gitDir, "index")) ?? "");
 
+const owner = () => `Mino on ${hostname()}, process `;
+
+/** Whether the lock is that of a Mino that was killed. */
+export function isAbandoned(gitDir: string): boolean {
+  const held = String(readRegular(join(gitDir, "index.lock")));
+  return held.startsWith(owner()) && isDead(Number(held.slice(owner().length)));
+}
+
 /** Git's own lock keeps the user's git, and other commands, from writing meanwhile. */
 export async function lockIndex({ gitDir }: Repository, signal?: AbortSignal): Promise<Disposable> {
   const lock = join(gitDir, "index.lock");
   const unlock = () => rmSync(lock, { force: true });
-  const owner = `Mino on ${hostname()}, process `;
-  const held = String(readRegular(lock));
-  if (held.startsWith(owner) && isDead(Number(held.slice(owner.length)))) unlock();
+  if (isAbandoned(gitDir)) unlock();
   const deadline = Date.now() + LOCK_WAIT_MS;
   while (Date.now() < deadline) {
     try {
-      writeFileSync(lock, `${owner}${process.pid}`, { flag: "wx" });
+      writeFileSync(lock, `${owner()}${process.pid}`, { flag: "wx" });
       return { [Symbol.dispose]: unlock };
     } catch (error) {
       if (!hasCode(error, "EEXIST")) throw error;

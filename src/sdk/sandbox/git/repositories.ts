@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { enclosingRepository, gitFolderOf } from "../../../git/top.js";
 import { isWithin, realPathOf } from "../../../util/paths.js";
 import { gitDirsIn, worktreeStore } from "../../workspace/closed/git-view.js";
+import { repositoryAbove } from "../../workspace/git-index.js";
 
 /** All three are real paths. */
 export interface Repository {
@@ -16,15 +17,15 @@ export interface Repository {
 
 /** The repositories around these folders. A submodule comes after the project, since its git folder lies in that one's. */
 export function repositoriesAround(folders: string[], root: string): Repository[] {
-  const own = ownRepository(root);
+  const own = ownRepository(repositoryAbove(root) ?? root);
   if (!own) return [];
-  const tops = new Set(folders.map((folder) => enclosingRepository(realPathOf(folder) ?? folder) ?? root));
-  const found = [...tops].sort().flatMap((top) => {
-    if (top === root) return own;
-    const gitDir = isWithin(root, top) && submoduleFolder(own, top);
+  const tops = new Set(folders.map((folder) => enclosingRepository(realPathOf(folder) ?? folder) ?? own.top));
+  const submodules = [...tops].sort().flatMap((top) => {
+    const gitDir = top !== own.top && isWithin(root, top) && submoduleFolder(own, top);
     return gitDir ? { top, gitDir, common: gitDir } : [];
   });
-  return found.filter(hasPlainLayout);
+  // After `(cd sub && git commit)` the script is back in the project, which its text does not tell.
+  return tops.has(own.top) || submodules.length > 0 ? [own, ...submodules].filter(hasPlainLayout) : [];
 }
 
 function ownRepository(top: string): Repository | undefined {

@@ -1,30 +1,25 @@
 // Runs a command that writes to git, inside the sandbox.
 import { awaitAll } from "../../../util/await-all.js";
 import type { Plan } from "../../workspace/plan.js";
+import { RUN_OUTSIDE } from "../closed-note.js";
 import type { Command } from "../foreground.js";
 import { type CommandResult, runCommand } from "../run.js";
 import type { Sandbox } from "../sandbox.js";
-import { carryBack, type Outcome } from "./carry-back.js";
+import { carryBack, earlierNotes, type Outcome } from "./carry-back.js";
 import { makeCopy } from "./make-copy.js";
 import { lockIndex, type PrivateCopy, privateCopyOf } from "./private-copy.js";
 import type { Repository } from "./repositories.js";
-
-const OUTSIDE = "Ask the user to run this, or run it outside the sandbox if that is offered.";
 
 /** Explains what git says when it meets a limit of the sandbox. */
 const HINTS: [RegExp, string][] = [
   [
     /failed to sign the data/,
-    `The user signs with a key that the sandbox does not have. Do not turn signing off. ${OUTSIDE}`,
+    `The user signs with a key that the sandbox does not have. Do not turn signing off. ${RUN_OUTSIDE}`,
   ],
-  [/(clean|smudge) filter .* failed/, `The user's git filters do not run in the sandbox. ${OUTSIDE}`],
+  [/(clean|smudge) filter .* failed/, `The user's git filters do not run in the sandbox. ${RUN_OUTSIDE}`],
   [
-    /would be overwritten by|unable to (unlink|create file)/,
-    `If that file is a hook or may hold secrets: git in the sandbox cannot change a protected file. ${OUTSIDE}`,
-  ],
-  [
-    /could not write config file/,
-    "Git's configuration is read-only in the sandbox. A branch is renamed or deleted all the same.",
+    /would be overwritten by|not uptodate|unable to (unlink|create file)|cannot create directory|outside of your sparse-checkout/,
+    `If that file is a hook, may hold secrets or lies outside the project: git in the sandbox cannot change a protected file. ${RUN_OUTSIDE}`,
   ],
 ];
 
@@ -39,17 +34,20 @@ export async function runWritingGit(
     for (const copy of repositories.map(privateCopyOf)) {
       locked.push({ copy, lock: await lockIndex(copy.repository, command.signal) });
       // A Mino that was killed has left its copy.
-      const { notes } = await carryBack(copy);
-      earlier.push(...notes.map((note) => `Of an earlier, interrupted command: ${note}`));
+      earlier.push(...(await earlierNotes(copy)));
       plan = await makeCopy(copy, plan, command.signal);
     }
     return plan;
   }
   let outcomes: Outcome[] = [];
-  const result = await runCommand(sandbox, { ...command, adjust }).finally(async () => {
-    // A command that was cancelled may have stashed or committed too.
-    outcomes = await awaitAll(locked.map(({ copy, lock }) => carryBack(copy).finally(lock[Symbol.dispose])));
-  });
+  const result = await runCommand(sandbox, { ...command, adjust, readsRepository: true }).finally(
+    async () => {
+      // A command that was cancelled may have stashed or committed too.
+      outcomes = await awaitAll(
+        locked.map(({ copy, lock }) => carryBack(copy).finally(lock[Symbol.dispose])),
+      );
+    },
+  );
   const hints = HINTS.flatMap(([said, hint]) => (said.test(result.output) ? hint : []));
   const notes = [...earlier, ...outcomes.flatMap(({ notes }) => notes), ...hints];
   const isRefused = outcomes.some((outcome) => outcome.isRefused);

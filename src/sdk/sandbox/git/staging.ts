@@ -59,13 +59,21 @@ export async function loadIndex({ folder, git, hashBytes }: HostGit, gitDir: str
  */
 export async function replaceEntries({ git, hashBytes }: HostGit, paths: string[], entries: Staged[]) {
   if (paths.length === 0) return;
-  const removals = paths.map((path) => `0 ${"00".repeat(hashBytes)}\t${path}`);
+  // An entry without a conflict takes the place of the old ones by itself, which in a large index is far quicker.
+  const replaced = new Set(entries.flatMap(({ path, stage }) => (stage === 0 ? path : [])));
+  const removals = paths.flatMap((path) =>
+    replaced.has(path) ? [] : `0 ${"00".repeat(hashBytes)}\t${path}`,
+  );
   await git(["update-index", "-z", "--index-info"], {
     input: inputOf([...removals, ...entries.map(lineOf)]),
   });
-  const skipped = entries.filter(({ isSkipped }) => isSkipped).map(({ path }) => path);
-  if (skipped.length > 0)
-    await git(["update-index", "--skip-worktree", "-z", "--stdin"], { input: inputOf(skipped) });
+  const mark = async (flag: "isSkipped" | "isIntended", args: string[]) => {
+    const marked = entries.filter((entry) => entry[flag]).map(({ path }) => path);
+    if (marked.length > 0) await git(["--literal-pathspecs", ...args], { input: inputOf(marked) });
+  };
+  await mark("isSkipped", ["update-index", "--skip-worktree", "-z", "--stdin"]);
+  // The host's HEAD has no commit. Unlike `git add -N`, this looks at no file.
+  await mark("isIntended", ["reset", "-q", "-N", "--pathspec-from-file=-", "--pathspec-file-nul"]);
 }
 
 /** The paths whose entries differ. */

@@ -33,7 +33,7 @@ const FILES = [
   ],
   [
     "sequencer/opts",
-    "\\[options\\]|\\t(no-commit|edit|signoff|record-origin|mainline|allow-[a-z-]+|keep-[a-z-]+) = \\w+",
+    "\\[options\\]|\\t(no-commit|edit|signoff|record-origin|mainline|allow-[a-z-]+|keep-[a-z-]+|strategy-option) = [\\w-]+",
   ],
   ["(rebase-merge|sequencer|refs)/.+|FETCH_HEAD", NONE],
 ].map((row) => row.map((pattern) => new RegExp(`^(${pattern})\\n?$`)));
@@ -78,17 +78,23 @@ export function changedState(repository: Repository, copy: string, before: Hashe
     const written = read(copy, path);
     if (written === undefined || hashOf(written) === before[path]) continue;
     const shown = shownText(repository.common, path) ?? "";
+    // A Mino that was killed may have carried this back already.
+    if (written === shown && written !== "") continue;
     const known = new Set(linesOf(shown));
     const text = linesOf(written)
       .filter((line) => known.has(line) || allowed.test(line))
       .join("");
-    if (text !== written) dropped.push(path);
+    if (text !== written && path !== "packed-refs") dropped.push(path);
     // With an empty HEAD, git would pass over this folder, and might take the project's files for a repository.
     if (text === "" && (written !== "" || /(?<!logs\/)HEAD$/.test(path))) continue;
     const hasGrown = shown !== "" && HOLDS_URLS.test(path) && text.startsWith(shown);
     changes.push(hasGrown ? { path, text: text.slice(shown.length), isAdded: true } : { path, text });
   }
-  const deleted = Object.keys(before).filter((path) => !paths.has(path));
+  // `git gc` moves a replacement into packed-refs, where its line is dropped. So its file must stay.
+  const isGone = (path: string) => !paths.has(path) && !path.startsWith("refs/replace/");
+  const deleted = Object.keys(before).filter(
+    (path) => isGone(path) && existsSync(join(repository.common, path)),
+  );
   if (deleted.some((path) => /^(worktrees\/[^/]+\/)?HEAD$/.test(path))) throw new Error("it removed HEAD");
   return { changes: [...deleted.map((path): FileChange => ({ path })), ...changes], dropped };
 }

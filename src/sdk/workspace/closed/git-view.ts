@@ -2,13 +2,18 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { isWithin, isWithinAny, realPathOf } from "../../../util/paths.js";
 import { readRegular } from "../open.js";
+import type { Mount } from "../plan.js";
 import { cleanConfigs, cleanLogs, entriesIn } from "./git-secrets.js";
 
 /** What git needs of a worktree's shared folder. A bare one may hold other worktrees as well. */
 const SHARED_PARTS = "HEAD hooks info logs objects packed-refs refs reftable shallow worktrees".split(" ");
 
-/** `repositories` are the paths of `.git` folders and files. */
-export function gitView(root: string, repositories: string[]) {
+/** What git needs to read a repository, apart from its configuration. None of it holds a URL. */
+const PLAIN_PARTS =
+  /^(HEAD|index|sharedindex\.\w+|info|objects|packed-refs|refs|reftable|shallow|commondir|gitdir)$/;
+
+/** `repositories` are the paths of `.git` folders and files. A lasting view must hold while the user's git writes. */
+export function gitView(root: string, repositories: string[], isLasting = false) {
   // A command can write a nested .git, so only the project's own is believed about anything.
   const own = join(root, ".git");
   const ownGitDir = repositories.includes(own) ? readPointer(own) : undefined;
@@ -19,16 +24,35 @@ export function gitView(root: string, repositories: string[]) {
   const readOnly = [...repositories, ...inside, ...parts.filter((path) => realPathOf(path) === path)];
   const isSeen = (path: string) => isWithinAny(readOnly, path);
   const gitDirs = [...new Set([...repositories, ...inside, ...shared].flatMap(gitDirsIn))];
-  const logs = gitDirs.flatMap(cleanLogs).filter(({ target }) => isSeen(target));
+  /** The repositories in which git works for commands. */
+  const usable = repositories
+    .map((dotGit) => ({ top: dirname(dotGit), gitDir: readPointer(dotGit) ?? dotGit }))
+    .filter(({ gitDir }) => isSeen(gitDir));
+  // The replacements take the place of what may hold a token.
+  if (!isLasting) {
+    const logs = gitDirs.flatMap(cleanLogs).filter(({ target }) => isSeen(target));
+    return { readOnly, usable, rebuilt: [], replacements: [...logs, ...gitDirs.flatMap(cleanConfigs)] };
+  }
+  // A mount on a file falls off when git replaces that file. So these folders are put together from their parts.
+  const rebuilt = gitDirs.filter(
+    (folder) =>
+      readOnly.includes(folder) || shared.includes(folder) || usable.some(({ gitDir }) => gitDir === folder),
+  );
   return {
-    readOnly,
-    /** Mounts that take the place of what may hold a token. */
-    replacements: [...logs, ...gitDirs.flatMap(cleanConfigs)],
-    /** The repositories in which git works for commands. */
-    usable: repositories
-      .map((dotGit) => ({ top: dirname(dotGit), gitDir: readPointer(dotGit) ?? dotGit }))
-      .filter(({ gitDir }) => isSeen(gitDir)),
+    readOnly: readOnly.filter((path) => !rebuilt.includes(path) && !parts.includes(path)),
+    usable,
+    rebuilt,
+    replacements: rebuilt.flatMap((folder) => [...plainParts(folder), ...cleanConfigs(folder)]),
   };
+}
+
+function plainParts(gitDir: string): Mount[] {
+  const parts = entriesIn(gitDir).filter((entry) => PLAIN_PARTS.test(entry.name) && !entry.isSymbolicLink());
+  const paths = parts.map(({ name }) => join(gitDir, name));
+  return [
+    { kind: "scratch", target: gitDir },
+    ...paths.map((path): Mount => ({ kind: "read", source: path, target: path })),
+  ];
 }
 
 /** The shared git folder of a linked worktree, if that folder knows of the worktree. */

@@ -5,6 +5,7 @@ import { repositoryTop } from "../../../git/top.js";
 import { isWithin, parentsOf } from "../../../util/paths.js";
 import { folderAround, type OpenFolder } from "../folders.js";
 import { assumeUnchanged, readIndex } from "../git-index.js";
+import { readRegular } from "../open.js";
 import { realHome } from "../paths.js";
 import type { Mount, PathEntry, PlanRequest } from "../plan.js";
 import type { Workspace } from "../workspace.js";
@@ -22,6 +23,7 @@ interface Reach {
   /** These are searched whole. */
   trees: OpenFolder[];
   readOnly: PathEntry[];
+  repositoryAbove?: string;
   /** Whether a checkout is mounted over this host path. */
   isCovered(path: string): boolean;
 }
@@ -48,10 +50,15 @@ export async function protect(workspace: Workspace, request: PlanRequest, reach:
   const opened = namedPaths(root, settings).filter((path) => closed.get(path) === "file");
   for (const path of opened) closed.delete(path);
 
-  const git = gitView(root, repositories);
-  const replacements = [...git.replacements];
+  const { repositoryAbove: top = root } = reach;
+  // Of a repository that is out of reach, only git's folder shows.
+  const isPartial = top !== root && !folderAround(reach.trees, top);
+  if (isPartial) repositories.push(join(top, ".git"));
+  const git = gitView(top, repositories, request.isLasting && abilities.canMount);
+  const replacements = [...git.replacements, ...(isPartial ? rulesAbove(root, top) : [])];
   for (const repository of abilities.canMount ? git.usable : []) {
-    replacements.push(...(await replaceTrackedFiles(root, repository, closed, signal)));
+    const seen = isPartial && repository.top === top ? `${relative(top, root)}/` : "";
+    replacements.push(...(await replaceTrackedFiles(root, { ...repository, seen }, closed, signal)));
   }
 
   const isInSight = (path: string) => !parentsOf(path).some((parent) => closed.has(parent));
@@ -60,7 +67,9 @@ export async function protect(workspace: Workspace, request: PlanRequest, reach:
   const readOnly = new Map([
     ...git.readOnly.map((path) => [path, "folder"] as const),
     ...opened.map((path) => [path, "file"] as const),
-    ...reach.readOnly.map(({ path, kind }) => [path, kind] as const),
+    ...reach.readOnly
+      .filter(({ path }) => !git.rebuilt.includes(path))
+      .map(({ path, kind }) => [path, kind] as const),
   ]);
   const guarded = new Set([
     ...readOnly.keys(),
@@ -78,15 +87,28 @@ export async function protect(workspace: Workspace, request: PlanRequest, reach:
   };
 }
 
-/** Keeps git working where it tracks some of the `closed` files. Those that need not be closed are taken out. */
+/** The files above the project that tell git how to treat those in it. */
+function rulesAbove(root: string, top: string): Mount[] {
+  const folders = parentsOf(root).filter((folder) => isWithin(top, folder));
+  const files = folders.flatMap((folder) => [join(folder, ".gitignore"), join(folder, ".gitattributes")]);
+  return files.flatMap((target) => {
+    const content = readRegular(target);
+    return content ? { kind: "copy", content, target } : [];
+  });
+}
+
+/**
+ * Keeps git working where it tracks some of the `closed` files, or files whose names do not start with `seen`.
+ * Those that need not be closed are taken out.
+ */
 async function replaceTrackedFiles(
   root: string,
-  { top, gitDir }: { top: string; gitDir: string },
+  { top, gitDir, seen }: { top: string; gitDir: string; seen: string },
   closed: Map<string, PathEntry["kind"]>,
   signal: AbortSignal,
 ): Promise<Mount[]> {
   const names = [...closed.keys()].filter((path) => isWithin(top, path)).map((path) => relative(top, path));
-  const index = names.length > 0 && readIndex(gitDir);
+  const index = (names.length > 0 || seen) && readIndex(gitDir);
   if (!index) return [];
   const tracked = new Set(names.filter((name) => index.names.has(name)));
   const hasRoomForCopies = closed.size <= MANY_CLOSED;
@@ -100,6 +122,7 @@ async function replaceTrackedFiles(
     if (hasRoomForCopies) copies.push({ kind: "copy", content, target: join(top, name) });
     if (!copyLooksChanged) tracked.delete(name);
   }
+  if (seen) for (const name of index.names.keys()) if (!name.startsWith(seen)) tracked.add(name);
   if (tracked.size === 0) return copies;
   // `git diff` dies on a tracked file that it cannot read, so commands get an index that says not to look.
   return [...copies, { kind: "copy", content: assumeUnchanged(index, [...tracked]), target: index.path }];

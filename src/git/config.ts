@@ -1,0 +1,83 @@
+// Reads the user's git configuration, as their own git would.
+import { statSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { isOutOfDescriptors } from "../util/errors.js";
+import { attempt } from "../util/paths.js";
+import { RecentMap } from "../util/recent-map.js";
+import { git } from "./run.js";
+
+export type Setting = [key: string, value: string];
+
+export interface Config {
+  /** The git folder that all worktrees share. */
+  common: string;
+  /** Of two with one key, the later counts. */
+  settings: Setting[];
+  /** The files that it includes, which need not exist. */
+  included: string[];
+  /** The files whose change could change it. */
+  sources: string[];
+}
+
+const remembered = new RecentMap<string, Config & { stamp: string }>(64);
+
+/** Starting git for every command would be slow, so its answer is kept until a file that it read has changed. */
+export async function configOf(top: string, signal?: AbortSignal): Promise<Config> {
+  const known = remembered.get(top);
+  if (known && known.stamp === stampOfAll(known.sources)) return known;
+  try {
+    const config = await readConfig(top, signal);
+    remembered.set(top, { ...config, stamp: stampOfAll(config.sources) });
+    return config;
+  } catch (error) {
+    signal?.throwIfAborted();
+    if (isOutOfDescriptors(error)) throw error;
+    // Git is missing, or cannot read its configuration. What was closed before stays closed.
+    return known ?? { common: join(top, ".git"), settings: [], included: [], sources: [] };
+  }
+}
+
+export async function readConfig(top: string, signal?: AbortSignal): Promise<Config> {
+  const ask = async (...args: string[]) => (await git(args, { cwd: top, signal })).toString();
+  const [own = "", shared = ""] = (await ask("rev-parse", "--git-dir", "--git-common-dir")).split("\n");
+  const settings: Setting[] = [];
+  const included: string[] = [];
+  const sources = new Set([
+    ...["HEAD", "config.worktree"].map((name) => resolve(top, own, name)),
+    ...[".gitconfig", ".config/git/config"].map((name) => join(homedir(), name)),
+  ]);
+  const listing = await ask("config", "--list", "--show-origin", "-z");
+  for (const [, origin = "", key = "", value = "true"] of listing.matchAll(
+    /file:([^\0]*)\0([^\0\n]*)(?:\n([^\0]*))?\0/g,
+  )) {
+    const source = resolve(top, origin);
+    sources.add(source);
+    settings.push([key, value]);
+    if (value && /^include(if\..*)?\.path$/.test(key)) included.push(pathFrom(dirname(source), value));
+  }
+  return { common: resolve(top, shared), settings, included, sources: [...sources, ...included] };
+}
+
+/** Git reads `~/` in a setting as the user's home. */
+export const pathFrom = (base: string, path: string) =>
+  resolve(
+    base,
+    path.replace(/^~(?=\/)/, () => homedir()),
+  );
+
+/** The text of a configuration file. */
+export function configText(settings: Setting[]): string {
+  const quoted = (text: string) => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+  const sections = settings.map(([key, value]) => {
+    const [, section, subsection, name] = /^([^.]+)(?:\.(.*))?\.([^.]+)$/s.exec(key) ?? [];
+    return `[${section}${subsection ? ` ${quoted(subsection)}` : ""}]\n${name} = ${quoted(value)}\n`;
+  });
+  return sections.join("");
+}
+
+function stampOfAll(files: string[]): string {
+  const stats = files.map((file) => attempt(() => statSync(file, { throwIfNoEntry: false })));
+  // An empty file says no more than a missing one.
+  return stats.map((each) => (each?.size ? `${each.ino} ${each.size} ${each.ctimeMs}` : "")).join();
+}
