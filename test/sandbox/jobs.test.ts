@@ -148,12 +148,17 @@ describe.runIf(hasSandbox)("a command in the background", () => {
   test("ends with its task, and is refused in a private copy", async () => {
     const marker = uniqueSeconds();
     const steps = [job(`sleep ${marker}`), "Done.", job("sleep 60"), "Done."];
-    const { session, eventsOf } = await start(steps, { cwd: repository({ a: "" }), mode: "bypass" });
+    const { session, eventsOf, model } = await start(steps, { cwd: repository({ a: "" }), mode: "bypass" });
 
     await session.spawn([{ task: "Go." }]);
     await session.spawn([{ task: "Go.", isolated: true }]);
 
     expect(eventsOf("tool_result").map(({ status }) => status)).toEqual(["completed", "denied"]);
+    const offers = (request) => JSON.stringify(request.tools).match(/"background"|git can add/g);
+    expect([model.requests[0], model.requests[2]].map(offers)).toEqual([
+      ["git can add", '"background"'],
+      null,
+    ]);
     await expect.poll(() => processesWith(marker)).toEqual([]);
   });
 

@@ -35,7 +35,7 @@ export function projectTools(
       defaultCommandSeconds,
       notice,
       approveHost,
-      offersJobs: !workspace.isCheckout,
+      isOnBench: workspace.isCheckout,
     }),
   ];
 }

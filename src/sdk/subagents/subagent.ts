@@ -33,6 +33,7 @@ export async function subagentSpec<T>(
   const skills = { root: catalogs.root, entries: catalogs.skills, copy };
   const tools = defaults.tools
     .filter(({ name }) => !PARENT_ONLY_TOOLS.includes(name) && (!role || roleAllows(role, name)))
+    .map((tool) => (workspace.isCheckout && tool.onBench?.()) || tool)
     .map((tool) => (tool.name === "skill_view" ? skillViewTool(skills) : tool));
   const rules = subagentRules({
     hasOwnCopy: job.workspace !== undefined,

@@ -17,6 +17,8 @@ export interface AgentTool<Input = unknown> {
   input: AnySchema<Input>;
   /** Read-only calls that follow one another in a reply run at the same time. */
   readOnly?: boolean;
+  /** The tool that takes this one's place on a bench, where less is possible. */
+  onBench?(): AgentTool<Input>;
   /** Works out what the call would do, and changes nothing. Throws a `ToolFailure` to refuse it. */
   inspect(input: Input, context: CallContext): Action | Promise<Action>;
 }

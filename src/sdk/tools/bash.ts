@@ -62,24 +62,25 @@ export function bashTool(options: {
   defaultCommandSeconds: number;
   notice(message: string): void;
   approveHost?: ApproveHost;
-  offersJobs: boolean;
+  isOnBench: boolean;
 }): AgentTool<BashInput> {
-  const { sandbox, commandSeconds, defaultCommandSeconds, notice, approveHost, offersJobs } = options;
+  const { sandbox, commandSeconds, defaultCommandSeconds, notice, approveHost, isOnBench } = options;
   const defaultSeconds = Math.min(defaultCommandSeconds, commandSeconds);
   const timeRule = `timeout_seconds is ${defaultSeconds} by default, and at most ${commandSeconds}.`;
   const offered = jsonSchemaOf(input);
   const { background, sandbox: leaving, ...always } = offered.properties as Record<string, unknown>;
   const properties = {
     ...always,
-    ...(offersJobs && { background }),
+    ...(!isOnBench && { background }),
     ...(sandbox.use === "preferred" && { sandbox: leaving }),
   };
   return {
     name: "bash",
-    description: `${DESCRIPTION} ${offersJobs ? "" : `${NO_JOBS} `}${timeRule}${sandbox.use === "off" ? "" : ` In the sandbox: ${describe(sandbox)}.${approveHost ? ` ${ASKS_FOR_HOSTS}` : ""}`}`,
+    description: `${DESCRIPTION} ${isOnBench ? `${NO_JOBS} ` : ""}${timeRule}${sandbox.use === "off" ? "" : ` In the sandbox: ${describe(sandbox, isOnBench)}.${approveHost ? ` ${ASKS_FOR_HOSTS}` : ""}`}`,
     // An argument that is not offered is let through all the same, so that the refusal can say why.
     parameters: { ...offered, properties, additionalProperties: sandbox.use !== "preferred" },
     input,
+    onBench: () => bashTool({ ...options, isOnBench: true }),
     async inspect(input, context) {
       const { workspace, signal, sessionId } = context;
       const { settings } = context.sandbox;
@@ -128,7 +129,7 @@ export function bashTool(options: {
             kind: "setting",
             label: "Sandbox",
             brief: confined ? "on" : "off",
-            value: confined ? `on: ${describe(settings)}` : `off: ${whyNot}`,
+            value: confined ? `on: ${describe(settings, workspace.isCheckout)}` : `off: ${whyNot}`,
           },
           ...(writeGit ? [{ label: "Git", value: "writes to the repository" }] : []),
         ],
@@ -164,13 +165,16 @@ export async function whyUnconfined({ use }: SandboxSettings, input: BashInput):
   return check.reason;
 }
 
-function describe({ project, network, hosts, readable, writable, services }: SandboxSettings): string {
+function describe(
+  { project, network, hosts, readable, writable, services }: SandboxSettings,
+  isOnBench: boolean,
+): string {
   const written = [...(project === "write" ? ["the project"] : []), "temporary folders", ...writable];
   return [
     `writes only to ${written.join(", ")}`,
     ...(readable.length > 0 ? [`also reads ${readable.join(", ")}`] : []),
-    mayWriteGit({ project })
-      ? "git can add, commit, switch, stash, merge and rebase, as the user, but its configuration is read-only and it has no remote"
+    mayWriteGit({ project }) && !isOnBench
+      ? "git can add, commit, switch, stash, merge and rebase, as the user, but cannot change its configuration or reach a remote"
       : ".git is read-only",
     "protected files are closed",
     hosts.length > 0 ? describeHosts(hosts) : network ? "the network is open" : "no network",
