@@ -374,17 +374,43 @@ describe.runIf(hasSandbox)("a git command that writes", () => {
 
     test("commits and stashes the package alone, with the top's ignore rules and hooks", async () => {
       const { top, cwd } = monorepo();
-      addHook(top, ".husky/commit-msg", 'cat p/other/a .env >> "$1"; ! touch p/other/b');
+      addHook(
+        top,
+        ".husky/commit-msg",
+        '(cat p/other/a .env; echo; git ls-files -t .gitignore) >> "$1"; ! touch p/other/b',
+      );
       git(top, "config", "core.hooksPath", ".husky");
+      writeFiles(top, { ".npmrc": "" });
+      chmodSync(join(top, ".npmrc"), 0o755);
+      git(top, "add", ".npmrc");
+      git(top, "-c", "core.hooksPath=none", "commit", "-m", "A copy of it would look changed");
       const outside = { ".env": SECRET, "p/other/a": "theirs", "p/new": "" };
       writeFiles(top, { ...outside, "p/mine/a": "new", "p/mine/b": "", "p/mine/dist": "" });
 
       expect(await outputOf("git status -s", { cwd })).toBe(" M a\n?? b");
-      await outputOf("git stash -u && git stash pop && git add -A && git commit -m Mine", { cwd });
+      await outputOf("git stash -u && git stash pop", { cwd });
+      await outputOf("git add -A && git commit -am Mine", { cwd });
 
       expect(committed(top)).toBe("M\tp/mine/a\nA\tp/mine/b");
-      expect(git(top, "log", "-1", "--format=%B")).toBe("Mine\ntheirs");
+      expect(git(top, "log", "-1", "--format=%B")).toBe("Mine\ntheirs\nH .gitignore");
       expect(git(top, "status", "-sb")).toBe("## main\n M p/other/a\n?? .env\n?? .husky/\n?? p/new");
+    });
+
+    test("undo takes back a stash, and leaves a commit", async () => {
+      const { top, cwd } = monorepo();
+      const script = ["echo fixed > a; git commit -am x", "git stash"].flatMap((command) => [
+        call("bash", { command }),
+        "Done.",
+      ]);
+      const { session } = await start(script, { cwd, mode: "bypass", checkpoints: true });
+      await session.run("Go.");
+      writeFiles(cwd, { a: "by hand" });
+      await session.run("Go.");
+      await session.undo();
+      expect(textOf(cwd, "a")).toBe("by hand");
+      git(top, "restore", ".");
+      await session.undo();
+      expect([textOf(cwd, "a"), status(top)]).toEqual(["fixed\n", ""]);
     });
 
     test("changes nothing outside the package, in the files or in a commit", async () => {

@@ -15,10 +15,12 @@ export async function gitWriter(
   script: string,
 ): Promise<Runner | undefined> {
   if (!mayWriteGit(settings) || workspace.isCheckout || !/\bgit\s/.test(script)) return undefined;
-  const folders = (await import("./git/commands.js")).foldersOfGitWrites(script, workspace.root);
-  if (folders.length === 0) return undefined;
+  const writes = (await import("./git/commands.js")).gitWritesIn(script, workspace.root);
+  if (writes.length === 0) return undefined;
+  const folders = writes.map(({ folder }) => folder);
+  const keepsFiles = writes.every((write) => write.keepsFiles);
   const repositories = (await import("./git/repositories.js")).repositoriesAround(folders, workspace.root);
   if (repositories.length === 0) return undefined;
   return async (sandbox, command) =>
-    (await import("./git/run.js")).runWritingGit(sandbox, command, repositories);
+    (await import("./git/run.js")).runWritingGit(sandbox, command, { repositories, keepsFiles });
 }

@@ -122,11 +122,11 @@ async function checkIndex({ repository, gitDir, host }: PrivateCopy, { index, gu
 async function unstaged({ git }: HostGit, { paths, project }: Guarded): Promise<string[]> {
   const list = async (options: string[], specs: string[]) =>
     specs.length > 0 ? fieldsOf(await git(["ls-files", "-z", "-m", ...options, "--", ...specs])) : [];
-  const inside = paths.flatMap((path) =>
+  const named = paths.flatMap((path) =>
     /(^|\/)\.git(\/|$)/.test(path) ? [] : `:(literal)${decodePath(path)}`,
   );
   const outside = project ? [`:(exclude,literal)${decodePath(project)}`] : [];
-  return [...(await list(["-o", "--exclude-standard"], inside)), ...(await list([], outside))];
+  return [...new Set([...(await list(["-o", "--exclude-standard"], named)), ...(await list([], outside))])];
 }
 
 function noteOn(names: string[], start: string): string[] {

@@ -8,8 +8,11 @@ const ALWAYS_WRITE =
 /** With one of these, the names after `git branch` or `git tag` are patterns or commits. */
 const LISTS = /^(-[arv]*l|-n\d*|-v|--(list|verify|points-at|(no-)?(contains|merged)|sort|format)(=.*)?)$/;
 
-/** The folders in which the script runs such commands, as far as its text tells. */
-export function foldersOfGitWrites(script: string, start: string): string[] {
+/** These write no working file. A new branch counts only if it starts where HEAD is. */
+const KEEPS_FILES = /^((add|stage|commit|branch|tag)( |$)|(switch|checkout)( -q)? -q?[bc] \S+$)/;
+
+/** Each such command of the script, with the folder in which it runs as far as the text tells. */
+export function gitWritesIn(script: string, start: string): { folder: string; keepsFiles: boolean }[] {
   let cwd = start;
   return commandsIn(parse(script)).flatMap(({ name, args }) => {
     const words = [name, ...args].flatMap((word) => (word?.type === "Word" ? word.value : []));
@@ -23,7 +26,7 @@ export function foldersOfGitWrites(script: string, start: string): string[] {
       const [option, value = ""] = rest.splice(0, /^-[cC]$/.test(rest[0]) ? 2 : 1);
       if (option === "-C") folder = resolve(folder, value);
     }
-    return writes(rest) ? folder : [];
+    return writes(rest) ? { folder, keepsFiles: KEEPS_FILES.test(rest.join(" ")) } : [];
   });
 }
 

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { configText, readConfig } from "../../../git/config.js";
 import { writeEmptyGitFolder } from "../../../git/empty-folder.js";
+import { fieldsOf } from "../../../git/output.js";
 import { encodePath, foldersAbove } from "../../../git/paths.js";
 import { isWithin, realPathOf } from "../../../util/paths.js";
 import { cleanConfig, entriesIn } from "../../workspace/closed/git-secrets.js";
@@ -15,7 +16,11 @@ import { hookMounts, settingsForWriting } from "./settings.js";
 import { loadIndex, replaceEntries } from "./staging.js";
 import { copyState } from "./state.js";
 
-export async function makeCopy(copy: PrivateCopy, plan: Plan, signal?: AbortSignal): Promise<Plan> {
+export async function makeCopy(
+  copy: PrivateCopy,
+  plan: Plan,
+  { keepsFiles, signal }: { keepsFiles: boolean; signal?: AbortSignal },
+): Promise<Plan> {
   const { repository } = copy;
   const { top, gitDir, common } = repository;
   // A worktree may lie inside a bare repository.
@@ -25,7 +30,7 @@ export async function makeCopy(copy: PrivateCopy, plan: Plan, signal?: AbortSign
   const inIndex = (path: string) => encodePath(relative(top, path));
   const guarded: Guarded = {
     paths: [...[...plan.closed, ...plan.readOnly].map(({ path }) => path), ...replaced]
-      .filter((path) => inWorkTree(path) && isWithin(plan.cwd, path) && path !== join(plan.cwd, ".git"))
+      .filter((path) => inWorkTree(path) && path !== join(plan.cwd, ".git"))
       .map(inIndex),
     project: isWithin(plan.cwd, top) ? undefined : inIndex(plan.cwd),
   };
@@ -41,7 +46,7 @@ export async function makeCopy(copy: PrivateCopy, plan: Plan, signal?: AbortSign
   };
   writeFileSync(join(copy.common, "config"), config);
   addUnkeptFiles(copy, guarded);
-  await addIndex(copy, guarded);
+  await addIndex(copy, guarded, keepsFiles);
   const readOnly = (source: string, target = source): Mount[] =>
     realPathOf(source) === source ? [{ kind: "read", source, target }] : [];
   const mounts: Mount[] = [
@@ -68,10 +73,19 @@ export async function makeCopy(copy: PrivateCopy, plan: Plan, signal?: AbortSign
 }
 
 /** Tells git to leave the guarded files alone, so that it never commits their stand-ins or their absence. */
-async function addIndex({ repository, gitDir, host }: PrivateCopy, guarded: Guarded): Promise<void> {
+async function addIndex(
+  { repository, gitDir, host }: PrivateCopy,
+  guarded: Guarded,
+  keepsFiles: boolean,
+): Promise<void> {
   writeEmptyGitFolder(host.folder, host.hashBytes === 32 ? "sha256" : "sha1");
-  const isGuarded = guardTest(guarded);
   const all = await loadIndex(host, repository.gitDir);
+  let isGuarded = guardTest(guarded);
+  // A hook such as lint-staged looks for its settings at the top, among the files that git does not skip.
+  if (guarded.project && keepsFiles) {
+    const changed = fieldsOf(await host.git(["ls-files", "-z", "-m"]), "latin1").filter(isGuarded);
+    isGuarded = guardTest({ paths: [...guarded.paths, ...changed] });
+  }
   const entries = all.filter(({ path, mode, stage }) => isGuarded(path) && mode !== "160000" && stage === 0);
   const paths = entries.map(({ path }) => path);
   const skipped = entries.flatMap((entry) => (entry.isIntended ? [] : { ...entry, isSkipped: true }));

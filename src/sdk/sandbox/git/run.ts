@@ -26,7 +26,7 @@ const HINTS: [RegExp, string][] = [
 export async function runWritingGit(
   sandbox: Sandbox,
   command: Command,
-  repositories: Repository[],
+  { repositories, keepsFiles }: { repositories: Repository[]; keepsFiles: boolean },
 ): Promise<CommandResult> {
   const locked: { copy: PrivateCopy; lock: Disposable }[] = [];
   const earlier: string[] = [];
@@ -35,7 +35,7 @@ export async function runWritingGit(
       locked.push({ copy, lock: await lockIndex(copy.repository, command.signal) });
       // A Mino that was killed has left its copy.
       earlier.push(...(await earlierNotes(copy)));
-      plan = await makeCopy(copy, plan, command.signal);
+      plan = await makeCopy(copy, plan, { keepsFiles, signal: command.signal });
     }
     return plan;
   }
