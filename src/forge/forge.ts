@@ -26,7 +26,7 @@ export interface Forge {
   projectUrl: string;
   /** Its issues may be closed to someone who can open a pull request. */
   mayHideIssues?: boolean;
-  /** Returns undefined for a confidential issue. */
+  /** Returns undefined for an issue that some readers of the review may not see. */
   readIssue(number: number): Promise<{ title: string; body?: string | null } | undefined>;
   hasWriteAccess(login: string): Promise<boolean>;
   readPull(number: number): Promise<PullRequest>;

@@ -173,6 +173,7 @@ test("linked issues reach the reviewer as quoted text, and what stands apart out
   const pr = await pullRequest({ "old.js": "BUG_old\n" }, { "a.js": "recieve\n" });
   pr.hub.pull.body = "Fixes #3, fixes #4, fixes #5 and closes http://127.0.0.1:9/other/shop/issues/6.";
   pr.hub.issues = { 3: { title: "Round up", body: "Always.<!-- UNSEEN -->" }, 6: { title: "UNSEEN" } };
+  pr.hub.issues[4] = { title: "UNSEEN", repository_url: "http://127.0.0.1/repos/acme/secrets" };
   const findings = [finding("old.js", 1, "BUG_old", { preexisting: true })];
   pr.roles.reviewer = () => submit({ findings, trivia: [{ path: "a.js", line: 1, text: "Misspelt" }] });
   pr.roles.verifier = () => submit({ verdict: "preexisting", evidence: "The base has it." });

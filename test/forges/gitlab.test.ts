@@ -167,7 +167,7 @@ test("neither the API nor git follows a redirect to another server", async () =>
   expect(reached).toEqual([]);
 });
 
-test("a linked issue reaches the reviewer, unless it is confidential or a fork links it", async () => {
+test("a linked issue reaches the reviewer, unless it is confidential or for members, or a fork links it", async () => {
   const { lab, run, model } = await mergeRequest();
   lab.description = `Closes ${lab.url}/${PROJECT}/-/issues/1, and fixes #2.`;
   lab.issues[1] = { title: "Round up", description: "Always.", confidential: false };
@@ -176,6 +176,9 @@ test("a linked issue reaches the reviewer, unless it is confidential or a fork l
   await run(["--pr", "7"]);
   const own = JSON.stringify(model.requests.splice(0));
   lab.isFork = true;
+  await run(["--pr", "7"]);
+  lab.isFork = false;
+  lab.project.issues_access_level = "private";
   await run(["--pr", "7"]);
 
   expect([own.includes("> #1: Round up"), own.includes("HIDDEN")]).toEqual([true, false]);

@@ -161,7 +161,7 @@ export const rest = {
   },
   "issues/get"(hub, { issue_number }) {
     demand(hub.issues[issue_number], "Not Found", 404);
-    return hub.issues[issue_number];
+    return { repository_url: "http://127.0.0.1/repos/acme/shop", ...hub.issues[issue_number] };
   },
   "issues/list-comments": (hub) => hub.comments,
   "issues/create-comment": (hub, _, { body }) => hub.add(hub.comments, { body: checked(body) }),

@@ -36,6 +36,7 @@ export function labState(origin: string) {
     /** While set, git is redirected to this server. */
     movedGit: undefined,
     description: null,
+    project: { visibility: "public", issues_access_level: "enabled" },
     issues: {},
     discussions: [],
     /** The quick actions that were obeyed. */
@@ -111,6 +112,7 @@ export const routes = {
   "GET /user": () => USERS[0],
   "GET /users": (_, query) => USERS.filter(({ username }) => username === query.username).map(brief),
   "GET /users/:id": (_, __, id) => found(USERS[id - 1]),
+  "GET /PROJECT": (lab) => lab.project,
   "GET /PROJECT/members/all/:id": (_, __, id) => ({ access_level: found(USERS[id - 1]).level }),
   "GET /PROJECT/repository/branches/:name": (lab, _, name) => ({
     commit: { id: git(lab.origin, "rev-parse", name) },

@@ -21,7 +21,7 @@ export async function gitlabServer(origin: string) {
   function route(method, url, body) {
     const path = url.pathname
       .replace(/^\/api\/v4/, "")
-      .replace(new RegExp(`^/projects/(1|${encodeURIComponent(PROJECT)})/`), "/PROJECT/")
+      .replace(new RegExp(`^/projects/(1|${encodeURIComponent(PROJECT)})(?=/|$)`), "/PROJECT")
       .replace(/^\/PROJECT\/merge_requests\/7\b/, "/MR");
     for (const [name, handle] of Object.entries(routes)) {
       const match = `${method} ${path}`.match(`^${name.replace(/:\w+/g, "([^/]+)")}$`);

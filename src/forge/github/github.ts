@@ -24,8 +24,13 @@ export function githubForge(options: AdapterOptions): Forge {
     filesUrl: `${options.server}/${options.repo}/blob`,
     projectUrl: `${options.server}/${options.repo}`,
 
-    readIssue: async (issue_number) =>
-      (await request(`GET ${REPO}/issues/{issue_number}`, { ...repository, issue_number })).data,
+    async readIssue(issue_number) {
+      const { data } = await request(`GET ${REPO}/issues/{issue_number}`, { ...repository, issue_number });
+      // GitHub redirects to an issue that was transferred, even to a private repository that the token can read.
+      return data.repository_url.toLowerCase().endsWith(`/repos/${options.repo.toLowerCase()}`)
+        ? data
+        : undefined;
+    },
 
     hasWriteAccess: (username) =>
       request(`GET ${REPO}/collaborators/{username}/permission`, { ...repository, username })

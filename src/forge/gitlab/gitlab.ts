@@ -8,6 +8,7 @@ const DEVELOPER = 30;
 /** GitLab would apply a longer suggestion to only this many of the lines above its own. */
 const MAX_LINES_ABOVE = 100;
 
+type Project = { visibility: string; issues_access_level: string };
 type Issue = { title: string; description: string | null; confidential: boolean };
 
 const NEEDS = "GITLAB_TOKEN needs the scope api and the Developer role. CI_JOB_TOKEN cannot post.";
@@ -33,6 +34,9 @@ export function gitlabForge({ server, repo, token, signal, log }: AdapterOptions
     mayHideIssues: true,
 
     async readIssue(number) {
+      const { visibility, issues_access_level } = await api.get<Project>(project);
+      // Then only members may read the issues, though others may read the review.
+      if (visibility !== "private" && issues_access_level === "private") return undefined;
       const issue = await api.get<Issue>(`${project}/issues/${number}`);
       return issue.confidential ? undefined : { title: issue.title, body: issue.description };
     },

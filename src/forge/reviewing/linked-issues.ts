@@ -7,7 +7,7 @@ import type { PullRun } from "../forge.js";
 const MAX_ISSUES = 3;
 /** As in "Fixes #12", or with the issue's address in place of its number. */
 const LINK =
-  /\b(?:clos|fix|resolv|implement|address|ref)[a-z]{0,7}:? +(?:#|(https?:\/\/\S{1,300}?)\/(?:-\/)?issues\/)(\d{1,9})\b/gi;
+  /\b(?:clos|fix|resolv|implement|address|ref)[a-z]{0,7}:? +(?:#|(https?:\/\/\S{1,300}?)\/(?:-\/)?(?:issues|work_items)\/)(\d{1,9})\b/gi;
 
 /** Returns their titles and texts. Only the project's own issues are read, and one that cannot be is left out. */
 export async function linkedIssues({ forge, pull, options, warn }: PullRun): Promise<string> {
