@@ -23,7 +23,7 @@ export interface Review {
   /** Harm that reproduces, but may be meant. */
   questions?: Finding[];
   /** Serious defects that the change did not cause, which the verifier confirmed. They never hold a gate. */
-  preexisting: Finding[];
+  preexisting?: Finding[];
   /** Harmless mistakes, such as a misspelt name, in a reviewer's words. Nothing has checked them. */
   trivia?: { path: string; line: number; text: string }[];
   /** New findings that the verifier refuted. */

@@ -66,7 +66,7 @@ test("a verifier gets the top of the file, a test to copy, and places outside th
 test("serious defects that were there before are listed apart, and trivia needs no verifier", async () => {
   const [old, slight, denied, caused] = onLines(4).map((each) => ({ ...each, preexisting: true }));
   const trivia = [{ path: "a.js", line: 9, text: "recieve is misspelt" }];
-  const result = await reviewed(added(), {
+  const result = await reviewed(branch({ "a.js": lines(19) }, { "a.js": lines(20) }), {
     reviewer: submit({ findings: [old, { ...slight, severity: "minor" }, denied, caused], trivia }),
     verifier: submit({ verdicts: [verdict(1, "preexisting"), verdict(2, "refuted"), verdict(3)] }),
   });
@@ -83,6 +83,37 @@ test("serious defects that were there before are listed apart, and trivia needs 
     "There before this change: Wrong at line 1;",
   );
   expect(toCodeQuality(result).map(({ severity }) => severity)).toEqual(["major", "info"]);
+});
+
+test.each([true, false])(
+  "a defect on a line that the change wrote is no old one (verify: %s)",
+  async (verify) => {
+    const cwd = branch({ "a.js": lines(9) }, { "a.js": lines(9, { 2: "bad();" }).replace("line 6;\n", "") });
+    const reviewer = [claim("a.js", 2, "bad();", { severity: "minor" }), claim("a.js", 6, "line 6;")];
+    const verifier = submit({ verdicts: [1, 2].map((n) => verdict(n, "preexisting")) });
+    const roles = { reviewer: reviewer.map((each) => ({ ...each, preexisting: true })), verifier };
+
+    expect(titles(gate(await reviewed(cwd, roles, { verify }), "minor").blocking)).toEqual(
+      titles(reviewer).reverse(),
+    );
+  },
+);
+
+test.each([
+  [
+    "in one answer",
+    [
+      [verdict(1), verdict(1, "refuted")],
+      [verdict(1), verdict(2, "refuted")],
+    ],
+  ],
+  ["in the next", [[verdict(1)], [verdict(1, "refuted")]]],
+])("a verdict with the wrong number %s overturns no other", async (_, answers) => {
+  const shared = inTurn(...answers.map((verdicts) => submit({ verdicts })));
+  const verifier = (request) => (claimsIn(request.subagent.task).length > 0 ? shared(request) : refute);
+  const { findings, refuted } = await reviewed(added(), { reviewer: onLines(2), verifier });
+
+  expect([titles(findings), titles(refuted)]).toEqual([["Wrong at line 1;"], ["Wrong at line 2;"]]);
 });
 
 test("a reviewer is sent back once to the files that its account leaves out", async () => {
@@ -156,21 +187,23 @@ test("a generated copy joins its source, and only the hunks that differ are show
   ]);
 });
 
-test("a push asks the verifier only if it touches a finding's file, or code that names it", async () => {
-  const cwd = branch({}, { "cart.js": lines(9) });
-  let previous = await reviewed(cwd, { reviewer: [claim("cart.js", 1, "line 1;")] });
+test("a push asks the verifier only if it touches a finding's file, or code that is tied to it", async () => {
+  const cwd = branch({}, { "cart/index.js": lines(9, { 5: 'load("limits.json");' }) });
+  let previous = await reviewed(cwd, { reviewer: [claim("cart/index.js", 1, "line 1;")] });
   const asked = [];
   for (const files of [
     { "README.md": "The cart.\n", "other.js": "1\n" },
-    { "caller.js": 'import "./cart.js";\n' },
-    { "cart.js": lines(10) },
+    { "caller.js": 'import "./cart";\n' },
+    { "limits.json": "{}\n" },
+    { "package.json": "{}\n" },
+    { "cart/index.js": lines(10) },
   ]) {
     commit(cwd, files);
     previous = await reviewed(cwd, {}, { previous });
     asked.push(previous.tasksOf("verifier").length);
   }
 
-  expect([asked, previous.findings.length]).toEqual([[0, 1, 1], 1]);
+  expect([asked, previous.findings.length]).toEqual([[0, 1, 1, 1, 1], 1]);
 });
 
 test("a review that was cut short is not paid for twice, and one that ended is not reused", async () => {
@@ -233,6 +266,20 @@ describe.runIf(hasSandbox)("with scripts", () => {
     ).toEqual(["frame 40", "as above]\n> 1"]);
   });
 
+  test.each([
+    ["fails on the base in the same way", "bash a.sh | grep 1 || { echo Not 1; exit 1; }", "preexisting"],
+    ["fails on the base for want of new code", "bash b.sh", "findings"],
+    ["is no proof, but passes on the base", "test ! -e b.sh", "findings"],
+  ])("a defect that is called old, and whose script %s", async (_, script, list) => {
+    const cwd = branch({ "a.sh": "echo 2\n" }, { "b.sh": '[ "$(bash a.sh)" = 1 ]\n' });
+    const fix = [{ path: "a.sh", old_string: "2", new_string: "1" }];
+    const answer = { verdict: "preexisting", evidence: "Old." };
+    const verifier = inTurn(submit({ ...answer, script, fix }), submit(answer));
+    const result = await reviewed(cwd, { reviewer: reviewer.slice(0, 1), verifier }, { commands: true });
+
+    expect(result[list].map(({ proof }) => Boolean(proof))).toEqual([script.startsWith("bash")]);
+  });
+
   test("a kept answer's script is run again, with no request", async () => {
     const cwd = broken();
     const options = { commands: true, persist: true };
@@ -250,8 +297,19 @@ describe.runIf(hasSandbox)("with scripts", () => {
     expect(resumed.model.requests).toHaveLength(1);
   });
 
+  test("an answer that was given on a broken bench is not kept", async () => {
+    const [cwd, options] = [broken(), { commands: true, persist: true, setup: "exit 1" }];
+    const shared = submit({ verdicts: [verdict(1, "confirmed", checkOf("a"))] });
+    const verifier = ({ subagent }) => (claimsIn(subagent.task).length > 0 ? shared : new Error("Down."));
+    await reviewed(cwd, { reviewer, verifier }, options);
+    const resumed = await reviewed(cwd, { reviewer, verifier }, options);
+
+    expect(resumed.tasksOf("verifier").map((task) => claimsIn(task).length)).toEqual([2, 0]);
+  });
+
   test("one script for two claims of a role proves neither, and loses neither", async () => {
-    const verifier = submit({ verdicts: [1, 2].map((n) => verdict(n, "confirmed", checkOf("a"))) });
+    const scriptFor = (n) => ({ script: `# Claim ${n}\n${checkOf("a").script}` });
+    const verifier = submit({ verdicts: [1, 2].map((n) => verdict(n, "confirmed", scriptFor(n))) });
     const result = await reviewed(broken(), { reviewer, verifier }, { commands: true });
 
     expect(result.findings.map(({ proof }) => proof)).toEqual([undefined, undefined]);

@@ -10,7 +10,7 @@ export type Where = { cwd: string; staged?: boolean; branch?: string };
 
 /** Returns the lines of each file with a finding, as they were reviewed, or none if it has been written since. */
 export async function reviewedLines(review: Review, { cwd, staged }: Where) {
-  const { head, findings, questions = [], preexisting } = review;
+  const { head, findings, questions = [], preexisting = [] } = review;
   const run = (...args: string[]) => git(args, { cwd });
   const read = async (path: string) => {
     if (head) return lineOrNone(run("cat-file", "blob", `${head}:${path}`));

@@ -12,7 +12,7 @@ const CONTEXT_LINES = 2;
 /** Returns each finding under its source lines, and then what the review covered. */
 export async function toText(review: Review, where: Where): Promise<string> {
   const [lines, base] = [await reviewedLines(review, where), await baseName(review, where)];
-  const { findings, questions = [], unproved = [], preexisting, trivia = [] } = review;
+  const { findings, questions = [], unproved = [], preexisting = [], trivia = [] } = review;
   const section = (title: string, blocks: string[]) =>
     blocks.length > 0 ? [paint("bold", title), ...blocks] : [];
   const describe = (finding: Finding) => describeFinding(finding, lines.get(finding.path) ?? [], base);

@@ -150,7 +150,7 @@ const handOut = ({ id, role, subject, prompt }: HostedTask) => ({ task: id, role
 function asHosted(result: Review): Review {
   const isEmpty = !result.claims && result.reviewed.length + result.skipped.length === 0;
   const usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0 };
-  const shown = [...result.findings, ...(result.questions ?? []), ...result.preexisting];
+  const shown = [...result.findings, ...(result.questions ?? []), ...(result.preexisting ?? [])];
   const note = shown.some(({ verified, proof }) => verified && !proof)
     ? `${HOST_NOTE} ${READING_NOTE}`
     : HOST_NOTE;

@@ -14,7 +14,15 @@ export async function withEarlierAsides(
   earlier: Partial<Asides> = {},
   { cwd, head, signal }: { cwd: string; head: string; signal: AbortSignal },
 ): Promise<Asides> {
-  const { findings, refuted, unproved = [], questions = [], preexisting, trivia = [], reviewed } = review;
+  const {
+    findings,
+    refuted,
+    unproved = [],
+    questions = [],
+    preexisting = [],
+    trivia = [],
+    reviewed,
+  } = review;
   const lists = [questions, preexisting, trivia, earlier.questions, earlier.preexisting, earlier.trivia];
   if (!lists.some((list) => list?.length)) return { questions, preexisting, trivia };
   const files = fieldsOf(await git(["ls-tree", "-r", "-z", "--full-tree", head], { cwd, signal }));

@@ -49,7 +49,7 @@ export async function publish(run: PullRun, publication: Publication): Promise<v
     fixed,
     unproved = [],
     questions = [],
-    preexisting,
+    preexisting = [],
     trivia = [],
     fingerprints = [],
   } = whole;

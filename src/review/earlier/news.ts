@@ -1,5 +1,5 @@
 // Tells whether a push gives the verifier any reason to judge a finding again.
-import { isSource } from "../diff/file-kinds.js";
+import { isManifest, isSource } from "../diff/file-kinds.js";
 import { stemOf } from "../diff/groups.js";
 import { mentionsFile } from "../diff/place.js";
 import type { StepContext } from "../steps/context.js";
@@ -11,7 +11,10 @@ const MAX_FILES = 50;
 /** A finding that asks for a test or a document is mended in a file that it need not name. */
 const ASKS_FOR_FILE = /\b((un)?test|(un)?document|docs\b|changelog|readme)/i;
 
-/** A finding's code is the files that it names, its tests, and the source files that name its own or that its own names. */
+/** The name by which other code imports a file. That of a package's entry is its folder's. */
+const moduleName = (path: string) => stemOf(path.replace(/\/(index|__init__|mod)\.[^/]+$/, ""));
+
+/** A finding's code is the files that it or its own file names, its tests, the sources that name its file, and the manifests. */
 export async function touchesFinding(
   { change, news }: StepContext,
   { finding, origin, since }: EarlierFinding,
@@ -26,13 +29,15 @@ export async function touchesFinding(
     (other) => since?.touched.has(other) && !change.files.has(other),
   );
   const pushed = [...news, ...reverted];
-  if (pushed.some(isNamed)) return true;
+  if (pushed.some((other) => isNamed(other) || isManifest(other))) return true;
   const names = async (file: string, other: string) =>
     (await change.linesOf(file)).some((text) =>
-      text.match(/[\w-]+/g)?.some((word) => word === stemOf(other)),
+      text.match(/[\w-]+/g)?.some((word) => word === moduleName(other)),
     );
-  for (const other of pushed.filter(isSource))
-    if (stemOf(other) === stemOf(path) || (await names(other, path)) || (await names(path, other)))
+  for (const other of pushed) {
+    if (await names(path, other)) return true;
+    if (isSource(other) && (moduleName(other) === moduleName(path) || (await names(other, path))))
       return true;
+  }
   return false;
 }

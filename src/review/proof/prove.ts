@@ -25,6 +25,8 @@ export interface NotProved {
   runs: Map<string, ScriptRun>;
   /** The script ran the finding's file on the head, and found nothing wrong. */
   didNotReproduce?: boolean;
+  /** The script failed on the head, and passed on the base. */
+  passesOnBase?: boolean;
   canRetry: boolean;
 }
 
@@ -69,7 +71,14 @@ export async function prove(
   ]);
   const runs = new Map<string, ScriptRun>().set("On the head", head).set("On the base", base);
   for (const { where, run } of tried) runs.set(where, run);
-  const noProof = (reason: string, { output } = head) => ({ reason, output, runs, canRetry: true });
+  const passesOnBase = head.ended === "failed" && base.ended === "passed";
+  const noProof = (reason: string, { output } = head) => ({
+    reason,
+    output,
+    runs,
+    passesOnBase,
+    canRetry: true,
+  });
   const file = JSON.stringify(finding.path);
 
   if ([...runs.values()].some(({ services }) => services.length > 0)) return noProof(FLAWS.sharedService());

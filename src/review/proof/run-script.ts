@@ -92,7 +92,7 @@ export async function runTwice(revisions: Revisions, revision: Revision, script:
 }
 
 /** Durations, line numbers and temporary names differ between two runs that fail in the same way. */
-export const withoutNumbers = ({ wholeOutput }: ScriptRun) =>
+export const withoutNumbers = ({ wholeOutput }: Pick<ScriptRun, "wholeOutput">) =>
   wholeOutput.replace(/\w+/g, (word) => (/\d/.test(word) ? "0" : word));
 
 export const toProofRun = ({ ended, output }: ScriptRun): ProofRun => ({

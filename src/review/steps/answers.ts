@@ -114,6 +114,10 @@ export const sharedAnswer = (count: number) =>
   z.object({
     verdicts: z
       .array(z.object({ claim: z.number().int().min(1).max(count), ...verifierAnswer.shape }))
+      .refine(
+        (all) => new Set(all.map(({ claim }) => claim)).size === all.length,
+        "Two verdicts have one claim's number",
+      )
       .describe("One for each claim, by its number."),
   });
 

@@ -9,6 +9,7 @@ import { accountCheck } from "./account.js";
 import { type Claim, type ReviewerAnswer, reviewerAnswer } from "./answers.js";
 import type { ArguedClaim } from "./claim-code.js";
 import type { StepContext } from "./context.js";
+import { isOnNewCode } from "./old-defects.js";
 import type { Plan } from "./plan.js";
 import { hasSameText, isRepeatOf } from "./same-claim.js";
 import type { Known } from "./settle.js";
@@ -75,15 +76,16 @@ export async function reviewPart(context: StepContext, plan: Plan, part: Part, e
 async function placeAll(context: StepContext, agent: string, claims: Claim[]): Promise<ArguedClaim[]> {
   const { minSeverity, verify } = context.settings;
   const wanted = claims.filter(({ severity }) => compareSeverity(severity, minSeverity) <= 0);
-  const old = wanted.filter(({ preexisting, severity }) => preexisting && verify && severity !== "minor");
-  old.sort((a, b) => compareSeverity(a.severity, b.severity)).splice(MAX_PREEXISTING);
   const placed: ArguedClaim[] = [];
-  for (const claim of wanted.filter((claim) => !claim.preexisting || old.includes(claim))) {
+  for (const claim of wanted) {
     const finding = await placeWithOthers(claim, agent, context);
     finding.origin = originOf(context, finding);
-    placed.push({ finding, checked: claim.checked ?? "", isOld: old.includes(claim) });
+    const isOld = Boolean(claim.preexisting) && !isOnNewCode(finding, context.change);
+    placed.push({ finding, checked: claim.checked ?? "", isOld });
   }
-  return placed;
+  const old = placed.filter(({ isOld, finding }) => isOld && verify && finding.severity !== "minor");
+  old.sort((a, b) => compareSeverity(a.finding.severity, b.finding.severity)).splice(MAX_PREEXISTING);
+  return placed.filter((claim) => !claim.isOld || old.includes(claim));
 }
 
 async function judgeNew(

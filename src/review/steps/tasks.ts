@@ -47,7 +47,8 @@ export class TaskRunner {
   async run<T = undefined>(given: ReviewTask<T>): Promise<{ text: string; output?: T } | undefined> {
     const { agent, prompt, output, checkAnswer } = given;
     const kept = await this.kept?.forTask(agent, prompt.steadyText ?? prompt.task);
-    const replayed = kept?.earlier?.submitted.flatMap((each) => output?.safeParse(each).data ?? []) ?? [];
+    // A later answer adds to the earlier ones, so if one does not fit, none serves.
+    const replayed = output?.array().safeParse(kept?.earlier?.submitted).data ?? [];
     if (kept?.earlier && (!output || replayed.length > 0)) {
       // The check runs the scripts, so no proof is ever taken from a file.
       for (const answer of replayed) await checkAnswer?.(answer, this.review.settings.signal);
@@ -62,6 +63,8 @@ export class TaskRunner {
         return checkAnswer?.(answer, signal);
       },
     });
+    // An answer given on a broken bench must not stand once the bench works.
+    if (this.review.revisions.headFailure) return result;
     // One response may submit several answers, and then the last may not be the one that stands.
     if (result && !result.limitReached && submitted.at(-1) === result.output)
       kept?.keep(result.text, submitted);

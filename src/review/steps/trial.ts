@@ -6,6 +6,7 @@ import { whyUnproved } from "../report/proof-wording.js";
 import type { Finding, Judged } from "../types.js";
 import type { VerifierAnswer } from "./answers.js";
 import type { StepContext } from "./context.js";
+import { mayBeOld } from "./old-defects.js";
 import { acceptedMessage, refusedMessage } from "./proof-messages.js";
 
 /** Each try is another chance for a random script to get through, so `REPEATS` in proof/controls.ts depends on this. */
@@ -58,8 +59,9 @@ export class Trial {
     if (verdict === "refuted")
       return { finding: { ...withoutProof, verified: false, evidence }, outcome: verdict };
     const finding = withAttempt({ ...this.finding, verified: true, evidence }, this.#attempt);
-    // A proof that passes on the base shows a regression, whatever a model calls it.
-    const isOpen = verdict === "confirmed" || (verdict === "preexisting" && finding.proof?.base.passed);
+    const isOpen =
+      verdict === "confirmed" ||
+      (verdict === "preexisting" && !mayBeOld(finding, this.review.change, this.#attempt));
     return { finding, outcome: isOpen ? "open" : verdict };
   }
 }

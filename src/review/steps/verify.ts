@@ -2,6 +2,8 @@
 import type { AnswerCheck } from "../../sdk/agent/answer.js";
 import { awaitAll } from "../../util/await-all.js";
 import { paragraphs } from "../../util/text.js";
+import { squeeze } from "../diff/text.js";
+import { withoutComments } from "../earlier/code-changes.js";
 import type { Finding, Judged } from "../types.js";
 import { type SharedAnswer, sharedAnswer, type VerifierAnswer, verifierAnswer } from "./answers.js";
 import type { ArguedClaim } from "./claim-code.js";
@@ -68,31 +70,40 @@ async function judgeAlone({ tasks }: TrialContext, trial: Trial, prompt: TaskPro
   return trial.judge(result?.output);
 }
 
+/** What an answer would have Mino run, apart from comments and spacing. */
+function checkIn(answer?: VerifierAnswer): string | undefined {
+  if (answer?.verdict === "refuted" || !answer?.script?.trim()) return undefined;
+  const lines = answer.script.split("\n").map((line) => withoutComments(line, "script.sh"));
+  return squeeze(`${lines.join("")}${answer.test?.content}`);
+}
+
 /** Returns the last verdict on each trial's claim. A verdict is kept as it arrives, so none is sent twice or lost. */
 async function askTogether({ tasks }: TrialContext, trials: Trial[], prompt: TaskPrompt) {
   const answers: (VerifierAnswer | undefined)[] = trials.map(() => undefined);
   const unanswered = () => answers.flatMap((answer, index) => (answer ? [] : index + 1));
-  const checkOf = (answer?: VerifierAnswer) => `${answer?.script?.trim()}\n${answer?.test?.content}`;
+  /** These were confirmed with no objection. A model that numbers its next answer afresh must not overturn one. */
+  const settled = new Set<number>();
   /** One role's claims are distinct defects, and a script that tests two of them would prove a false one too. */
   const isBorrowed = (index: number, answer: VerifierAnswer) =>
-    answer.verdict !== "refuted" &&
-    answer.script?.trim() &&
+    checkIn(answer) &&
     trials.some(
       ({ finding }, other) =>
         other !== index &&
         finding.agent === trials[index]?.finding.agent &&
-        checkOf(answers[other]) === checkOf(answer),
+        checkIn(answers[other]) === checkIn(answer),
     );
 
   const checkAnswer: AnswerCheck<SharedAnswer> = async ({ verdicts }) => {
     const before = unanswered().length;
     const given = new Map(verdicts.map((answer) => [answer.claim - 1, answer]));
+    for (const index of settled) given.delete(index);
     for (const [index, answer] of given) answers[index] = answer;
     const replies = await awaitAll(
       [...given].map(async ([index, answer]) => {
         const reply = isBorrowed(index, answer)
           ? trials[index]?.refuse(SHARED_SCRIPT)
           : await trials[index]?.check(answer);
+        if (typeof reply !== "string" && answer.verdict === "confirmed") settled.add(index);
         const text = typeof reply === "object" ? reply.remark : reply;
         return {
           text: text && `Claim ${index + 1}: ${text}`,
