@@ -27,6 +27,8 @@ describe.each(APIS)("a gateway's own figure on %s", (api) => {
   test.each([
     ["is the cost", { cost: 5, is_byok: false, ...upstream }, {}, 5],
     ["is only a fee with your own key", { cost: 0.25, is_byok: true, ...upstream }, {}, 5.25],
+    ["is only a fee if the vendor's is higher", { cost: 0.25, ...upstream }, {}, 5.25],
+    ["is not believed if it is a fee alone", { cost: 0.01, is_byok: true }, { model: "gpt-5" }, 1.25],
     ["is not believed if it is 0", { cost: 0 }, { model: "gpt-5" }, 1.25],
     ["is ignored if it is no number", { cost: { total: 1 } }, {}, undefined],
     ["yields to your own price", { cost: 5 }, { price }, 2],

@@ -48,6 +48,31 @@ describe.each([
     expect((await session.run("Go.")).usage.cost).toBeCloseTo((2 * fable + opus) / 1e6, 9);
   });
 
+  test("counts each attempt's tokens, against a budget and after a resume", async () => {
+    const { model } = await start(() => ({ declined: {}, text: "Hi.", usage }));
+    const { session, eventsOf } = await open(model, { limits: { tokens: 3000 } });
+    await session.run("Go.");
+    await expect(session.run("Again.")).rejects.toMatchObject({ code: "budget_spent" });
+    await session.close();
+
+    // The last is the size of the context, so the others must not be added to it.
+    expect(eventsOf("usage").map((event) => event.usage.outputTokens)).toEqual([100, 100, 200]);
+    const resumed = (await open(model, { resume: session.id })).session;
+    expect(resumed.usage).toMatchObject({ inputTokens: 3000, outputTokens: 400 });
+  });
+
+  test("leaves a conversation that goes on once the service stops taking fallbacks", async () => {
+    const step = { declined: {}, reasoning: "Hm.", text: "Hi." };
+    const refused = new Error("fallbacks: Extra inputs are not permitted");
+    const { model, requests, refusals } = await start([step, step, refused, "Two.", "Three."]);
+    const { session } = await open(model);
+    for (const prompt of ["1", "2", "3"]) await session.run(prompt);
+    expect([requests.slice(2).map(({ body }) => body.fallbacks), refusals]).toEqual([
+      ["default", undefined, undefined],
+      [],
+    ]);
+  });
+
   test("is still reported as a refusal by a gateway that has no fallback", async () => {
     const { model } = await start([{ declined: {} }, new Error("fallbacks: Extra inputs are not permitted")]);
     await expect(respond(model)).rejects.toThrow("refused to answer");
@@ -77,4 +102,44 @@ test.each([
   );
   expect((await failure()).message).toContain("refused to answer");
   expect([requests.length, refusals]).toEqual([1, []]);
+});
+
+const servedBy = (model, extra = {}) => {
+  const counts = { input_tokens: 1e6, output_tokens: 0 };
+  const iterations = [
+    { type: "message", model: NAME, ...counts },
+    { type: "fallback_message", model, ...counts },
+  ];
+  const content = [{ type: "text", text: "Hi." }];
+  return {
+    status: 200,
+    body: { content, stop_reason: "end_turn", usage: { ...counts, iterations, ...extra } },
+  };
+};
+
+test.each([
+  ["claude-opus-4-9", 15, "claude-opus-4-8"],
+  ["claude-novel-6", 20, NAME],
+])("a fallback to %s, which has no price, says whose it got", async (name, cost, pricedAs) => {
+  const { session, eventsOf } = await open((await claude([servedBy(name)])).model);
+  expect((await session.run("Go.")).usage.cost).toBe(cost);
+  expect(eventsOf("notice")[0].message).toContain(
+    `for ${name}, so costs and budgets use that of ${pricedAs}.`,
+  );
+});
+
+test("a gateway's figure covers the attempts that were declined", async () => {
+  const { session } = await open((await claude([servedBy("claude-opus-4-8", { cost: 7 })])).model);
+  expect((await session.run("Go.")).usage).toMatchObject({ inputTokens: 2e6, cost: 7 });
+});
+
+test("the unstreamed request may be silent for three times as long as a stream", async () => {
+  const declined = Response.json({
+    content: [],
+    stop_reason: "refusal",
+    stop_details: { category: "cyber" },
+  });
+  const fetch = async (_, { body }) => (JSON.parse(body).stream ? declined : new Promise(() => {}));
+  const { failure } = await claude([], { fetch, idleTimeoutMs: 50, maxRetries: 1 });
+  expect((await failure()).message).toContain("nothing came for 0.15 s");
 });

@@ -1,6 +1,6 @@
 import { openaiModel } from "mino-sdk";
 import { aiSdkModel } from "mino-sdk/ai-sdk";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { modelServer } from "../support/model-server.js";
 import { connect, open, respond } from "./support.js";
 
@@ -70,13 +70,36 @@ describe("the service's list of models", () => {
     ]);
   });
 
-  test.each([{ prompt: "-1", completion: "-1" }, { input: 3, output: 15 }, { prompt: "0.1" }, null])(
-    "is not trusted with the price %j",
-    async (pricing) => {
-      const { model } = await connect([], {}, { models: [{ id: "test-model", pricing }] });
-      await expect(open(model, { limits: { cost: 5 } })).rejects.toThrow("needs a price");
-    },
-  );
+  test.each([
+    { prompt: "-1", completion: "-1" },
+    { input: 3, output: 15 },
+    { prompt: "0.001" },
+    { prompt: "0", completion: "0" },
+    { prompt: "3.00", completion: "15.00" },
+    null,
+  ])("is not trusted with the price %j", async (pricing) => {
+    const { model } = await connect([], {}, { models: [{ id: "test-model", pricing }] });
+    await expect(open(model, { limits: { cost: 5 } })).rejects.toThrow("needs a price");
+  });
+
+  test.each([
+    ["a page", () => new Response("<html>")],
+    ["a redirect", () => new Response(null, { status: 307, headers: { location: "http://127.0.0.1:9/" } })],
+    ["huge", () => new Response(" ".repeat(17 * 2 ** 20))],
+    ["slow", () => new Response(new ReadableStream())],
+  ])("is done without if it is %s", async (kind, list) => {
+    const patience = new AbortController();
+    const timeout = vi.spyOn(AbortSignal, "timeout").mockReturnValueOnce(patience.signal);
+    onTestFinished(() => timeout.mockRestore());
+    const fetch = vi.fn(async () => list());
+    const model = openaiModel({ model: "claude-opus-5-6", baseURL: "http://127.0.0.1:9/v1", fetch });
+    if (kind === "slow") setTimeout(() => patience.abort(), 20);
+
+    await open(model, { limits: { cost: 5 } });
+
+    expect(model.price).toEqual(at("claude-opus-5-5").price);
+    expect(fetch.mock.calls).toMatchObject([["http://127.0.0.1:9/v1/models", { redirect: "manual" }]]);
+  });
 
   test("gives the real window after an overflow, and is not read before", async () => {
     const server = { contextWindow: 1000, models: [{ id: "test-model", max_model_len: 1000 }] };

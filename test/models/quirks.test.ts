@@ -271,3 +271,19 @@ test.each([
   });
   expect(pulls).toBeLessThan(40);
 });
+
+test("a gateway that refuses cache marks without naming them is asked without, and a real mistake stays one", async () => {
+  const strict = ({ body }) =>
+    typeof body.messages[0].content === "string" ? "Hi." : new Error("content must be a string");
+  expect((await (await connect(strict, { model: "claude-sonnet-5-5" })).ask()).text).toBe("Hi.");
+
+  const mistake = new Error("Bad temperature.");
+  const { ask, failure, requests } = await connect([mistake, mistake, "Hi."], { model: "claude-sonnet-5-5" });
+  expect((await failure()).message).toContain("Bad temperature");
+  await ask();
+  expect(requests.map(({ body }) => JSON.stringify(body).includes("cache_control"))).toEqual([
+    true,
+    false,
+    true,
+  ]);
+});

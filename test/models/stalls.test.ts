@@ -32,6 +32,9 @@ const reply = (headers, pieces) => ({
 test.each([
   ["chat", ": PROCESSING\n\n"],
   ["chat", event(chunk({ content: "" }))],
+  ["chat", event(chunk({ content: " \u200b" }))],
+  ["chat", event(chunk({ tool_calls: [{ index: 0, function: { arguments: "" } }] }))],
+  ["chat", event(chunk({ reasoning_details: [{ type: "reasoning.text", text: "" }] }))],
   ["responses", event({ type: "keepalive" })],
   ["anthropic", event({ type: "ping" })],
   ["chat", " "],
@@ -52,4 +55,10 @@ test("a response that keeps growing may take an hour", async () => {
   const pieces = minutes(60, event(chunk({ content: "a" })), ["data: [DONE]\n\n"]);
   const { ask } = await connect([reply(wire("").headers, pieces)]);
   expect((await ask()).text).toHaveLength(60);
+});
+
+test("a silent body ends the request even if your own fetch ignores the signal", async () => {
+  const fetch = async () => new Response(new ReadableStream(), wire(""));
+  const { failure } = await connect([], { fetch, idleTimeoutMs: 20, maxRetries: 0 });
+  expect((await failure()).message).toContain("nothing came");
 });

@@ -55,14 +55,23 @@ export class Bill implements AsyncDisposable {
 
   /** Counts the attempt under way. Estimates fill in what the service left out. */
   count(reported: Partial<Usage>, outputEstimate: number): Usage {
+    this.#reported = undefined;
+    this.#bytesSinceReport = 0;
+    return this.#add(reported, outputEstimate);
+  }
+
+  /** Counts a model that declined, while the attempt goes on with another. */
+  countDeclined(reported: Partial<Usage>): void {
+    this.#log(this.#add(reported, 0), this.turn.agent.log);
+  }
+
+  #add(reported: Partial<Usage>, outputEstimate: number): Usage {
     const { agent, scope } = this.turn;
     const { inputTokens = this.inputEstimate, cachedTokens = 0, cacheWriteTokens } = reported;
     const outputTokens = reported.outputTokens ?? outputEstimate;
     const counts = { inputTokens, cachedTokens, ...(cacheWriteTokens && { cacheWriteTokens }), outputTokens };
     const cost = reported.cost ?? (agent.model.price && costOf(counts, agent.model.price));
     const usage = cost === undefined ? counts : { ...counts, cost };
-    this.#reported = undefined;
-    this.#bytesSinceReport = 0;
     this.#unsettled = addAmounts(this.#unsettled, amountOf(usage));
     // The session's log learns of each request at once, so that a crash hides none from its budget.
     if (agent.log !== agent.runtime.logs.main) this.#log(usage, agent.runtime.logs.main);

@@ -68,13 +68,14 @@ export async function request(turn: Turn, content: Content, estimate: number): P
 async function respond({ agent, scope: { signal } }: Turn, content: Content, bill: Bill) {
   const { id: sessionId, subagent, model } = agent;
   let listening = true;
-  const listeners: Pick<ModelRequest, "emit" | "onUsage" | "onArguments" | "beforeRetry"> = {
+  const listeners: Pick<ModelRequest, "emit" | "onUsage" | "onDeclined" | "onArguments" | "beforeRetry"> = {
     emit(event: ModelEvent) {
       if (!listening) return;
       bill.noteEvent(event);
       content.emit(event);
     },
     onUsage: (usage) => listening && bill.noteUsage(reportedUsage.parse(usage)),
+    onDeclined: (usage) => listening && bill.countDeclined(reportedUsage.parse(usage)),
     onArguments(text, call) {
       if (!listening) return;
       bill.noteOutput(text);

@@ -38,6 +38,8 @@ export interface ModelRequest {
   onStart?(): void;
   /** Call this with what the service has counted of the attempt under way, so that it counts even if it fails. */
   onUsage?(usage: Partial<Usage>): void;
+  /** Call this with what a model used before it declined and the service passed the request to another. */
+  onDeclined?(usage: Partial<Usage>): void;
   /** Call this with each piece of a call's arguments as it streams. It counts even if the response fails, and with `call` it is shown. */
   onArguments?(text: string, call?: { id?: string; name?: string }): void;
   /** Await this before each retry. It waits for room in the budget, and rejects if that is spent. */

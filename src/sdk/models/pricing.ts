@@ -1,7 +1,5 @@
 import { isObject } from "../../util/json.js";
-import type { ModelResponse } from "../core/model.js";
 import { costOf, type Price, type Usage } from "../core/usage.js";
-import { iterationsOf } from "./anthropic/usage.js";
 import { knownPrice } from "./known-models.js";
 
 type GatewayUsage = { cost?: unknown; is_byok?: unknown; cost_details?: unknown };
@@ -10,8 +8,10 @@ type GatewayUsage = { cost?: unknown; is_byok?: unknown; cost_details?: unknown 
 export class Pricing {
   /** The price in the service's own list of models, once that has been read. */
   listed?: Price;
+  /** Each model that is priced as another gets one of these. The next response takes them to the user. */
+  readonly warnings: string[] = [];
   readonly #known: ReturnType<typeof knownPrice>;
-  #hasWarned = false;
+  readonly #guessed = new Set<string>();
 
   constructor(
     readonly model: string,
@@ -30,40 +30,30 @@ export class Pricing {
     return this.own ?? this.listed ?? this.#known?.fact(inputTokens);
   }
 
-  /** Returns the cost if the service's usage says more of it than its counts of tokens do. */
-  billed(wireUsage: object): number | undefined {
-    const charge = this.own ? 0 : gatewayCharge(wireUsage);
+  /** Returns what a gateway says that the whole response cost, if that can be believed. */
+  billed({ cost, is_byok, cost_details }: GatewayUsage): number | undefined {
+    const fee = Number(cost) || 0;
+    const upstream = Number(isObject(cost_details) && cost_details.upstream_inference_cost) || 0;
+    // With the user's own key at the vendor, OpenRouter's `cost` is only its fee.
+    const charge = (is_byok ?? upstream > fee) ? upstream && upstream + fee : fee;
     // Some gateways report 0 for a model that they cannot price, and a budget would then never run out.
-    if (charge > 0) return charge;
-    const iterations = iterationsOf(wireUsage);
-    if (!iterations.some(({ isFallback }) => isFallback)) return undefined;
-    const costs = iterations.map(({ model = this.model, usage }) => {
-      const other = model === this.model ? undefined : knownPrice(model, this.providerId);
-      return costIfKnown(usage, other?.fact(usage.inputTokens ?? 0) ?? this.priceAt(usage.inputTokens));
-    });
-    return costs.every((cost) => cost !== undefined) ? costs.reduce((a, b) => a + b) : undefined;
+    return charge > 0 && !this.own ? charge : undefined;
   }
 
-  /** Prices a response that has no cost yet. The first that is priced as another model says so. */
-  addCost(response: ModelResponse): ModelResponse {
-    const { usage = {}, warning } = response;
-    const cost = usage.cost === undefined ? costIfKnown(usage, this.priceAt(usage.inputTokens)) : undefined;
-    const priced = cost === undefined ? response : { ...response, usage: { ...usage, cost } };
-    if (this.isExact || !this.#known || this.#hasWarned || usage.cost !== undefined) return priced;
-    this.#hasWarned = true;
-    const guess = `No price is known for ${this.model}, so costs and budgets use that of ${this.#known.of}. Set price to correct it.`;
-    return { ...priced, warning: warning ? `${warning} ${guess}` : guess };
+  /** Prices tokens by the list. After a fallback, `model` names the one that used them. */
+  estimate(usage: Partial<Usage> = {}, model = this.model): number | undefined {
+    const { inputTokens, outputTokens, cachedTokens = 0 } = usage;
+    const other = model === this.model ? undefined : knownPrice(model, this.providerId);
+    const pricedAs = other?.of ?? (this.isExact ? this.model : this.#known?.of);
+    if (pricedAs && pricedAs !== model && !this.#guessed.has(model)) {
+      this.#guessed.add(model);
+      const advice = model === this.model ? " Set price to correct it." : "";
+      this.warnings.push(
+        `No price is known for ${model}, so costs and budgets use that of ${pricedAs}.${advice}`,
+      );
+    }
+    const price = other?.fact(inputTokens ?? 0) ?? this.priceAt(inputTokens);
+    if (!price || inputTokens === undefined || outputTokens === undefined) return undefined;
+    return costOf({ ...usage, inputTokens, outputTokens, cachedTokens }, price);
   }
-}
-
-/** With the user's own key at the vendor, OpenRouter's `cost` is only its fee. */
-function gatewayCharge({ cost, is_byok, cost_details }: GatewayUsage): number {
-  const upstream = is_byok && isObject(cost_details) ? cost_details.upstream_inference_cost : 0;
-  return (Number(cost) || 0) + (Number(upstream) || 0);
-}
-
-function costIfKnown(usage: Partial<Usage>, price: Price | undefined): number | undefined {
-  const { inputTokens, outputTokens, cachedTokens = 0 } = usage;
-  if (!price || inputTokens === undefined || outputTokens === undefined) return undefined;
-  return costOf({ ...usage, inputTokens, outputTokens, cachedTokens }, price);
 }

@@ -3,7 +3,7 @@ import { AttemptError } from "../http/failure.js";
 import { argumentText, type Loose, type ResponseEnding, type ResponseReader } from "../http/protocol.js";
 import type { ResponseOutput } from "../http/response-output.js";
 import { claudeRefusal, endedEarly, judgeStop } from "../http/stop-reasons.js";
-import { usageOf } from "./usage.js";
+import { modelName, usageOf } from "./usage.js";
 
 /** The parts of a block that are streamed. A delta holds more of one of them. */
 type Pieces = { text?: string; thinking?: string; signature?: string; partial_json?: string };
@@ -71,7 +71,7 @@ export class MessagesReader implements ResponseReader<Block[]> {
     const { text = "", thinking = "", ...rest } = block;
     this.output.size.add(rest);
     if (block.type === "fallback") {
-      this.output.fallbackModel = block.to?.model;
+      this.output.fallbackModel = modelName(block.to?.model);
       for (const [key, { block }] of this.#blocks)
         if (!OUTLASTS_FALLBACK.includes(block.type)) this.#blocks.delete(key);
     }

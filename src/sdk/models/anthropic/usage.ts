@@ -1,4 +1,5 @@
 import { isObject } from "../../../util/json.js";
+import { oneWord } from "../http/stop-reasons.js";
 
 /** Anthropic's count of input leaves out what its cache read and wrote. */
 export function usageOf(tokens: Partial<Record<string, number>>) {
@@ -12,13 +13,14 @@ export function usageOf(tokens: Partial<Record<string, number>>) {
 }
 
 /** After a fallback, the service lists what each model used, and its own counts cover only the last. */
-export function iterationsOf({ iterations }: { iterations?: unknown }) {
-  return (Array.isArray(iterations) ? iterations.filter(isObject) : []).map((each) => ({
-    isFallback: each.type === "fallback_message",
-    model: typeof each.model === "string" ? each.model : undefined,
+export function fallbackAttempts({ iterations }: { iterations?: unknown }) {
+  const all = Array.isArray(iterations) ? iterations.filter(isObject) : [];
+  if (!all.some(({ type }) => type === "fallback_message")) return [];
+  return all.map((each) => ({
+    model: modelName(each.model),
     usage: usageOf(each as Record<string, number>),
   }));
 }
 
-export const fallbackModelOf = (wireUsage: object) =>
-  iterationsOf(wireUsage).findLast(({ isFallback }) => isFallback)?.model;
+/** The name is shown to the user. */
+export const modelName = (name: unknown) => (typeof name === "string" ? oneWord(name) : undefined);

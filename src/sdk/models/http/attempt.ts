@@ -7,7 +7,6 @@ import { AttemptError } from "./failure.js";
 import type { ResponseEnding, WireRequest } from "./protocol.js";
 import { ResponseOutput } from "./response-output.js";
 import type { Attempt } from "./retry.js";
-import { oneWord } from "./stop-reasons.js";
 
 /** A service has refused the states of each of these messages, and of those before it. */
 const staleUpTo = new WeakSet<Message>();
@@ -47,31 +46,30 @@ export async function sendAttempt<State>(
         "filtered",
         `the model refused to answer, and a fallback failed: ${error.message}`,
       );
+    // The service may have stopped taking `fallbacks`, and would then refuse the rest of the conversation.
+    if (error.kind === "refused" && hasFallenBack && /fallback/i.test(error.message))
+      throw new AttemptError("staleReasoning", error.message);
     throw error;
   });
   const text = output.end();
   if (!text && calls.length === 0 && !ending.truncated)
     throw new AttemptError("empty", "the response was empty");
-  const { fallbackModel } = output;
-  return pricing.addCost({
-    ...(fallbackModel &&
-      !hasFallenBack && {
-        warning: `${pricing.model} declined a request, so ${oneWord(fallbackModel)} answered.`,
-      }),
+  const { fallbackModel, usage } = output;
+  const cost = usage?.cost ?? pricing.estimate(usage, fallbackModel);
+  const handover =
+    fallbackModel && !hasFallenBack && `${pricing.model} declined a request, so ${fallbackModel} answered.`;
+  const warning = [handover, ending.warning, ...pricing.warnings.splice(0)].filter(Boolean).join(" ");
+  const data = state || dropsEarlier || fallbackModel;
+  return {
     ...ending,
+    ...(warning && { warning }),
     text,
     calls: calls.map((call) => ({ ...call, arguments: call.arguments.trim() || "{}" })),
-    usage: output.usage,
-    providerData:
-      state || dropsEarlier || fallbackModel
-        ? {
-            origin,
-            state,
-            ...(dropsEarlier && { dropsEarlier }),
-            ...(fallbackModel && { fallbackModel }),
-          }
-        : undefined,
-  });
+    usage: cost === undefined ? usage : { ...usage, cost },
+    providerData: data
+      ? { origin, state, dropsEarlier: dropsEarlier || undefined, fallbackModel }
+      : undefined,
+  };
 }
 
 /** Reads what the earlier responses of `origin` left in their `providerData`. */
@@ -83,7 +81,7 @@ function recall<State>(messages: readonly Message[], origin: string) {
     if (!isObject(data) || data.origin !== origin) continue;
     if (data.dropsEarlier) states.clear();
     states.set(message, data.state as State | undefined);
-    hasFallenBack ||= Boolean(data.fallbackModel);
+    hasFallenBack = Boolean(data.fallbackModel) || (hasFallenBack && !data.dropsEarlier);
   }
   return { states, hasFallenBack };
 }

@@ -1,6 +1,7 @@
 import type { Model, ModelResponse } from "../../core/model.js";
 import { messagesBody, messagesHeaders } from "../anthropic/messages.js";
 import { MessagesReader } from "../anthropic/messages-reader.js";
+import { cacheStyleOf } from "../cache-marks.js";
 import { chatBody } from "../openai/chat.js";
 import { ChatReader } from "../openai/chat-reader.js";
 import { responsesBody } from "../openai/responses.js";
@@ -13,6 +14,7 @@ import { AttemptError } from "./failure.js";
 import type { Protocol } from "./protocol.js";
 import { type Attempt, Retrier } from "./retry.js";
 import { addressOf, credentials, outputLimit, type Service } from "./service.js";
+import { STALL_FACTOR } from "./watchdog.js";
 
 const PROTOCOLS: Record<Service["api"], Protocol> = {
   anthropic: { bodyOf: messagesBody, Reader: MessagesReader, headersOf: messagesHeaders },
@@ -35,17 +37,21 @@ export function httpClient(
   const retrier = new Retrier(service.maxRetries);
   return (request) => {
     let secretHeaders: Record<string, string> = {};
-    async function send(attempt: Attempt): Promise<ModelResponse> {
-      const tried = { ...service, contextWindow: contextWindow() };
+    async function send(attempt: Attempt, trial?: Partial<Service>): Promise<ModelResponse> {
+      const tried = { ...service, ...trial, contextWindow: contextWindow() };
       secretHeaders = await credentials(tried, attempt.signal);
       return post(tried, pricing, attempt, secretHeaders).catch((error) => {
         // A model that is only on another API is refused with a 404.
         const isRefusal = error instanceof AttemptError && ["refused", "address"].includes(error.kind);
         const refusal = isRefusal ? error.message : "";
-        if (!adapt(tried, refusal)) throw error;
-        // Another request may have met the same refusal, and adapted the settings already.
-        service = adapt(service, refusal) ?? service;
-        return send(attempt);
+        if (adapt(tried, refusal)) {
+          // Another request may have met the same refusal, and adapted the settings already.
+          service = adapt(service, refusal) ?? service;
+          return send(attempt, trial);
+        }
+        // A gateway may refuse cache marks without naming them. That is a guess, so later requests still have them.
+        if (tried.api === "anthropic" || !cacheStyleOf(tried) || !/^HTTP 4(00|22)/.test(refusal)) throw error;
+        return send(attempt, { refusesCacheMarks: true });
       });
     }
     return retrier.respond(request, {
@@ -69,8 +75,10 @@ function post(service: Service, pricing: Pricing, attempt: Attempt, secretHeader
     const body = wellFormedJson({ ...protocol.bodyOf(request, service, stream), ...overrides });
     const reader = new protocol.Reader(output);
     const { signal, onStart } = request;
+    // An unstreamed response is silent for as long as the model writes.
+    const idleTimeoutMs = service.idleTimeoutMs * (mustNotStream ? STALL_FACTOR : 1);
     const ending = reader.finish(
-      await sendAndRead(service, { headers, body, signal, onStart }, reader, output),
+      await sendAndRead({ ...service, idleTimeoutMs }, { headers, body, signal, onStart }, reader, output),
     );
     // vLLM and llama.cpp may report a response that the limit cut short as a finished one.
     const usedUpLimit = (output.usage?.outputTokens ?? 0) >= (outputLimit(service) ?? Infinity);

@@ -1,6 +1,6 @@
 // One request to a model service, and the reading of its reply, whether that is streamed or not.
 import type { IncomingHttpHeaders } from "node:http";
-import { addAbortSignal, Readable } from "node:stream";
+import { addAbortSignal, PassThrough, pipeline, type Readable } from "node:stream";
 import { createParser } from "eventsource-parser";
 import { abortable, linkedController } from "../../../util/abort.js";
 import { BadProxyUrl, sendRequest } from "../../../util/http.js";
@@ -64,7 +64,9 @@ async function send({ fetch: usersFetch }: Service, url: URL, given: Request): P
   }
   // A redirect could lead the key to another host, and the user's function may ignore the signal.
   const reply = await abortable(usersFetch(url.href, { ...request, redirect: "manual" }), request.signal);
-  const body = addAbortSignal(request.signal, Readable.from(reply.body ?? [], { objectMode: false }));
+  // A stream that reads the body itself could not be destroyed while it waits for a piece.
+  const body = addAbortSignal(request.signal, new PassThrough());
+  pipeline(reply.body ?? [], body, () => {});
   return { status: reply.status, headers: Object.fromEntries(reply.headers), body };
 }
 

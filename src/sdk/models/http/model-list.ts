@@ -34,11 +34,12 @@ async function listModels(service: Service) {
 function priceOf(pricing: Record<string, unknown>): Price | undefined {
   const input = perMillion(pricing.prompt ?? pricing.input);
   const output = perMillion(pricing.completion ?? pricing.output);
-  if (input === undefined || output === undefined) return undefined;
+  // Some gateways list 0 for a model that they cannot price.
+  if (!input || !output) return undefined;
   const [cachedInput, cacheWrite] = [pricing.input_cache_read, pricing.input_cache_write].map(perMillion);
   return { input, output, cachedInput, cacheWrite };
 }
 
-/** OpenRouter and Vercel give dollars per token as text. A number could be in any unit, and "-1" means that it varies. */
+/** OpenRouter and Vercel give dollars per token as text. A number or a cent or more is in another unit, and "-1" means that it varies. */
 const perMillion = (rate: unknown) =>
-  typeof rate === "string" && /^\d+(\.\d+)?$/.test(rate) ? Number(`${rate}e6`) : undefined;
+  typeof rate === "string" && /^0(\.00\d*)?$/.test(rate) ? Number(`${rate}e6`) : undefined;

@@ -31,7 +31,7 @@ export interface OpenAIModelOptions {
 
 export type AnthropicModelOptions = Omit<OpenAIModelOptions, "api">;
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const IDLE_TIMEOUT_MS = 300_000;
 
 export const baseURL = z

@@ -1,5 +1,5 @@
 import type { ModelRequest, ModelResponse } from "../../core/model.js";
-import { fallbackModelOf } from "../anthropic/usage.js";
+import { fallbackAttempts } from "../anthropic/usage.js";
 import type { Pricing } from "../pricing.js";
 import { SizeLimit } from "./size-limit.js";
 
@@ -21,9 +21,11 @@ export class ResponseOutput {
   /** A list takes a quarter of the memory of a string that grows piece by piece. */
   #pieces: string[] = [];
   #reasoned = false;
+  /** A stream may list the declined attempts more than once. */
+  #declinedCount = 0;
 
   constructor(
-    private readonly request: Pick<ModelRequest, "emit" | "onUsage" | "onArguments">,
+    private readonly request: Pick<ModelRequest, "emit" | "onUsage" | "onDeclined" | "onArguments">,
     private readonly pricing: Pricing,
   ) {}
 
@@ -35,11 +37,17 @@ export class ResponseOutput {
 
   /** A reader calls this as soon as the service gives a count, since the response may yet fail. */
   countTokens(counts: NonNullable<ModelResponse["usage"]>, wireUsage: object = {}): void {
-    const cost = this.pricing.billed(wireUsage);
-    const usage = cost === undefined ? counts : { ...counts, cost };
-    this.fallbackModel = fallbackModelOf(wireUsage) ?? this.fallbackModel;
-    this.usage = usage;
-    this.request.onUsage?.(usage);
+    const billed = this.pricing.billed(wireUsage);
+    const attempts = fallbackAttempts(wireUsage);
+    for (const { model, usage } of attempts.slice(this.#declinedCount, -1)) {
+      this.#declinedCount++;
+      this.request.onDeclined?.({ ...usage, cost: billed ? 0 : this.pricing.estimate(usage, model) });
+    }
+    const last = attempts.at(-1);
+    this.fallbackModel = last?.model ?? this.fallbackModel;
+    const cost = billed ?? (last && this.pricing.estimate(counts, last.model));
+    this.usage = cost === undefined ? counts : { ...counts, cost };
+    this.request.onUsage?.(this.usage);
   }
 
   reason(text: string): void {

@@ -8,12 +8,15 @@ export const tooLarge = (what: string) => new AttemptError("endless", `${what} i
 
 /** Counts what is kept of a response, and fails the attempt once that is too much. */
 export class SizeLimit {
-  bytes = 0;
+  /** Counts the pieces that held visible text. Some proxies keep a stream alive with blank ones. */
+  progress = 0;
+  #bytes = 0;
 
   constructor(private readonly what = "the answer") {}
 
   add(piece: unknown): void {
-    this.bytes += Buffer.byteLength(typeof piece === "string" ? piece : JSON.stringify(piece ?? ""));
-    if (this.bytes > MAX_BYTES) throw tooLarge(this.what);
+    if (typeof piece === "string" && /[^\s\p{Cf}]/u.test(piece)) this.progress++;
+    this.#bytes += Buffer.byteLength(typeof piece === "string" ? piece : JSON.stringify(piece ?? ""));
+    if (this.#bytes > MAX_BYTES) throw tooLarge(this.what);
   }
 }

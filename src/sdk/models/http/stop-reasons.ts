@@ -8,7 +8,7 @@ const FILTERED = ["content_filter", "sensitive", "refusal"];
 const BROKEN = ["error", "insufficient_system_resource", "aborted", "abort", "interrupted"];
 
 /** Makes a name that the service gave safe to show. */
-export const oneWord = (name: string) => name.replace(/[^\w.-]/g, "_").slice(0, 64);
+export const oneWord = (name: string) => name.replace(/[^\w./-]/g, "_").slice(0, 64);
 
 /** Throws if the response must not be used, and otherwise says whether it is whole. */
 export function judgeStop(reason: string): { truncated: boolean; warning?: string } {
