@@ -7,8 +7,11 @@ mino:
   # start a merge request pipeline of its own, which GitLab would then check in place of the one with your tests.
   stage: .post
   needs: []
-  # To hold the merge until findings are fixed, delete this line and add --fail-on major to the last command.
   allow_failure: true
+  variables:
+    # To hold the merge until findings are fixed, write critical, major or minor, and turn on "Pipelines must succeed".
+    MINO_FAIL_ON: never
+    GIT_DEPTH: "0"
   # The image needs the project's toolchain too, for findings to be proved.
   image: node:24
   # If your runners take only tagged jobs, and you have no default tags, give this job its own.
@@ -16,17 +19,21 @@ mino:
     default: [tags]
   interruptible: true
   rules:
+    # A gate is in every pipeline that GitLab may check for a merge. Until the branch has a request, it waits.
+    - if: $MINO_FAIL_ON != "never" && ($CI_MERGE_REQUEST_IID || $CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS)
+      allow_failure: false
+    - if: $MINO_FAIL_ON != "never" && $CI_COMMIT_BRANCH && $CI_COMMIT_BRANCH != $CI_DEFAULT_BRANCH
+      when: manual
+      allow_failure: false
     # A fork's pipeline has no secrets, or else runs the fork's own copy of this file with yours.
     - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_SOURCE_PROJECT_ID == $CI_MERGE_REQUEST_PROJECT_ID
     - if: $CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS
   # Two runs at once could post the same finding.
   resource_group: mino-$CI_COMMIT_REF_SLUG
   timeout: 30m
-  variables:
-    GIT_DEPTH: "0"
   script:
     # No rule can tell a fork's branch, whose requests are in another project.
-    - case ",$CI_OPEN_MERGE_REQUESTS" in , | *",$CI_PROJECT_PATH!"*) ;; *) exit 0 ;; esac
+    - test "$MINO_FAIL_ON" != never || case ",$CI_OPEN_MERGE_REQUESTS" in , | *",$CI_PROJECT_PATH!"*) ;; *) exit 0 ;; esac
     - git init --quiet /opt/mino && cd /opt/mino
     # YOUR-ORG is a placeholder: name the place that holds your copy of Mino.
     - git fetch --quiet --depth 1 https://github.com/YOUR-ORG/mino.git main
@@ -34,7 +41,7 @@ mino:
     - bash scripts/install-bubblewrap.sh
     - node scripts/setup.js
     - cd "$CI_PROJECT_DIR"
-    - node /opt/mino/dist/cli.js review --post --format codequality > gl-code-quality-report.json
+    - node /opt/mino/dist/cli.js review --post --fail-on "$MINO_FAIL_ON" --format codequality > gl-code-quality-report.json
   artifacts:
     when: always
     reports:

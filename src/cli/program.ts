@@ -103,7 +103,7 @@ mino
     "staged",
     "verify",
   )
-  .choice("--fail-on <severity>", "exit 1 on a finding this severe", ["critical", "major", "minor"])
+  .choice("--fail-on <severity>", "exit 1 on a finding this severe", ["critical", "major", "minor", "never"])
   .choice(
     "--format <format>",
     "how to print it",

@@ -184,3 +184,29 @@ test("a linked issue reaches the reviewer, unless it is confidential or for memb
   expect([own.includes("> #1: Round up"), own.includes("HIDDEN")]).toEqual([true, false]);
   expect(JSON.stringify(model.requests)).toMatch(/^(?!.*Round up).*BUG_a/);
 });
+
+test("a gate passes only if the review was of the pipeline's own commit, and of its only request", async () => {
+  const origin = changed({}, { "a.js": "fine\n" });
+  const { lab, run } = await mergeRequest(origin);
+  const [head, other] = ["change", "change^"].map((ref) => git(origin, "rev-parse", ref));
+  const job = {
+    GITLAB_CI: "true",
+    CI_API_V4_URL: `${lab.url}/api/v4`,
+    CI_PROJECT_PATH: PROJECT,
+    CI_OPEN_MERGE_REQUESTS: `${PROJECT}!7`,
+    CI_COMMIT_SHA: other,
+  };
+  const gate = (env, failOn = "major") => run(["--post", "--fail-on", failOn], { ...job, ...env });
+  const red = (words) => ({ code: 1, stderr: expect.stringContaining(words) });
+  const several = { CI_COMMIT_SHA: head, CI_OPEN_MERGE_REQUESTS: `${PROJECT}!7,${PROJECT}!5` };
+  const merged = {
+    ...several,
+    CI_COMMIT_SHA: other,
+    CI_MERGE_REQUEST_IID: "7",
+    CI_MERGE_REQUEST_SOURCE_BRANCH_SHA: head,
+  };
+
+  expect(await gate({})).toMatchObject(red(`This pipeline is for ${other}`));
+  expect(await gate(several)).toMatchObject(red("several merge requests"));
+  expect([(await gate(merged)).code, (await gate({}, "never")).code]).toEqual([0, 0]);
+});

@@ -50,16 +50,23 @@ interface ReviewFlags extends Flags {
   focus?: string;
   explore?: boolean;
   verify: boolean;
-  failOn?: Severity;
+  failOn?: Severity | "never";
   format: keyof typeof FORMATS;
 }
 
-/** `finish` posts the review, if that was asked for, and returns any fixes that it tried. `branch` is the one that it was compared with. */
-type Reviewed = { review: Review; branch?: string; finish?(): Promise<RequestFixes | undefined> };
+interface Reviewed {
+  review: Review;
+  /** The branch that the change was compared with. */
+  branch?: string;
+  /** Says why this review cannot pass the gate of the job that runs it. */
+  doubt?: string;
+  /** Posts the review, if that was asked for, and returns any fixes that it tried. */
+  finish?(): Promise<RequestFixes | undefined>;
+}
 
 export async function reviewChange(flags: ReviewFlags): Promise<void> {
   const { base, head, staged, exclude, focus, explore, verify, requireProof, commands } = flags;
-  const { failOn, format, reviewer: reviewers } = flags;
+  const { failOn = "never", format, reviewer: reviewers } = flags;
   if (flags.fix && flags.pr !== undefined && !flags.post)
     throw usageError("With --pr, --fix commits to the request's branch, so it needs --post.");
   const settings = { ...(await reviewOptions(flags)), signal: interruption() };
@@ -72,7 +79,7 @@ export async function reviewChange(flags: ReviewFlags): Promise<void> {
     flags.pr !== undefined || flags.post ? reviewRequest(flags, options) : { review: await review(options) },
   );
   if (!reviewed) return;
-  const { review: result, branch, finish } = reviewed;
+  const { review: result, branch, doubt, finish } = reviewed;
   // The report comes first, so that no failure to post loses a finding.
   const redact = redactor(knownSecrets(sandbox.env));
   const report = await FORMATS[format](redactReview(result, redact), { cwd, staged, branch });
@@ -87,9 +94,10 @@ export async function reviewChange(flags: ReviewFlags): Promise<void> {
 
   // After a commit, the request stands or falls by that commit's review.
   const last = onRequest?.review ?? result;
-  const blockers = gate(last, failOn ?? "never").blocking.filter(({ id }) => !fixes?.fixedIds.includes(id));
+  const blockers = gate(last, failOn).blocking.filter(({ id }) => !fixes?.fixedIds.includes(id));
   if (blockers.length > 0)
     throw new Error(`${plural(blockers.length, "finding")} at or above --fail-on ${failOn}.`);
+  if (doubt && failOn !== "never") throw new Error(doubt);
   const failures = flags.fix && (fixes?.failures ?? notCommitted);
   if (failures) throw new Error(`${plural(failures, "finding")} could not be fixed.`);
   if (last.status === "partial")
@@ -122,7 +130,20 @@ async function reviewRequest(flags: ReviewFlags, options: ReviewOptions): Promis
     note(message, status === "posted" ? "dim" : "yellow");
     return fixes;
   };
-  return { review, branch: pull.branch, finish: flags.post ? finish : undefined };
+  const doubt = typeof flags.pr === "string" ? undefined : whyNotThePipelines(pull.head);
+  return { review, branch: pull.branch, doubt, finish: flags.post ? finish : undefined };
+}
+
+/** GitLab counts a pipeline for its own commit, and a branch's pipeline for every request from that branch. */
+function whyNotThePipelines(head: string): string | undefined {
+  const { env } = process;
+  // A pipeline for merged results runs on a merge commit, and names the request's head apart.
+  const commit = env.GITLAB_CI && (env.CI_MERGE_REQUEST_SOURCE_BRANCH_SHA || env.CI_COMMIT_SHA);
+  if (commit && commit !== head)
+    return `This pipeline is for ${commit}, but the request's head was ${head}. If the pipeline is the latest, run this job again.`;
+  if (!env.CI_MERGE_REQUEST_IID && env.CI_OPEN_MERGE_REQUESTS?.includes(","))
+    return "This pipeline counts for several merge requests, and only the newest was reviewed. Close the others, or use merge request pipelines.";
+  return undefined;
 }
 
 function followTasks() {

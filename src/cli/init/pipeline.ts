@@ -3,6 +3,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type ForgeKind, readRemotes } from "mino-sdk/review";
+import { parseAllDocuments, stringify } from "yaml";
 import gitea from "../../../examples/pipelines/gitea.yml?raw";
 import gitlab from "../../../examples/pipelines/gitlab.yml?raw";
 import { attempt } from "../../util/paths.js";
@@ -54,18 +55,29 @@ export async function pipelineFor(cwd: string, bench: Bench): Promise<Pipeline> 
 function forGitLab(cwd: string, bench: Bench): Pipeline {
   const pipeline = inNodeImage(bench, ".gitlab/mino.yml", gitlab);
   const main = attempt(() => readFileSync(join(cwd, ".gitlab-ci.yml"), "utf8"));
-  if (!main?.includes(pipeline.path)) pipeline.advice.push(howToInclude(pipeline.path, main));
+  pipeline.advice.push(...howToInclude(pipeline.path, main));
   return pipeline;
 }
 
-function howToInclude(path: string, main: string | undefined): string {
-  const entry = `  - local: ${path}\n`;
-  if (main === undefined) return `${NO_GITLAB_FILE}\n\ninclude:\n${entry}${ALONE_ON_GITLAB}`;
-  if (/^mino:/m.test(main))
-    return `.gitlab-ci.yml has a job named mino. Rename or delete it, and run this again to be told how to include ${path}.`;
-  return /^\uFEFF?["']?include["']? *:/m.test(main)
-    ? `Add this to the list under include: in .gitlab-ci.yml. A second include: would replace the first.\n\n${entry}`
-    : `Add this to .gitlab-ci.yml:\n\ninclude:\n${entry}`;
+function howToInclude(path: string, main: string | undefined): string[] {
+  // A file may open with a document that declares its inputs.
+  const { include, mino } =
+    attempt(() =>
+      parseAllDocuments(main ?? "")
+        .at(-1)
+        ?.toJS(),
+    ) ?? {};
+  // `include` may be one entry or a list, at any indentation, so a line to add could make the file invalid.
+  const lines = stringify({ include: [include ?? [], { local: path }].flat() }, { lineWidth: 0 });
+  if (main === undefined) return [`${NO_GITLAB_FILE}\n\n${lines}${ALONE_ON_GITLAB}`];
+  if (JSON.stringify(include)?.includes(path)) return [];
+  if (mino)
+    return [
+      `.gitlab-ci.yml has a job named mino. Rename or delete it, and run this again to be told how to include ${path}.`,
+    ];
+  return [
+    `${include ? "Replace include: in .gitlab-ci.yml with this" : "Add this to .gitlab-ci.yml"}:\n\n${lines}`,
+  ];
 }
 
 /** The job's image has npm and no other toolchain, so the user must add any other. */

@@ -17,7 +17,12 @@ export async function chooseSource(flag: string | undefined): Promise<Source | u
   const released = repository && `${repository.url.replace("git+", "")}@v${version}`;
   const text = flag ?? released ?? (await ask());
   if (text === undefined) return undefined;
-  const found = SOURCE.exec(text.trim().replace(/\.git(?=@|$)/, ""))?.groups ?? {};
+  // The address may be one to clone, or that of a branch's page.
+  const plain = text
+    .trim()
+    .replace(/\.git\/?(?=@|$)/, "")
+    .replace(/(?<=\/\/[^/]+\/[^/]+\/.+?)(\/-)?\/tree\//, "@");
+  const found = SOURCE.exec(plain)?.groups ?? {};
   const { server = "https://github.com", repo, ref = "main" } = found;
   if (repo) return { server, repo, ref };
   throw usageError(
