@@ -84,26 +84,23 @@ function* familyOf(name: string): Generator<string> {
 }
 
 /** Finds a fact of a model in the table, or else that of its nearest earlier version. `of` names whose it is. */
-function findFact<Fact>(
-  name: string,
-  providerId: string | undefined,
-  read: (model: KnownModel) => Fact | null,
-) {
-  for (const of of familyOf(name)) {
-    const model = findModel(of, providerId);
-    const fact = model && read(model);
-    if (fact) return { fact, of };
-  }
-  return undefined;
+function factFinder<Fact>(read: (model: KnownModel) => Fact | null | undefined) {
+  return (name: string, providerId: string | undefined) => {
+    for (const of of familyOf(name)) {
+      const model = findModel(of, providerId);
+      const fact = model && read(model);
+      if (fact) return { fact, of };
+    }
+    return undefined;
+  };
 }
 
-export const knownWindow = (name: string, providerId: string | undefined) =>
-  findFact(name, providerId, ([, contextWindow]) => contextWindow);
+export const knownWindow = factFinder(([, contextWindow]) => contextWindow);
 
 /** The table's rates vary with the hour and with a request's input, so the price is a function of that. */
-export const knownPrice = (name: string, providerId: string | undefined) =>
-  findFact(name, providerId, ([, , tariffs]) =>
-    currentPrice(tariffs, 0) ? (inputTokens: number) => currentPrice(tariffs, inputTokens) : null,
-  );
+export const knownPrice = factFinder(
+  ([, , tariffs]) =>
+    currentPrice(tariffs, 0) && ((inputTokens: number) => currentPrice(tariffs, inputTokens)),
+);
 
 export const traceName = (providerId: string) => TRACE_NAMES[providerId] ?? providerId;

@@ -4,10 +4,8 @@ import { oneWord } from "../http/stop-reasons.js";
 /** Anthropic's count of input leaves out what its cache read and wrote. */
 export function usageOf(tokens: Partial<Record<string, number>>) {
   const { input_tokens, output_tokens: outputTokens } = tokens;
-  const [cachedTokens, written] = [
-    tokens.cache_read_input_tokens ?? 0,
-    tokens.cache_creation_input_tokens ?? 0,
-  ];
+  const cachedTokens = tokens.cache_read_input_tokens ?? 0;
+  const written = tokens.cache_creation_input_tokens ?? 0;
   const inputTokens = input_tokens === undefined ? undefined : input_tokens + cachedTokens + written;
   return { inputTokens, cachedTokens, ...(written > 0 && { cacheWriteTokens: written }), outputTokens };
 }

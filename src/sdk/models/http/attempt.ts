@@ -39,16 +39,14 @@ export async function sendAttempt<State>(
   const wire = { ...request, tools, states, fallsBack: wasDeclined || hasFallenBack };
   const { state, calls, ...ending } = await send(wire, output).catch((error) => {
     if (!(error instanceof AttemptError)) throw error;
-    if (error.kind === "declined" && (!mayFallBack || output.fallbackModel))
-      throw new AttemptError("filtered", error.message);
-    if (error.kind === "refused" && wasDeclined)
-      throw new AttemptError(
-        "filtered",
-        `the model refused to answer, and a fallback failed: ${error.message}`,
-      );
+    const { kind, message } = error;
+    if (kind === "declined" && (!mayFallBack || output.fallbackModel))
+      throw new AttemptError("filtered", message);
+    if (kind === "refused" && wasDeclined)
+      throw new AttemptError("filtered", `the model refused to answer, and a fallback failed: ${message}`);
     // The service may have stopped taking `fallbacks`, and would then refuse the rest of the conversation.
-    if (error.kind === "refused" && hasFallenBack && /fallback/i.test(error.message))
-      throw new AttemptError("staleReasoning", error.message);
+    if (kind === "refused" && hasFallenBack && /fallback/i.test(message))
+      throw new AttemptError("staleReasoning", message);
     throw error;
   });
   const text = output.end();

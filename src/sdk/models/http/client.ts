@@ -1,4 +1,4 @@
-import type { Model, ModelResponse } from "../../core/model.js";
+import type { ModelRequest, ModelResponse } from "../../core/model.js";
 import { messagesBody, messagesHeaders } from "../anthropic/messages.js";
 import { MessagesReader } from "../anthropic/messages-reader.js";
 import { cacheStyleOf } from "../cache-marks.js";
@@ -29,13 +29,9 @@ const NO_TOOLS = { tools: undefined, tool_choice: undefined, parallel_tool_calls
  * Sends requests to one service over any wire protocol, and adapts its settings to what it refuses.
  * `contextWindow` is a function, since the service may yet be asked for it.
  */
-export function httpClient(
-  service: Service,
-  pricing: Pricing,
-  contextWindow: () => number,
-): Model["respond"] {
+export function httpClient(service: Service, pricing: Pricing, contextWindow: () => number) {
   const retrier = new Retrier(service.maxRetries);
-  return (request) => {
+  return (request: ModelRequest) => {
     let secretHeaders: Record<string, string> = {};
     async function send(attempt: Attempt, trial?: Partial<Service>): Promise<ModelResponse> {
       const tried = { ...service, ...trial, contextWindow: contextWindow() };

@@ -35,18 +35,14 @@ export function chatBody(
 function historyOf(request: WireRequest<ChatState>, service: Service): ChatMessage[] {
   const { instructions: text, states } = request;
   const style = cacheStyleOf(service);
-  const all = {
-    ...request,
-    messages: withToolImagesAfterResults(request.messages),
-    lastShared: -1,
-    marked: [-1],
-  };
-  const { messages, lastShared, marked } = style ? splitForCache(all) : all;
-  const [mark, places] = style === "claude" ? [CLAUDE_CACHE_MARK, marked] : [OPENAI_CACHE_MARK, [lastShared]];
-  const history = messages.flatMap((message, index) =>
+  const all = withToolImagesAfterResults(request.messages);
+  const split = style && splitForCache({ ...request, messages: all });
+  const places = style === "claude" ? split?.marked : [split?.lastShared];
+  const mark = style === "claude" ? CLAUDE_CACHE_MARK : OPENAI_CACHE_MARK;
+  const history = (split?.messages ?? all).flatMap((message, index) =>
     message.role === "assistant"
       ? assistantItems(message, states.get(message), service.model)
-      : userItem(message, places.includes(index) ? mark : undefined),
+      : userItem(message, places?.includes(index) ? mark : undefined),
   );
   const content = style === "claude" ? [{ type: "text" as const, text, ...mark }] : text;
   return text ? [{ role: "system", content }, ...history] : history;
