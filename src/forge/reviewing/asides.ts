@@ -1,6 +1,6 @@
 // A later push is reviewed only where it differs, so what the summary lists beside the findings is carried over here.
 
-import { fieldsOf } from "../../git/output.js";
+import { treeEntries } from "../../git/output.js";
 import { git } from "../../git/run.js";
 import type { Review } from "../../review/types.js";
 import type { ReviewState } from "../record/state.js";
@@ -25,8 +25,8 @@ export async function withEarlierAsides(
   } = review;
   const lists = [questions, preexisting, trivia, earlier.questions, earlier.preexisting, earlier.trivia];
   if (!lists.some((list) => list?.length)) return { questions, preexisting, trivia };
-  const files = fieldsOf(await git(["ls-tree", "-r", "-z", "--full-tree", head], { cwd, signal }));
-  const blobs = new Map(files.map((entry) => [entry.slice(entry.indexOf("\t") + 1), entry.split(/\s/)[2]]));
+  const files = treeEntries(await git(["ls-tree", "-r", "-z", "--full-tree", head], { cwd, signal }));
+  const blobs = new Map(files.map(({ path, id }) => [path, id]));
   const join = <T extends Aside>(fresh: T[], old: T[] = [], isReplaced: (each: T) => boolean) => [
     ...fresh.map((each) => ({ ...each, blob: blobs.get(each.path) })),
     ...old.filter((each) => each.blob === blobs.get(each.path) && !isReplaced(each)),
@@ -35,12 +35,8 @@ export async function withEarlierAsides(
   const isFoundAgain = ({ path, line }: Aside) =>
     preexisting.some((other) => other.path === path && other.line === line);
   return {
-    questions: join<Asides["questions"][0]>(questions, earlier.questions, ({ id }) => judged.has(id)),
-    preexisting: join<Asides["questions"][0]>(
-      preexisting,
-      earlier.preexisting,
-      (each) => judged.has(each.id) || isFoundAgain(each),
-    ),
-    trivia: join<Asides["trivia"][0]>(trivia, earlier.trivia, ({ path }) => reviewed.includes(path)),
+    questions: join(questions, earlier.questions, ({ id }) => judged.has(id)),
+    preexisting: join(preexisting, earlier.preexisting, (each) => judged.has(each.id) || isFoundAgain(each)),
+    trivia: join(trivia, earlier.trivia, ({ path }) => reviewed.includes(path)),
   };
 }

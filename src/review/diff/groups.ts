@@ -46,11 +46,11 @@ export function relatedGroups(files: readonly ChangedFile[]): ChangedFile[][] {
     return [...votes].sort((a, b) => b[1] - a[1])[0]?.[0];
   };
   const groups = new Map(files.map((file): [ChangedFile, ChangedFile[]] => [file, []]));
-  const keys = new Map(subjects.map((file) => [file, copyKey(file)]));
-  const lastCopy = new Map<string | undefined, ChangedFile>(Array.from(keys, ([file, key]) => [key, file]));
+  const lastCopy = new Map(subjects.map((file) => [copyKey(file), file]));
+  const homes = new Map(subjects.map((file) => [file, lastCopy.get(copyKey(file))]));
   for (const file of files) {
     const subject = (isCompanion(file) && subjectOf(file)) || file;
-    groups.get(lastCopy.get(keys.get(subject)) ?? subject)?.push(file);
+    groups.get(homes.get(subject) ?? subject)?.push(file);
   }
   return [...groups.values()].filter((group) => group.length > 0);
 }
