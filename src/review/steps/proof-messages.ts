@@ -24,7 +24,7 @@ export const resubmitMessage = (claims: number[]) =>
 export function acceptedMessage({ proof, failed, passed, remarks }: Proved): string {
   const cure = proof.passesReverted ? "the file put back" : "the fix";
   return [
-    `Proved. The script failed in ${failed} runs with the defect or with the file broken, and passed in ${passed} with ${cure}.`,
+    `Proved. The script failed in all ${failed} runs with the defect or with the file broken, and passed in all ${passed} with ${cure}.`,
     `It ${proof.base.passed ? "passes" : "does not pass"} on the base.`,
     ...(proof.suggestionFailed ? ["It does not pass with the suggestion, which is withheld."] : []),
     ...remarks,
