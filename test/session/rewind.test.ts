@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { readSession } from "mino-sdk";
 import { expect, test } from "vitest";
 import { project } from "../support/project.js";
-import { call, recordsOf, simpleTool, start, statusesOf } from "../support/session.js";
+import { call, deferred, recordsOf, simpleTool, start, statusesOf } from "../support/session.js";
 
 const texts = (messages) => messages.map(({ text }) => text);
 const echo = ({ messages, tools }) => (tools.length > 0 ? `Re: ${messages.at(-1).text}` : "A summary.");
@@ -81,4 +81,44 @@ test("a wrong index changes nothing, and a right one withdraws the pending call"
   expect(session.pending).toHaveLength(1);
   await session.rewind(0);
   expect([session.pending, session.messages, session.unknownCalls]).toEqual([[], [], []]);
+});
+
+test("the result of a background subagent stays, unless a removed turn had started it", async () => {
+  const delegate = (task) => call("spawn_agent", { tasks: [task], background: true });
+  const [release, wait] = [deferred(), call("wait_agents")];
+  const steps = [delegate("gold"), "Started.", delegate("lead"), wait, "Both.", "Anew."];
+  const respond = ({ subagent }) => {
+    if (subagent) return release.promise.then(() => `Found ${subagent.task}.`);
+    if (steps[0] === wait) release.resolve();
+    return steps.shift();
+  };
+  const { session } = await start(respond, { background: true, mode: "bypass" });
+  const found = ({ messages }) =>
+    texts(messages)
+      .join()
+      .match(/Found \w+/g);
+  await session.run("Dig.");
+  await session.run("More.");
+
+  await session.rewind();
+  await session.run("More.");
+  await session.rewind();
+
+  expect(found(session)).toEqual(["Found gold"]);
+  expect(found(await readSession(session.id))).toEqual(["Found gold"]);
+  await session.rewind();
+  expect(found(session)).toBeNull();
+});
+
+test("the model still knows that the files of a turn that stays were taken back", async () => {
+  const write = call("write_file", { path: "a.txt", content: "a", mode: "create" });
+  const { session } = await start([write, "Written.", "Because."], { checkpoints: true, mode: "bypass" });
+  await session.run("Write.");
+  await session.run("Why?");
+  await session.undo();
+  const note = session.messages.at(-1).text;
+
+  await session.rewind();
+
+  expect(texts(session.messages).slice(-2)).toEqual(["Written.", note]);
 });

@@ -19,12 +19,12 @@ export class Log implements AsyncDisposable {
     private savedLines = 0,
   ) {}
 
-  /** Changes the state at once, and starts the write. Await `written` or `sync` before relying on it. */
-  append(record: LogRecord): void {
+  /** Changes the state at once, and starts one write for all the records. Await `written` or `sync` before relying on it. */
+  append(...records: LogRecord[]): void {
     this.failure.signal.throwIfAborted();
-    this.state.apply(record);
+    for (const record of records) this.state.apply(record);
     if (!this.writer) return;
-    this.#unwritten.push(record);
+    this.#unwritten.push(...records);
     if (!this.holding) this.#writing ??= this.#write(this.writer);
   }
 

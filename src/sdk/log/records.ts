@@ -76,7 +76,12 @@ export const logRecord = z.discriminatedUnion("kind", [
   record("session_skills", { root: text, entries: z.array(skillEntry), skipped: z.array(skipped) }),
   record("context", { text }),
   record("question", { text, images, typedLength: count.optional(), callId: text.optional() }),
-  record("note", { text, limitWarning: z.boolean().optional(), writtenCall: z.boolean().optional() }),
+  record("note", {
+    text,
+    limitWarning: z.boolean().optional(),
+    writtenCall: z.boolean().optional(),
+    undo: z.boolean().optional(),
+  }),
   record("response", {
     model: text,
     text,

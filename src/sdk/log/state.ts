@@ -24,7 +24,7 @@ interface TurnStart {
   questions: readonly number[];
   /** The model whose `providerData` is in `messages`. */
   model?: string;
-  lengths: { messages: number; questions: number; effects: number };
+  lengths: Record<"messages" | "questions" | "effects" | "news" | "background", number>;
 }
 
 /** All that an agent knows, as the sum of its log's records. Live or resumed, it changes only by `apply`. */
@@ -43,6 +43,8 @@ export class State {
   readonly turnStarts: TurnStart[] = [];
   /** The tool of each call with effects that has begun. `rewind` removes none, since the effects stay. */
   readonly effects: string[] = [];
+  /** What the model was told of events outside its turns. `rewind` tells it again, since they still happened. */
+  readonly #news: RecordOf<"note" | "background_result">[] = [];
   usage = NO_USAGE;
   inTurn = false;
   /** The turn has stopped, with nothing running, until its deferred calls are answered. */
@@ -95,7 +97,7 @@ export class State {
         this.turn.warnedOfLimit ||= record.limitWarning ?? false;
         this.turn.toldOfWrittenCall ||= record.writtenCall ?? false;
         this.turn.metLimit ||= this.turn.warnedOfLimit;
-        this.#add(noteMessage(record.text));
+        this.#tell(record);
         break;
       case "response":
         this.#addResponse(record);
@@ -146,7 +148,8 @@ export class State {
         break;
       case "deliver":
         for (const waiting of this.inbox.splice(0))
-          this.#add(waiting.kind === "steer" ? userMessage(waiting) : noteMessage(waiting.text));
+          if (waiting.kind === "steer") this.#add(userMessage(waiting));
+          else this.#tell(waiting);
         break;
     }
   }
@@ -158,9 +161,20 @@ export class State {
     return this.messages.push(Object.freeze(message));
   }
 
+  #tell(record: RecordOf<"note" | "background_result">): void {
+    if (record.kind === "background_result" || record.undo) this.#news.push(record);
+    this.#add(noteMessage(record.text));
+  }
+
   #beginTurn(question: RecordOf<"question">): void {
     const { messages, questions, effects } = this;
-    const lengths = { messages: messages.length, questions: questions.length, effects: effects.length };
+    const lengths = {
+      messages: messages.length,
+      questions: questions.length,
+      effects: effects.length,
+      news: this.#news.length,
+      background: this.background.size,
+    };
     this.turnStarts.push({ question, messages, questions, model: this.model, lengths });
     this.inTurn = true;
     this.turn = new TurnState();
@@ -177,6 +191,9 @@ export class State {
     this.tokens = messageTokens(this.messages);
     this.turn = new TurnState();
     this.inbox = this.inbox.filter(({ kind }) => kind !== "steer");
+    const startedEarlier = [...this.background.keys()].slice(0, start.lengths.background);
+    for (const news of this.#news.splice(start.lengths.news))
+      if (news.kind === "note" || startedEarlier.includes(news.id)) this.#tell(news);
     // The model may now hold an older text than it last read. No file has this version, so it must read again.
     for (const path of this.knownFiles.keys()) this.knownFiles.set(path, "forgotten");
   }

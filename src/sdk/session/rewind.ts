@@ -25,7 +25,8 @@ export function rewind(logs: SessionLogs, index: number): void {
     throw new MinoError("invalid_input", message);
   }
   abandonTurn(logs);
-  logs.main.append({ kind: "rewind", turns: turnStarts.indexOf(start) });
   const tools = [...new Set(effects.slice(start.lengths.effects))];
-  if (tools.length > 0) logs.main.append({ kind: "note", text: rewound(tools) });
+  const warning = tools.length > 0 ? [{ kind: "note", text: rewound(tools) } as const] : [];
+  // In one write, so that a crash cannot remove the turns and leave the model unwarned.
+  logs.main.append({ kind: "rewind", turns: turnStarts.indexOf(start) }, ...warning);
 }

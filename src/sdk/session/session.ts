@@ -252,7 +252,8 @@ export class OpenSession implements Session {
       leaveTurn(logs);
       await logs.claim();
       const result = await checkpoints.undo();
-      if (result.restored.length > 0) logs.main.append({ kind: "note", text: undone(result.restored) });
+      if (result.restored.length > 0)
+        logs.main.append({ kind: "note", text: undone(result.restored), undo: true });
       await logs.main.sync();
       // The files are back whatever this says, and the next command checks again.
       await this.jobs.stopOutdated(this.#activity.signal).catch(() => {});
