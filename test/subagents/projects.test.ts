@@ -38,6 +38,22 @@ test("a task has the files and rules of its own project alone, also in a later f
     await expect(later.spawn([read(bad)])).rejects.toMatchObject({ code: "invalid_input" });
 });
 
+test("a task begins with the rules at the top of its project, once, and keeps its role", async () => {
+  const [own, api, web] = ["own", "api", "web"].map((name) => project({ "AGENTS.md": `rule of ${name}` }));
+  const agents = [{ name: "fixer", description: "Fixes.", prompt: "rule of role" }];
+  const listRules = ({ messages }) => `${JSON.stringify(messages).match(/(?<=rule of )\w+/g)}`;
+  const { session } = await start(listRules, { cwd: own, agents });
+
+  const { results } = await session.spawn([api, web].map((cwd) => ({ task: "Fix.", agent: "fixer", cwd })));
+  const later = await session.spawn([{ task: "More.", resume: results[0].sessionId }]);
+
+  expect([...results, ...later.results].map(({ text }) => text)).toEqual([
+    "api,role",
+    "web,role",
+    "api,role",
+  ]);
+});
+
 test("twenty projects share one limit on concurrency and one budget", async () => {
   let [running, most] = [0, 0];
   const model = scriptedModel(async () => {

@@ -42,6 +42,8 @@ export interface Runtime {
   /** For each cache key, a promise that the first response with that key has begun or failed. */
   firstResponses: Map<string, Promise<void>>;
   afterCall?: AfterCall;
+  /** Opens an empty conversation with the rules, or the context files, of the project in this folder. */
+  addContextFiles(log: Log, project: string): Promise<void>;
   /** Records what calls change in the session's own workspace, if the session has that option. */
   checkpoints?: Checkpoints;
   /** The models of those roles that do not use the default one, by name or glob. */

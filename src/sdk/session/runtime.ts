@@ -9,7 +9,7 @@ import { storedName } from "../log/ids.js";
 import { Gate } from "../permissions/gate.js";
 import { Sandbox } from "../sandbox/sandbox.js";
 import { unusedModelNotices } from "../subagents/role-models.js";
-import { memoryPreface } from "./catalogs.js";
+import { addContextFiles, memoryPreface } from "./catalogs.js";
 import type { CheckedOptions } from "./options.js";
 import type { ProjectContext } from "./project-tools.js";
 import type { Reader } from "./stream.js";
@@ -50,6 +50,7 @@ export async function openRuntime(options: CheckedOptions, context: ProjectConte
     limits,
     emit,
     afterCall,
+    addContextFiles: (log, project) => addContextFiles(log, options, options.catalogRoot ?? project, notice),
     callbacks,
     gate: new Gate(options.mode, { guard: options.guard, policies: options.approve, callbacks }),
     budget: new LocalBudget(limits, budget),

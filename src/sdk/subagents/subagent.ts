@@ -79,8 +79,10 @@ export async function runSubagent<T>(run: JobRun<T>, spec: SubagentSpec, log: Lo
   if (!log.state.header) log.append({ ...header(sessionId, spec.workspace.root), subagent });
   // A crash may have cut off the task that this one follows up.
   if (!hasBegun) endTurn(log, INTERRUPTED);
-  const text = log.state.messages.length > 0 ? job.task : spec.firstMessage;
+  const text = log.state.turnStarts.length > 0 ? job.task : spec.firstMessage;
   await using _sandbox = spec.sandbox;
+  // No other agent has read the rules of this project.
+  if (cwd) await runtime.addContextFiles(log, cwd);
   const turn = new Turn(createAgent(runtime, spec, log), scope, answer);
   scope.emit({ type: "subagent_start", subagent: refOf(job, sessionId) });
   try {
