@@ -14,12 +14,15 @@ const call = (id, call_id) => ({ type: "function_call", id, call_id, name: "read
 const completed = (output) => ({ type: "response.completed", response: { output } });
 
 test("a request stores nothing, names a stable cache key and turns strict off", async () => {
-  const { ask, requests } = await connect(["Hi."], { api });
-  await ask({ sessionId: "s".repeat(70) });
+  const { ask, requests } = await connect(() => "Hi.", { api });
+  const id = "ann@shop.example/".repeat(5);
+  for (const sessionId of [`${id}1`, `${id}1`, `${id}2`]) await ask({ sessionId });
+  const keys = requests.map(({ body }) => body.prompt_cache_key);
+  expect(keys.map((key) => keys.indexOf(key))).toEqual([0, 0, 2]);
   expect(requests[0].body).toMatchObject({
     store: false,
     include: ["reasoning.encrypted_content"],
-    prompt_cache_key: "s".repeat(64),
+    prompt_cache_key: expect.stringMatching(/^[0-9a-f]{64}$/),
     tools: [{ type: "function", name: "read", strict: false }],
   });
 });

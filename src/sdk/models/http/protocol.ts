@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { isObject, parseJson } from "../../../util/json.js";
 import type { Message, ToolCall } from "../../core/messages.js";
 import type { ModelRequest, ModelResponse } from "../../core/model.js";
@@ -43,9 +44,9 @@ export interface ResponseReader<State> {
   finish(closed: boolean): ResponseEnding<State>;
 }
 
-/** OpenAI takes a key of at most 64 characters. */
-export function cacheKeyOf({ sessionId, cacheKey = sessionId }: ModelRequest): string {
-  return cacheKey.slice(0, 64).toWellFormed();
+/** OpenAI takes a key of at most 64 characters. It gets a hash, since a caller's id may name a user. */
+export function cacheKeyOf({ sessionId, cacheKey }: ModelRequest): string {
+  return cacheKey?.slice(0, 64).toWellFormed() ?? createHash("sha256").update(sessionId).digest("hex");
 }
 
 /** llama.cpp may send arguments as an object. */
