@@ -19,7 +19,9 @@ export async function historyOf(options) {
     if (waiting) return { ...part, state: "approval-requested", approval: { id: waiting.id } };
     const result = results.get(id);
     if (result?.status === "completed") return { ...part, state: "output-available", output: result.text };
-    return { ...part, state: "output-error", errorText: result?.text ?? "Not finished yet." };
+    // What a tool threw may name the server's paths and hosts.
+    const errorText = result?.status === "failed" ? "Failed." : (result?.text ?? "No result yet.");
+    return { ...part, state: "output-error", errorText };
   }
 
   /** @type {{ id: string, role: string, parts: object[] }[]} */

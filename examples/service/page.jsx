@@ -15,7 +15,7 @@ function Desk({ id, saved }) {
     sendAutomaticallyWhen: lastAssistantMessageIsCompleteWithApprovalResponses,
   });
   const last = messages.at(-1);
-  const isReady = status === "ready";
+  const isBusy = status === "submitted" || status === "streaming";
   const tryAgain = () => (last.role === "user" ? regenerate() : sendMessage());
 
   return (
@@ -32,11 +32,11 @@ function Desk({ id, saved }) {
           That failed: {error.message} <Button onClick={tryAgain}>Try again</Button>
         </p>
       )}
-      {isReady && last && <Button onClick={() => regenerate()}>Regenerate</Button>}
-      {!isReady && !error && <Button onClick={stop}>Stop</Button>}
+      {status === "ready" && last && <Button onClick={() => regenerate()}>Regenerate</Button>}
+      {isBusy && <Button onClick={stop}>Stop</Button>}
       <form action={(form) => void sendMessage({ text: form.get("text") })}>
         <input name="text" aria-label="Message" autoComplete="off" required />
-        <button type="submit" disabled={!isReady}>
+        <button type="submit" disabled={isBusy}>
           Send
         </button>
       </form>

@@ -4,7 +4,7 @@ import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
-import { isToolUIPart, pipeUIMessageStreamToResponse, validateUIMessages } from "ai";
+import { pipeUIMessageStreamToResponse } from "ai";
 import { build } from "esbuild";
 import { createSession, tool } from "mino-sdk";
 import { toUIMessageStream } from "mino-sdk/ai-sdk";
@@ -37,32 +37,41 @@ const desk = {
   approve: () => ({ defer: true }),
 };
 
-/** What `useChat` posts. */
+const approval = z.object({ id: z.string(), approved: z.boolean().optional() });
+const part = z.object({ text: z.string().optional(), approval: approval.optional() });
+
+/** What is read of the body that `useChat` posts. */
 const chatRequest = z.object({
   id: z.string(),
   trigger: z.string(),
   messageId: z.string().optional(),
-  messages: z.unknown().transform((messages) => validateUIMessages({ messages })),
+  messages: z.array(z.object({ role: z.string(), parts: z.array(part) })),
 });
 
 /**
- * The log is the truth, so only the page's last message is read: it is a prompt, or it holds answers.
+ * The log is the truth, so only the page's last message is taken: it is a prompt, or it holds answers.
  * @param {z.output<typeof chatRequest>} chat
  * @param {AbortSignal} signal
  */
 async function* answer({ id, trigger, messageId, messages }, signal) {
   const session = await createSession({ ...desk, id });
   try {
+    // A crash may have cut off a refund. The page and the model are told so, and another needs a new approval.
+    await session.acknowledge();
     const { role, parts = [] } = messages.at(-1) ?? {};
     if (role === "user") {
-      const index = messages.filter((message) => message.role === "user").length - 1;
-      const replaces = trigger === "regenerate-message" || messageId !== undefined;
-      if (replaces && index < session.prompts.length) await session.rewind(index);
-      yield* session.stream(parts.map((part) => (part.type === "text" ? part.text : "")).join(""), {
-        signal,
-      });
+      const earlier = messages
+        .filter((message) => message.role === "user")
+        .map((message) => message.parts.map(({ text }) => text).join(""));
+      const text = earlier.pop() ?? "";
+      // The page may have a message that was refused, or lack another tab's, so the place is found by text.
+      const saved = session.prompts.map((prompt) => prompt.text);
+      const next = earlier.reduce((from, each) => saved.indexOf(each, from) + 1 || from, 0);
+      const replaced = trigger === "regenerate-message" ? saved.indexOf(text, next) : messageId ? next : -1;
+      if (replaced in saved) await session.rewind(replaced);
+      yield* session.stream(text, { signal });
     } else {
-      const approvals = parts.filter(isToolUIPart).map((part) => part.approval);
+      const approvals = parts.map((part) => part.approval);
       const answers = session.pending.map(({ id }) => [
         id,
         approvals.find((each) => each?.id === id)?.approved,
@@ -106,7 +115,7 @@ async function serve(request, response) {
 
   // A form on another site cannot send this type.
   if (request.headers["content-type"] !== "application/json") return response.writeHead(415).end();
-  const chat = await json(request).then(chatRequest.parseAsync).catch(console.error);
+  const chat = await json(request).then(chatRequest.parse).catch(console.error);
   if (!chat) return response.writeHead(400).end("Expected the body that useChat sends.");
   const left = new AbortController();
   response.on("close", () => left.abort());

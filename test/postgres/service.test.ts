@@ -110,4 +110,59 @@ describe.runIf(hasPostgres && needs("chromium"))("the service example, in a brow
     ]);
     expect([await refunds(), await button("Approve").count(), errors]).toEqual([paid, 0, []]);
   }, 300_000);
+
+  test("a refused message, another tab and a crash during a refund neither end the chat nor cost a turn", async () => {
+    const { url, pool } = await server.database();
+    const refund = { text: "Asking.", ...call("refund", { order: "A7", cents: 900 }) };
+    const model = await modelServer([
+      "Poor.",
+      "Better.",
+      "Elsewhere.",
+      "Mine.",
+      "Again.",
+      refund,
+      "I will check.",
+    ]);
+    const first = await startService({ ...modelEnv(model), DATABASE_URL: url });
+    const { page, errors, button, say, settled } = await openPage();
+    await page.goto(`${first.url}#chat`);
+
+    await say(" ");
+    await page.getByText("invalid_input").waitFor();
+    await say("One.");
+    await settled("Poor.");
+    await button("Regenerate").click();
+    await settled("Better.");
+    const messages = [{ id: "m", role: "user", parts: [{ type: "text", text: "Other tab." }] }];
+    const data = { id: "chat", trigger: "submit-message", messages };
+    await page.request.post(`${first.url}api/chat`, { data });
+    await page.reload();
+    await page.getByText("Elsewhere.").waitFor();
+    const stale = { ...data, messages: [{ ...messages[0], parts: [{ type: "text", text: "Stale." }] }] };
+    await page.request.post(`${first.url}api/chat`, { data: stale });
+    await page.request.post(`${first.url}api/chat`, { data: { ...stale, trigger: "regenerate-message" } });
+    await page.reload();
+    expect(await settled("Again.")).toEqual([
+      "One.",
+      "Better.",
+      "Other tab.",
+      "Elsewhere.",
+      "Stale.",
+      "Again.",
+    ]);
+
+    await say("Refund A7.");
+    await settled("Asking.");
+    const count = async (from) => (await pool.query(`SELECT FROM ${from}`)).rowCount;
+    const blocker = await pool.connect();
+    await blocker.query("BEGIN; LOCK refunds");
+    await button("Approve").click();
+    await expect.poll(() => count("pg_locks WHERE NOT granted")).toBe(1);
+    await first.kill();
+    await blocker.query("COMMIT").finally(() => blocker.release());
+    await first.startAgain();
+    await button("Try again").click();
+    expect((await settled("I will check.")).at(-2)).toContain("may have taken effect");
+    expect(errors).toEqual([]);
+  }, 300_000);
 });

@@ -174,3 +174,37 @@ test("cancelling the stream ends the turn of a silent model", async () => {
   expect(signal.aborted).toBe(true);
   await session.rewind();
 });
+
+test("what a tool throws reaches the model, and not the page", async () => {
+  const tools = [simpleTool("look", () => Promise.reject(new Error("inner.host is down")), true)];
+  const { session, chat, parts } = await openPage([call("look"), "Sorry."], { tools });
+
+  await chat.sendMessage({ text: "Go." });
+
+  expect(parts()[0]).toMatchObject({ state: "output-error", errorText: "Failed." });
+  expect(session.messages[2].text).toContain("inner.host");
+});
+
+test("the answer of a model that streams nothing is shown", async () => {
+  const { chat, parts } = await openPage([], { model: modelOf(async () => ({ text: "Hi.", calls: [] })) });
+
+  await chat.sendMessage({ text: "Go." });
+
+  expect(parts()).toMatchObject([{ text: "Hi.", state: "done" }]);
+});
+
+test("a page that is cut off while an approved call runs has messages that it can send again", async () => {
+  const [running, paid] = [deferred(), deferred()];
+  const tools = [simpleTool("pay", () => running.resolve() ?? paid.promise)];
+  const { chat, parts, answer } = await openPage([call("pay"), "Done."], { tools, approve: defer });
+  await chat.sendMessage({ text: "Go." });
+
+  const answered = answer({ approved: true });
+  await running.promise;
+  await new Promise(setImmediate);
+
+  await validateUIMessages({ messages: chat.messages });
+  expect(parts()).toMatchObject([{ state: "approval-responded" }]);
+  paid.resolve("Paid.");
+  await answered;
+});

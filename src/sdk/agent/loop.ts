@@ -129,13 +129,13 @@ export function checkQuestion({ runtime, model }: Agent, question: Question): vo
 
 function logContinuation(turn: Turn): void {
   const { log } = turn.agent;
-  closeInterruptedCalls(log);
+  announceOpenCalls(turn);
+  closeInterruptedCalls(log, turn.scope.emit);
   const { inTurn, turn: earlier } = log.state;
   // After a turn that failed, the model must be told to go on if it was told to stop, or has nothing to reply to.
   const modelHasStopped = earlier.metLimit || earlier.response?.hasCalls === false;
   const tellToGoOn = !inTurn && modelHasStopped && nextStepOf(turn).type !== "end";
   log.append({ kind: "turn_continue", text: tellToGoOn ? GO_ON : undefined });
-  announceOpenCalls(turn);
 }
 
 /** A prompt that can never fit is refused before it is logged, since no compaction can make room for it. */

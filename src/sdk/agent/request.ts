@@ -68,9 +68,11 @@ export async function request(turn: Turn, content: Content, estimate: number): P
 async function respond({ agent, scope: { signal } }: Turn, content: Content, bill: Bill) {
   const { id: sessionId, subagent, model } = agent;
   let listening = true;
+  let hasStreamed = false;
   const listeners: Pick<ModelRequest, "emit" | "onUsage" | "onDeclined" | "onArguments" | "beforeRetry"> = {
     emit(event: ModelEvent) {
       if (!listening) return;
+      hasStreamed ||= event.type === "text";
       bill.noteEvent(event);
       content.emit(event);
     },
@@ -93,6 +95,8 @@ async function respond({ agent, scope: { signal } }: Turn, content: Content, bil
     });
     const { data, error } = modelResponse.safeParse(await abortable(pending, signal));
     if (error) throw new Error(`its response is malformed. ${describeIssues(error)}`);
+    // A model that a user wrote may only return its text, and a page shows nothing but events.
+    if (data.text && !hasStreamed) content.emit({ type: "text", text: data.text });
     return data;
   } catch (cause) {
     if (signal.aborted) throw stopped(signal);

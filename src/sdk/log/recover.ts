@@ -1,3 +1,4 @@
+import type { SessionEvent } from "../core/events.js";
 import type { Message } from "../core/messages.js";
 import type { Log } from "./log.js";
 import type { RecordOf } from "./records.js";
@@ -39,8 +40,13 @@ export function callsUnderWay({ openCalls, waiting }: State): OpenCall[] {
 }
 
 /** Closes the calls that must not run again. A batch stays open, since its subagents' logs say what is left. */
-export function closeInterruptedCalls(log: Log): void {
-  for (const open of callsUnderWay(log.state)) if (!open.start?.subagents) log.append(resultOf(open));
+export function closeInterruptedCalls(log: Log, emit: (event: SessionEvent) => void): void {
+  for (const open of callsUnderWay(log.state).filter(({ start }) => !start?.subagents)) {
+    const result = resultOf(open);
+    log.append(result);
+    const { callId, status, text: output } = result;
+    emit({ type: "tool_result", callId, tool: open.call.name, status, output });
+  }
 }
 
 /** Ends the background subagents that an earlier process left unfinished. */

@@ -39,8 +39,13 @@ export class UIMessageWriter {
   #step: "none" | "responding" | "responded" = "none";
   readonly #openProse = new Map<Prose, string>();
   #proseCount = 0;
-  /** The calls that the page shows as under way, and whether it has asked the user about each. */
-  readonly #openCalls = new Map<string, { wasAsked: boolean }>();
+  /** The calls that the page shows as under way. */
+  readonly #openCalls = new Set<string>();
+  /**
+   * The input of each call that the user was asked about, which is sent only with its outcome. The AI SDK allows no
+   * approval on a call under way, so a page that was cut off during one could not send its messages again.
+   */
+  readonly #askedCalls = new Map<string, UIChunk>();
 
   *write(event: SessionEvent): Chunks {
     switch (event.type) {
@@ -61,16 +66,15 @@ export class UIMessageWriter {
         return yield* this.endStep();
       case "tool_call":
         yield* this.#endProse(["reasoning", "text"]);
-        this.#openCalls.set(partId(event), { wasAsked: event.deferred ?? false });
-        return yield inputChunk(event);
+        return yield* this.#setInput(event, event.deferred);
       case "tool_start":
         // The approver may have edited the input.
-        return yield inputChunk(event);
+        return yield* this.#setInput(event, this.#askedCalls.has(partId(event)));
       case "tool_result":
-        return yield this.#endCall(event);
+        return yield* this.#endCall(event);
       case "approval_pending":
         for (const call of event.calls) {
-          this.#openCalls.delete(partId(call));
+          yield* this.#release(partId(call));
           yield { type: "tool-approval-request", toolCallId: partId(call), approvalId: call.id };
         }
         // `useChat` sends the answers only once every other call of the step has an outcome.
@@ -113,29 +117,40 @@ export class UIMessageWriter {
     yield* this.#beginStep();
     if (!this.#openCalls.has(toolCallId))
       yield { type: "tool-input-start", toolCallId, toolName: tool, ...ON_SERVER };
-    this.#openCalls.set(toolCallId, { wasAsked: false });
+    this.#openCalls.add(toolCallId);
     yield { type: "tool-input-delta", toolCallId, inputTextDelta: text };
   }
 
-  #endCall(event: SessionEvent & { type: "tool_result" }): UIChunk {
+  *#setInput(event: SessionEvent & { type: "tool_call" | "tool_start" }, wasAsked = false): Chunks {
+    const [toolCallId, { tool: toolName, input }] = [partId(event), event];
+    const chunk = { type: "tool-input-available", toolCallId, toolName, input, ...ON_SERVER } as const;
+    if (wasAsked) return void this.#askedCalls.set(toolCallId, chunk);
+    this.#openCalls.add(toolCallId);
+    yield chunk;
+  }
+
+  /** Forgets a call whose outcome follows, and sends its input if that was held back. */
+  *#release(toolCallId: string): Chunks {
+    const input = this.#askedCalls.get(toolCallId);
+    this.#askedCalls.delete(toolCallId);
+    this.#openCalls.delete(toolCallId);
+    if (input) yield input;
+  }
+
+  *#endCall(event: SessionEvent & { type: "tool_result" }): Chunks {
     const { status, output } = event;
     const toolCallId = partId(event);
-    const wasAsked = this.#openCalls.get(toolCallId)?.wasAsked;
-    this.#openCalls.delete(toolCallId);
-    if (status === "completed") return { type: "tool-output-available", toolCallId, output };
+    const wasAsked = this.#askedCalls.has(toolCallId);
+    yield* this.#release(toolCallId);
+    if (status === "completed") return yield { type: "tool-output-available", toolCallId, output };
     // The AI SDK allows a denied part only after an approval request.
-    if (status === "denied" && wasAsked) return { type: "tool-output-denied", toolCallId };
-    return { type: "tool-output-error", toolCallId, errorText: output };
+    if (status === "denied" && wasAsked) return yield { type: "tool-output-denied", toolCallId };
+    // What a tool threw may name the server's paths and hosts.
+    yield { type: "tool-output-error", toolCallId, errorText: status === "failed" ? "Failed." : output };
   }
 
   *#failOpenCalls(errorText: string): Chunks {
-    for (const toolCallId of this.#openCalls.keys())
-      yield { type: "tool-output-error", toolCallId, errorText };
+    for (const toolCallId of this.#openCalls) yield { type: "tool-output-error", toolCallId, errorText };
     this.#openCalls.clear();
   }
-}
-
-function inputChunk(event: SessionEvent & { type: "tool_call" | "tool_start" }): UIChunk {
-  const { tool: toolName, input } = event;
-  return { type: "tool-input-available", toolCallId: partId(event), toolName, input, ...ON_SERVER };
 }
