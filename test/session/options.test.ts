@@ -103,3 +103,13 @@ test("a script that is no list, or a misshapen step, is refused by name", async 
   expect(() => scriptedModel("Done." as never)).toThrow("Pass a list of steps, or a function");
   await expect(session.run("Go.")).rejects.toThrow(/step 1 of scriptedModel.*"tool"/);
 });
+
+test("a picture alone is a prompt with a title, and goes by its content's type", async () => {
+  const { session, model } = await start(["A cat."]);
+  const base64 = Buffer.from("GIF89a").toString("base64");
+
+  await session.run({ text: "", images: [{ mediaType: "image/png", base64 }] });
+
+  expect(model.requests[0].messages[0].images).toEqual([{ mediaType: "image/gif", base64 }]);
+  expect(await listSessions()).toMatchObject([{ title: "[image]" }]);
+});

@@ -44,7 +44,9 @@ async function headerAndTitle(
   let question: string | undefined;
   const visit = (record: LogRecord) => {
     if (record.kind === "session") header = record;
-    if (record.kind === "question") question ??= record.text;
+    if (record.kind === "question")
+      question ??=
+        record.text.slice(0, record.typedLength).trim() || (record.images?.length ? "[image]" : record.text);
   };
   // A log that cannot be read stays in the list. Opening it says what is wrong.
   const lines = await readRecords(store, id, visit, limit).catch(() => 0);

@@ -9,7 +9,7 @@ const MAX_IMAGES = 8;
 
 export const TOO_LARGE = `is over the limit of ${MAX_IMAGE_BYTES / 1e6} MB for an image`;
 
-export const image = z.object({
+const labelledImage = z.object({
   mediaType: z
     .string()
     .toLowerCase()
@@ -17,6 +17,12 @@ export const image = z.object({
   // The pattern of z.base64() would overflow the stack on a large picture.
   base64: z.string().regex(/^[A-Za-z0-9+/]+={0,2}$/, "Expected base64, with no data: prefix or line breaks"),
 });
+
+/** A service refuses a JPEG that is called a PNG, so the first bytes decide where they can. */
+export const image = labelledImage.overwrite(({ mediaType, base64 }) => ({
+  mediaType: imageTypeOf(Buffer.from(base64.slice(0, 16), "base64")) ?? mediaType,
+  base64,
+}));
 
 /** A tool's result with images. It holds only those that a service takes, and its text names the others. */
 export class ImageResult {
