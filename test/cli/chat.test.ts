@@ -179,6 +179,9 @@ You>`);
     terminal.press("C-c");
     await terminal.prompt("Ctrl+C again");
     await say("/image a.txt", "is not a PNG");
+    await say("/image a b.png", "1 image attached");
+    terminal.press("C-c");
+    expect(await terminal.prompt("No picture is attached")).not.toContain("1 image attached");
     await say(String.raw`/image ~/a\ b.png`, "1 image attached");
     await say(`/image '${cwd}/a b.png'`, "2 images attached");
     await say("/effort most", "The levels are");
@@ -189,6 +192,8 @@ You>`);
     terminal.press("C-c");
     await terminal.prompt("Answer 1.");
     await say("Plain.", "Answer 2.");
+    terminal.paste("/compact keep\nthe names");
+    await say("", "Compacted");
 
     expect(terminal.requests[1].body.reasoning_effort).toBe("high");
     const [first, , second] = terminal.requests[1].messages;
@@ -197,6 +202,7 @@ You>`);
       images: [{ base64: PIXEL }, { base64: PIXEL }],
     });
     expect(second.images ?? []).toEqual([]);
+    expect(terminal.requests[2].instructions).toMatch(/keep\nthe names$/);
   });
 
   test("/rewind returns a message to the editor, keeps the later turns in a copy, and leaves the files to /undo", async () => {
@@ -536,7 +542,7 @@ describe("with piped input", () => {
 
     expect(code).toBe(0);
     expect(stdout.match(/^\/\w+/gm).join(" ")).toBe(
-      "/diff /undo /rewind /review /image /output /cost /new /sessions /resume /fork /clear /compact /mode /model /effort /permissions /agents /help /exit",
+      "/diff /undo /rewind /review /image /output /jobs /cost /new /sessions /resume /fork /clear /compact /mode /model /effort /permissions /agents /help /exit",
     );
     expect(stdout).toMatch(
       /explorer {2}built in.*\/cost\nSession: 2,000 tokens in, 10 out · cost unknown\n.*"price".*Compacted the conversation/s,
@@ -559,12 +565,14 @@ describe("with piped input", () => {
 
   test("a line that fails gives exit code 1, and the rest still run", async () => {
     const { code, stdout } = await scripted(["A path."], [], {
-      input: "/nope\n/mode yolo\n/image a.png\n/src/a.js is what?\n",
+      input: "/nope\n/mode yolo\n/image a.png\n/undo 2\n/src/a.js is what?\n",
     });
 
     expect([code, stdout]).toEqual([
       1,
-      expect.stringMatching(/no command \/nope.*no mode "yolo".*needs a terminal.*A path\./s),
+      expect.stringMatching(
+        /no command \/nope.*no mode "yolo".*needs a terminal.*\/undo takes no words.*A path\./s,
+      ),
     ]);
   });
 });

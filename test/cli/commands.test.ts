@@ -4,7 +4,7 @@ import { builtinAgents } from "mino-sdk/review";
 import { expect, test } from "vitest";
 import { mino } from "../support/cli.js";
 import { project } from "../support/project.js";
-import { call } from "../support/session.js";
+import { call, start } from "../support/session.js";
 import { HOSTILE, hasSandbox, RAW, roleFile, SPELLED, save, scripted, textOf } from "./support.js";
 
 test("agents lists the project's roles and the built-in ones, with no model", async () => {
@@ -166,4 +166,14 @@ test("doctor goes on after bad settings, but leaves the model alone", async () =
 
   expect([code, requests]).toEqual([1, []]);
   expect(stdout).toMatch(/✗ Settings .*mcp\.json:1:2.*✓ Git.*- Model/s);
+});
+
+test("the id of a session that is gone deletes no other that starts with it", async () => {
+  const ids = ["chat-10", "7".repeat(32)];
+  for (const id of ids) await (await start([], { id })).session.close();
+
+  const results = await Promise.all(["chat-1", "7"].map((id) => mino(["sessions", "--delete", id])));
+
+  expect(results.map(({ code }) => code)).toEqual([2, 2]);
+  expect(await listSessions()).toHaveLength(2);
 });

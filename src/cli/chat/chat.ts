@@ -35,6 +35,7 @@ export async function chat(flags: Flags): Promise<void> {
     isWarned = false;
     if (cancel()) return;
     if (screen.typing) return screen.setTyping("");
+    if (chat?.images.splice(0).length) return dialogue.hint("No picture is attached now.");
     if (wasWarned) return leave();
     isWarned = true;
     dialogue.hint("To exit, press Ctrl+C again, or Ctrl+D.");
@@ -93,6 +94,8 @@ async function handle(chat: Conversation, line: string): Promise<void> {
     if (typed) {
       const { name, argument, command } = typed;
       if (!command) throw usageError(`There is no command ${name}. /help lists them.`);
+      if (argument && !command.argument)
+        throw usageError(`Nothing was done: ${name} takes no words after it.`);
       const reply = await command.run(chat, argument);
       if (reply) dialogue.print(reply);
     } else if (dialogue.interactive && line.startsWith("!")) {

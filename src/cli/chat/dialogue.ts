@@ -13,7 +13,7 @@ const ANSWER_AGAIN = "To agree, answer y alone. Otherwise answer n.";
 const YOU = `${paint("cyan", "You>")} `;
 
 /** Matches a line for the chat itself, which neither steers a turn nor answers a question. */
-const COMMAND = /^\s*(\/\w+( |$)|!)/;
+const COMMAND = /^\s*(\/\w+( |$)|\/compact\n|!)/;
 
 const describeError = (error: unknown) => paint("red", indent(explain(error), ""));
 
@@ -86,6 +86,7 @@ export class Dialogue {
   /** Prints a line while the chat waits for a message. */
   hint(text: string): void {
     this.print(paint("dim", text));
+    this.#update();
     this.screen.askForLine(YOU);
   }
 

@@ -1,4 +1,6 @@
-import { createSession } from "mino-sdk";
+import { createSession, deleteSession } from "mino-sdk";
+import { hasCode } from "../../util/errors.js";
+import { usageError } from "../exit.js";
 import { oneLine, paint } from "../output/terminal.js";
 import { withoutBranchNews } from "../settings/surroundings.js";
 import type { Conversation } from "./conversation.js";
@@ -19,7 +21,11 @@ export async function rewind(chat: Conversation): Promise<string> {
   // The copy holds the later turns. This session goes on, so that it keeps its checkpoints and its sandbox.
   const copy = await createSession({ fork: session.id, model: session.model });
   await copy.close();
-  await session.rewind(-1 - back);
+  await session.rewind(-1 - back).catch(async (error: unknown) => {
+    if (!hasCode(error, "session_busy")) throw error;
+    await deleteSession(copy.id);
+    throw usageError("A background subagent is still at work. Wait for it, or have the model stop it.");
+  });
 
   chat.view.spending.estimateContext(session.messages);
   chat.images.push(...(prompt.images ?? []));

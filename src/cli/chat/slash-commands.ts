@@ -8,7 +8,7 @@ import { describeRoles } from "../commands/agents.js";
 import { readImage } from "../commands/run-input.js";
 import { usageError } from "../exit.js";
 import { MODES } from "../flags.js";
-import { oneLine, paint } from "../output/terminal.js";
+import { oneLine, paint, safe } from "../output/terminal.js";
 import { MODE_MEANINGS, shortPath } from "../output/words.js";
 import { readConfig } from "../settings/config.js";
 import { findSession, sessionLine, usedSessions } from "../settings/saved-sessions.js";
@@ -93,7 +93,9 @@ export const COMMANDS: Record<string, SlashCommand> = {
 
 /** Returns undefined if the line does not have a command's form, and no `command` if its name is unknown. */
 export function parseCommand(line: string) {
-  const [, name, argument = ""] = /^(\/\w+)(?: +(.*))?$/.exec(line.trim()) ?? [];
+  // Only the words of /compact may take several lines. Other such text is a message that begins with a path.
+  const form = /^\s*\/compact\s/i.test(line) ? /^(\S+)\s*(.*)/s : /^(\/\w+)(?: +(.*))?$/;
+  const [, name, argument = ""] = form.exec(line.trim()) ?? [];
   return name ? { name, argument, command: COMMANDS[name.toLowerCase()] } : undefined;
 }
 
@@ -125,7 +127,7 @@ async function resume(chat: Conversation, start: string): Promise<string> {
 async function fork(chat: Conversation): Promise<string> {
   const { id, cwd } = chat.session;
   await chat.switchTo({ cwd, fork: id });
-  return `This is a copy. The original is at /resume ${id}`;
+  return `This is a copy. The original is at /resume ${safe(id)}`;
 }
 
 async function clear(chat: Conversation): Promise<string> {
@@ -178,7 +180,7 @@ async function attachImage(chat: Conversation, typed: string): Promise<string> {
   const name = typed.replace(/^@/, "");
   const path = /^(["'])(.*)\1$/.exec(name)?.[2] ?? name.replace(/\\(?=[^\w.])(.)/g, "$1");
   chat.images.push(await readImage(resolve(chat.session.cwd, path.replace(/^~(?=\/)/, homedir))));
-  return paint("dim", "It goes with your next message.");
+  return paint("dim", "It goes with your next message. Ctrl+C at an empty prompt removes it.");
 }
 
 function output({ view }: Conversation, back: string): Block {

@@ -33,11 +33,18 @@ export async function sessions(
 /** Every id is looked up first, so that a mistyped one deletes nothing. */
 async function deleteSessions(ids: string[]): Promise<void> {
   if (ids.length === 0) throw usageError("Name the sessions to delete. List them with mino sessions.");
-  const found = await Promise.all(ids.map(findSession));
+  const found = await Promise.all(ids.map(findToDelete));
   for (const id of new Set(found.map((session) => session.id))) {
     await deleteSession(id);
     print(`Deleted ${idWord(id)}`);
   }
+}
+
+/** A program's own id, such as "chat-1" or "7", must not fall on another session once its own is gone. */
+async function findToDelete(typed: string) {
+  const found = await findSession(typed);
+  if (found.id === typed || (typed.length >= 4 && /^[0-9a-f]{32}$/.test(found.id))) return found;
+  throw usageError(`Nothing was deleted. If ${idWord(found.id)} is meant, give its whole id.`);
 }
 
 /** A subagent stands before the result of the call that started it. Those started from code come last. */
