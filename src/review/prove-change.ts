@@ -4,9 +4,9 @@ import { checkOptions } from "../sdk/check.js";
 import { sandboxAvailability } from "../sdk/sandbox/check.js";
 import { type CheckedOutChange, withCheckedOutChange } from "./check-out.js";
 import { type BenchOptions, benchOptions, type ReviewOptions, rootsOption } from "./options.js";
-import { BenchGaps } from "./proof/bench-gaps.js";
+import { BenchGaps, type Side } from "./proof/bench-gaps.js";
 import { findCheckers } from "./proof/checkers.js";
-import { type Control, checkControls, drawRepeats, FLAWS } from "./proof/controls.js";
+import { checkControls, controlMakers, drawRepeats, FLAWS } from "./proof/controls.js";
 import { type EditedFile, type EditedFiles, fileInHead } from "./proof/edited-files.js";
 import { runOnEdited, runScript, type ScriptRun, toProofRun } from "./proof/run-script.js";
 import { disguised, GARBAGE_FILE, padded, unloadable } from "./proof/syntax.js";
@@ -48,6 +48,7 @@ const proveOptions = benchOptions.extend({
 const CODE = "the changed code";
 const NO_CODE =
   "The change alters no source code. Tests, the files that the command runs as tests, data and settings do not count.";
+const PASSES_WITHOUT = "Without the change, the command passes too.";
 const NOT_BY_CODE =
   "The command still passes with only the source code put back, so it is the change's data or settings that make it pass.";
 const BY_CHECKERS = "What makes the command pass is the change to files that act as its tests:";
@@ -93,65 +94,73 @@ async function judge(review: CheckedOutChange, script: string): Promise<Verdict>
   const [path] = code.keys();
   if (path === undefined) return { head, reason: NO_CODE };
 
-  const without = await runOnEdited(review, all, script, "passed");
+  const runPutBack = (files: EditedFiles) => runOnEdited(review, files, script, "passed");
+  const codeBut = (kept: string[]) => new Map([...code].filter(([each]) => !kept.includes(each)));
+  const without = await runPutBack(all);
   const noProof = (reason: string) => ({ head, without, reason });
-  if (without.services.length > 0) return noProof(FLAWS.sharedService());
-  if (without.ended !== "failed") return noProof(`Without the change, ${ENDINGS[without.ended]}.`);
-  const gaps = new BenchGaps({ review, finding: { path }, script });
-  const sides = [
-    { files: all, run: without },
-    { files: new Map(), run: head },
-  ] as const;
-  const gap = await gaps.find(...sides);
-  if (gap) return noProof(`Without the change, the command failed because it needed ${gap}.`);
-  const stale = await gaps.findStale(...sides);
-  if (stale) return noProof(stale);
+  const whyNot = (files: EditedFiles, run: ScriptRun, ifPassed: string) =>
+    whyNoFailure(new BenchGaps({ review, finding: { path }, script }), head, { files, run }, ifPassed);
+  const doubt = await whyNot(all, without, PASSES_WITHOUT);
+  if (doubt) return noProof(doubt);
 
-  await using takenOut = revisions.edited(all, without);
-  const runWith = (files: EditedFiles) =>
-    revisions.withEdited(files, without.ownSetUp, (edited) => runScript(revisions, edited, script));
-  const control = (where: string, mustPass: boolean, flaw: Control["flaw"], run: Control["run"]): Control => {
-    return { where, mustPass, flaw, run };
-  };
-  const { broken, rewordedHead, rewordedBase } = await variantsOf(review, code);
-  const failing = [
-    control("Reworded, without", false, "readsText", () => runWith(new Map([...all, ...rewordedBase]))),
-  ];
-  // A list of tests to skip is data, and must not earn a proof for harmless code beside it.
-  if (code.size < all.size)
-    failing.push(control("Only the code", false, "mendedElsewhere", () => runWith(code)));
+  // Data or a checker that is put back can fail the command by itself, and would then satisfy any control. So the
+  // failure must remain with only the code put back, and then with only the product's code.
+  const onlyCode = code.size < all.size ? await runPutBack(code) : without;
+  const doubtOfCode = onlyCode !== without && (await whyNot(code, onlyCode, NOT_BY_CODE));
+  if (doubtOfCode) return noProof(doubtOfCode);
+  const { checkers, crashes } = await findCheckers(review, code, script, without);
+  const product = codeBut(checkers);
+  const failure = checkers.length > 0 ? await runPutBack(product) : onlyCode;
+  const byCheckers = `${BY_CHECKERS} ${quoted(checkers)}. ${ASK_MORE}`;
+  const doubtOfProduct = failure !== onlyCode && (await whyNot(product, failure, byCheckers));
+  if (doubtOfProduct) return noProof(doubtOfProduct);
+
+  await using allPutBack = revisions.edited(all, without);
+  await using takenOut = revisions.edited(product, failure);
+  const { variant, repeat } = controlMakers(review, script, failure.ownSetUp);
+  const { broken, rewordedHead, rewordedBase } = await variantsOf(review, product);
   const controls = [
-    control("Broken", false, "survivesBrokenFile", () => runWith(broken)),
+    variant("Broken", false, "survivesBrokenFile", broken),
     ...drawRepeats(
-      failing,
-      [control("Reworded, with", true, "readsText", () => runWith(rewordedHead))],
-      control("Without, again", false, "unsteady", () => runScript(revisions, takenOut, script)),
-      control("With, again", true, "unsteady", () => runScript(revisions, revisions.head, script)),
+      [
+        variant("Reworded, without", false, "readsText", rewordedBase),
+        repeat("All put back, again", false, allPutBack),
+      ],
+      [variant("Reworded, with", true, "readsText", rewordedHead)],
+      repeat("Without, again", false, takenOut),
+      repeat("With, again", true, revisions.head),
     ),
   ];
-  const { wrong } = await checkControls(review, controls, Math.max(head.seconds, without.seconds));
-  if (wrong) return noProof(wrong.flaw === "mendedElsewhere" ? NOT_BY_CODE : FLAWS[wrong.flaw](CODE));
-  const { checkers, crashes } = await findCheckers(review, code, script, without);
-  const but = (kept: string[]) => new Map([...code].filter(([each]) => !kept.includes(each)));
-  const failsKeeping = async (kept: string[]) =>
-    (await runOnEdited(review, but(kept), script, "passed")).ended === "failed";
-  if (checkers.length > 0 && !(await failsKeeping(checkers)))
-    return noProof(`${BY_CHECKERS} ${quoted(checkers)}. ${ASK_MORE}`);
-  const isOnlyCrash = crashes.length > 0 && !(await failsKeeping([...checkers, ...crashes]));
-  const earlier = earlierTests.size > 0 && (await runOnEdited(review, earlierTests, script, "passed"));
+  const { wrong } = await checkControls(review, controls, Math.max(head.seconds, failure.seconds));
+  if (wrong) return noProof(FLAWS[wrong.flaw](CODE));
+  const isOnlyCrash =
+    crashes.length > 0 && (await runPutBack(codeBut([...checkers, ...crashes]))).ended !== "failed";
+  const earlier = earlierTests.size > 0 && (await runPutBack(earlierTests));
   const notes = [
     ...(isOnlyCrash
       ? [`${ONLY_CRASH} ${quoted(crashes)}. A helper of the tests that was weakened would look the same.`]
       : []),
     ...(earlier && earlier.ended === "failed" ? [BENT_TESTS] : []),
   ];
-  return { head, without, notes, files: [...but(checkers).keys()] };
+  return { head, without, notes, files: [...product.keys()] };
+}
+
+/** Says why a run with some files put back shows no failure of the code's own. */
+async function whyNoFailure(gaps: BenchGaps, head: ScriptRun, putBack: Side, ifPassed: string) {
+  const { services, ended } = putBack.run;
+  if (services.length > 0) return FLAWS.sharedService();
+  if (ended === "passed") return ifPassed;
+  if (ended !== "failed") return `Without the change, ${ENDINGS[ended]}.`;
+  const onHead = { files: new Map(), run: head };
+  const gap = await gaps.find(putBack, onHead);
+  return gap
+    ? `Without the change, the command failed because it needed ${gap}.`
+    : gaps.findStale(putBack, onHead);
 }
 
 const quoted = (paths: string[]) => paths.map((path) => JSON.stringify(path)).join(", ");
 
 const ENDINGS = {
-  passed: "the command passes too",
   failed: "the command fails",
   "timed out": "the command timed out",
   "not set up": "the set-up or a service failed, or the command passed a limit of the sandbox",
@@ -159,11 +168,11 @@ const ENDINGS = {
 
 /** The head's code made unloadable, and each side's code with other text but the same behaviour. */
 async function variantsOf(review: CheckedOutChange, code: EditedFiles) {
-  const edits = () => new Map<string, EditedFile>();
+  const edits = () => new Map<string, EditedFile | null>();
   const [broken, rewordedHead, rewordedBase] = [edits(), edits(), edits()];
   for (const [path, base] of code) {
     const head = (await fileInHead(review, path)) ?? null;
-    if (base) rewordedBase.set(path, disguised(path, base, head) ?? padded(base));
+    rewordedBase.set(path, base && (disguised(path, base, head) ?? padded(base)));
     if (!head) continue;
     rewordedHead.set(path, disguised(path, head, base) ?? padded(head));
     broken.set(path, unloadable(path, head) ?? GARBAGE_FILE);

@@ -129,6 +129,20 @@ describe.runIf(needs("a sandbox", (await checkSandbox()).available))("proveChang
       "x=$(bash add.sh 0 0) && cat add.sh | grep -qF +",
     ],
     [
+      "is judged by its text, beside data that the command needs",
+      FAILING,
+      { "add.sh": GOOD, "data.txt": "1\n" },
+      "only comments and blank lines",
+      "x=$(bash add.sh 0 0) && cat add.sh | grep -qF + && ls data.*",
+    ],
+    [
+      "is only searched, by a new checker that another file starts",
+      { "add.sh": BAD, "all.sh": "bash check.sh\n" },
+      { "add.sh": GOOD, "check.sh": "grep -qF + add.sh\n" },
+      "cannot be loaded",
+      "bash all.sh",
+    ],
+    [
       "stops using a program that the bench lacks",
       { ...FAILING, "add.sh": "not-installed-here $1 $2\n" },
       { "add.sh": GOOD },

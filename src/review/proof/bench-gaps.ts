@@ -40,7 +40,7 @@ const withoutExtension = (path: string) => path.slice(0, path.length - posix.ext
 const code = (name: string) => `\`${name}\``;
 
 /** A run of the script, on the head with these edits. */
-type Side = { files: EditedFiles; run: ScriptRun & { ownSetUp?: boolean } };
+export type Side = { files: EditedFiles; run: ScriptRun & { ownSetUp?: boolean } };
 
 /** A gap is given as a phrase, such as "the program `jq`, which the bench lacks". */
 export class BenchGaps {

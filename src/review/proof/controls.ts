@@ -38,7 +38,7 @@ export const FLAWS = {
 
 type Flaw = keyof typeof FLAWS;
 
-export interface Control {
+interface Control {
   where: string;
   mustPass: boolean;
   /** What it means if the result is the other one. */
@@ -111,12 +111,7 @@ async function planControls(experiment: Experiment, cure: Cure, cured: Revision)
     return runWith((await withoutOtherFiles(review, path)).set(path, good), false);
   }
 
-  const variant = (where: string, mustPass: boolean, flaw: Flaw, files: EditedFiles): Control => {
-    return { where, mustPass, flaw, run: () => runWith(files) };
-  };
-  const repeat = (where: string, mustPass: boolean, revision: Revision): Control => {
-    return { where, mustPass, flaw: "unsteady", run: () => runScript(revisions, revision, script) };
-  };
+  const { variant, repeat } = controlMakers(review, script, cure.run.ownSetUp);
   const onHead = repeat("On the head again", false, revisions.head);
   const mended = repeat("Mended, again", true, cured);
   const reworded = bad && new Map([[path, disguised(path, bad, good) ?? padded(bad)]]);
@@ -137,6 +132,17 @@ async function planControls(experiment: Experiment, cure: Cure, cured: Revision)
     { where: "With the file broken", mustPass: false, flaw: "survivesBrokenFile", run: runBroken },
     ...drawRepeats(failing, passing, onHead, mended),
   ];
+}
+
+/** A `variant` runs the script on the head with other edits, and a `repeat` on a revision where it has run before. */
+export function controlMakers(review: CheckedOutChange, script: string, ownSetUp: boolean) {
+  const variant = (where: string, mustPass: boolean, flaw: Flaw, files: EditedFiles): Control => {
+    return { where, mustPass, flaw, run: () => runWithEdits(review, files, script, ownSetUp) };
+  };
+  const repeat = (where: string, mustPass: boolean, revision: Revision): Control => {
+    return { where, mustPass, flaw: "unsteady", run: () => runScript(review.revisions, revision, script) };
+  };
+  return { variant, repeat };
 }
 
 /** To save runs, the variants of each side count as its first repeats. Any that are not drawn run last. */
