@@ -394,6 +394,9 @@ describe.runIf(hasSandbox)("the server", () => {
 
     for (const repo of [worktree, join(outer, "sub")]) expect((await startIn(repo)).role).toBe("reviewer");
     await expect(startIn(pretender)).rejects.toThrow("must lie in");
+    link(main, join(folder, "link"));
+    writeFiles(worktree, { ".git": `gitdir: ${folder}/link/.git/worktrees/a\n` });
+    await expect(startIn(worktree)).rejects.toThrow("put the real path in that file");
   });
 
   test("a .git that is rewritten during a review leads Mino's own git to nothing outside", async () => {

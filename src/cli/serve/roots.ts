@@ -30,6 +30,11 @@ export function repositoryFinder(rootFlags: string[]) {
       throw usageError(
         `${cwd} is outside ${roots.join(", ") || "every project"}. Ask the user to start their agent there, or to add a --root.`,
       );
+    // Git sees only the roots, and so cannot follow a link outside them, even one that leads back in.
+    if (!isWithinAny(roots, gitFolderOf(cwd)))
+      throw usageError(
+        `${cwd}/.git names a folder that must lie in ${roots.join(", ")}. If a folder was moved or linked, put the real path in that file and run git worktree repair. Otherwise ask the user to add a --root.`,
+      );
     return { cwd, roots };
   };
 
