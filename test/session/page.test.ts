@@ -118,6 +118,21 @@ test("a subagent's call is approved on the page, although its id is that of its 
   ]);
 });
 
+test("the error of a subagent reaches its parent, and not the page", async () => {
+  const model = modelOf(async ({ subagent, messages }) => {
+    if (messages[0].text.includes("Break.") && subagent) throw new Error("No route to inner.host");
+    const spawn = { id: "a", name: "spawn_agent", arguments: '{"tasks":["Break.","Work."]}' };
+    return { text: "Fine.", calls: subagent || messages.length > 1 ? [] : [spawn] };
+  });
+  const { chat, frames, session } = await openPage([], { model, approve: allowTools("spawn_agent") });
+
+  await chat.sendMessage({ text: "Go." });
+
+  expect(session.messages[2].text).toContain("inner.host");
+  expect(frames.at(-1)).toContainEqual(expect.objectContaining({ output: "Ended." }));
+  expect(JSON.stringify(frames)).not.toContain("inner.host");
+});
+
 test("arguments arrive as they are written, and what a retry voids is marked", async () => {
   const model = modelOf(async ({ emit, onArguments }) => {
     const call = { id: "a", name: "refund", arguments: '{"cents":123}' };

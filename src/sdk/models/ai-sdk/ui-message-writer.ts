@@ -29,6 +29,9 @@ type Prose = "text" | "reasoning";
 /** This keeps the page's `onToolCall` from running a tool that the server runs. */
 const ON_SERVER = { providerExecuted: true } as const;
 
+/** The results of these tools quote the errors of subagents, which may name the server's paths and hosts. */
+const REPORTS_ON_SUBAGENTS = ["spawn_agent", "wait_agents", "stop_agents"];
+
 /** A subagent's call may have the same id as one of its parent's. */
 const partId = ({ callId, subagent }: { callId: string; subagent?: SubagentRef }) =>
   subagent ? `${subagent.sessionId}:${callId}` : callId;
@@ -138,7 +141,8 @@ export class UIMessageWriter {
   }
 
   *#endCall(event: SessionEvent & { type: "tool_result" }): Chunks {
-    const { status, output } = event;
+    const { status, tool } = event;
+    const output = REPORTS_ON_SUBAGENTS.includes(tool) ? "Ended." : event.output;
     const toolCallId = partId(event);
     const wasAsked = this.#askedCalls.has(toolCallId);
     yield* this.#release(toolCallId);
