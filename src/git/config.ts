@@ -1,9 +1,9 @@
 // Reads the user's git configuration, as their own git would.
-import { statSync } from "node:fs";
+import type { Stats } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { isOutOfDescriptors } from "../util/errors.js";
-import { attempt } from "../util/paths.js";
+import { stampOf, statsOf } from "../util/paths.js";
 import { RecentMap } from "../util/recent-map.js";
 import { git } from "./run.js";
 
@@ -60,11 +60,7 @@ export async function readConfig(top: string, signal?: AbortSignal): Promise<Con
 }
 
 /** Git reads `~/` in a setting as the user's home. */
-export const pathFrom = (base: string, path: string) =>
-  resolve(
-    base,
-    path.replace(/^~(?=\/)/, () => homedir()),
-  );
+export const pathFrom = (base: string, path: string) => resolve(base, path.replace(/^~(?=\/)/, homedir));
 
 /** The text of a configuration file. */
 export function configText(settings: Setting[]): string {
@@ -76,8 +72,6 @@ export function configText(settings: Setting[]): string {
   return sections.join("");
 }
 
-function stampOfAll(files: string[]): string {
-  const stats = files.map((file) => attempt(() => statSync(file, { throwIfNoEntry: false })));
-  // An empty file says no more than a missing one.
-  return stats.map((each) => (each?.size ? `${each.ino} ${each.size} ${each.ctimeMs}` : "")).join();
-}
+/** An empty file says no more than a missing one. */
+const stampOfOne = (stats?: Stats) => stampOf(stats?.size ? stats : undefined);
+const stampOfAll = (files: string[]) => files.map(statsOf).map(stampOfOne).join();

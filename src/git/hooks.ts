@@ -1,7 +1,7 @@
 // Finds what git will run or obey although it lies outside `.git`.
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { attempt, realPathOf } from "../util/paths.js";
+import { attempt, namesIn, realPathOf, statsOf } from "../util/paths.js";
 import { configOf, pathFrom } from "./config.js";
 import { repositoryTop } from "./top.js";
 
@@ -30,7 +30,9 @@ export async function hookPaths(folder: string, signal?: AbortSignal): Promise<H
     settings.flatMap(([key, value]) => (key === name && value ? pathFrom(top, value) : []));
   const hookFolders = [join(common, "hooks"), ...pathsAt("core.hookspath")];
   const files = [...included, ...pathsAt("core.fsmonitor").filter(existsSync)];
-  const hooks = hookFolders.flatMap((path) => pathsIn(path, HOOK_NAME)).filter(isFile);
+  const hooks = hookFolders
+    .flatMap((path) => pathsIn(path, HOOK_NAME))
+    .filter((path) => statsOf(path)?.isFile());
   const scripts = hooks.map((hook) => attempt(() => readFileSync(hook, "utf8"))).join("\n");
   const managed = MANAGERS.filter(({ name }) => name.test(scripts)).flatMap(({ files }) =>
     pathsIn(top, files),
@@ -51,8 +53,5 @@ export async function hookPaths(folder: string, signal?: AbortSignal): Promise<H
 }
 
 function pathsIn(folder: string, names: RegExp): string[] {
-  const all = attempt(() => readdirSync(folder)) ?? [];
-  return all.filter((name) => names.test(name)).map((name) => join(folder, name));
+  return namesIn(folder).flatMap((name) => (names.test(name) ? join(folder, name) : []));
 }
-
-const isFile = (path: string) => attempt(() => statSync(path).isFile());

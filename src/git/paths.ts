@@ -1,6 +1,6 @@
 // Paths from git are kept as Latin-1, a character for each byte, so that a name of any bytes can be handed back.
-import { closeSync, constants, lstatSync, openSync, readFileSync, readlinkSync, type Stats } from "node:fs";
-import { attempt, parentsOf } from "../util/paths.js";
+import { closeSync, constants, openSync, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { lstatsOf, parentsOf } from "../util/paths.js";
 
 export const decodePath = (path: string) => Buffer.from(path, "latin1").toString();
 
@@ -18,8 +18,8 @@ export const foldersAbove = (path: string) => parentsOf(path).slice(0, -1);
 
 /** Returns the stats of a path. Like git, it treats a path that leads through a link as missing. */
 export function entryAt(root: string, path: string): Stats | undefined {
-  const statsOf = (place: string) => attempt(() => lstatSync(onDisk(root, place), { throwIfNoEntry: false }));
-  return foldersAbove(path).every((folder) => statsOf(folder)?.isDirectory()) ? statsOf(path) : undefined;
+  const isFolder = (folder: string) => lstatsOf(onDisk(root, folder))?.isDirectory();
+  return foldersAbove(path).every(isFolder) ? lstatsOf(onDisk(root, path)) : undefined;
 }
 
 export const isFileOrLink = (stats?: Stats) => Boolean(stats?.isFile() || stats?.isSymbolicLink());

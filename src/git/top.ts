@@ -1,12 +1,12 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { attempt, isWithin, parentsOf, realPathOf } from "../util/paths.js";
+import { attempt, isWithin, parentsOf, realPathOf, statsOf } from "../util/paths.js";
 
 /** An empty `.git`, such as the sandbox leaves in a project, makes no repository. */
 function isRepository(folder: string): boolean {
   const dotGit = join(folder, ".git");
-  return existsSync(join(dotGit, "HEAD")) || attempt(() => statSync(dotGit).isFile()) === true;
+  return existsSync(join(dotGit, "HEAD")) || statsOf(dotGit)?.isFile() === true;
 }
 
 /** The top of the repository that git would find from this real path. */
@@ -21,7 +21,7 @@ export function gitFolderOf(top: string): string {
 
 /** Follows one of git's files that hold a path. Only a regular file is read, since a FIFO would never end. */
 export function folderNamedIn(file: string): string | undefined {
-  const text = attempt(() => statSync(file).isFile() && readFileSync(file, "utf8").trim());
+  const text = statsOf(file)?.isFile() && attempt(() => readFileSync(file, "utf8").trim());
   return text ? resolve(dirname(file), text.replace(/^gitdir:\s*/, "")) : undefined;
 }
 

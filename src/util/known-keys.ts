@@ -1,7 +1,7 @@
 import { z } from "zod";
 
-/** Returns a key without its letter case and separators. */
-export const normalizeKey = (key: string) => key.toLowerCase().replace(/[-_ ]/g, "");
+/** Returns a key without its letter case and separators, so that `baseURL` and `Base_Url` are one. */
+export const normalizeKey = (key: string) => key.toLowerCase().replace(/[\s_-]/g, "");
 
 /** Accepts an object with these keys alone, in any spelling: `baseURL` and `Base-Url` both mean `base_url`. */
 export function knownKeys<Shape extends z.ZodRawShape>(shape: Shape) {

@@ -7,10 +7,11 @@ export function once<T>(make: () => T): () => T {
   };
 }
 
-/** Like `once`, for each key. */
-export function memoize<Key, T>(make: (key: Key) => T): (key: Key) => T {
-  const made = new Map<Key, T>();
-  return (key) => {
+type Memory<Key, T> = Pick<Map<Key, T>, "get" | "has"> & { set(key: Key, value: T): unknown };
+
+/** Like `once`, for each key. Give it a `WeakMap` to have each value forgotten along with its key. */
+export function memoize<Key, T>(make: (key: Key) => T, made: NoInfer<Memory<Key, T>> = new Map()) {
+  return (key: Key): T => {
     if (!made.has(key)) made.set(key, make(key));
     return made.get(key) as T;
   };

@@ -1,4 +1,13 @@
-import { existsSync, lstatSync, mkdirSync, realpathSync, type Stats } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  type PathLike,
+  readdirSync,
+  realpathSync,
+  type Stats,
+  statSync,
+} from "node:fs";
 import { dirname, sep } from "node:path";
 import { isOutOfDescriptors } from "./errors.js";
 
@@ -42,8 +51,20 @@ export function attempt<T>(read: () => T): T | undefined {
 
 export const realPathOf = (path: string): string | undefined => attempt(() => realpathSync.native(path));
 
+/** An error costs far more than the call, and many of the paths that are asked about are missing. */
+const MAY_BE_MISSING = { throwIfNoEntry: false } as const;
+
+/** `statsOf` follows a link at the path's end, and `lstatsOf` describes the link itself. */
+export const statsOf = (path: PathLike) => attempt(() => statSync(path, MAY_BE_MISSING));
+export const lstatsOf = (path: PathLike) => attempt(() => lstatSync(path, MAY_BE_MISSING));
+
+/** A folder that cannot be listed counts as empty. */
+export const namesIn = (folder: string) => attempt(() => readdirSync(folder)) ?? [];
+export const entriesIn = (folder: string) =>
+  attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+
 /** In milliseconds, and zero for a file that is missing. */
-export const modifiedAt = (path: string): number => attempt(() => lstatSync(path).mtimeMs) ?? 0;
+export const modifiedAt = (path: string): number => lstatsOf(path)?.mtimeMs ?? 0;
 
 /** Differs whenever the file has been touched, as far as the disk's clock can tell. */
 export function stampOf(stats: Stats | undefined): string {

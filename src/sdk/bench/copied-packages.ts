@@ -1,8 +1,6 @@
-// Puts the user's packages and build output into a copy of the project, where overlay mounts do not work.
-import { lstatSync } from "node:fs";
 import { cp, lstat, mkdir, readdir, readlink, symlink } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
-import { attempt, isWithin, isWithinAny, parentsOf } from "../../util/paths.js";
+import { isWithin, isWithinAny, lstatsOf, parentsOf } from "../../util/paths.js";
 import type { Mount, PathEntry } from "../workspace/plan.js";
 import { removeScratch } from "../workspace/scratch.js";
 import { copyTree, relocate } from "./clone.js";
@@ -64,7 +62,7 @@ export async function placeDependencies({
     found
       .filter((secret) => isWithinAny(mounted, secret))
       .flatMap((secret): PathEntry[] => {
-        const kind = attempt(() => lstatSync(join(top, secret)).isDirectory()) ? "folder" : "file";
+        const kind = lstatsOf(join(top, secret))?.isDirectory() ? "folder" : "file";
         return [...new Set([top, seenAt])].map((place) => ({ kind, path: join(place, secret) }));
       });
   return { mounts, pathsToClose };

@@ -1,10 +1,10 @@
 // A checkout of a commit has no ignored files, but its tests need some, such as `node_modules`. This chooses which
 // of the user's ignored files commands see beside it. Any other may be a secret.
-import { existsSync, lstatSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { fieldsOf, lineOrNone } from "../../git/output.js";
 import type { Git } from "../../git/run.js";
-import { attempt, isWithin, isWithinAny, parentsOf, realPathOf } from "../../util/paths.js";
+import { isWithin, isWithinAny, lstatsOf, parentsOf, realPathOf } from "../../util/paths.js";
 import type { Repository } from "../changes/repository.js";
 import { scan } from "../workspace/closed/scan.js";
 import { isProtectedPath } from "../workspace/protected.js";
@@ -113,8 +113,6 @@ async function ignoredOutputFolders(git: Git, paths: string[]): Promise<Set<stri
   return new Set(folders.filter((folder) => matches.has(`./${folder}/any-new-file`)));
 }
 
-const isFolder = (path: string) => attempt(() => lstatSync(path).isDirectory());
-
 function kindOf(top: string, path: string): DependencyKind | undefined {
   const row =
     BY_NAME.find(([name]) => name.test(path)) ??
@@ -133,7 +131,7 @@ export async function secretsAmong({ kept }: Dependencies, { top, signal }: Repo
   const folders = [...kept.keys()]
     .filter((path) => basename(path) !== "node_modules")
     .map((path) => join(top, path));
-  const real = folders.filter((path) => isFolder(path) && realPathOf(path) === path);
+  const real = folders.filter((path) => lstatsOf(path)?.isDirectory() && realPathOf(path) === path);
   // Only the top of a conda environment is searched, since it holds the certificates that TLS needs.
   const conda = real.filter((path) => existsSync(join(path, "conda-meta")));
   const trees = real.filter((path) => !conda.includes(path));

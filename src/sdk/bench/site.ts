@@ -1,7 +1,7 @@
 import { existsSync, lstatSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { once } from "../../util/once.js";
+import { memoize, once } from "../../util/once.js";
 import { attempt, isWithin } from "../../util/paths.js";
 import { borrowedFolders, mayRead, type Repository } from "../changes/repository.js";
 import type { Store } from "../changes/store.js";
@@ -24,7 +24,6 @@ export class BenchSite {
   readonly notes: string[] = [];
   /** Whether a bench is mounted over the repository's own path. That needs Linux, and must not cover the home. */
   readonly showsAtRepositoryPath: boolean;
-  readonly #dated = new Map<string, Promise<void>>();
 
   constructor(
     readonly repository: Repository,
@@ -45,12 +44,10 @@ export class BenchSite {
   }
 
   /** Makes the revision in the folder `files` newer than the user's build output, so that build tools rebuild it. */
-  dateSources(files: string): Promise<void> {
-    const done =
-      this.#dated.get(files) ?? this.#dateFile().then((date) => (date ? redate(files, date) : undefined));
-    this.#dated.set(files, done);
-    return done;
-  }
+  readonly dateSources = memoize(async (files: string) => {
+    const date = await this.#dateFile();
+    if (date) await redate(files, date);
+  });
 
   readonly #dateFile = once(async () => {
     const { folder, objects } = this.store;

@@ -1,5 +1,6 @@
 // This module loads `yaml`, which is slow. Import it only once there is a file to parse.
 import { type Document, isMap, isNode, parseDocument, visit } from "yaml";
+import { normalizeKey } from "../../util/known-keys.js";
 import { ellipsize, firstLine } from "../../util/text.js";
 import { MAX_DESCRIPTION_LENGTH, normalizeName } from "./entries.js";
 
@@ -30,11 +31,6 @@ function refuseInvisibles(header: string): void {
   const index = header.split("\n").findIndex((line) => /[^\P{Cc}\t]|^[\w-]*:?\u00a0/u.test(line));
   if (index >= 0)
     throw new Error(`Line ${index + 1} has a control character or a no-break space. Type it anew.`);
-}
-
-/** `disallowedTools`, `disallowed-tools` and `Disallowed_Tools` are one key. */
-export function normalizeKey(key: string): string {
-  return key.toLowerCase().replace(/[\s_-]/g, "");
 }
 
 /** Matches a one-line value that is meant as prose, though a colon or a leading mark makes it bad YAML. */

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
+import { normalizeKey } from "../../util/known-keys.js";
 import { type AgentDefinition, PARENT_ONLY_TOOLS } from "./entries.js";
-import { descriptionOf, type FrontMatter, normalizeKey, parseFrontMatter } from "./front-matter.js";
+import { descriptionOf, type FrontMatter, parseFrontMatter } from "./front-matter.js";
 import { nameOfFile } from "./scan.js";
 import { deniedBy, grantedBy, isDenied } from "./tool-names.js";
 

@@ -1,9 +1,8 @@
-// Finds the files in which a team writes its rules for agents, such as AGENTS.md and CLAUDE.md.
-import { readdirSync, statSync } from "node:fs";
 import { join, posix, resolve } from "node:path";
 import { hasCode } from "../../util/errors.js";
 import { rootedMatcher } from "../../util/globs.js";
-import { attempt } from "../../util/paths.js";
+import { memoize } from "../../util/once.js";
+import { namesIn, statsOf } from "../../util/paths.js";
 import { truncateEnd } from "../../util/text.js";
 import type { Skipped } from "./entries.js";
 import { type Bounds, readText, realPathWithin, reasonOf } from "./read.js";
@@ -40,7 +39,7 @@ const OUTSIDE = /^(~\/.|\/.*\.\w)/;
 /** One project's rule files. A folder is read when a file in it is first asked about. */
 export class RuleFiles {
   readonly skipped: Skipped[] = [];
-  readonly #byFolder = new Map<string, Promise<FoundRule[]>>();
+  readonly #rulesIn = memoize((folder: string) => this.#readFolder(folder));
 
   constructor(
     private readonly bounds: Bounds,
@@ -66,12 +65,6 @@ export class RuleFiles {
           old.text === text && (old.scope.length === 0 || scope.every((glob) => old.scope.includes(glob))),
       );
     return distinct(rules.filter((rule) => !isKnown(rule)));
-  }
-
-  #rulesIn(folder: string): Promise<FoundRule[]> {
-    const rules = this.#byFolder.get(folder) ?? this.#readFolder(folder);
-    this.#byFolder.set(folder, rules);
-    return rules;
   }
 
   async #readFolder(folder: string): Promise<FoundRule[]> {
@@ -111,8 +104,7 @@ export class RuleFiles {
   #withImports(rule: FoundRule): FoundRule[] {
     const all = [{ ...rule, hops: 0 }];
     const seen = new Set([rule.path]);
-    const isFile = (path: string) =>
-      attempt(() => statSync(resolve(this.bounds.root, path), { throwIfNoEntry: false })?.isFile());
+    const isFile = (path: string) => statsOf(resolve(this.bounds.root, path))?.isFile();
     for (const { path: from, text, hops } of all) {
       if (hops === MAX_IMPORT_HOPS) break;
       for (const names of importsIn(text)) {
@@ -145,7 +137,7 @@ export class RuleFiles {
   }
 
   #list(folder: string): string[] {
-    return attempt(() => readdirSync(join(this.bounds.root, folder)).sort()) ?? [];
+    return namesIn(join(this.bounds.root, folder)).sort();
   }
 
   /** `seen` holds real paths, so that a loop of links ends. */

@@ -2,7 +2,7 @@
 import { type Dirent, readdirSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { hasCode } from "../../util/errors.js";
-import { attempt } from "../../util/paths.js";
+import { statsOf } from "../../util/paths.js";
 import { entryName, NAME_RULE, normalizeName, type Skipped } from "./entries.js";
 import { realPathWithin, reasonOf } from "./read.js";
 
@@ -43,7 +43,7 @@ export function findEntries(
       seen.add(real);
       for (const item of items.filter(({ name }) => !name.startsWith(".") && name !== "node_modules")) {
         const [path, inside] = [join(dir, item.name), join(real, item.name)];
-        const isFolder = !item.isFile() && attempt(() => statSync(inside).isDirectory());
+        const isFolder = !item.isFile() && statsOf(inside)?.isDirectory();
         if (isFolder && depth < MAX_DEPTH && enters?.(inside)) folders.push({ dir: path, depth: depth + 1 });
         else if (isEntry(item)) scan.entries.push({ name: nameOfFile(item.name), path, depth });
       }

@@ -1,9 +1,9 @@
-import { lstatSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { encodePath } from "../../git/paths.js";
 import { enclosingRepository } from "../../git/top.js";
-import { attempt } from "../../util/paths.js";
+import { attempt, lstatsOf } from "../../util/paths.js";
 
 const INSTALLED = /(^|\/)(node_modules|\.venv)\//;
 
@@ -20,11 +20,11 @@ export function ignoreTest(root: string): (path: string) => boolean {
   function rulesIn(folder: string): { folder: string; rules: Ignore }[] {
     let all = found.get(folder);
     if (all) return all;
-    const text =
-      statsOf(folder, ".gitignore")?.isFile() && attempt(() => readFileSync(at(folder, ".gitignore")));
+    const file = onDisk(folder, ".gitignore");
+    const text = lstatsOf(file)?.isFile() && attempt(() => readFileSync(file));
     const patterns = text ? text.toString("latin1").replace(/^\xef\xbb\xbf/, "") : "";
     const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
-    const outer = folder === top || statsOf(folder, ".git") ? [] : rulesIn(dirname(folder));
+    const outer = folder === top || lstatsOf(onDisk(folder, ".git")) ? [] : rulesIn(dirname(folder));
     all = patterns ? [{ folder, rules }, ...outer] : outer;
     found.set(folder, all);
     return all;
@@ -43,6 +43,4 @@ export function ignoreTest(root: string): (path: string) => boolean {
   return (path) => INSTALLED.test(path) || isIgnored(join(project, path));
 }
 
-const at = (folder: string, name: string) => Buffer.from(join(folder, name), "latin1");
-const statsOf = (folder: string, name: string) =>
-  attempt(() => lstatSync(at(folder, name), { throwIfNoEntry: false }));
+const onDisk = (folder: string, name: string) => Buffer.from(join(folder, name), "latin1");

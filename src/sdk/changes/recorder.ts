@@ -1,11 +1,11 @@
-import { lstatSync, readdirSync, type Stats } from "node:fs";
+import { readdirSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTick } from "node:timers/promises";
 import { fieldsOf, lineOrNone } from "../../git/output.js";
 import { decodePath, foldersAbove, isFileOrLink, onDisk, readEntry } from "../../git/paths.js";
 import { enclosingRepository, gitFolderOf } from "../../git/top.js";
 import { isOutOfDescriptors } from "../../util/errors.js";
-import { attempt, stampOf } from "../../util/paths.js";
+import { attempt, lstatsOf, stampOf } from "../../util/paths.js";
 import { realHome, whyClosed } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { Contents } from "./contents.js";
@@ -66,7 +66,7 @@ export class Recorder {
     const entry = path.split("/").reduce((folder, name) => this.#childOf(folder, name), this.#top);
     Object.assign(entry, {
       version,
-      ino: attempt(() => lstatSync(entry.place).ino),
+      ino: lstatsOf(entry.place)?.ino,
       ignored: version && version.unrecorded !== undefined,
     });
   }
@@ -85,7 +85,7 @@ export class Recorder {
       }
       for (const [name, entry] of folder.children ?? []) {
         const { version } = entry;
-        this.#see(entry, statsAt(entry));
+        this.#see(entry, lstatsOf(entry.place));
         if (!entry.version) folder.children?.delete(name);
         else if (isFolder(entry.version) && !entry.version.unrecorded) folders.push(entry);
         if (name === ".gitignore" && !isFirst && !isSame(version, entry.version)) this.#rulesChanged = true;
@@ -105,9 +105,9 @@ export class Recorder {
         // A path that leads through a link or a file counts as missing.
         if (entry !== this.#top && !isFolder(entry.version)) return undefined;
         const dotGit = this.#childOf(entry, ".git");
-        if (entry !== this.#top) this.#see(dotGit, statsAt(dotGit));
+        if (entry !== this.#top) this.#see(dotGit, lstatsOf(dotGit.place));
         entry = this.#childOf(entry, name);
-        const stats = statsAt(entry);
+        const stats = lstatsOf(entry.place);
         if (entry.path === path && !stats?.isDirectory())
           Object.assign(entry, { ignored: false, ctimeMs: undefined });
         this.#see(entry, stats);
@@ -151,7 +151,7 @@ export class Recorder {
   /** Git changes its folder whenever it moves HEAD, so it is asked again only then. */
   async #headOf(folder: string): Promise<string> {
     const top = enclosingRepository(join(this.workspace.root, decodePath(folder)));
-    const stats = top && attempt(() => lstatSync(gitFolderOf(top)));
+    const stats = top && lstatsOf(gitFolderOf(top));
     if (!stats) return "";
     const last = this.#heads.get(folder);
     if (last?.stamp === stampOf(stats)) return last.commit;
@@ -231,8 +231,6 @@ export const unrecordedVersion = (stats: Stats): Version => ({
 export const headAt = (heads: Heads, path: string) =>
   heads[foldersAbove(path).find((folder) => Object.hasOwn(heads, folder)) ?? "."];
 
-const MAY_BE_MISSING = { throwIfNoEntry: false } as const;
-const statsAt = ({ place }: Entry) => attempt(() => lstatSync(place, MAY_BE_MISSING));
 const isSettled = (stats: Stats) => stats.ctimeMs < Date.now() - SETTLE_MS;
 
 function* entriesIn(folder: Entry): Iterable<Entry> {

@@ -1,17 +1,9 @@
 // Decides which changes of a turn can be taken back without a loss, and takes them back.
-import {
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  rmdirSync,
-  symlinkSync,
-  unlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { mkdirSync, readdirSync, rmdirSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { decodePath, foldersAbove, onDisk } from "../../git/paths.js";
 import { messageOf } from "../../util/errors.js";
-import { attempt } from "../../util/paths.js";
+import { attempt, lstatsOf } from "../../util/paths.js";
 import type { Contents } from "./contents.js";
 import { Drafts, isBlocked, makeFolders, setPermissions } from "./drafts.js";
 import { type Change, isFolder, isLink, isSame, type RecordedTurn } from "./history.js";
@@ -184,7 +176,7 @@ function touchedFolders({ start, end }: RecordedTurn, { root, recorder }: Projec
     let [isTouched, lostFiles] = [false, false];
     /** Returns whether the entry itself has changed since the turn began. */
     function visit(place: string): boolean {
-      const stats = attempt(() => lstatSync(onDisk(root, place)));
+      const stats = lstatsOf(onDisk(root, place));
       if (!stats) return false;
       const isNewer = stats.ctimeMs >= start - CLOCK_LAG_MS;
       const isInTurn = isNewer && stats.ctimeMs <= end + 1;

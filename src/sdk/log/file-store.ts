@@ -1,8 +1,7 @@
-import { statSync } from "node:fs";
 import { readdir, rm, rmdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { hasCode } from "../../util/errors.js";
-import { attempt } from "../../util/paths.js";
+import { statsOf } from "../../util/paths.js";
 import { LogFile, readLines } from "./file.js";
 import { tryLock } from "./lock.js";
 import type { LogStore } from "./store.js";
@@ -20,7 +19,7 @@ export function fileStore(home: string): LogStore {
     list: (prefix) => logsIn(folder, prefix.slice(0, prefix.lastIndexOf("/") + 1), prefix),
     lock: (id) => tryLock(folder, `${id}.lock`),
     async append(id, after, lines) {
-      if (after > 0 && !attempt(() => statSync(locate(id)))) return false;
+      if (after > 0 && !statsOf(locate(id))) return false;
       const file = new LogFile(locate(id));
       const appended = file.append(after, lines);
       await appended.then(() => file.sync()).finally(() => file.close());
@@ -40,7 +39,7 @@ async function logsIn(root: string, subfolder: string, prefix: string): ReturnTy
   const logs = [];
   for (const name of await readdir(join(root, subfolder)).catch(noneIfMissing)) {
     const path = subfolder + name;
-    const stats = path.startsWith(prefix) && attempt(() => statSync(join(root, path)));
+    const stats = path.startsWith(prefix) && statsOf(join(root, path));
     if (!stats) continue;
     if (path.endsWith(EXTENSION)) logs.push({ id: path.slice(0, -EXTENSION.length), updatedAt: stats.mtime });
     // A folder that cannot be read must not hide the logs beside it.

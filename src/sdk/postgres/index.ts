@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { hasCode } from "../../util/errors.js";
+import { memoize } from "../../util/once.js";
 import { checkOptions } from "../check.js";
 import type { SessionStore } from "../log/store.js";
 import { ignore, liveConnection } from "./connection.js";
@@ -21,16 +22,17 @@ const argumentsSchema = z.object({
 });
 
 /** A service may make a store for each request, and all of them must share the pool's one connection for locks. */
-const locksByPool = new WeakMap<Pool, Locks>();
+const locksOf = memoize((pool: Pool) => {
+  // A pool reports the end of an idle connection as an `error` event, which ends the process if nobody listens.
+  pool.on("error", ignore);
+  return new Locks(pool);
+}, new WeakMap());
 
 /** Keeps sessions in PostgreSQL. `pool` is a `pg` Pool. Creates its table, by default `mino_logs`, on first use. */
 export function postgresStore(pool: Pool, options: { table?: string | undefined } = {}): SessionStore {
   const checked = checkOptions(argumentsSchema, { pool, options }, "postgresStore");
   const table = checked.options.table.toLowerCase().replace(/\w+/g, '"$&"');
-  // A pool reports the end of an idle connection as an `error` event, which ends the process if nobody listens.
-  if (!locksByPool.has(pool)) pool.on("error", ignore);
-  const locks = locksByPool.get(pool) ?? new Locks(pool);
-  locksByPool.set(pool, locks);
+  const locks = locksOf(pool);
   let created: Promise<void> | undefined;
 
   async function query(text: string, values: unknown[]) {

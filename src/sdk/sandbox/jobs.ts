@@ -1,6 +1,5 @@
-// The commands that a model has started in the background. A shell calls them jobs.
-import { lstatSync } from "node:fs";
-import { attempt } from "../../util/paths.js";
+import { memoize } from "../../util/once.js";
+import { lstatsOf } from "../../util/paths.js";
 import { MinoError } from "../core/errors.js";
 import { watchProtected } from "../workspace/closed/watch.js";
 import type { Plan } from "../workspace/plan.js";
@@ -37,13 +36,7 @@ const MAX_RUNNING = 8;
 const MAX_ENDED = 4;
 const OUTPUT_CHARACTERS = 5000;
 
-const bySandbox = new WeakMap<Sandbox, Jobs>();
-
-export function jobsOf(sandbox: Sandbox): Jobs {
-  const jobs = bySandbox.get(sandbox) ?? new Jobs(sandbox);
-  bySandbox.set(sandbox, jobs);
-  return jobs;
-}
+export const jobsOf = memoize((sandbox: Sandbox) => new Jobs(sandbox), new WeakMap());
 
 export class Jobs implements ShellJobs {
   #jobs: Job[] = [];
@@ -91,14 +84,8 @@ export class Jobs implements ShellJobs {
 
   async stop(id: number): Promise<void> {
     const job = this.#jobs.find((each) => each.id === id);
-    if (!job)
-      throw new MinoError(
-        "invalid_input",
-        `There is no job ${id}. ${choices(
-          "Running",
-          this.#running.map((each) => each.id),
-        )}`,
-      );
+    const running = this.#running.map((each) => each.id);
+    if (!job) throw badChoice(`There is no job ${id}. Running`, running);
     await job.script[Symbol.asyncDispose]();
   }
 
@@ -132,10 +119,7 @@ export class Jobs implements ShellJobs {
     const { network } = this.sandbox;
     const ports = this.#running.length > 0 ? this.ports() : [];
     if (!network || !ports.includes(port))
-      throw new MinoError(
-        "invalid_input",
-        `No job listens on port ${port} in the sandbox. ${choices("Ports", ports)}`,
-      );
+      throw badChoice(`No job listens on port ${port} in the sandbox. Ports`, ports);
     const opening = this.#opened.get(port) ?? network.openPort(port);
     this.#opened.set(port, opening);
     opening.catch(() => this.#opened.delete(port));
@@ -152,13 +136,14 @@ export class Jobs implements ShellJobs {
   }
 }
 
-const choices = (label: string, numbers: number[]) => `${label}: ${numbers.join(", ") || "none"}.`;
+const badChoice = (start: string, choices: number[]) =>
+  new MinoError("invalid_input", `${start}: ${choices.join(", ") || "none"}.`);
 
 /** Each path comes with what tells it from a later file of the same name, on which the old mount does not lie. */
 function guardedPaths({ closed, readOnly, mounts }: Plan): string[] {
   const emptied = mounts.flatMap(({ kind, target }) => (kind === "scratch" ? { kind, path: target } : []));
   return [...closed, ...readOnly, ...emptied].map(({ path, kind }) => {
-    const stats = attempt(() => lstatSync(path));
+    const stats = lstatsOf(path);
     return [path, kind, stats?.ino, stats?.isFile() && stats.birthtimeMs].join("\0");
   });
 }

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { messageOf } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
 import { referent } from "../../util/json-schema.js";
+import { memoize } from "../../util/once.js";
 import { describeIssues } from "../check.js";
 
 type JsonSchema = Record<string, unknown>;
@@ -68,20 +69,13 @@ export async function parseWith<T>(schema: AnySchema<T>, value: unknown, place: 
   );
 }
 
-const jsonSchemas = new WeakMap<AnySchema, JsonSchema>();
-
 /** The JSON Schema of what a schema accepts. */
-export function jsonSchemaOf(schema: AnySchema): JsonSchema {
-  let known = jsonSchemas.get(schema);
-  if (!known) {
-    const { $schema, ...rest } = isZod(schema)
-      ? z.toJSONSchema(schema, { io: "input", override: (made) => adjust(made.jsonSchema, made.zodSchema) })
-      : (schema as Schema)["~standard"].jsonSchema.input({ target: "draft-2020-12" });
-    known = withoutRootReference(rest);
-    jsonSchemas.set(schema, known);
-  }
-  return known;
-}
+export const jsonSchemaOf = memoize((schema: AnySchema): JsonSchema => {
+  const { $schema, ...rest } = isZod(schema)
+    ? z.toJSONSchema(schema, { io: "input", override: (made) => adjust(made.jsonSchema, made.zodSchema) })
+    : (schema as Schema)["~standard"].jsonSchema.input({ target: "draft-2020-12" });
+  return withoutRootReference(rest);
+}, new WeakMap());
 
 /** A schema with an `id` comes out as a `$ref`, and services want an object at the root. */
 function withoutRootReference({ $ref, ...rest }: JsonSchema): JsonSchema {

@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, readlinkSync, statSync } from "node:fs";
+import { existsSync, readlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { attempt, isWithin, realPathOf } from "../../util/paths.js";
+import { memoize } from "../../util/once.js";
+import { attempt, isWithin, namesIn, realPathOf, statsOf } from "../../util/paths.js";
 import { blocked, ToolFailure } from "../core/errors.js";
 import { isTracked } from "./git-index.js";
 import { isOwnFile } from "./own-files.js";
@@ -53,17 +54,11 @@ export function whyClosed(workspace: Workspace, path: string): string | undefine
 /** A folder such as `py3.env` is no secret. */
 export function isUntrackedSecret({ root }: { root: string }, path: string): boolean {
   if (!isSecretUnlessTracked(basename(path))) return false;
-  return attempt(() => statSync(path).isFile()) === true && !isTracked(root, path) && !isOwnFile(path);
+  return statsOf(path)?.isFile() === true && !isTracked(root, path) && !isOwnFile(path);
 }
-
-const realHomes = new WeakMap<object, string>();
 
 /** Where the Mino home really is, or will be. */
-export function realHome(workspace: { home: string }): string {
-  const home = realHomes.get(workspace) ?? realTarget(workspace.home);
-  realHomes.set(workspace, home);
-  return home;
-}
+export const realHome = memoize(({ home }: { home: string }) => realTarget(home), new WeakMap());
 
 function isInHome(workspace: Workspace, path: string): boolean {
   const home = realHome(workspace);
@@ -91,7 +86,6 @@ function realTarget(path: string, prefix = "", followed = { links: 0 }): string 
 /** A name can have its accents composed or not, and a model writes them composed. The one that exists is meant. */
 function spellingIn(folder: string, name: string): string {
   if (name.normalize("NFC") === name.normalize("NFD")) return name;
-  const names = attempt(() => readdirSync(folder)) ?? [];
-  const [only, other] = names.filter((found) => found.normalize() === name.normalize());
+  const [only, other] = namesIn(folder).filter((found) => found.normalize() === name.normalize());
   return only && !other ? only : name;
 }

@@ -1,7 +1,6 @@
-import { statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { enclosingRepository, gitFolderOf } from "../../git/top.js";
-import { attempt } from "../../util/paths.js";
+import { statsOf } from "../../util/paths.js";
 import type { ScratchGit } from "./scratch-git.js";
 
 /**
@@ -41,7 +40,7 @@ async function listFrom(git: ScratchGit, top: string, folder: string): Promise<s
 /** A file that was committed is part of the project, even if a rule such as `build/` matches it. */
 async function trackedThoughIgnored(git: ScratchGit, top: string, args: string[]): Promise<string[]> {
   const index = join(gitFolderOf(top), "index");
-  if (!attempt(() => statSync(index).isFile())) return [];
+  if (!statsOf(index)?.isFile()) return [];
   // An index that git cannot read without its repository's settings must not hide the other files.
   return git.run({ cwd: top, args: [...args, "--cached", "--ignored"], index }).catch(() => []);
 }

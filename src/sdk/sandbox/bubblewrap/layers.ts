@@ -1,7 +1,7 @@
 // Turns a plan into the list of mounts that bubblewrap makes, one on top of another.
-import { existsSync, lstatSync, unlinkSync } from "node:fs";
+import { existsSync, unlinkSync } from "node:fs";
 import { join, relative } from "node:path";
-import { attempt, isWithin } from "../../../util/paths.js";
+import { isWithin, lstatsOf } from "../../../util/paths.js";
 import { blocked } from "../../core/errors.js";
 import { type Mount, mountAround, outermostFirst, type Plan } from "../../workspace/plan.js";
 
@@ -71,7 +71,7 @@ function removeLinkOnPath(folder: string, path: string): void {
   let place = folder;
   for (const name of path.split("/")) {
     place = join(place, name);
-    const stats = attempt(() => lstatSync(place, { throwIfNoEntry: false }));
+    const stats = lstatsOf(place);
     if (stats?.isSymbolicLink()) unlinkSync(place);
     if (!stats?.isDirectory()) return;
   }

@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import { fieldsOf, rawChanges } from "../../../git/output.js";
 import { decodePath, foldersAbove } from "../../../git/paths.js";
 import { git } from "../../../git/run.js";
-import { entriesIn } from "../../workspace/closed/git-secrets.js";
+import { entriesIn } from "../../../util/paths.js";
 import { openRegular } from "../../workspace/open.js";
 import { isSecretUnlessTracked } from "../../workspace/protected.js";
 import type { Guarded } from "./private-copy.js";

@@ -2,8 +2,7 @@
 import { readlinkSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { type Config, pathFrom, type Setting } from "../../../git/config.js";
-import { attempt, isWithin, realPathOf } from "../../../util/paths.js";
-import { entriesIn } from "../../workspace/closed/git-secrets.js";
+import { attempt, entriesIn, isWithin, realPathOf } from "../../../util/paths.js";
 import type { Mount } from "../../workspace/plan.js";
 import type { Repository } from "./repositories.js";
 

@@ -5,7 +5,7 @@ import { copyIndex } from "../../../git/copy-index.js";
 import { entriesOf } from "../../../git/index-entries.js";
 import { inputOf } from "../../../git/paths.js";
 import type { Git } from "../../../git/run.js";
-import { entriesIn } from "../../workspace/closed/git-secrets.js";
+import { entriesIn } from "../../../util/paths.js";
 
 /** A file in the index or in a commit. Paths are in Latin-1. One that is deleted has the mode 000000. */
 export interface Entry {

@@ -3,9 +3,8 @@
 import { hash } from "node:crypto";
 import { appendFileSync, existsSync, mkdirSync, renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { attempt, parentsOf } from "../../../util/paths.js";
+import { attempt, entriesIn, parentsOf } from "../../../util/paths.js";
 import { redactor } from "../../../util/redact.js";
-import { entriesIn } from "../../workspace/closed/git-secrets.js";
 import { readRegular } from "../../workspace/open.js";
 import type { Repository } from "./repositories.js";
 

@@ -3,6 +3,7 @@ import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../../util/errors.js";
+import { memoize } from "../../../util/once.js";
 import { Semaphore } from "../../../util/semaphore.js";
 import { outputTail } from "../../../util/text.js";
 import { portOf, type Service } from "../../workspace/service-options.js";
@@ -16,13 +17,7 @@ import { DATA_FOLDER, DATABASES, databaseCommand, READY } from "./databases.js";
 const START_SECONDS = 300;
 const POLL_MS = 25;
 
-const bySandbox = new WeakMap<Sandbox, Services>();
-
-export function servicesOf(sandbox: Sandbox): Services {
-  const services = bySandbox.get(sandbox) ?? new Services(sandbox);
-  bySandbox.set(sandbox, services);
-  return services;
-}
+export const servicesOf = memoize((sandbox: Sandbox) => new Services(sandbox), new WeakMap());
 
 export class Services {
   /** Why commands lack what the services and `start` were to give them. */

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
+import { attempt } from "../../../util/paths.js";
 import { resolvePath } from "../../workspace/paths.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { defineTool } from "../agent-tool.js";
@@ -27,10 +28,5 @@ async function list({ files, mayShow }: FilesInScope, workspace: Workspace): Pro
 }
 
 /** Drops links to closed places, and names that git saw through a folder swapped for a link. */
-function isReachable(file: string, workspace: Workspace): boolean {
-  try {
-    return existsSync(resolvePath(workspace, `./${file}`).real);
-  } catch {
-    return false;
-  }
-}
+const isReachable = (file: string, workspace: Workspace) =>
+  attempt(() => existsSync(resolvePath(workspace, `./${file}`).real));

@@ -1,3 +1,4 @@
+import { memoize } from "../../../util/once.js";
 import { paragraphs } from "../../../util/text.js";
 import type { Skipped } from "../../catalog/entries.js";
 import { type Rule, ruleLabel, showRules } from "../../catalog/rule-files.js";
@@ -20,13 +21,11 @@ export function withRules(
   placeOf: (taskCwd?: string) => RulePlace,
   session: SessionAccess,
 ): AgentTool[] {
-  const filesByProject = new Map<string | undefined, ReturnType<typeof sessionRules>>();
+  const rulesOfProject = memoize((taskCwd: string | undefined) => sessionRules(placeOf(taskCwd)));
   const given = new Map<string, { step?: Message; labels: Set<string> }>();
 
   async function addRules(text: string, path: string, { sessionId, subagent }: CallContext): Promise<string> {
-    const files = filesByProject.get(subagent?.cwd) ?? sessionRules(placeOf(subagent?.cwd));
-    filesByProject.set(subagent?.cwd, files);
-    const { rules, skipped } = await files.forFile(path);
+    const { rules, skipped } = await rulesOfProject(subagent?.cwd).forFile(path);
     session.onSkipped(skipped);
     if (rules.length === 0) return text;
     // Compaction and `clear` remove rules from the main conversation, so it is searched for those of earlier

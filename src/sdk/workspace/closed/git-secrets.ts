@@ -1,8 +1,5 @@
-// Git keeps tokens in its configuration, and writes the URL of `git pull https://me:token@host/a.git` into its
-// reflogs as it was typed. Commands see copies of those files without them.
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { attempt, realPathOf } from "../../../util/paths.js";
+import { entriesIn, realPathOf } from "../../../util/paths.js";
 import { redactor } from "../../../util/redact.js";
 import { readRegular } from "../open.js";
 import type { Mount } from "../plan.js";
@@ -13,9 +10,6 @@ const OTHER_LOGS = ["FETCH_HEAD", "MERGE_MSG", "credentials"];
 const SECTION = /^\[(core|extensions|index)\]$/i;
 const SETTING =
   /^(repositoryformatversion|filemode|bare|ignorecase|symlinks|autocrlf|eol|worktree|sparse\w*|objectformat|refstorage|worktreeconfig|relativeworktrees)\s*=[\w./ -]*$/i;
-
-export const entriesIn = (folder: string) =>
-  attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
 
 /** `gitDir` is git's own folder for a repository, a submodule or a worktree. */
 export function cleanLogs(gitDir: string): Mount[] {

@@ -1,9 +1,9 @@
 // Works out what commands see of git's own folders: all that git needs to read, nothing to write, and no token.
 import { basename, dirname, join, resolve } from "node:path";
-import { isWithin, isWithinAny, realPathOf } from "../../../util/paths.js";
+import { entriesIn, isWithin, isWithinAny, realPathOf } from "../../../util/paths.js";
 import { readRegular } from "../open.js";
 import type { Mount } from "../plan.js";
-import { cleanConfigs, cleanLogs, entriesIn } from "./git-secrets.js";
+import { cleanConfigs, cleanLogs } from "./git-secrets.js";
 
 /** What git needs of a worktree's shared folder. A bare one may hold other worktrees as well. */
 const SHARED_PARTS = "HEAD hooks info logs objects packed-refs refs reftable shallow worktrees".split(" ");

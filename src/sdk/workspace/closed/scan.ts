@@ -1,8 +1,8 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { hasCode, isOutOfDescriptors } from "../../../util/errors.js";
-import { attempt, isWithin, isWithinAny, realPathOf } from "../../../util/paths.js";
+import { isWithin, isWithinAny, realPathOf, statsOf } from "../../../util/paths.js";
 import { userHome } from "../folders.js";
 import { isTracked } from "../git-index.js";
 import { isOwnFile } from "../own-files.js";
@@ -57,7 +57,7 @@ export async function scan(
   return found;
 }
 
-const isFolder = (path: string) => attempt(() => statSync(path).isDirectory());
+const isFolder = (path: string) => statsOf(path)?.isDirectory();
 
 function closeIfPresent({ closed }: ProtectedPaths, path: string): void {
   if (existsSync(path)) closed.set(path, isFolder(path) ? "folder" : "file");

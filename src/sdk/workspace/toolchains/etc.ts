@@ -1,8 +1,8 @@
 // Chooses what commands see of /etc. No list of what programs need is complete, and nor is any list of secrets.
 // So the settings of every installed program are looked at, and each file is left out unless it seems harmless.
-import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
+import { existsSync, readFileSync, readlinkSync } from "node:fs";
 import { basename, join } from "node:path";
-import { attempt, parentsOf } from "../../../util/paths.js";
+import { attempt, lstatsOf, namesIn, parentsOf, statsOf } from "../../../util/paths.js";
 import { redactor } from "../../../util/redact.js";
 import { looksGenerated, namesCredential } from "../../../util/secrets.js";
 import { isProtectedName, isSecretUnlessTracked } from "../protected.js";
@@ -35,10 +35,10 @@ export function etcEntries({ namedOnly, withResolver }: EtcChoice): EtcEntry[] {
   const others = [...column("screenedEtc").flatMap(matching), ...(namedOnly ? [] : ofPrograms(names))];
   const credentials = column("credentials");
 
-  function entriesAt(name: string, isKnown: boolean, stat = lstatSync): EtcEntry[] {
+  function entriesAt(name: string, isKnown: boolean, stat = lstatsOf): EtcEntry[] {
     if (!isKnown && (known.includes(name) || hasPrivateName(name))) return [];
     const path = join("/etc", name);
-    const stats = attempt(() => stat(path, { throwIfNoEntry: false }));
+    const stats = stat(path);
     if (stats?.isSymbolicLink()) return [{ name, link: readlinkSync(path) }];
     // Root could read the rest in the sandbox too.
     if (!stats || !(stats.mode & READABLE_BY_ALL)) return [];
@@ -51,7 +51,7 @@ export function etcEntries({ namedOnly, withResolver }: EtcChoice): EtcEntry[] {
   const entries = [
     ...others.flatMap((name) => entriesAt(name, false)),
     // A known name may be a link to a place that commands do not see, such as /run.
-    ...known.flatMap((name) => entriesAt(name, true, statSync)),
+    ...known.flatMap((name) => entriesAt(name, true, statsOf)),
   ];
   // A link gives way to what lies beneath it, so that no file of a copy is ever written through one.
   const folders = new Set(entries.flatMap(({ name }) => parentsOf(name)));
@@ -59,8 +59,6 @@ export function etcEntries({ namedOnly, withResolver }: EtcChoice): EtcEntry[] {
     ({ name }) => !folders.has(name),
   );
 }
-
-const namesIn = (folder: string) => attempt(() => readdirSync(folder)) ?? [];
 
 /** Those names that an installed program or library has too, as `chromium.d` and `php` do. A server's hold passwords. */
 function ofPrograms(names: string[]): string[] {

@@ -1,6 +1,6 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { attempt, realPathOf } from "../../../util/paths.js";
+import { namesIn, realPathOf } from "../../../util/paths.js";
 import { readRegular } from "../open.js";
 import { expandAll } from "./expand.js";
 import { column } from "./table.js";
@@ -21,10 +21,8 @@ export function pythonsOf(environment: string): string[] {
 
 /** Whether a folder has Python's standard library. */
 export function holdsPython(prefix: string): boolean {
-  const names = attempt(() => readdirSync(join(prefix, "lib"))) ?? [];
-  return names.some(
-    (name) => /^(python|pypy)\d/.test(name) && existsSync(join(prefix, "lib", name, "os.py")),
-  );
+  const lib = join(prefix, "lib");
+  return namesIn(lib).some((name) => /^(python|pypy)\d/.test(name) && existsSync(join(lib, name, "os.py")));
 }
 
 /** The parts of an installation that its Python needs. The rest may be anything of the user's. */
@@ -41,5 +39,5 @@ export function partsOfPython(prefix: string): string[] {
 export function managedEnvironments(home: string): string[] {
   return expandAll(column("managedEnvironments"), home)
     .filter(existsSync)
-    .flatMap((folder) => (attempt(() => readdirSync(folder)) ?? []).map((name) => join(folder, name)));
+    .flatMap((folder) => namesIn(folder).map((name) => join(folder, name)));
 }
