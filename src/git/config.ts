@@ -2,9 +2,9 @@
 import type { Stats } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { isOutOfDescriptors } from "../util/errors.js";
 import { stampOf, statsOf } from "../util/paths.js";
 import { RecentMap } from "../util/recent-map.js";
+import { unlessGitFails } from "./output.js";
 import { git } from "./run.js";
 
 export type Setting = [key: string, value: string];
@@ -26,16 +26,10 @@ const remembered = new RecentMap<string, Config & { stamp: string }>(64);
 export async function configOf(top: string, signal?: AbortSignal): Promise<Config> {
   const known = remembered.get(top);
   if (known && known.stamp === stampOfAll(known.sources)) return known;
-  try {
-    const config = await readConfig(top, signal);
-    remembered.set(top, { ...config, stamp: stampOfAll(config.sources) });
-    return config;
-  } catch (error) {
-    signal?.throwIfAborted();
-    if (isOutOfDescriptors(error)) throw error;
-    // Git is missing, or cannot read its configuration. What was closed before stays closed.
-    return known ?? { common: join(top, ".git"), settings: [], included: [], sources: [] };
-  }
+  const config = await unlessGitFails(readConfig(top, signal));
+  if (config) remembered.set(top, { ...config, stamp: stampOfAll(config.sources) });
+  // Where git is missing, or cannot read its configuration, what was closed before stays closed.
+  return config ?? known ?? { common: join(top, ".git"), settings: [], included: [], sources: [] };
 }
 
 export async function readConfig(top: string, signal?: AbortSignal): Promise<Config> {
@@ -61,6 +55,17 @@ export async function readConfig(top: string, signal?: AbortSignal): Promise<Con
 
 /** Git reads `~/` in a setting as the user's home. */
 export const pathFrom = (base: string, path: string) => resolve(base, path.replace(/^~(?=\/)/, homedir));
+
+const RULE_FILES = { "core.excludesfile": "ignore", "core.attributesfile": "attributes" };
+
+/** The user's own rules for every repository: each file's setting, its usual name, and where it is. */
+export function ruleFiles(settings: Setting[], base?: string) {
+  const usualFolder = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git");
+  return Object.entries(RULE_FILES).map(([key, name]) => {
+    const path = new Map(settings).get(key) ?? join(usualFolder, name);
+    return { key, name, path: pathFrom(base ?? usualFolder, path) };
+  });
+}
 
 /** The text of a configuration file. */
 export function configText(settings: Setting[]): string {

@@ -6,10 +6,12 @@ export async function lineOf(output: Promise<Buffer>): Promise<string> {
   return (await output).toString().replace(/\n$/, "");
 }
 
-/** Like `lineOf`, but returns undefined if git fails, as it does when it finds nothing. */
-export function lineOrNone(output: Promise<Buffer>): Promise<string | undefined> {
-  return lineOf(output).catch((error) => (hasCode(error, "git_failed") ? undefined : Promise.reject(error)));
+/** Returns undefined if git fails, as it does when it finds nothing. An abort or a lack of descriptors is thrown on. */
+export function unlessGitFails<T>(work: Promise<T>): Promise<T | undefined> {
+  return work.catch((error) => (hasCode(error, "git_failed") ? undefined : Promise.reject(error)));
 }
+
+export const lineOrNone = (output: Promise<Buffer>) => unlessGitFails(lineOf(output));
 
 /** Splits the output of `-z`. Latin-1 keeps every byte, so any file name can be handed back to git. */
 export function fieldsOf(output: Buffer, encoding: "utf8" | "latin1" = "utf8"): string[] {
@@ -36,8 +38,9 @@ export interface RawChange {
   id: string;
 }
 
-/** Reads the fields of `--raw -z`. */
-export function rawChanges(fields: readonly string[]): RawChange[] {
+/** Reads what `--raw -z` prints. */
+export function rawChanges(output: Buffer, encoding: "utf8" | "latin1" = "utf8"): RawChange[] {
+  const fields = fieldsOf(output, encoding);
   const changes: RawChange[] = [];
   let next = 0;
   const take = () => fields[next++] ?? "";

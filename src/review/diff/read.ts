@@ -1,6 +1,6 @@
 // Reads git's diff of two commits as files, hunks and numbered lines.
 import { blobSizes } from "../../git/blobs.js";
-import { fieldsOf, lineOf, type RawChange, rawChanges } from "../../git/output.js";
+import { lineOf, type RawChange, rawChanges } from "../../git/output.js";
 import type { Git } from "../../git/run.js";
 import { awaitAll } from "../../util/await-all.js";
 import { textOf } from "./text.js";
@@ -53,7 +53,7 @@ const FILE_START = "\ndiff --git ";
 /** Lists every file that differs between two commits. None has hunks yet. */
 export async function listChanges(git: Git, from: string, to: string): Promise<ChangedFile[]> {
   // Names come from the raw form, in which git does not quote them.
-  const changes = rawChanges(fieldsOf(await git([...DIFF, "--find-renames", "--raw", "-z", from, to])));
+  const changes = rawChanges(await git([...DIFF, "--find-renames", "--raw", "-z", from, to]));
   const ids = changes.flatMap(({ oldId, id }) => [oldId, id]);
   const sizes = await blobSizes(git, ids);
   return changes.map((change) => {

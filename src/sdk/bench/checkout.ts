@@ -2,7 +2,7 @@
 // that borrows the user's objects, so nothing in the user's repository changes.
 import { mkdir, realpath, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { copyIndex } from "../../git/copy-index.js";
+import { copyIndex } from "../../git/index-file.js";
 import { fetchFiles, findCommit, type Repository } from "../changes/repository.js";
 import { type Snapshot, snapshot } from "../changes/snapshot.js";
 import { createStore, type Extracted, type Store, writeGitFolder } from "../changes/store.js";

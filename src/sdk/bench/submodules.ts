@@ -3,8 +3,7 @@
 import { existsSync } from "node:fs";
 import { appendFile, readdir } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { treeEntries } from "../../git/output.js";
-import { hasCode } from "../../util/errors.js";
+import { treeEntries, unlessGitFails } from "../../git/output.js";
 import { isWithin, realPathOf } from "../../util/paths.js";
 import { mayRead, type Repository } from "../changes/repository.js";
 import type { Store } from "../changes/store.js";
@@ -45,11 +44,8 @@ export async function availableSubmodules(store: Store, commit: string, root: st
     const folder = join(root, path);
     if (realPathOf(folder) !== folder || (await readdir(folder)).length > 0) continue;
     // This fails if any file is missing, as in a partial clone.
-    const isWhole = await store.git(["rev-list", "--objects", "--no-walk", "--quiet", `${id}^{commit}`]).then(
-      () => true,
-      (error) => (hasCode(error, "git_failed") ? false : Promise.reject(error)),
-    );
-    if (isWhole) found.push({ path, commit: id });
+    const checking = store.git(["rev-list", "--objects", "--no-walk", "--quiet", `${id}^{commit}`]);
+    if (await unlessGitFails(checking)) found.push({ path, commit: id });
   }
   return found;
 }

@@ -4,9 +4,9 @@ import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { copyFile, mkdir, writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { configText, pathFrom, ruleFiles, type Setting } from "../../git/config.js";
 import { lineOrNone } from "../../git/output.js";
 import type { GitRunner } from "../../git/run.js";
 import { ProgramFailure } from "../../util/programs.js";
@@ -102,20 +102,13 @@ async function copyUserSettings(folder: string, cwd: string, signal: AbortSignal
   const listed = await lineOrNone(
     gitIn(cwd, signal)(["config", "--show-scope", "-z", "--get-regexp", NEEDED_SETTINGS]),
   );
-  const entries = [...(listed ?? "").matchAll(/(\w+)\0(\w+)\.(?:([^\0\n]*)\.)?(\w+)(?:\n([^\0]*))?\0/g)];
-  const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git");
-  const files = { ignore: join(usual, "ignore"), attributes: join(usual, "attributes") };
-  let config = "";
-  for (const [, scope, section, filter, key, value = "true"] of entries) {
-    if (scope !== "global" && scope !== "system") continue;
-    const path = resolve(usual, value.replace(/^~(?=\/)/, homedir()));
-    if (key === "excludesfile") files.ignore = path;
-    else if (key === "attributesfile") files.attributes = path;
+  const entries = (listed ?? "").matchAll(/(\w+)\0([^\0\n]+)(?:\n([^\0]*))?\0/g);
+  const settings = [...entries].flatMap(([, scope, key = "", value = "true"]): Setting[] => {
+    if (scope !== "global" && scope !== "system") return [];
     // A filter is never run, so only its name counts.
-    else if (filter) config += `[filter ${JSON.stringify(filter)}]\n${key} =\n`;
-    else config += `[${section}]\n${key} = ${JSON.stringify(value.startsWith("~/") ? path : value)}\n`;
-  }
-  await writeFile(join(folder, "config"), config);
-  for (const [name, path] of Object.entries(files))
+    return [[key, key.startsWith("filter.") ? "" : value.startsWith("~/") ? pathFrom(folder, value) : value]];
+  });
+  await writeFile(join(folder, "config"), configText(settings.filter(([key]) => !key.endsWith("file"))));
+  for (const { name, path } of ruleFiles(settings))
     if (existsSync(path)) await copyFile(path, join(folder, name));
 }

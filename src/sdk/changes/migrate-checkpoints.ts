@@ -1,7 +1,7 @@
 // Converts the first format of checkpoints: a git folder for each session, and a pair of trees for each turn.
 import { readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { fieldsOf, rawChanges } from "../../git/output.js";
+import { rawChanges } from "../../git/output.js";
 import { entryAt } from "../../git/paths.js";
 import { Contents } from "./contents.js";
 import { withExecute } from "./drafts.js";
@@ -35,9 +35,7 @@ export async function migrateCheckpoints(folder: string, root: string, contents:
   }
 
   async function changesOf(before: string, after: string): Promise<Change[]> {
-    const raw = rawChanges(
-      fieldsOf(await git(["diff-tree", "-r", "-t", "--raw", "-z", before, after]), "latin1"),
-    );
+    const raw = rawChanges(await git(["diff-tree", "-r", "-t", "--raw", "-z", before, after]), "latin1");
     // Where a file and a folder swap places, git lists a removal and an addition, in either order.
     return raw
       .sort((a, b) => Number(b.status === "D") - Number(a.status === "D"))

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { copyIndex } from "../../git/copy-index.js";
+import { copyIndex } from "../../git/index-file.js";
 import { type Git, gitWith } from "../../git/run.js";
 import { isProtectedPath } from "../workspace/protected.js";
 import { removePipesAndNestedGit } from "../workspace/scratch.js";

@@ -1,6 +1,7 @@
 import { rmdirSync, type Stats, unlinkSync } from "node:fs";
 import { join } from "node:path";
 import { hookPaths } from "../../git/hooks.js";
+import { updateIndex } from "../../git/index-file.js";
 import { fieldsOf, type RawChange, rawChanges } from "../../git/output.js";
 import {
   decodePath,
@@ -40,12 +41,9 @@ export class PatchedFiles {
     const unread = paths.filter((path) => !this.#originals.has(path));
     for (const path of unread) this.#originals.set(path, { stats: entryAt(top, path) });
     const isPresent = (path: string) => isFileOrLink(this.#originals.get(path)?.stats);
-    await git(["update-index", "--force-remove", "-z", "--stdin"], {
-      input: inputOf(unread.filter((path) => !isPresent(path))),
-    });
-    await git(["update-index", "--add", "--replace", "-z", "--stdin"], {
-      input: inputOf(unread.filter(isPresent)),
-    });
+    const missing = unread.filter((path) => !isPresent(path));
+    await updateIndex(git, ["--force-remove", "--stdin"], missing);
+    await updateIndex(git, ["--add", "--replace", "--stdin"], unread.filter(isPresent));
     for (const entry of fieldsOf(await git(["ls-files", "--stage", "-z"]), "latin1")) {
       const [, id, path = ""] = /^\d+ (\w+) 0\t(.*)$/s.exec(entry) ?? [];
       const original = this.#originals.get(path);
@@ -64,7 +62,7 @@ export class PatchedFiles {
       throw conflict(`${name} does not fit the files and the patches before it. ${messageOf(cause)}`, cause);
     });
     const raw = await git(["diff-tree", "-r", "--raw", "-z", before, await writeTree(git)]);
-    for (const change of rawChanges(fieldsOf(raw, "latin1"))) this.#changed.set(change.path, change);
+    for (const change of rawChanges(raw, "latin1")) this.#changed.set(change.path, change);
   }
 
   /**

@@ -2,7 +2,8 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { writeEmptyGitFolder } from "../../git/empty-folder.js";
-import { inputOf } from "../../git/paths.js";
+import { updateIndex } from "../../git/index-file.js";
+import { unlessGitFails } from "../../git/output.js";
 import { type Git, gitWith } from "../../git/run.js";
 import { enclosingRepository } from "../../git/top.js";
 import { createScratch } from "../workspace/scratch.js";
@@ -26,9 +27,7 @@ export async function diffOf(changes: readonly Change[], root: string, contents:
     const fileOf = (id: string) => join(scratch.path, id);
     for (const id of ids) await writeFile(fileOf(id), contents.read(id));
     // Git refuses to merge binary files.
-    const merged = await git(["merge-file", "--stdout", "--theirs", ...ids.map(fileOf)]).catch(
-      () => undefined,
-    );
+    const merged = await unlessGitFails(git(["merge-file", "--stdout", "--theirs", ...ids.map(fileOf)]));
     return merged && contents.save(merged);
   }
 
@@ -60,6 +59,6 @@ function gitEntry(version?: Version): GitEntry {
 async function treeOf(git: Git, files: ReadonlyMap<string, GitEntry>): Promise<string> {
   const entries = [...files].flatMap(([path, { mode, id }]) => (id ? `${mode} ${id}\t${path}` : []));
   await git(["read-tree", "--empty"]);
-  await git(["update-index", "-z", "--index-info"], { input: inputOf(entries) });
+  await updateIndex(git, ["--index-info"], entries);
   return writeTree(git);
 }

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { mkdtemp, realpath } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { copyIndex } from "../../git/copy-index.js";
+import { copyIndex, updateIndex } from "../../git/index-file.js";
 import { fieldsOf, lineOf, rawChanges } from "../../git/output.js";
-import { decodePath, inputOf } from "../../git/paths.js";
+import { decodePath } from "../../git/paths.js";
 import type { Git } from "../../git/run.js";
 import { parentsOf } from "../../util/paths.js";
 import { openChecked } from "../workspace/open.js";
@@ -95,7 +95,7 @@ export async function stage(
     git(["diff-files", "--raw", "-z", "--ignore-submodules=dirty"]),
     git(["ls-files", "--others", "--exclude-standard", "-z"]),
   ]);
-  const changes = rawChanges(fieldsOf(changed, "latin1"));
+  const changes = rawChanges(changed, "latin1");
   const removed = changes.filter(({ status }) => status === "D").map(({ path }) => path);
   const edited = changes.filter(({ status }) => status !== "D").map(({ path }) => path);
   const added = fieldsOf(untracked, "latin1");
@@ -110,12 +110,9 @@ export async function stage(
   const isLeftOut = (path: string) => path.endsWith("/") || isSecret(decodePath(path));
   const held = await holdBack?.(present.filter((path) => !isLeftOut(path)));
   for (const [path, reason] of held ?? []) if (reason) leftOut.set(decodePath(path), reason);
-  const update = async (flags: string[], paths: string[]) => {
-    const taken = paths.filter((path) => !isLeftOut(path) && !held?.has(path));
-    if (taken.length > 0) await git(["update-index", ...flags, "-z", "--stdin"], { input: inputOf(taken) });
-  };
-  await update(["--force-remove"], removed);
-  await update(["--add", "--remove", "--replace"], present);
+  const isTaken = (path: string) => !isLeftOut(path) && !held?.has(path);
+  await updateIndex(git, ["--force-remove", "--stdin"], removed.filter(isTaken));
+  await updateIndex(git, ["--add", "--remove", "--replace", "--stdin"], present.filter(isTaken));
   for (const path of [...removed, ...present].filter(isLeftOut)) {
     leftOut.set(decodePath(path), path.endsWith("/") ? "nested repository" : PROTECTED);
   }
@@ -126,9 +123,9 @@ export async function stage(
 async function unstageSecrets(git: Git, head: string | undefined, isSecret: (path: string) => boolean) {
   const committed = head ?? (await lineOf(git(["hash-object", "-t", "tree", "--stdin"])));
   const staged = await git(["diff-index", "--cached", "--raw", "-z", committed]);
-  const secrets = rawChanges(fieldsOf(staged, "latin1")).filter(({ path }) => isSecret(decodePath(path)));
+  const secrets = rawChanges(staged, "latin1").filter(({ path }) => isSecret(decodePath(path)));
   const entries = secrets.map(({ oldMode, oldId, path }) => `${oldMode} ${oldId}\t${path}`);
-  if (entries.length > 0) await git(["update-index", "-z", "--index-info"], { input: inputOf(entries) });
+  await updateIndex(git, ["--index-info"], entries);
   return secrets.map(({ path }) => decodePath(path));
 }
 

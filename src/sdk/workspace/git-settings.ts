@@ -1,8 +1,7 @@
 // Chooses which of the user's git settings every command gets. None holds a secret or names a program.
 import { hash } from "node:crypto";
-import { homedir } from "node:os";
 import { join } from "node:path";
-import { type Config, configText, pathFrom } from "../../git/config.js";
+import { type Config, configText, ruleFiles } from "../../git/config.js";
 import { isWithin, realPathOf } from "../../util/paths.js";
 import { readRegular } from "./open.js";
 import type { Mount, Plan } from "./plan.js";
@@ -13,17 +12,13 @@ const PASSED_ON = [/^core\.(autocrlf|eol|safecrlf|whitespace|commentchar)$/, /^r
 export const isUpstream = (key: string, value: string) =>
   /^branch\.\S+\.(remote [\w.-]+|merge refs\/\S+)$/.test(`${key} ${value}`) && !/\s/.test(key);
 
-/** Without the user's own ignore file, `git add -A` would stage their private files, and `git clean` delete them. */
-const RULE_FILES = { "core.excludesfile": "ignore", "core.attributesfile": "attributes" };
-
 /** The settings for the repository at `top`, and the mounts of the files that they name. */
 export function commonSettings(plan: Plan, top: string, { settings: all }: Config) {
   const settings = all.filter(
     ([key, value]) => isUpstream(key, value) || PASSED_ON.some((keys) => keys.test(key)),
   );
-  const usualFolder = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git");
-  const mounts = Object.entries(RULE_FILES).flatMap(([key, name]): Mount[] => {
-    const path = pathFrom(top, new Map(all).get(key) ?? join(usualFolder, name));
+  // Without the user's own ignore file, `git add -A` would stage their private files, and `git clean` delete them.
+  const mounts = ruleFiles(all, top).flatMap(({ key, name, path }): Mount[] => {
     // A link in the project may be a command's.
     const content = readRegular(isWithin(plan.cwd, path) ? path : (realPathOf(path) ?? path));
     if (!content || plan.closed.some((closed) => isWithin(closed.path, path))) return [];

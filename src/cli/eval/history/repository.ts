@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { copyFile, writeFile } from "node:fs/promises";
 import { devNull } from "node:os";
 import { join, resolve } from "node:path";
-import { fieldsOf, lineOf, lineOrNone, rawChanges } from "../../../git/output.js";
+import { lineOf, lineOrNone, rawChanges } from "../../../git/output.js";
 import { type Git, git, gitWith } from "../../../git/run.js";
 import { explain, usageError } from "../../exit.js";
 
@@ -43,7 +43,7 @@ export async function borrow(source: UserRepository, folder: string, signal?: Ab
 
 /** Returns the tree of a commit's parent, with what the commit did to these paths alone. */
 export async function partOf(run: Git, commit: string, paths: readonly string[]): Promise<string> {
-  const changes = rawChanges(fieldsOf(await run(["diff-tree", "-r", "--raw", "-z", `${commit}^`, commit])));
+  const changes = rawChanges(await run(["diff-tree", "-r", "--raw", "-z", `${commit}^`, commit]));
   const wanted = new Set(paths);
   const entries = changes.flatMap(({ mode, id, path }) =>
     wanted.has(path) ? `${mode} ${id}\t${path}\0` : [],

@@ -18,9 +18,9 @@ import {
   type Start,
 } from "./private-copy.js";
 import type { Repository } from "./repositories.js";
+import { keepUpstreams } from "./settings.js";
 import { changedPaths, type HostGit, loadIndex, replaceEntries, stagedIn } from "./staging.js";
 import { applyState, changedState, type FileChange } from "./state.js";
-import { keepUpstreams } from "./upstreams.js";
 
 const MAX_NAMES = 20;
 
@@ -53,15 +53,12 @@ export async function earlierNotes(copy: PrivateCopy): Promise<string[]> {
 async function keepOrRefuse(copy: PrivateCopy, start: Start): Promise<Outcome> {
   const { repository, host } = copy;
   let pack: Buffer | undefined;
-  let changes: FileChange[] = [];
+  let tips = new Map<string, string>();
   try {
     pack = await packObjects(host, copy.common);
-    const state = changedState(repository, copy.common, start.files);
-    changes = state.changes;
-    await checkPresent(
-      host,
-      tipsIn(changes).map(([, id]) => id),
-    );
+    const { changes, dropped } = changedState(repository, copy.common, start.files);
+    tips = tipsIn(changes);
+    await checkPresent(host, [...tips.values()]);
     const hasNewIndex = await checkIndex(copy, start);
     const leftOut = await unstaged(host, start.guarded);
     const env = { GIT_OBJECT_DIRECTORY: join(repository.common, "objects") };
@@ -75,7 +72,7 @@ async function keepOrRefuse(copy: PrivateCopy, start: Start): Promise<Outcome> {
         leftOut,
         `These are protected${start.guarded.project ? " or outside the project" : ""}, so git in the sandbox neither stages nor updates them:`,
       ),
-      ...noteOn(state.dropped, "Lines that could run a program, such as exec, were not kept in:"),
+      ...noteOn(dropped, "Lines that could run a program, such as exec, were not kept in:"),
       ...noteOn(settings, "These changes of git's configuration lasted only for this command:"),
     ];
     return { notes };
@@ -86,17 +83,20 @@ async function keepOrRefuse(copy: PrivateCopy, start: Start): Promise<Outcome> {
     if (pack) {
       const saved = join(repository.gitDir, `mino-refused-${Date.now()}.pack`);
       writeFileSync(saved, pack);
-      const tips = tipsIn(changes).map(([path, id]) => `${path} at ${id}`);
-      notes.push(`Its objects are in ${saved}, for git unpack-objects.`, ...noteOn(tips, "It had left"));
+      const left = [...tips].map(([path, id]) => `${path} at ${id}`);
+      notes.push(`Its objects are in ${saved}, for git unpack-objects.`, ...noteOn(left, "It had left"));
     }
     return { notes, isRefused: true };
   }
 }
 
-const tipsIn = (changes: FileChange[]) =>
-  changes.flatMap(({ path, text = "" }) =>
-    /^\w{40,64}\n$/.test(text) && /^refs\/|HEAD$/.test(path) ? [[path, text.trim()] as const] : [],
+/** The object that each changed ref or head now names, by the path of its file. */
+function tipsIn(changes: FileChange[]): Map<string, string> {
+  const tips = changes.filter(
+    ({ path, text = "" }) => /^\w{40,64}\n$/.test(text) && /^refs\/|HEAD$/.test(path),
   );
+  return new Map(tips.map(({ path, text = "" }) => [path, text.trim()]));
+}
 
 /** Checks what the command staged and committed. Returns whether it has left a next index for the user in the host's folder. */
 async function checkIndex({ repository, gitDir, host }: PrivateCopy, { index, guarded }: Start) {

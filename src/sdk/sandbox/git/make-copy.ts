@@ -1,6 +1,6 @@
 // Fills the private copy of git's folder, and puts it in a command's plan.
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { join, relative } from "node:path";
 import { configText, readConfig } from "../../../git/config.js";
 import { writeEmptyGitFolder } from "../../../git/empty-folder.js";
 import { fieldsOf } from "../../../git/output.js";
@@ -14,7 +14,7 @@ import { guardTest } from "./objects.js";
 import { type Guarded, indexHash, type PrivateCopy, type Start } from "./private-copy.js";
 import { hookMounts, settingsForWriting } from "./settings.js";
 import { loadIndex, replaceEntries } from "./staging.js";
-import { copyState } from "./state.js";
+import { copyState, createFile, readText } from "./state.js";
 
 export async function makeCopy(
   copy: PrivateCopy,
@@ -95,24 +95,20 @@ async function addIndex(
 
 /** Adds what git reads, and what is never carried back. The worktrees tell it which branches are in use. */
 function addUnkeptFiles({ repository, common }: PrivateCopy, { paths, project }: Guarded): void {
-  const read = (path: string) => readRegular(join(repository.common, path))?.toString("latin1");
-  const write = (path: string, text: string) => {
-    mkdirSync(dirname(join(common, path)), { recursive: true });
-    writeFileSync(join(common, path), text, "latin1");
-  };
   const ofWorktrees = entriesIn(join(repository.common, "worktrees")).flatMap(({ name }) =>
     ["HEAD", "gitdir", "commondir", "info/sparse-checkout"].map((file) => join("worktrees", name, file)),
   );
   for (const path of ["HEAD", "shallow", "info/attributes", "info/sparse-checkout", ...ofWorktrees]) {
-    const text = read(path);
-    if (text && !existsSync(join(common, path))) write(path, text);
+    const text = readText(repository.common, path);
+    if (text && !existsSync(join(common, path))) createFile(join(common, path), text);
   }
   // A nested repository is left out whole, since git would add it as a submodule.
   const ignored = paths.map((path) => asPattern(path.replace(/\/\.git$/, "")));
   for (const folder of project ? [project, ...foldersAbove(project)] : [])
     ignored.unshift(asPattern(folder).replace(/[^/]+$/, "*"), `!${asPattern(folder)}`);
-  write("info/exclude", [read("info/exclude"), ...ignored, ""].join("\n"));
-  write("objects/info/alternates", "../objects-before\n");
+  const usersRules = readText(repository.common, "info/exclude");
+  createFile(join(common, "info/exclude"), [usersRules, ...ignored, ""].join("\n"));
+  createFile(join(common, "objects/info/alternates"), "../objects-before\n");
   mkdirSync(join(common, "refs"), { recursive: true });
 }
 

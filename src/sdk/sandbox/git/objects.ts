@@ -1,10 +1,10 @@
 // Reads the objects that a command added to its copy. They reach the user's repository only once they are checked.
 import { copyFileSync, existsSync, mkdirSync, rmSync } from "node:fs";
-import { basename, join } from "node:path";
-import { fieldsOf, rawChanges } from "../../../git/output.js";
+import { basename, dirname, join } from "node:path";
+import { rawChanges, unlessGitFails } from "../../../git/output.js";
 import { decodePath, foldersAbove } from "../../../git/paths.js";
 import { git } from "../../../git/run.js";
-import { entriesIn } from "../../../util/paths.js";
+import { namesIn } from "../../../util/paths.js";
 import { openRegular } from "../../workspace/open.js";
 import { isSecretUnlessTracked } from "../../workspace/protected.js";
 import type { Guarded } from "./private-copy.js";
@@ -14,21 +14,22 @@ import type { Entry, HostGit, Staged } from "./staging.js";
 const OBJECT_FILE = /^([0-9a-f]{2}\/[0-9a-f]{38,62}|pack\/pack-[0-9a-f]+\.(pack|idx))$/;
 const LIST = ["cat-file", "--batch-all-objects", "--batch-check=%(objectname) %(objecttype)"];
 const RAW = ["--raw", "-z", "-r", "-m", "--root", "--no-renames", "--no-abbrev", "--ignore-submodules=none"];
+const HISTORY = ["log", "--all", "--reflog", "--full-history", "--format=", "--no-show-signature"];
 const ALONE = { GIT_ALTERNATE_OBJECT_DIRECTORIES: "" };
 
 /** Packs the new objects, and gives them to the host's git. A pack holds no ids, so none can lie about its content. */
 export async function packObjects({ folder, git }: HostGit, copy: string): Promise<Buffer | undefined> {
   const unchecked = join(folder, "unchecked");
   rmSync(unchecked, { recursive: true, force: true });
-  for (const { name: part } of entriesIn(join(copy, "objects"))) {
-    for (const { name } of entriesIn(join(copy, "objects", part))) {
-      using file = OBJECT_FILE.test(`${part}/${name}`)
-        ? openRegular(join(copy, "objects", part, name), Infinity)
-        : undefined;
-      if (!file) continue;
-      mkdirSync(join(unchecked, part), { recursive: true });
-      copyFileSync(`/proc/self/fd/${file.fd}`, join(unchecked, part, name));
-    }
+  const objects = join(copy, "objects");
+  const paths = namesIn(objects).flatMap((part) =>
+    namesIn(join(objects, part)).map((name) => join(part, name)),
+  );
+  for (const path of paths.filter((path) => OBJECT_FILE.test(path))) {
+    using file = openRegular(join(objects, path), Infinity);
+    if (!file) continue;
+    mkdirSync(dirname(join(unchecked, path)), { recursive: true });
+    copyFileSync(`/proc/self/fd/${file.fd}`, join(unchecked, path));
   }
   if (!existsSync(unchecked)) return undefined;
   const env = { ...ALONE, GIT_OBJECT_DIRECTORY: unchecked };
@@ -43,9 +44,7 @@ export async function committedEntries({ git }: HostGit): Promise<Entry[]> {
   const commits = String(await git(LIST, { env: ALONE })).match(/^\w+(?= commit$)/gm);
   if (!commits) return [];
   const input = `${commits.join("\n")}\n`;
-  return rawChanges(
-    fieldsOf(await git(["diff-tree", "--stdin", "--no-commit-id", ...RAW], { input }), "latin1"),
-  );
+  return rawChanges(await git(["diff-tree", "--stdin", "--no-commit-id", ...RAW], { input }), "latin1");
 }
 
 /** Throws if one of these objects is in neither the repository nor the pack. A ref to it would break the user's git. */
@@ -86,27 +85,14 @@ export async function checkEntries(
   if (doubtful.length === 0) return;
 
   const paths = [...new Set(doubtful.map(({ path }) => `:(literal)${decodePath(path)}`))];
-  const log = [
-    "log",
-    "--all",
-    "--reflog",
-    "--full-history",
-    "--format=",
-    "--no-show-signature",
-    ...RAW,
-    "--",
-    ...paths,
-  ];
   const config = { "log.follow": "false", "log.diffMerges": "separate" };
-  const options = { cwd: top, env: { GIT_DIR: gitDir }, config };
+  const changesIn = async (command: string[]) => {
+    const args = [...command, ...RAW, "--", ...paths];
+    return rawChanges(await git(args, { cwd: top, env: { GIT_DIR: gitDir }, config }), "latin1");
+  };
   // Only this shows a deletion that the user has staged. It fails before the first commit.
-  const unborn = () => Buffer.alloc(0);
-  const uncommitted = await git(["diff-index", "--cached", ...RAW, "HEAD", "--", ...paths], options).catch(
-    unborn,
-  );
-  const known = new Set(
-    rawChanges(fieldsOf(Buffer.concat([uncommitted, await git(log, options)]), "latin1")).map(keyOf),
-  );
+  const uncommitted = (await unlessGitFails(changesIn(["diff-index", "--cached", "HEAD"]))) ?? [];
+  const known = new Set([...uncommitted, ...(await changesIn(HISTORY))].map(keyOf));
   const tracked = new Set(before.map(({ path }) => path));
   for (const entry of doubtful) {
     const path = decodePath(entry.path);

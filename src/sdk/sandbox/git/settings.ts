@@ -1,9 +1,13 @@
-// The settings and hooks that a command gets only if it writes to git.
+// The settings and hooks that a command gets only if it writes to git, and which of its own settings are kept.
 import { readlinkSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { type Config, pathFrom, type Setting } from "../../../git/config.js";
+import { fieldsOf } from "../../../git/output.js";
 import { attempt, entriesIn, isWithin, realPathOf } from "../../../util/paths.js";
+import { isUpstream } from "../../workspace/git-settings.js";
+import { readRegular } from "../../workspace/open.js";
 import type { Mount } from "../../workspace/plan.js";
+import type { PrivateCopy } from "./private-copy.js";
 import type { Repository } from "./repositories.js";
 
 const PASSED_ON = [
@@ -49,4 +53,34 @@ export function hookMounts({ top, common }: Repository, project: string, { setti
   const source = !showsAlready(hooks) && (showsAlready(place) ? place : realPathOf(hooks));
   if (!source || entriesIn(source).length === 0) return [];
   return [{ kind: showsAlready(place) ? "link" : "read", source, target: hooks }];
+}
+
+/** Keeps only the changes of a branch's upstream, and returns the keys of the others. `given` is the text that the command got. */
+export async function keepUpstreams(
+  { repository, common, host }: PrivateCopy,
+  given: string,
+): Promise<string[]> {
+  const written = readRegular(join(common, "config"))?.toString() ?? given;
+  if (written === given) return [];
+  const read = async (file: string, input?: string) => {
+    const fields = fieldsOf(
+      await host.git(["config", "--file", file, "--no-includes", "--list", "-z"], { input }),
+    );
+    return new Map(fields.map((field) => [field.replace(/\n.*/s, ""), field.replace(/^[^\n]*\n?/, "")]));
+  };
+  const file = join(repository.common, "config");
+  const [before, after, users] = await Promise.all([read("-", given), read("-", written), read(file)]);
+  const dropped: string[] = [];
+  for (const key of new Set([...before.keys(), ...after.keys()])) {
+    const value = after.get(key);
+    if (value === before.get(key)) continue;
+    // Git would take any other name for a folder, and run that repository's hooks.
+    const isKnown =
+      value === undefined || key.endsWith(".merge") || value === "." || users.has(`remote.${value}.url`);
+    if (!isKnown || !isUpstream(key, value ?? before.get(key) ?? "")) dropped.push(key);
+    else if (value !== undefined)
+      await host.git(["config", "--file", file, "--replace-all", "--", key, value]);
+    else if (users.has(key)) await host.git(["config", "--file", file, "--unset-all", "--", key]);
+  }
+  return dropped;
 }

@@ -1,8 +1,8 @@
 // The user's index never takes a command's bytes. It gets the entries that differ, from a git that checks each path.
 import { copyFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { copyIndex } from "../../../git/copy-index.js";
 import { entriesOf } from "../../../git/index-entries.js";
+import { copyIndex, updateIndex } from "../../../git/index-file.js";
 import { inputOf } from "../../../git/paths.js";
 import type { Git } from "../../../git/run.js";
 import { entriesIn } from "../../../util/paths.js";
@@ -58,22 +58,24 @@ export async function loadIndex({ folder, git, hashBytes }: HostGit, gitDir: str
  * skipped one for a local change, and stops before it would overwrite the file.
  */
 export async function replaceEntries({ git, hashBytes }: HostGit, paths: string[], entries: Staged[]) {
-  if (paths.length === 0) return;
   // An entry without a conflict takes the place of the old ones by itself, which in a large index is far quicker.
   const replaced = new Set(entries.flatMap(({ path, stage }) => (stage === 0 ? path : [])));
   const removals = paths.flatMap((path) =>
     replaced.has(path) ? [] : `0 ${"00".repeat(hashBytes)}\t${path}`,
   );
-  await git(["update-index", "-z", "--index-info"], {
-    input: inputOf([...removals, ...entries.map(lineOf)]),
-  });
-  const mark = async (flag: "isSkipped" | "isIntended", args: string[]) => {
-    const marked = entries.filter((entry) => entry[flag]).map(({ path }) => path);
-    if (marked.length > 0) await git(["--literal-pathspecs", ...args], { input: inputOf(marked) });
-  };
-  await mark("isSkipped", ["update-index", "--skip-worktree", "-z", "--stdin"]);
+  await updateIndex(git, ["--index-info"], [...removals, ...entries.map(lineOf)]);
+  const marked = (flag: keyof Staged) => entries.filter((entry) => entry[flag]).map(({ path }) => path);
+  await updateIndex(git, ["--skip-worktree", "--stdin"], marked("isSkipped"));
   // The host's HEAD has no commit. Unlike `git add -N`, this looks at no file.
-  await mark("isIntended", ["reset", "-q", "-N", "--pathspec-from-file=-", "--pathspec-file-nul"]);
+  const intend = [
+    "--literal-pathspecs",
+    "reset",
+    "-q",
+    "-N",
+    "--pathspec-from-file=-",
+    "--pathspec-file-nul",
+  ];
+  if (marked("isIntended").length > 0) await git(intend, { input: inputOf(marked("isIntended")) });
 }
 
 /** The paths whose entries differ. */

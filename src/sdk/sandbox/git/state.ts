@@ -62,7 +62,7 @@ export function copyState(repository: Repository, copy: string): Hashes {
   for (const path of statePaths(repository, repository.common).keys()) {
     const text = shownText(repository.common, path);
     if (text === undefined) continue;
-    write(join(copy, path), text);
+    createFile(join(copy, path), text);
     hashes[path] = hashOf(text);
   }
   return hashes;
@@ -74,7 +74,7 @@ export function changedState(repository: Repository, copy: string, before: Hashe
   const dropped: string[] = [];
   const paths = statePaths(repository, copy);
   for (const [path, allowed] of paths) {
-    const written = read(copy, path);
+    const written = readText(copy, path);
     if (written === undefined || hashOf(written) === before[path]) continue;
     const shown = shownText(repository.common, path) ?? "";
     // A Mino that was killed may have carried this back already.
@@ -118,7 +118,7 @@ export function applyState({ common }: Repository, changes: FileChange[], before
         attempt(() => rmdirSync(join(common, folder)));
     } else if (isAdded) appendFileSync(file, text, "latin1");
     else {
-      write(`${file}.lock`, text);
+      createFile(`${file}.lock`, text);
       attempt(() => rmdirSync(file));
       renameSync(`${file}.lock`, file);
     }
@@ -143,15 +143,16 @@ function statePaths({ gitDir, common }: Repository, base: string): Map<string, R
 }
 
 function shownText(common: string, path: string): string | undefined {
-  const text = read(common, path);
+  const text = readText(common, path);
   return text && HOLDS_URLS.test(path) ? redactor([])(text) : text;
 }
 
-const read = (base: string, path: string) => readRegular(join(base, path))?.toString("latin1");
+/** Latin-1 keeps every byte. */
+export const readText = (base: string, path: string) => readRegular(join(base, path))?.toString("latin1");
 const linesOf = (text: string) => text.split(/(?<=\n)/);
 const hashOf = (text: string) => hash("sha256", text);
 
-function write(file: string, text: string): void {
+export function createFile(file: string, text: string): void {
   mkdirSync(dirname(file), { recursive: true });
   writeFileSync(file, text, { encoding: "latin1", flag: "wx" });
 }

@@ -1,8 +1,7 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import { fieldsOf } from "../../../git/output.js";
+import { treeEntries, unlessGitFails } from "../../../git/output.js";
 import { git } from "../../../git/run.js";
-import { isOutOfDescriptors } from "../../../util/errors.js";
 import { RecentMap } from "../../../util/recent-map.js";
 import { readRegular } from "../open.js";
 
@@ -10,7 +9,7 @@ const MAX_FILE_BYTES = 1024 * 1024;
 const SHA1_LENGTH = 40;
 
 /** Keeps what git has listed, by repository, commit and names, since starting git for every command is slow. */
-const listings = new RecentMap<string, string[]>(16);
+const listings = new RecentMap<string, Buffer>(16);
 
 interface CommittedFile {
   name: string;
@@ -26,31 +25,24 @@ export async function unchangedFiles(
   signal: AbortSignal,
 ): Promise<CommittedFile[]> {
   if (names.length === 0) return [];
-  return (await entriesInHead(top, names, signal)).flatMap((entry) => {
-    const [, mode, id = "", name = ""] = /^100(\d+) blob (\w+)\t(.+)$/s.exec(entry) ?? [];
-    const content = readRegular(join(top, name), MAX_FILE_BYTES);
+  return treeEntries(await listHead(top, names, signal)).flatMap(({ mode, id, path: name }) => {
+    const content = mode.startsWith("100") && readRegular(join(top, name), MAX_FILE_BYTES);
     if (!content) return [];
-    if (hasId(content, id)) return { name, content, copyLooksChanged: mode === "755" };
+    if (hasId(content, id)) return { name, content, copyLooksChanged: mode === "100755" };
     // A checkout may have turned the line ends into CRLF.
     const withLf = Buffer.from(content.toString("latin1").replaceAll("\r\n", "\n"), "latin1");
     return hasId(withLf, id) ? { name, content, copyLooksChanged: true } : [];
   });
 }
 
-async function entriesInHead(top: string, names: string[], signal: AbortSignal): Promise<string[]> {
+async function listHead(top: string, names: string[], signal: AbortSignal): Promise<Buffer> {
   const commit = headCommit(top);
   const args = ["ls-tree", "-z", commit ?? "HEAD", ...names.map((name) => `:(literal)${name}`)];
   const key = [top, ...args].join("\0");
-  try {
-    const entries = listings.get(key) ?? fieldsOf(await git(args, { cwd: top, signal }));
-    if (commit) listings.set(key, entries);
-    return entries;
-  } catch (error) {
-    signal.throwIfAborted();
-    if (isOutOfDescriptors(error)) throw error;
-    // With no commit, or no git, no file counts as unchanged.
-    return [];
-  }
+  const listing = listings.get(key) ?? (await unlessGitFails(git(args, { cwd: top, signal })));
+  if (commit && listing) listings.set(key, listing);
+  // With no commit, or no git, no file counts as unchanged.
+  return listing ?? Buffer.alloc(0);
 }
 
 /** Reads the id of HEAD's commit without starting git. It returns undefined in a worktree, or for a packed branch. */
