@@ -18,7 +18,6 @@ import { limitsOf } from "../sandbox/limits.js";
 import { killGroup } from "../sandbox/process.js";
 import { createSelfRemovingScratch } from "../sandbox/temp-folder.js";
 import type { Mount, Plan } from "../workspace/plan.js";
-import { sandboxSettings } from "../workspace/sandbox-options.js";
 import { type GitConfinement, gitIn } from "./repository.js";
 
 /** The folders that every sandbox shows. */
@@ -75,7 +74,7 @@ export async function confineGit(
 }
 
 function runnerOn(backend: Backend, plan: Plan): GitRunner {
-  const limits = limitsOf(sandboxSettings.parse({}));
+  const limits = limitsOf({});
   return async function* (args, { env, input = "", signal }) {
     signal?.throwIfAborted();
     const cleanUps: (() => void)[] = [];

@@ -43,7 +43,7 @@ export async function startInBackground(
   const stop = once(running.stop);
   const ended = running.exited.then((exitCode) => {
     stop();
-    for (const line of limitsPassed) output.addLine(line);
+    output.addLines(limitsPassed);
     background.exitCode = exitCode;
   });
   const background: BackgroundScript = sandbox.keep({

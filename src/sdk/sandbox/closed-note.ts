@@ -1,5 +1,6 @@
 // Tells the model and the user which files a command could not read.
 import { dirname, relative } from "node:path";
+import { memoize } from "../../util/once.js";
 import { isWithin } from "../../util/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 
@@ -9,12 +10,11 @@ const HOW_TO_OPEN =
   "They may hold secrets. The user can open a file by naming it in sandbox.readable (--readable).";
 
 /** The paths that each reader has been told of. A reader is an agent's id, or "user". */
-const told = new WeakMap<Workspace, Set<string>>();
+const toldIn = memoize((_: Workspace) => new Set<string>(), new WeakMap());
 
 /** Describes the project's closed paths that are new to `reader`. A build may succeed without `.env`, and be wrong. */
 export function closedNews(reader: string, workspace: Workspace, closed: string[]): string | undefined {
-  const known = told.get(workspace) ?? new Set();
-  told.set(workspace, known);
+  const known = toldIn(workspace);
   const news = closed.filter((path) => isWithin(workspace.root, path) && !known.has(`${reader}\0${path}`));
   for (const path of news) known.add(`${reader}\0${path}`);
   if (news.length === 0) return undefined;
@@ -36,19 +36,16 @@ export function closedNote(paths: string[], root: string): string {
 
 export const RUN_OUTSIDE = "Ask the user to run this, or run it outside the sandbox if that is offered.";
 
+const NO_REMOTE =
+  /FETCH_HEAD'?: Read-only|No configured push destination|not appear to be a git repository|has no upstream branch/;
+const NO_WRITING = /(\.lock'|lock config file \S+): (Read-only file system|Operation not permitted)/;
+
 /** Explains why git could not reach a remote, or could not write. */
 export function gitNotes(output: string): string[] {
-  if (
-    /FETCH_HEAD'?: Read-only|No configured push destination|not appear to be a git repository|has no upstream branch/.test(
-      output,
-    )
-  )
+  if (NO_REMOTE.test(output))
     return [`Git in the sandbox has neither the user's remotes nor their credentials. ${RUN_OUTSIDE}`];
-  if (!/(\.lock'|lock config file \S+): (Read-only file system|Operation not permitted)/.test(output))
-    return [];
-  return [
-    `Git's folder is read-only to this command. Where the sandbox lets git write, it does so only for the project and its submodules, in a foreground call that itself spells out a command such as git add, commit or switch. For any other: ${RUN_OUTSIDE}`,
-  ];
+  const note = `Git's folder is read-only to this command. Where the sandbox lets git write, it does so only for the project and its submodules, in a foreground call that itself spells out a command such as git add, commit or switch. For any other: ${RUN_OUTSIDE}`;
+  return NO_WRITING.test(output) ? [note] : [];
 }
 
 /** The paths nearest the top come first, since those are the ones that a build reads. */

@@ -5,7 +5,7 @@ import type { CappedOutput } from "./output.js";
 import type { Unreached } from "./proxy/server.js";
 import type { Sandbox } from "./sandbox.js";
 import { type Script, startScript } from "./script.js";
-import { offlineNote } from "./wanted-hosts.js";
+import { offlineNotes } from "./wanted-hosts.js";
 
 export interface Command
   extends Pick<Script, "script" | "onOutput">,
@@ -46,28 +46,26 @@ export async function runToEnd(
     const running = await startScript(sandbox, { ...command, signal: cancelOrTimeout.signal });
     const { plan, proxy, limitsPassed } = running;
     output = running.output;
-    const addLines = (lines: string[]) => {
-      for (const line of lines) running.output.addLine(line);
-    };
-    addLines(takeNews());
+    output.addLines(takeNews());
     const closed = plan?.closed.map(({ path }) => path) ?? [];
     command.onClosed?.(closed);
     const exitCode = await abortable(running.exited, cancelOrTimeout.signal).finally(() => {
       running.stop();
       hosts = proxy?.takeUnreached() ?? [];
-      addLines([...hosts.map(({ note }) => note), ...takeNews(), ...limitsPassed]);
+      running.output.addLines([...hosts.map(({ note }) => note), ...takeNews(), ...limitsPassed]);
     });
-    const paths = exitCode === 0 ? [] : closedPathsIn(`${script}\n${output.text()}`, closed, plan?.cwd ?? "");
-    if (plan && paths.length > 0) output.addLine(closedNote(paths, plan.cwd));
-    const offline = plan && !proxy && exitCode !== 0 && offlineNote(sandbox, script, output.text());
-    if (offline) output.addLine(offline);
-    if (plan && exitCode !== 0) addLines(gitNotes(output.text()));
-    const hostsReached = [...(proxy?.reached ?? [])];
+    let paths: string[] = [];
+    if (plan && exitCode !== 0) {
+      const text = output.text();
+      paths = closedPathsIn(`${script}\n${text}`, closed, plan.cwd);
+      if (paths.length > 0) output.addLines([closedNote(paths, plan.cwd)]);
+      output.addLines([...(proxy ? [] : offlineNotes(sandbox, script, text)), ...gitNotes(text)]);
+    }
     return {
       output: output.text(),
       ended: "exited",
       exitCode,
-      hostsReached,
+      hostsReached: [...(proxy?.reached ?? [])],
       hostsReset: proxy?.reset,
       denied: { hosts, paths },
       overLimit: limitsPassed.length > 0,

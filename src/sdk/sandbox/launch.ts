@@ -32,12 +32,9 @@ export interface LaunchOptions extends Pick<PlanRequest, "isLasting" | "readsRep
 
 /** Starts a command or a server. */
 export async function launch(sandbox: Sandbox, program: Program, options: LaunchOptions): Promise<Running> {
-  options.signal.throwIfAborted();
-  return options.confined ? launchConfined(sandbox, program, options) : launchUnconfined(sandbox, program);
-}
-
-async function launchConfined(sandbox: Sandbox, program: Program, options: LaunchOptions): Promise<Running> {
   const { signal, isLasting, readsRepository, adjust = (plan) => plan } = options;
+  signal.throwIfAborted();
+  if (!options.confined) return launchUnconfined(sandbox, program);
   const backend = confiningBackend();
   if (!backend) throw new Error("This machine has no sandbox. Run `mino doctor` to see how to get one.");
   const request = { kind: program.kind, abilities: backend, isLasting, readsRepository, signal };
@@ -52,7 +49,7 @@ async function launchConfined(sandbox: Sandbox, program: Program, options: Launc
   const stop = () => {
     for (const cleanUp of cleanUps.toReversed()) cleanUp();
   };
-  const limits = limitsOf(sandbox.settings);
+  const limits = limitsOf(sandbox.settings.limits);
   const limitsPassed: string[] = [];
   try {
     const child = await (network ?? backend).start(program, {

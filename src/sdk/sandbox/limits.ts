@@ -8,7 +8,7 @@ export const MB = 1024 * 1024;
 /** In a container, this is the container's share. */
 export const MACHINE_MEMORY_MB = Math.min(totalmem(), process.constrainedMemory?.() || Infinity) / MB;
 
-export function limitsOf({ limits }: SandboxSettings): Limits {
+export function limitsOf(limits: Partial<Limits>): Limits {
   const { memoryMb = Math.floor(0.75 * MACHINE_MEMORY_MB), processes = 2048, tempMb = 8192 } = limits;
   return { memoryMb, processes, tempMb };
 }

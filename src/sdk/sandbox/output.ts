@@ -47,9 +47,12 @@ export class CappedOutput {
     this.#kept = this.#kept.slice(-MAX_OUTPUT_BYTES);
   }
 
-  addLine(line: string): void {
-    this.#stream.end();
-    this.add(this.#kept === "" || this.#kept.endsWith("\n") ? line : `\n${line}`);
+  /** Adds notes of Mino's own, each on a new line. */
+  addLines(lines: readonly string[]): void {
+    for (const line of lines) {
+      this.#stream.end();
+      this.add(this.#kept === "" || this.#kept.endsWith("\n") ? line : `\n${line}`);
+    }
   }
 
   text(): string {

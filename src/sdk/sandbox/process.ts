@@ -1,8 +1,15 @@
-import type { ChildProcess } from "node:child_process";
+import {
+  type ChildProcess,
+  type ChildProcessWithoutNullStreams,
+  type SpawnOptions,
+  spawn,
+} from "node:child_process";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
+import { attempt } from "../../util/paths.js";
+import { explainShortage } from "../../util/programs.js";
 import type { Program } from "./backend.js";
-import { startProgram } from "./start-program.js";
 
 interface ProcessOptions extends Program {
   cwd: string;
@@ -60,17 +67,29 @@ export async function startProcess(program: ProcessOptions): Promise<ChildProces
     detached: hasProcessGroups,
     stdio: [stdin, "pipe", "pipe", "pipe", ...extra],
   });
-  // A program that ends before it has read its input says why in its output.
-  for (const pipe of pipesOf(child)) pipe.on("error", () => {});
   for (const [index, input] of inputs.entries()) {
     if (typeof input !== "number") (child.stdio.at(FIRST_INPUT + index) as Socket).end(input);
   }
   return child;
 }
 
-export function pipesOf(child: ChildProcess): Socket[] {
-  return child.stdio.filter((pipe) => pipe) as Socket[];
+/** Starts a program whose descriptors and lifetime the sandbox manages. A failed start is a rejection. */
+export async function startProgram<Options extends SpawnOptions>(
+  file: string,
+  args: readonly string[],
+  options: Options,
+) {
+  const child = spawn(file, args, options);
+  // Without a listener, a failed kill or message would be thrown at the whole process.
+  child.on("error", () => {});
+  if (child.pid === undefined)
+    await once(child, "spawn").catch((error) => Promise.reject(explainShortage(error)));
+  // A program that ends before it has read its input says why in its output.
+  for (const pipe of pipesOf(child)) pipe.on("error", () => {});
+  return child as "stdio" extends keyof Options ? ChildProcess : ChildProcessWithoutNullStreams;
 }
+
+const pipesOf = (child: ChildProcess) => child.stdio.filter((pipe) => pipe) as Socket[];
 
 /** Lets Mino's process end while the child runs. */
 export function unrefProcess(child: ChildProcess): void {
@@ -79,12 +98,9 @@ export function unrefProcess(child: ChildProcess): void {
 }
 
 export function signalGroup(child: ChildProcess, signal: NodeJS.Signals): void {
-  if (child.pid === undefined) return;
-  try {
-    process.kill(hasProcessGroups ? -child.pid : child.pid, signal);
-  } catch {
-    // All of it has ended already.
-  }
+  const { pid } = child;
+  // This fails if all of it has ended already.
+  if (pid !== undefined) attempt(() => process.kill(hasProcessGroups ? -pid : pid, signal));
 }
 
 export function killGroup(child: ChildProcess): void {

@@ -4,8 +4,7 @@ import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { createScratch, removeScratch, type Scratch } from "../workspace/scratch.js";
-import { BASH, pipesOf, unrefProcess } from "./process.js";
-import { startProgram } from "./start-program.js";
+import { BASH, startProgram, unrefProcess } from "./process.js";
 
 /**
  * Reads folders until its input ends, as it does however Mino ends, and then removes them. A dying command
@@ -67,7 +66,6 @@ async function startCleaner(): Promise<ChildProcess> {
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],
   });
-  for (const pipe of pipesOf(child)) pipe.on("error", () => {});
   unrefProcess(child);
   return child;
 }

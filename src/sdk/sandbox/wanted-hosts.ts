@@ -29,10 +29,10 @@ export const wantsProxy = (sandbox: Sandbox, script: string) =>
   couldAllowHosts(sandbox) && (sandbox.failedOffline.has(script) || DOWNLOADS.test(script));
 
 /** For a script that has failed with no proxy. If it lacked the network, it gets a proxy the next time. */
-export function offlineNote(sandbox: Sandbox, script: string, output: string): string | undefined {
-  if (!couldAllowHosts(sandbox) || !NO_NETWORK.test(output)) return undefined;
+export function offlineNotes(sandbox: Sandbox, script: string, output: string): string[] {
+  if (!couldAllowHosts(sandbox) || !NO_NETWORK.test(output)) return [];
   sandbox.failedOffline.add(script);
-  return "The sandbox has no network. Run the same command again to learn which host it needs.";
+  return ["The sandbox has no network. Run the same command again to learn which host it needs."];
 }
 
 /** Asks about each host that was refused, until one is not allowed. Returns a line for each answer. */

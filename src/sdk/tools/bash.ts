@@ -199,15 +199,12 @@ function addLine(text: string, line = ""): string {
 }
 
 function report({ output, ended, exitCode }: CommandResult, seconds: number): string {
-  const withEnding = (ending: string) => addLine(output, ending);
-  if (ended === "cancelled") throw new ToolFailure(ended, withEnding("The command was cancelled."));
-  if (ended === "timed_out") {
-    throw new ToolFailure(
-      ended,
-      withEnding(`Timed out after ${seconds} s. To wait longer, set timeout_seconds.`),
-    );
-  }
-  const text = withEnding(`Exit code: ${exitCode}`);
-  if (exitCode !== 0) throw new ToolFailure("failed", text);
-  return text;
+  const endings = {
+    exited: `Exit code: ${exitCode}`,
+    cancelled: "The command was cancelled.",
+    timed_out: `Timed out after ${seconds} s. To wait longer, set timeout_seconds.`,
+  };
+  const text = addLine(output, endings[ended]);
+  if (exitCode === 0) return text;
+  throw new ToolFailure(ended === "exited" ? "failed" : ended, text);
 }

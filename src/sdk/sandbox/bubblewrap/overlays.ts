@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 import { firstLine } from "../../../util/text.js";
 import type { Mount } from "../../workspace/plan.js";
 import type { View } from "../../workspace/workspace.js";
-import { startProgram } from "../start-program.js";
+import { startProgram } from "../process.js";
 import { findBubblewrap } from "./find.js";
 
 type Overlay = Extract<Mount, { kind: "overlay" }>;

@@ -29,12 +29,12 @@ export async function runWritingGit(
   { repositories, keepsFiles }: { repositories: Repository[]; keepsFiles: boolean },
 ): Promise<CommandResult> {
   const locked: { copy: PrivateCopy; lock: Disposable }[] = [];
-  const earlier: string[] = [];
+  const notes: string[] = [];
   async function adjust(plan: Plan): Promise<Plan> {
     for (const copy of repositories.map(privateCopyOf)) {
       locked.push({ copy, lock: await lockIndex(copy.repository, command.signal) });
       // A Mino that was killed has left its copy.
-      earlier.push(...(await earlierNotes(copy)));
+      notes.push(...(await earlierNotes(copy)));
       plan = await makeCopy(copy, plan, { keepsFiles, signal: command.signal });
     }
     return plan;
@@ -48,10 +48,9 @@ export async function runWritingGit(
       );
     },
   );
-  const hints = HINTS.flatMap(([said, hint]) => (said.test(result.output) ? hint : []));
-  const notes = [...earlier, ...outcomes.flatMap(({ notes }) => notes), ...hints];
-  const isRefused = outcomes.some((outcome) => outcome.isRefused);
-  const output =
-    notes.length > 0 ? [result.output.trimEnd(), ...notes].join("\n").trimStart() : result.output;
-  return isRefused && result.exitCode === 0 ? { ...result, output, exitCode: 1 } : { ...result, output };
+  notes.push(...outcomes.flatMap((outcome) => outcome.notes));
+  notes.push(...HINTS.flatMap(([said, hint]) => (said.test(result.output) ? hint : [])));
+  if (notes.length > 0) result.output = [result.output.trimEnd(), ...notes].join("\n").trimStart();
+  if (result.exitCode === 0 && outcomes.some(({ isRefused }) => isRefused)) result.exitCode = 1;
+  return result;
 }

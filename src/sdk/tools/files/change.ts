@@ -1,4 +1,5 @@
 import { accessSync, constants, type Stats } from "node:fs";
+import { memoize } from "../../../util/once.js";
 import { attempt, stampOf } from "../../../util/paths.js";
 import { decode, type Encoding, encode, encodingOf } from "../../workspace/encoding.js";
 import { changed, openFile, pathFailure, replaceFile, statOf } from "../../workspace/files.js";
@@ -39,7 +40,7 @@ interface WriteRequest {
 }
 
 /** The version that these tools last gave each file. */
-const ownVersions = new WeakMap<Workspace, Map<string, string>>();
+const ownVersionsIn = memoize((_: Workspace) => new Map<string, string>(), new WeakMap());
 
 /** Plans a write, so that an approver can see its diff, and checks the file again before it writes. */
 export async function changeAction(context: CallContext, write: WriteRequest): Promise<Action> {
@@ -55,8 +56,7 @@ export async function changeAction(context: CallContext, write: WriteRequest): P
     await context.guardFile?.(path.relative, "text");
     throw error;
   }
-  const own = ownVersions.get(workspace) ?? new Map<string, string>();
-  ownVersions.set(workspace, own);
+  const own = ownVersionsIn(workspace);
 
   function merge(now: FileSnapshot): Change {
     if (!write.merges || now.version !== own.get(path.real)) throw changed();
