@@ -1,8 +1,11 @@
 // Writes one revision of the project into a temporary folder. Its git objects go to a store, a private git folder
 // that borrows the user's objects, so nothing in the user's repository changes.
-import { mkdir, realpath, writeFile } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { copyIndex } from "../../git/index-file.js";
+import { encodePath } from "../../git/paths.js";
+import { hasCode } from "../../util/errors.js";
+import { makeFolders } from "../changes/drafts.js";
 import { fetchFiles, findCommit, type Repository } from "../changes/repository.js";
 import { type Snapshot, snapshot } from "../changes/snapshot.js";
 import { createStore, type Extracted, type Store, writeGitFolder } from "../changes/store.js";
@@ -18,12 +21,12 @@ export interface StoredRevision extends AsyncDisposable, Snapshot {
 
 /** A stored revision whose files have been written out. */
 export interface Checkout extends StoredRevision {
-  files: Extracted & { submodules: Submodule[] };
+  files: RevisionFiles;
 }
 
-interface Submodule {
-  commit: string;
-  files: Extracted;
+interface RevisionFiles extends Extracted {
+  /** Nested ones are in the list too. */
+  submodules: { commit: string; files: Extracted }[];
 }
 
 /** Which revision: a commit, or else the index if `staged`, or else the working tree with its untracked files. */
@@ -81,7 +84,14 @@ async function copyHistory({ folder, git }: Store, commit: string): Promise<stri
 
 export async function writeOut(repository: Repository, stored: StoredRevision): Promise<Checkout> {
   const files = await extractForCommands(repository, stored.store, stored.commit, "project");
-  await makeProjectFolder(files.root, repository);
+  const { prefix } = repository;
+  try {
+    // Git keeps no empty folder, and a commit may have a link where the project's own folder should be.
+    makeFolders(files.root, encodePath(prefix.replace(/\/$/, "") || "."));
+  } catch (error) {
+    if (!hasCode(error, "EEXIST")) throw error;
+    throw new MinoError("git_failed", `In this commit, ${prefix} is a link. Work from the repository's top.`);
+  }
   return { ...stored, files };
 }
 
@@ -91,16 +101,12 @@ export async function extractForCommands(
   store: Store,
   commit: string,
   name: string,
-): Promise<Extracted & { submodules: Submodule[] }> {
+): Promise<RevisionFiles> {
   const files = await store.extract(commit, name);
-  await writeGitFolder(
-    join(files.root, ".git"),
-    repository,
-    store.objectsForCommands ?? store.objects,
-    commit,
-  );
-  await copyIndex(files.index, join(files.root, ".git", "index"));
-  const submodules: Submodule[] = [];
+  const gitDir = join(files.root, ".git");
+  await writeGitFolder(gitDir, repository, store.objectsForCommands ?? store.objects, commit);
+  await copyIndex(files.index, join(gitDir, "index"));
+  const submodules: RevisionFiles["submodules"] = [];
   for (const { path, commit: pinned } of await availableSubmodules(store, commit, files.root)) {
     const { submodules: nested, ...inner } = await extractForCommands(
       repository,
@@ -127,19 +133,4 @@ export async function requireCommit(repository: Repository, revision: string): P
   }
   await fetchFiles(repository, commit);
   return commit;
-}
-
-/** Git keeps no empty folder, and a commit may have a link where the project's own folder should be. */
-async function makeProjectFolder(top: string, { prefix }: Repository): Promise<void> {
-  let folder = top;
-  for (const name of prefix.split("/").filter(Boolean)) {
-    folder = join(folder, name);
-    await mkdir(folder, { recursive: true });
-    if ((await realpath(folder)) !== folder) {
-      throw new MinoError(
-        "git_failed",
-        `In this commit, ${prefix} is a link. Work from the repository's top.`,
-      );
-    }
-  }
 }

@@ -1,44 +1,45 @@
 import { cp, lstat, mkdir, readdir, readlink, symlink } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
-import { isWithin, isWithinAny, lstatsOf, parentsOf } from "../../util/paths.js";
+import { encodePath } from "../../git/paths.js";
+import { isWithin, isWithinAny, lstatsOf } from "../../util/paths.js";
+import { isBlocked, makeFolders } from "../changes/drafts.js";
 import type { Mount, PathEntry } from "../workspace/plan.js";
 import { removeScratch } from "../workspace/scratch.js";
 import { copyTree, relocate } from "./clone.js";
-import type { DependencyKind } from "./dependencies.js";
+import type { BenchSource } from "./files.js";
+import type { BenchSite } from "./site.js";
 
 /** Tools write to these inside `node_modules`. */
 const CACHES = [".cache", ".tmp", ".vite", ".vite-temp", ".vitest"];
 
-interface PlaceOptions {
-  /** The user's folder. */
-  top: string;
+interface Places {
   /** The bench's copy of the revision, and the path at which commands see it. */
   copy: string;
   seenAt: string;
   /** A private folder of the bench. */
   scratch: string;
-  /** The dependencies, and the protected files among them, by their paths from `top`. */
-  kept: Iterable<[string, DependencyKind]>;
-  secrets: readonly string[];
-  /** Without mounts, packages are copied too. */
-  canMount: boolean;
 }
 
 /** Copies build output into the copy, and returns the mounts that put packages there read-only. */
-export async function placeDependencies({
-  top,
-  copy,
-  seenAt,
-  scratch,
-  kept,
-  secrets,
-  canMount,
-}: PlaceOptions) {
+export async function placeDependencies(
+  site: BenchSite,
+  { installs, onlyWritable }: BenchSource,
+  { copy, seenAt, scratch }: Places,
+) {
+  const { top } = site.repository;
+  const canMount = process.platform === "linux";
+  const kept = [...(await site.dependencies()).kept]
+    .filter(([, kind]) => !installs || kind === "readable")
+    // Linux mounts packages. All else is copied in, which a read-only revision does not allow.
+    .filter(([, kind]) => !onlyWritable || (kind !== "output" && canMount));
+  const secrets = await site.findSecrets();
   const mounts: Mount[] = [];
   const mounted: string[] = [];
   for (const [path, kind] of kept) {
     const [source, target] = [join(top, path), join(seenAt, path)];
-    if (kind === "cache" || !(await makeRoom(copy, path))) continue;
+    // The revision may have a file or a link in the way. An empty folder is only another program's mount point.
+    if (kind === "cache" || isBlocked(copy, encodePath(path), new Set())) continue;
+    makeFolders(copy, encodePath(dirname(path)));
     const stats = await lstat(source);
     if (kind === "output" || !canMount || !stats.isDirectory()) {
       // There may be thousands of generated files, too many to start a program for each.
@@ -66,20 +67,6 @@ export async function placeDependencies({
         return [...new Set([top, seenAt])].map((place) => ({ kind, path: join(place, secret) }));
       });
   return { mounts, pathsToClose };
-}
-
-/** Makes the folders above the path `name`. Returns false if the revision has something of its own in the way. */
-async function makeRoom(copy: string, name: string): Promise<boolean> {
-  for (const above of parentsOf(name).reverse()) {
-    const folder = join(copy, above);
-    const stats = await lstat(folder).catch(() => undefined);
-    if (!stats) await mkdir(folder, { recursive: true });
-    else if (!stats.isDirectory()) return false;
-  }
-  const path = join(copy, name);
-  const stats = await lstat(path).catch(() => undefined);
-  // Git keeps no empty folder, so this one is a mount point that was made for another program.
-  return !stats || (stats.isDirectory() && (await readdir(path)).length === 0);
 }
 
 /**

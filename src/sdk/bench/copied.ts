@@ -22,9 +22,10 @@ import type { BenchSite } from "./site.js";
 export async function copiedFiles(
   site: BenchSite,
   folder: string,
-  { files, inPlace, onlyWritable, installs, atHostPath }: BenchSource & { atHostPath?: boolean },
+  source: BenchSource & { atHostPath?: boolean },
   { installed, built }: SetUpLayers = {},
 ): Promise<BenchFiles> {
+  const { files, inPlace, onlyWritable, installs, atHostPath } = source;
   const { top, prefix } = site.repository;
   const written = inPlace ? files : join(folder, "project");
   if (!inPlace) await copyTree(built?.written ?? files, written);
@@ -36,21 +37,7 @@ export async function copiedFiles(
     // The set-up saw its project and its home at other paths than this bench will.
     relocate(folder, setUp.folder, folder);
   }
-  const canMount = process.platform === "linux";
-  const kept = [...(await site.dependencies()).kept]
-    .filter(([, kind]) => !installs || kind === "readable")
-    // Linux mounts packages. All else is copied in, which a read-only revision does not allow.
-    .filter(([, kind]) => !onlyWritable || (kind !== "output" && canMount));
-  const secrets = await site.findSecrets();
-  const packages = await placeDependencies({
-    top,
-    copy: written,
-    seenAt,
-    scratch: folder,
-    kept,
-    secrets,
-    canMount,
-  });
+  const packages = await placeDependencies(site, source, { copy: written, seenAt, scratch: folder });
 
   // A command may have put a link in place of a folder on the way to a mount point.
   const isReal = (path: string) => realPathOf(path) === path;
@@ -73,7 +60,7 @@ export async function copiedFiles(
           ...writable
             .filter((path) => isWithin(written, path) && isReal(path))
             .map((path) => write(path, join(seenAt, relative(written, path)))),
-          ...gitMounts({ files, inPlace, installs }, seenAt),
+          ...gitMounts(source, seenAt),
           ...(await site.objectMounts()),
           ...packages.mounts.filter(isMountable),
         ],

@@ -98,12 +98,7 @@ export function toolchainFolders(
   const writable = further.filter((folder) => folder.writable).map(({ path }) => path);
   const shared = [...new Set(expandAll(SHARED_FOLDERS, home))].filter(existsSync);
   const tooWide = [top, home, ...shared.flatMap((path) => realPathOf(path) ?? [])];
-  const folders = wantedFolders(workspace, {
-    top,
-    home,
-    packages,
-    distrusted: distrusted ? [top, ...distrusted] : [],
-  })
+  const folders = wantedFolders({ ...workspace, top, home }, packages, distrusted ? [top, ...distrusted] : [])
     // Only a folder can take an overlay.
     .filter(({ name, privateWrites }) => existsSync(privateWrites ? `${name}/.` : name))
     .flatMap(({ name, usual, ...kind }) =>

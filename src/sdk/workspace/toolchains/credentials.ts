@@ -11,7 +11,8 @@ const RELATIVE = column("credentials").filter((path) => !ABSOLUTE.includes(path)
 /** The credentials that exist: at their usual places, where variables have moved them, and in `folders`. */
 export function findCredentials(folders: string[], home: string): string[] {
   const named = new Set([...expandAll(ABSOLUTE, home), ...expandAll(ABSOLUTE, home, {})]);
-  return [...[...named].filter(existsSync), ...foundIn([...folders, ...managedEnvironments(home)])];
+  const inFolder = (folder: string) => RELATIVE.map((path) => `${folder}/${path}`);
+  return [...named, ...[...folders, ...managedEnvironments(home)].flatMap(inFolder)].filter(existsSync);
 }
 
 /** Maven fails if it cannot read its installation's settings, so it gets a copy with no server and no proxy. */
@@ -20,8 +21,4 @@ export function cleanMavenSettings(folder: string): Mount[] {
   const text = readRegular(target)?.toString("latin1") ?? "";
   const clean = text.replace(/<!--.*?-->|<(servers|proxies)>.*?<\/\1>/gs, "");
   return clean === text ? [] : [{ kind: "copy", content: Buffer.from(clean, "latin1"), target }];
-}
-
-function foundIn(folders: string[]): string[] {
-  return folders.flatMap((folder) => RELATIVE.map((path) => `${folder}/${path}`)).filter(existsSync);
 }

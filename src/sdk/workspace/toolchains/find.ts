@@ -31,13 +31,9 @@ const WINDOWS_DRIVE = /^\/mnt\/[a-z]\//;
 
 /** Lists the folders that `TOOLCHAINS`, PATH and virtual environments name. `top` is the repository around `root`. */
 export function wantedFolders(
-  { root, isCheckout }: { root: string; isCheckout: boolean },
-  {
-    top,
-    home,
-    packages,
-    distrusted,
-  }: { top: string; home: string; packages: string[]; distrusted: string[] },
+  { root, isCheckout, top, home }: { root: string; isCheckout: boolean; top: string; home: string },
+  packages: string[],
+  distrusted: string[],
 ): WantedFolder[] {
   const onPath = hostFolders(top)
     .filter((entry) => !WINDOWS_DRIVE.test(entry))
