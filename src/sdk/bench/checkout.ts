@@ -90,7 +90,10 @@ export async function writeOut(repository: Repository, stored: StoredRevision): 
     makeFolders(files.root, encodePath(prefix.replace(/\/$/, "") || "."));
   } catch (error) {
     if (!hasCode(error, "EEXIST")) throw error;
-    throw new MinoError("git_failed", `In this commit, ${prefix} is a link. Work from the repository's top.`);
+    throw new MinoError(
+      "git_failed",
+      `In this commit, ${prefix} is a link or a file. Work from the repository's top.`,
+    );
   }
   return { ...stored, files };
 }

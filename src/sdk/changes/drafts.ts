@@ -1,4 +1,4 @@
-// Replaces files so that each is always its old self or its new one. Paths are in Latin-1, as in git-paths.ts.
+// Replaces files so that each is always its old self or its new one. Paths are in Latin-1, as in git/paths.ts.
 import { randomUUID } from "node:crypto";
 import {
   chmodSync,

@@ -1,5 +1,5 @@
 // What a session's checkpoints hold, where they are kept, and when they expire. Paths are in Latin-1, as in
-// git-paths.ts.
+// git/paths.ts.
 import { constants, statSync } from "node:fs";
 import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";

@@ -20,11 +20,11 @@ export function ignoreTest(root: string): (path: string) => boolean {
   function rulesIn(folder: string): { folder: string; rules: Ignore }[] {
     let all = found.get(folder);
     if (all) return all;
-    const file = onDisk(folder, ".gitignore");
+    const file = placeOf(folder, ".gitignore");
     const text = lstatsOf(file)?.isFile() && attempt(() => readFileSync(file));
     const patterns = text ? text.toString("latin1").replace(/^\xef\xbb\xbf/, "") : "";
     const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
-    const outer = folder === top || lstatsOf(onDisk(folder, ".git")) ? [] : rulesIn(dirname(folder));
+    const outer = folder === top || lstatsOf(placeOf(folder, ".git")) ? [] : rulesIn(dirname(folder));
     all = patterns ? [{ folder, rules }, ...outer] : outer;
     found.set(folder, all);
     return all;
@@ -43,4 +43,4 @@ export function ignoreTest(root: string): (path: string) => boolean {
   return (path) => INSTALLED.test(path) || isIgnored(join(project, path));
 }
 
-const onDisk = (folder: string, name: string) => Buffer.from(join(folder, name), "latin1");
+const placeOf = (folder: string, name: string) => Buffer.from(join(folder, name), "latin1");

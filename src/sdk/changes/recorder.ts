@@ -127,7 +127,7 @@ export class Recorder {
       ({ change, stats }) => change.after?.id && stats && isOld(stats) && !inodes.has(stats.ino),
     );
     if (old.length > 0) {
-      const ids = new Map([...entriesIn(this.#top)].map(({ path, version }) => [path, version?.id]));
+      const ids = new Map([...entriesBelow(this.#top)].map(({ path, version }) => [path, version?.id]));
       for (const { change } of found) ids.set(change.path, change.before?.id);
       const familiar = new Set(ids.values());
       for (const { change } of old) change.movedIn = !familiar.has(change.after?.id);
@@ -137,7 +137,7 @@ export class Recorder {
 
   /** The folders that a scan does not enter, apart from git's own. */
   unrecordedFolders(): string[] {
-    const folders = [...entriesIn(this.#top)].filter(
+    const folders = [...entriesBelow(this.#top)].filter(
       ({ version }) => isFolder(version) && version?.unrecorded,
     );
     return folders.map(({ path }) => path).filter((path) => !/(^|\/)\.git$/.test(path));
@@ -233,9 +233,9 @@ export const headAt = (heads: Heads, path: string) =>
 
 const isSettled = (stats: Stats) => stats.ctimeMs < Date.now() - SETTLE_MS;
 
-function* entriesIn(folder: Entry): Iterable<Entry> {
+function* entriesBelow(folder: Entry): Iterable<Entry> {
   for (const entry of folder.children?.values() ?? []) {
     yield entry;
-    yield* entriesIn(entry);
+    yield* entriesBelow(entry);
   }
 }
