@@ -129,7 +129,7 @@ test("the error of a subagent reaches its parent, and not the page", async () =>
   await chat.sendMessage({ text: "Go." });
 
   expect(session.messages[2].text).toContain("inner.host");
-  expect(frames.at(-1)).toContainEqual(expect.objectContaining({ output: "Ended." }));
+  expect(frames.at(-1)).toContainEqual(expect.objectContaining({ errorText: "Failed." }));
   expect(JSON.stringify(frames)).not.toContain("inner.host");
 });
 

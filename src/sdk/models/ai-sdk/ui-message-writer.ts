@@ -29,9 +29,6 @@ type Prose = "text" | "reasoning";
 /** This keeps the page's `onToolCall` from running a tool that the server runs. */
 const ON_SERVER = { providerExecuted: true } as const;
 
-/** The results of these tools quote the errors of subagents, which may name the server's paths and hosts. */
-const REPORTS_ON_SUBAGENTS = ["spawn_agent", "wait_agents", "stop_agents"];
-
 /** A subagent's call may have the same id as one of its parent's. */
 const partId = ({ callId, subagent }: { callId: string; subagent?: SubagentRef }) =>
   subagent ? `${subagent.sessionId}:${callId}` : callId;
@@ -141,15 +138,16 @@ export class UIMessageWriter {
   }
 
   *#endCall(event: SessionEvent & { type: "tool_result" }): Chunks {
-    const { status, tool } = event;
-    const output = REPORTS_ON_SUBAGENTS.includes(tool) ? "Ended." : event.output;
+    const { status, output } = event;
     const toolCallId = partId(event);
     const wasAsked = this.#askedCalls.has(toolCallId);
     yield* this.#release(toolCallId);
     if (status === "completed") return yield { type: "tool-output-available", toolCallId, output };
     // The AI SDK allows a denied part only after an approval request.
     if (status === "denied" && wasAsked) return yield { type: "tool-output-denied", toolCallId };
-    // What a tool threw may name the server's paths and hosts.
+    // What a tool threw may name the server's paths and hosts. So may the report on a batch that was cancelled.
+    if (status === "cancelled")
+      return yield { type: "tool-output-error", toolCallId, errorText: "Cancelled." };
     yield { type: "tool-output-error", toolCallId, errorText: status === "failed" ? "Failed." : output };
   }
 
