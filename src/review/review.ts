@@ -1,6 +1,5 @@
 import { checkOptions } from "../sdk/check.js";
 import { MinoError, stopped } from "../sdk/core/errors.js";
-import { addUsage, NO_USAGE } from "../sdk/core/usage.js";
 import { unusedModelNotices } from "../sdk/subagents/role-models.js";
 import { awaitAll } from "../util/await-all.js";
 import { once } from "../util/once.js";
@@ -11,16 +10,16 @@ import { isGrounded } from "./diff/place.js";
 import { checkEarlier } from "./earlier/check-all.js";
 import { type OpenChange, withOpenChange } from "./open.js";
 import { type ReviewOptions, reviewOptions } from "./options.js";
+import { commonResult, whyNothingIsProved } from "./result.js";
 import { fingerprintsOf, knownFingerprints } from "./steps/fingerprints.js";
 import { openKeptAnswers } from "./steps/kept-answers.js";
 import { chooseReviewers, partBytesFor, planReview } from "./steps/plan.js";
 import { promptsFor } from "./steps/prompts.js";
-import { whyNothingIsProved, withReason } from "./steps/require-proof.js";
 import { reviewPart } from "./steps/review-part.js";
 import { readTeamRules } from "./steps/rules.js";
 import { settle } from "./steps/settle.js";
 import { describeFailures, TaskRunner } from "./steps/tasks.js";
-import type { Finding, Review } from "./types.js";
+import type { Review } from "./types.js";
 
 const SUMMARY_LENGTH = 1200;
 const MAX_TRIVIA = 20;
@@ -32,16 +31,17 @@ export async function review(options: ReviewOptions = {}): Promise<Review> {
   return withOpenChange(settings, async (open) => {
     await using kept = await openKeptAnswers(open);
     const tasks = new TaskRunner(open, kept);
-    const result = await (settings.claims
-      ? judgeClaims(open, tasks, settings.claims)
-      : runReview(open, tasks));
+    const work = settings.claims ? judgeClaims(open, tasks, settings.claims) : runReview(open, tasks);
+    const result = await work.finally(() => {
+      if (settings.signal.aborted) throw stopped(settings.signal);
+    });
     if (tasks.failures.length === 0) kept?.clear();
     return result;
   });
 }
 
 async function runReview(open: OpenChange, tasks: TaskRunner): Promise<Review> {
-  const { settings, change, session, checkout, revisions } = open;
+  const { settings, change, session } = open;
   const { previous, requireProof } = settings;
   const bytes = partBytesFor(open);
   const rules = await readTeamRules(open, bytes);
@@ -61,9 +61,7 @@ async function runReview(open: OpenChange, tasks: TaskRunner): Promise<Review> {
   const [checked, outcomes] = await awaitAll([
     earlier.checked,
     awaitAll(plan.parts.map((part) => reviewPart(context, plan, part, earlier))),
-  ]).finally(() => {
-    if (settings.signal.aborted) throw stopped(settings.signal);
-  });
+  ]);
   const failure = tasks.failures.at(-1)?.error;
   if (failure && outcomes.length > 0 && !outcomes.some(({ seen }) => seen)) {
     throw new MinoError(failure.code, `Nothing could be reviewed. ${failure.message}`, {
@@ -75,55 +73,39 @@ async function runReview(open: OpenChange, tasks: TaskRunner): Promise<Review> {
   const { questions, preexisting, refuted, fixed, ...settled } = await settle(context, checked, fresh);
   const doubtful = settled.findings.filter((finding) => !isGrounded(finding, change));
   // A weak verifier confirms even a finding in a file that does not exist.
-  const found = settled.findings.map((finding) =>
+  const findings = settled.findings.map((finding) =>
     doubtful.includes(finding) ? { ...finding, verified: false } : finding,
   );
-  const lacksProof = ({ proof }: Finding) => requireProof && !proof;
-  const unproved = found.filter(lacksProof).map((finding) => withReason(finding, open));
   const unseen = outcomes.flatMap(({ unseen }) => unseen.map((path) => [path, "its review failed"] as const));
   const left = new Map([...unseen, ...plan.left]);
-  const unprovable = requireProof ? whyNothingIsProved(open) : [];
-  const problems = [...plan.problems, ...describeFailures(tasks.failures), ...unprovable];
   const reviewed = change.shown.map(({ path }) => path).filter((path) => !left.has(path));
   // A file counts as reviewed only once its claims have had their verdicts, so that the next review tries again.
-  const isJudged = unprovable.length === 0 && !tasks.failures.some(({ agent }) => agent === "verifier");
+  const isJudged =
+    whyNothingIsProved(open).length === 0 && !tasks.failures.some(({ agent }) => agent === "verifier");
   const done = [...[...current.keys()].filter(isKnown), ...(isJudged ? reviewed : [])];
   const unusable = [...session.skipped, ...rules.skipped];
-  const hasLackedProof = revisions.headFailure || found.some(({ whyUnproved }) => whyUnproved);
+  const notes = [
+    ...unusedModelNotices(settings.agentModels, session.agents),
+    ...describeFailures(tasks.optionalFailures),
+    ...unusable.map(({ path, reason }) => `${path} was not used: ${reason}`),
+    ...doubtful.map(({ path }) => `A finding in ${JSON.stringify(path)} ${NOT_GROUNDED}`),
+  ];
   const summary = joinSummaries(outcomes.flatMap((outcome) => outcome.summary ?? []));
   const trivia = keptTrivia(
     open,
     outcomes.flatMap((outcome) => outcome.trivia),
   );
   return {
-    status: problems.length > 0 ? "partial" : "completed",
-    base: change.mergeBase,
-    head: settings.head ? checkout.commit : null,
+    ...commonResult(open, tasks, { findings, problems: plan.problems, notes }),
     ...(summary && { summary }),
-    findings: found.filter((finding) => !lacksProof(finding)),
-    ...(unproved.length > 0 && { unproved }),
     ...(questions.length > 0 && { questions }),
-    preexisting: preexisting.filter((finding) => !lacksProof(finding)),
+    preexisting: preexisting.filter(({ proof }) => proof || !requireProof),
     ...(trivia.length > 0 && { trivia }),
     refuted,
     fixed,
     reviewed,
     skipped: [...change.skipped, ...[...left].map(([path, reason]) => ({ path, reason }))],
     fingerprints: [...new Set(done.flatMap((path) => current.get(path) ?? []))],
-    problems,
-    notes: [
-      ...new Set([
-        ...open.notes,
-        ...revisions.notes,
-        ...(hasLackedProof ? revisions.skippedInstall : []),
-        ...unusedModelNotices(settings.agentModels, session.agents),
-        ...describeFailures(tasks.optionalFailures),
-        ...unusable.map(({ path, reason }) => `${path} was not used: ${reason}`),
-        ...doubtful.map(({ path }) => `A finding in ${JSON.stringify(path)} ${NOT_GROUNDED}`),
-      ]),
-    ],
-    usage: [...tasks.usage.values()].reduce(addUsage, NO_USAGE),
-    usageByAgent: Object.fromEntries(tasks.usage),
   };
 }
 

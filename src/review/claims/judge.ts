@@ -1,25 +1,23 @@
 // A review in which given claims take the place of the reviewers. None is merged with another, or dropped.
 import { fieldsOf } from "../../git/output.js";
-import { stopped } from "../../sdk/core/errors.js";
-import { addUsage, NO_USAGE } from "../../sdk/core/usage.js";
 import { awaitAll } from "../../util/await-all.js";
 import { Semaphore } from "../../util/semaphore.js";
 import { idOf, originOf, place } from "../diff/place.js";
 import type { OpenChange } from "../open.js";
+import { commonResult } from "../result.js";
 import { mostSevereFirst } from "../severity.js";
 import { partBytesFor } from "../steps/plan.js";
 import { promptsFor } from "../steps/prompts.js";
-import { whyNothingIsProved, withReason } from "../steps/require-proof.js";
 import { readTeamRules } from "../steps/rules.js";
-import { describeFailures, type TaskRunner } from "../steps/tasks.js";
+import type { TaskRunner } from "../steps/tasks.js";
 import { verify } from "../steps/verify.js";
 import type { Finding, Judged, Review } from "../types.js";
 import { filesMeant } from "./paths.js";
 import type { Claim } from "./shape.js";
 
 export async function judgeClaims(open: OpenChange, tasks: TaskRunner, claims: Claim[]): Promise<Review> {
-  const { settings, change, checkout, revisions } = open;
-  const { requireProof, limits, signal } = settings;
+  const { settings, change, checkout } = open;
+  const { limits, signal } = settings;
   const bytes = partBytesFor(open);
   const prompts = await promptsFor(open, bytes, await readTeamRules(open, bytes));
   const files = fieldsOf(await checkout.store.git(["ls-tree", "-r", "-z", "--name-only", checkout.commit]));
@@ -37,9 +35,7 @@ export async function judgeClaims(open: OpenChange, tasks: TaskRunner, claims: C
     );
     return { finding, outcome: "open" };
   };
-  const judged = await awaitAll(claims.map((claim) => places.use(signal, () => judge(claim)))).finally(() => {
-    if (signal.aborted) throw stopped(signal);
-  });
+  const judged = await awaitAll(claims.map((claim) => places.use(signal, () => judge(claim))));
 
   // A scanner may say the same of one line twice, and each answer needs an id of its own.
   const taken = new Set<string>();
@@ -49,19 +45,10 @@ export async function judgeClaims(open: OpenChange, tasks: TaskRunner, claims: C
   }
   const those = (outcome: Judged["outcome"]) =>
     mostSevereFirst(judged.filter((each) => each.outcome === outcome).map(({ finding }) => finding));
-  const lacksProof = ({ proof }: Finding) => requireProof && !proof;
-  const unprovable = requireProof ? whyNothingIsProved(open) : [];
-  const problems = [...[...unplaced].sort(), ...describeFailures(tasks.failures), ...unprovable];
-  const hasLackedProof = revisions.headFailure || those("open").some(({ whyUnproved }) => whyUnproved);
   return {
-    status: problems.length > 0 ? "partial" : "completed",
-    base: change.mergeBase,
-    head: settings.head ? checkout.commit : null,
+    unproved: [],
+    ...commonResult(open, tasks, { findings: those("open"), problems: [...unplaced].sort(), notes }),
     claims: claims.length,
-    findings: those("open").filter((finding) => !lacksProof(finding)),
-    unproved: those("open")
-      .filter(lacksProof)
-      .map((finding) => withReason(finding, open)),
     questions: those("question"),
     preexisting: [],
     refuted: those("refuted"),
@@ -70,17 +57,6 @@ export async function judgeClaims(open: OpenChange, tasks: TaskRunner, claims: C
     skipped: [],
     // No reviewer has seen the change, so a later review that goes on from this one must skip none of it.
     fingerprints: [],
-    problems,
-    notes: [
-      ...new Set([
-        ...open.notes,
-        ...notes,
-        ...revisions.notes,
-        ...(hasLackedProof ? revisions.skippedInstall : []),
-      ]),
-    ],
-    usage: [...tasks.usage.values()].reduce(addUsage, NO_USAGE),
-    usageByAgent: Object.fromEntries(tasks.usage),
   };
 }
 

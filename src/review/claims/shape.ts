@@ -17,27 +17,24 @@ export interface Claim {
 /** Each claim is a task for a model. */
 const MAX_CLAIMS = 500;
 
+/** A program that writes JSON often puts null for what it does not know. */
+const optional = <T>(schema: z.ZodType<T>) =>
+  schema
+    .nullish()
+    .transform((value) => value ?? undefined)
+    .optional();
+
 /** It is strict, since a misspelt `line` or `severity` would be lost without a word. */
 const claim = z.strictObject({
   path: z.string(),
-  line: z.int().positive().nullish(),
-  quote: z.string().nullish(),
+  line: optional(z.int().positive()),
+  quote: optional(z.string()),
   title: z.string().trim().min(1, "It is empty"),
-  body: z.string().nullish(),
-  severity: z.string().trim().toLowerCase().pipe(z.enum(SEVERITIES)).nullish(),
+  body: optional(z.string()),
+  severity: optional(z.string().trim().toLowerCase().pipe(z.enum(SEVERITIES))),
 });
 
 export const claimList: z.ZodType<Claim[]> = z
   .array(z.unknown())
   .max(MAX_CLAIMS, `There are over ${MAX_CLAIMS} claims. Scan fewer files or rules, or split the list`)
-  .pipe(z.array(claim))
-  .transform((claims) =>
-    claims.map(({ path, title, line, quote, body, severity }) => ({
-      path,
-      title,
-      line: line ?? undefined,
-      quote: quote ?? undefined,
-      body: body ?? undefined,
-      severity: severity ?? undefined,
-    })),
-  );
+  .pipe(z.array(claim));
