@@ -113,6 +113,16 @@ export function connectApi(options: ApiOptions, credentials: Record<string, stri
   return { send, list, get: <T>(path: string) => send<T>("GET", path) };
 }
 
+/** A forge takes in a push in the background. This looks for the result, for 15 s at most. */
+export async function lookAfterPush<T>(signal: AbortSignal, look: () => Promise<T | false>) {
+  for (const seconds of [0, 1, 2, 4, 8]) {
+    await sleep(seconds * 1000, undefined, { signal });
+    const found = await look();
+    if (found) return found;
+  }
+  return undefined;
+}
+
 /** Ends a list that has no end. */
 export function checkPage(name: string, page: number): void {
   if (page > MAX_PAGES) throw new Error(`${name} gives a list of more than ${MAX_PAGES} pages.`);

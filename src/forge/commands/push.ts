@@ -1,18 +1,15 @@
 import { randomUUID } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import { lineOrNone } from "../../git/output.js";
 import { git } from "../../git/run.js";
 import { messageOf } from "../../util/errors.js";
 import { firstLine } from "../../util/text.js";
+import { lookAfterPush } from "../api/http.js";
 import { credentials } from "../fetch.js";
 import type { PullRequest, PullRun } from "../forge.js";
 
 export type PushOutcome = "pushed" | "moved" | "fork" | "refused";
 
 const PUSH = "push --quiet --no-follow-tags --no-signed --recurse-submodules=no";
-
-/** A forge takes in a push in the background, so Mino looks for it after each of these waits. */
-const WAIT_SECONDS = [0, 1, 2, 4, 8];
 
 /** Moves the request's branch from the run's head to its child `commit`. `now` is the request as it stands. */
 export async function push(run: PullRun, now: PullRequest, commit: string): Promise<PushOutcome> {
@@ -47,9 +44,9 @@ export async function push(run: PullRun, now: PullRequest, commit: string): Prom
       return "refused";
     }
   }
-  for (const seconds of WAIT_SECONDS) {
-    await sleep(seconds * 1000, undefined, { signal });
-    if ((await forge.readPull(pull.number).catch(() => pull)).head !== pull.head) break;
-  }
+  await lookAfterPush(
+    signal,
+    async () => (await forge.readPull(pull.number).catch(() => pull)).head !== pull.head,
+  );
   return "pushed";
 }

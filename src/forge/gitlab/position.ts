@@ -1,6 +1,5 @@
 // Describes a line of a merge request's diff as GitLab wants it for a thread.
-import { setTimeout as sleep } from "node:timers/promises";
-import type { Api } from "../api/http.js";
+import { type Api, lookAfterPush } from "../api/http.js";
 import type { LineComment } from "../forge.js";
 
 export interface MergeRequest {
@@ -18,12 +17,13 @@ export interface MergeRequest {
 /** `diff` is empty for a file that GitLab finds too large. */
 type FileDiff = { old_path: string; new_path: string; diff: string };
 
-/** GitLab makes the diff of a push in the background, so Mino looks again after each of these waits. */
-const WAIT_SECONDS = [0, 1, 2, 4, 8];
-
 /** Returns a function that places a comment in the diff of `commit`. `path` is the request's, in the API. */
 export async function readPositions(api: Api, path: string, commit: string, signal: AbortSignal) {
-  const refs = await diffRefs(api, path, commit, signal);
+  const refs = await lookAfterPush(signal, async () => {
+    const { diff_refs } = await api.get<MergeRequest>(path);
+    return diff_refs?.head_sha === commit && diff_refs;
+  });
+  if (!refs) throw new Error(`It has no diff of ${commit}.`);
   const files = new Map((await api.list<FileDiff>(`${path}/diffs`)).map((file) => [file.new_path, file]));
   return ({ path: new_path, line }: LineComment) => {
     const { old_path = new_path, diff = "" } = files.get(new_path) ?? {};
@@ -36,15 +36,6 @@ export async function readPositions(api: Api, path: string, commit: string, sign
       old_line: oldLine(diff, line),
     };
   };
-}
-
-async function diffRefs(api: Api, path: string, commit: string, signal: AbortSignal) {
-  for (const seconds of WAIT_SECONDS) {
-    await sleep(seconds * 1000, undefined, { signal });
-    const { diff_refs } = await api.get<MergeRequest>(path);
-    if (diff_refs?.head_sha === commit) return diff_refs;
-  }
-  throw new Error(`It has no diff of ${commit}.`);
 }
 
 /** An unchanged line needs its old number too, and an added one must have none. */

@@ -2,6 +2,7 @@
 
 import { mostSevereFirst } from "../../review/severity.js";
 import type { Finding, Review } from "../../review/types.js";
+import { addUsage, type Usage } from "../../sdk/index.js";
 import { covers, type PullRecord } from "../record/record.js";
 import type { FindingThread } from "../record/threads.js";
 
@@ -35,4 +36,15 @@ export function asShown(review: Review, withdrawn: Finding[], dismissed: Finding
     return !by;
   });
   return { ...review, findings, notes };
+}
+
+/** Adds to a review's usage what was spent on answering replies. */
+export function withUsageOfReplies(review: Review, usages: Usage[]): Review {
+  if (usages.length === 0) return review;
+  const replies = usages.reduce(addUsage);
+  return {
+    ...review,
+    usage: addUsage(review.usage, replies),
+    usageByAgent: { ...review.usageByAgent, replies },
+  };
 }

@@ -1,4 +1,3 @@
-import { withExtraUsage } from "../../review/extra-usage.js";
 import { redactReview } from "../../review/report/redact.js";
 import { review } from "../../review/review.js";
 import { messageOf } from "../../util/errors.js";
@@ -9,7 +8,7 @@ import { type PullRecord, readRecord } from "../record/record.js";
 import { dismissedThreads } from "../record/threads.js";
 import { draftAnswers, warnUnanswered } from "../replies/conversation.js";
 import { waitingConversations } from "../replies/replies.js";
-import { asShown, withFindingsOfOthers, withoutWithdrawn } from "./account.js";
+import { asShown, withFindingsOfOthers, withoutWithdrawn, withUsageOfReplies } from "./account.js";
 import { withEarlierAsides } from "./asides.js";
 import { linkedIssues } from "./linked-issues.js";
 import { publish } from "./publish.js";
@@ -41,7 +40,7 @@ export async function reviewPull(run: PullRun, reviewAll: boolean) {
   // A review on request may have a focus of its own, which must not make the next push review everything again.
   const earlierFingerprints = (reviewAll && before.state?.fingerprints) || [];
   const fingerprints = [...new Set([...(result.fingerprints ?? []), ...earlierFingerprints])];
-  const unredacted = { ...withExtraUsage(result, "replies", usages), ...asides, fingerprints };
+  const unredacted = { ...withUsageOfReplies(result, usages), ...asides, fingerprints };
   const own = redactReview(unredacted, run.redact);
   const account = (latest: PullRecord) => {
     const whole = withoutWithdrawn(withFindingsOfOthers(own, latest, options.requireProof), withdrawn);
