@@ -32,6 +32,10 @@ export interface Flags {
   setup?: string;
   install?: boolean;
   setupTimeout?: number;
+  timeout?: number;
+  base?: string;
+  head?: string;
+  json?: boolean;
   /** Is true if the flag has no id. */
   resume?: string | true;
   continue?: boolean;

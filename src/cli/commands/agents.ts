@@ -11,7 +11,7 @@ import { unreadFolders } from "../settings/unread-folders.js";
 const OUR_TOOL =
   /^((read|write|edit)_file|(list|search)_files|bash|skill_view|memory_view|submit_result|mcp_[\w-]+)$/;
 
-export async function agents(flags: Flags & { json?: boolean }): Promise<void> {
+export async function agents(flags: Flags): Promise<void> {
   const project = projectOptions(flags);
   const found = await listAgents(project);
   const unread = unreadFolders(project.cwd, flags).map((sentence) => oneLine(sentence));

@@ -10,14 +10,7 @@ import { benchOptions } from "../settings/sandbox-access.js";
 import { codeLines } from "./review-text.js";
 import { commandOf } from "./sandbox.js";
 
-interface ProveFlags extends Flags {
-  base?: string;
-  head?: string;
-  timeout?: number;
-  json?: boolean;
-}
-
-export async function prove(words: string[], flags: ProveFlags): Promise<void> {
+export async function prove(words: string[], flags: Flags): Promise<void> {
   const { base, head, timeout, json } = flags;
   const command = commandOf(words, "prove");
   const options = { ...(await benchOptions(flags, projectOf(flags))), base, head, signal: interruption() };

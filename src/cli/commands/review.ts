@@ -39,8 +39,6 @@ interface ReviewFlags extends Flags {
   pr?: string | true;
   post?: boolean;
   commands?: boolean;
-  base?: string;
-  head?: string;
   staged?: boolean;
   exclude?: string[];
   claims?: string;
@@ -70,7 +68,7 @@ export async function reviewChange(flags: ReviewFlags): Promise<void> {
   if (flags.fix && flags.pr !== undefined && !flags.post)
     throw usageError("With --pr, --fix commits to the request's branch, so it needs --post.");
   const settings = { ...(await reviewOptions(flags)), signal: interruption() };
-  const { cwd, sandbox, setup, install, setupSeconds, signal } = settings;
+  const { cwd, sandbox } = settings;
   const progress = followTasks();
   const claims = flags.claims === undefined ? undefined : await readClaims(flags.claims, cwd);
   const chosen = { claims, base, head, staged, exclude, requireProof, focus, explore, verify, reviewers };
@@ -88,8 +86,7 @@ export async function reviewChange(flags: ReviewFlags): Promise<void> {
   const onRequest = await finish?.();
   // Any other format is read by a program, and must stay whole.
   const stream = format === "text" ? process.stdout : process.stderr;
-  const bench = { cwd, sandbox, setup, install, setupSeconds, signal };
-  const fixes = flags.fix && !finish ? await fixFindings(result, bench, stream) : undefined;
+  const fixes = flags.fix && !finish ? await fixFindings(result, settings, stream) : undefined;
   const notCommitted = onRequest ? showRequestFixes(onRequest, stream) : 0;
 
   // After a commit, the request stands or falls by that commit's review.

@@ -18,7 +18,6 @@ export interface RunFlags extends Flags {
   until?: string;
   image?: string[];
   schema?: string;
-  json?: boolean;
 }
 
 /** Returns the answers to deferred calls, if the run gives any. The typed words are the reason for a denial. */

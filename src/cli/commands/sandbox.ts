@@ -10,11 +10,6 @@ import { benchOptions } from "../settings/sandbox-access.js";
 /** The program `timeout` exits with the same code. */
 const TIMED_OUT = 124;
 
-interface SandboxFlags extends Flags {
-  head?: string;
-  timeout?: number;
-}
-
 /** One argument is a line of bash. Several have been split by the user's shell, and must stay as they are. */
 export function commandOf(words: string[], subcommand: string): string {
   const command = words.length === 1 ? words.join("") : words.map(shellWord).join(" ");
@@ -22,17 +17,16 @@ export function commandOf(words: string[], subcommand: string): string {
   return command;
 }
 
-export async function runInSandbox(words: string[], flags: SandboxFlags): Promise<void> {
+export async function runInSandbox(words: string[], flags: Flags): Promise<void> {
   const command = commandOf(words, "sandbox");
-  const options = await benchOptions(flags, projectOf(flags));
-  const { exitCode, output, notes } = await withTimer("Running", () =>
-    runOnBench(command, {
-      ...options,
-      head: flags.head,
-      timeoutSeconds: flags.timeout,
-      signal: interruption(),
-    }),
-  );
+  const { head, timeout: timeoutSeconds } = flags;
+  const options = {
+    ...(await benchOptions(flags, projectOf(flags))),
+    head,
+    timeoutSeconds,
+    signal: interruption(),
+  };
+  const { exitCode, output, notes } = await withTimer("Running", () => runOnBench(command, options));
   for (const text of notes) note(text, "yellow");
   process.stdout.write(safe(output));
   if (exitCode === null) note("mino: The command timed out. Raise --timeout.", "red");

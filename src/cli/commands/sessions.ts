@@ -9,10 +9,7 @@ import { indent } from "../output/wrap.js";
 import { projectOf } from "../settings/options.js";
 import { findSession, sessionLine, usedSessions } from "../settings/saved-sessions.js";
 
-export async function sessions(
-  ids: string[],
-  flags: Flags & { delete?: boolean; json?: boolean },
-): Promise<void> {
+export async function sessions(ids: string[], flags: Flags & { delete?: boolean }): Promise<void> {
   if (flags.delete) return deleteSessions(ids);
   const [id, another] = ids;
   if (another) throw usageError("Name one session to print, or add --delete to delete them all.");

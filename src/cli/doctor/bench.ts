@@ -8,17 +8,11 @@ import type { Flags } from "../flags.js";
 import { secondsSince } from "../output/words.js";
 import { projectOf } from "../settings/options.js";
 import { benchOptions } from "../settings/sandbox-access.js";
-import type { Verdict } from "./verdict.js";
 
-export interface DoctorFlags extends Flags {
-  timeout?: number;
-}
+/** What a check of `mino doctor` found. A check may also fail by throwing. */
+export type Verdict = [outcome: "passed" | "warned" | "failed", text: string];
 
-export async function tryBench(
-  typedFiles: string[],
-  flags: DoctorFlags,
-  signal: AbortSignal,
-): Promise<Verdict> {
+export async function tryBench(typedFiles: string[], flags: Flags, signal: AbortSignal): Promise<Verdict> {
   const cwd = projectOf(flags);
   const top = repositoryTop(cwd);
   const file = top && (await readBenchFile(top));

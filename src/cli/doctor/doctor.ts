@@ -14,14 +14,13 @@ import { readConfig } from "../settings/config.js";
 import { modelOptions, projectOf, projectOptions, sessionOptions } from "../settings/options.js";
 import { serviceOf } from "../settings/service.js";
 import { unreadFolders } from "../settings/unread-folders.js";
-import { type DoctorFlags, tryBench } from "./bench.js";
-import type { Verdict } from "./verdict.js";
+import { tryBench, type Verdict } from "./bench.js";
 
 const PROBE_PROMPT = 'Call the tool "ping" once, with the word "mino". Then say "done".';
 
 const MARKS = { passed: paint("green", "✓"), warned: paint("yellow", "!"), failed: paint("red", "✗") };
 
-export async function doctor(testFiles: string[], flags: DoctorFlags): Promise<void> {
+export async function doctor(testFiles: string[], flags: Flags): Promise<void> {
   const signal = interruption();
   const check = async (name: string, work: () => Promise<Verdict>) => {
     const checking = withStatus(() => `Checking: ${name}`, work);

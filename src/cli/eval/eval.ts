@@ -20,7 +20,6 @@ interface EvalFlags extends Flags {
   live?: boolean;
   runs?: number;
   filter?: string;
-  timeout?: number;
   out?: string;
 }
 

@@ -14,22 +14,17 @@ const SERVICES = {
   mysql: /\b(mysql|mariadb)\b/,
 };
 
-const COMMENTS = {
-  install: "Needs the network, so it runs only in CI or with --install.",
-  build: "Runs once for each revision, with no network.",
-  services: "Private, and new for each run: postgres, redis, mysql, or { run: COMMAND, port: N }.",
-  start: "Runs when the services are up.",
-  test: '"$@" is the test files. With none, all tests run.',
-  env: "Plain values. No secret belongs here.",
-};
-
-const EXAMPLES = {
-  install: "npm ci",
-  build: "make generate",
-  services: "[postgres]",
-  start: "make migrate",
-  test: 'npm test -- "$@"',
-  env: "{ APP_ENV: test }",
+/** For each key of the file, the comment above it and an example of a value. */
+const KEYS = {
+  install: ["Needs the network, so it runs only in CI or with --install.", "npm ci"],
+  build: ["Runs once for each revision, with no network.", "make generate"],
+  services: [
+    "Private, and new for each run: postgres, redis, mysql, or { run: COMMAND, port: N }.",
+    "[postgres]",
+  ],
+  start: ["Runs when the services are up.", "make migrate"],
+  test: ['"$@" is the test files. With none, all tests run.', 'npm test -- "$@"'],
+  env: ["Plain values. No secret belongs here.", "{ APP_ENV: test }"],
 };
 
 const GENERATES =
@@ -132,13 +127,13 @@ const withFilesFrom = (folder: string, command: string) =>
   isTop(folder) ? command : command.replace(FILES, () => `"\${@#${folder}/}"`);
 
 /** A key with nothing to say is shown as a comment, so that the file teaches its own format. */
-function render(values: Record<keyof typeof COMMENTS, string | object | undefined>): string {
-  const entries = (Object.keys(COMMENTS) as (keyof typeof COMMENTS)[]).map((key) => {
+function render(values: Record<string, string | object | undefined>): string {
+  const entries = Object.entries(KEYS).map(([key, [comment, example]]) => {
     const value = values[key] ?? "";
     const document = new Document({ [key]: value });
     if (Array.isArray(value)) document.set(key, document.createNode(value, { flow: true }));
     const yaml = document.toString({ lineWidth: 0, flowCollectionPadding: false });
-    return `# ${COMMENTS[key]}\n${Object.keys(value).length > 0 ? yaml : `# ${key}: ${EXAMPLES[key]}\n`}`;
+    return `# ${comment}\n${Object.keys(value).length > 0 ? yaml : `# ${key}: ${example}\n`}`;
   });
   return ["# How Mino runs this project to prove a finding. Try it with: mino doctor\n", ...entries].join(
     "\n",

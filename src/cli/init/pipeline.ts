@@ -6,9 +6,10 @@ import { type ForgeKind, readRemotes } from "mino-sdk/review";
 import { parseAllDocuments, stringify } from "yaml";
 import gitea from "../../../examples/pipelines/gitea.yml?raw";
 import gitlab from "../../../examples/pipelines/gitlab.yml?raw";
+import github from "../../../examples/workflows/review.yml?raw";
 import { attempt } from "../../util/paths.js";
 import type { Bench } from "./bench-file.js";
-import { workflowFor } from "./workflow.js";
+import { outside } from "./ecosystem.js";
 
 /** `advice` holds what the user has yet to do. `actionServers` are those from which GitHub can take an Action. */
 export type Pipeline = { path: string; text: string; advice: string[]; actionServers?: string[] };
@@ -49,6 +50,18 @@ export async function pipelineFor(cwd: string, bench: Bench): Promise<Pipeline> 
     );
   const actionServers = ["https://github.com", ...(remote ? [remote.server] : [])];
   return { path: ".github/workflows/mino.yml", text: workflowFor(bench), advice, actionServers };
+}
+
+/** The review workflow, with steps that install the programs which the bench needs. */
+function workflowFor({ parts, services }: Bench): string {
+  // GitHub's runners have PostgreSQL and MySQL.
+  const redis = services.includes("redis")
+    ? [outside("sudo apt-get update && sudo apt-get install -y redis-server")]
+    : [];
+  const steps = [...parts.flatMap(({ toolchain }) => toolchain), ...redis];
+  const yaml = new Set(steps.map((step) => stringify([step], { lineWidth: 0 })));
+  const indented = [...yaml].join("").replace(/^(?=.)/gm, " ".repeat(6));
+  return github.replace(/(?<=persist-credentials: false\n)/, () => indented);
 }
 
 /** The job goes into a file of its own, since even a new .gitlab-ci.yml could displace the checks of a merge. */

@@ -27,7 +27,6 @@ interface MineFlags extends Flags {
   testFiles?: string[];
   grep?: RegExp;
   count?: number;
-  timeout?: number;
   out: string;
 }
 
