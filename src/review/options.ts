@@ -8,24 +8,44 @@ import { type Claim, claimList } from "./claims/shape.js";
 import { storedFinding } from "./stored-finding.js";
 import { type Finding, SEVERITIES, type Severity } from "./types.js";
 
+/** What running commands on a private copy of the project takes, with a model or without. */
+export interface BenchOptions extends Pick<SessionOptions, "cwd" | "home" | "persist"> {
+  sandbox?: Pick<SandboxOptions, "readable" | "env" | "hosts" | "limits"> | undefined;
+  /** Prepares a revision before its first command, such as "npm ci". It replaces the file's `install` and `build`. */
+  setup?: string | undefined;
+  /** Serves in place of `.agents/bench.yml`. */
+  bench?: BenchFile | undefined;
+  /** Runs the `install` of `.agents/bench.yml`, which reaches the network. Default: true if `CI` is set. */
+  install?: boolean | undefined;
+  /** The longest that each command of a set-up may take. Default: `limits.commandSeconds`. */
+  setupSeconds?: number | undefined;
+  keptInstalls?:
+    | {
+        /** Default: `installs` in the Mino home, or with `persist: false` none. */
+        folder?: string | undefined;
+        /** The most that it may hold. Default 10. */
+        gigabytes?: number | undefined;
+      }
+    | undefined;
+  signal?: AbortSignal | undefined;
+}
+
 export interface ReviewOptions
-  extends Pick<
-    SessionOptions,
-    | "cwd"
-    | "model"
-    | "agentModels"
-    | "agents"
-    | "agentDirs"
-    | "contextFiles"
-    | "tools"
-    | "mcpServers"
-    | "guard"
-    | "limits"
-    | "budget"
-    | "home"
-    | "persist"
-    | "onEvent"
-  > {
+  extends BenchOptions,
+    Pick<
+      SessionOptions,
+      | "model"
+      | "agentModels"
+      | "agents"
+      | "agentDirs"
+      | "contextFiles"
+      | "tools"
+      | "mcpServers"
+      | "guard"
+      | "limits"
+      | "budget"
+      | "onEvent"
+    > {
   /** Default: the remote's default branch, else `main`, else `master`. */
   base?: string | undefined;
   /** Default: the working tree, uncommitted and untracked files included. */
@@ -66,23 +86,6 @@ export interface ReviewOptions
   verify?: boolean | undefined;
   /** False gives no role `bash`, and runs no set-up or proof. Default true. */
   commands?: boolean | undefined;
-  sandbox?: Pick<SandboxOptions, "readable" | "env" | "hosts" | "limits"> | undefined;
-  /** Prepares a revision before its first command, such as "npm ci". It replaces the file's `install` and `build`. */
-  setup?: string | undefined;
-  /** Serves in place of `.agents/bench.yml`. */
-  bench?: BenchFile | undefined;
-  /** Runs the `install` of `.agents/bench.yml`, which reaches the network. Default: true if `CI` is set. */
-  install?: boolean | undefined;
-  /** The longest that each command of a set-up may take. Default: `limits.commandSeconds`. */
-  setupSeconds?: number | undefined;
-  keptInstalls?:
-    | {
-        /** Default: `installs` in the Mino home, or with `persist: false` none. */
-        folder?: string | undefined;
-        /** The most that it may hold. Default 10. */
-        gigabytes?: number | undefined;
-      }
-    | undefined;
   /** The change is a stranger's, so its code gets nothing private, in `setup` or in any command. Default false. */
   untrusted?: boolean | undefined;
   /** For a repository whose `.git` someone else can write: git runs in the sandbox, and reads only these folders. */
@@ -91,7 +94,6 @@ export interface ReviewOptions
   requireProof?: boolean | undefined;
   /** Default "minor". */
   minSeverity?: Severity | undefined;
-  signal?: AbortSignal | undefined;
 }
 
 const name = z.string().regex(/^[^\0]+$/, "Expected a name");
@@ -189,18 +191,5 @@ export const reviewOptions = sessionOptions
     "requireProof needs verify, since the verifier writes the proofs",
   );
 
-export type BenchOptions = Pick<
-  ReviewOptions,
-  | "cwd"
-  | "home"
-  | "persist"
-  | "sandbox"
-  | "setup"
-  | "bench"
-  | "install"
-  | "setupSeconds"
-  | "keptInstalls"
-  | "signal"
->;
 export type BenchSettings = z.output<typeof benchOptions>;
 export type ReviewSettings = z.output<typeof reviewOptions>;
