@@ -139,7 +139,7 @@ test("a reply waits while the budget is spent, and its answer survives a host's 
   const pr = await reviewed();
   pr.reply("Why?");
   pr.push({ "a.js": "BUG_a\nfine\n" });
-  const spent = await pr.run({ max_tokens: "1", exclude: "a.js" });
+  const spent = await pr.run({ max_tokens: "1" });
   expect([spent.code, pr.asked("replier")]).toEqual([0, []]);
   expect(spent.log).toMatch(/::warning::A reply stays unanswered.*budget/);
 
