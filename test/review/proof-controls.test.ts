@@ -51,7 +51,9 @@ describe.runIf(hasSandbox)("a proof", () => {
 
     expect(result.tasksOf("verifier")[0]).toMatch(/It is a proof only if.*standIns/s);
     const [, failed, passed] =
-      /^Received\. Proved.* failed in all (\d+) .* passed in all (\d+) with the file put back/.exec(result.told);
+      /^Received\. Proved.* failed in all (\d+) .* passed in all (\d+) with the file put back/.exec(
+        result.told,
+      );
     expect(Number(failed) + Number(passed)).toBeGreaterThanOrEqual(14);
     expect(result.finding.proof).toMatchObject({ standIns: answer.standIns, passesReverted: true });
     expect(result.finding.suggestion).toBeUndefined();

@@ -33,6 +33,20 @@ test("ten claims take two verifiers, each of which sees the code once", async ()
   ]);
 });
 
+test("a verifier sees a file once and in order, with each claim's line however long its neighbours are", async () => {
+  const rows = Array.from({ length: 300 }, (_, n) => `line ${n + 1}; // ${"x".repeat(n < 100 ? 0 : 200)}`);
+  const reviewer = [250, 20, 160, 25, 290, 5, 200, 130].map((line) =>
+    claim("a.js", line, rows[line - 1].trim()),
+  );
+  const result = await reviewed(branch({}, { "a.js": `${rows.join("\n")}\n` }), { reviewer });
+
+  const [task] = result.tasksOf("verifier");
+  const shown = [...task.matchAll(/^ *(\d+) \+ line/gm)].map(([, number]) => Number(number));
+  expect(task.match(/^### "a.js"/gm)).toHaveLength(1);
+  expect(shown).toEqual([...new Set(shown)].sort((a, b) => a - b));
+  expect(shown).toEqual(expect.arrayContaining(reviewer.map(({ line }) => line)));
+});
+
 test.each([
   ["gives one verdict for all", refute, []],
   ["fails", new Error("Down."), []],

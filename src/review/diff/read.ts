@@ -163,10 +163,13 @@ export function hunkAt(hunks: readonly Hunk[] | undefined, line: number): Hunk |
 }
 
 /** Groups the added and removed lines into runs that no unchanged line interrupts. */
-export function changedRuns(lines: readonly DiffLine[]): DiffLine[][] {
+export const changedRuns = (lines: readonly DiffLine[]) => runsOf(lines, ({ sign }) => sign !== " ");
+
+/** Groups the wanted lines into runs that no other line interrupts. */
+export function runsOf(lines: readonly DiffLine[], isWanted: (line: DiffLine) => boolean): DiffLine[][] {
   const runs: DiffLine[][] = [[]];
   for (const line of lines) {
-    if (line.sign === " ") runs.push([]);
+    if (!isWanted(line)) runs.push([]);
     else runs.at(-1)?.push(line);
   }
   return runs.filter((run) => run.length > 0);

@@ -6,7 +6,7 @@ import { isSource, isTest } from "../diff/file-kinds.js";
 import { stemOf } from "../diff/groups.js";
 import { type Part, piecesOf } from "../diff/parts.js";
 import { mentionsFile } from "../diff/place.js";
-import { type ChangedFile, type DiffLine, hunkAt, viewOf } from "../diff/read.js";
+import { type ChangedFile, type DiffLine, hunkAt, runsOf, viewOf } from "../diff/read.js";
 import { visible } from "../diff/text.js";
 import type { OpenChange } from "../open.js";
 import type { Finding } from "../types.js";
@@ -14,6 +14,8 @@ import type { Finding } from "../types.js";
 const MAX_NAMED_FILES = 3;
 /** A new file is one hunk, however long, so only this many lines on each side of a place are shown. */
 const HUNK_REACH = 60;
+/** The number and the sign before a line, and its end. */
+const MARGIN_BYTES = 9;
 const EXCERPT_REACH = 15;
 const MAX_SAMPLE_TESTS = 2;
 
@@ -25,30 +27,40 @@ export interface ArguedClaim {
   isOld?: boolean;
 }
 
-/** The hunks that the claims are on, and the other hunks and files that they name. Each claim gets about `bytes`. */
+/**
+ * The hunks that the claims are on, and the other hunks and files that they name. Each claim gets about `bytes`.
+ * A file is shown once, with its lines in order.
+ */
 export function diffAbout(claims: readonly ArguedClaim[], files: ChangedFile[], bytes: number): Part {
+  const named = new Set<ChangedFile>();
   const shown = new Set<DiffLine>();
-  const pieceOf = (file: ChangedFile, numbers: number[], room: number): Part => {
-    const around = numbers.flatMap((line) => {
-      const hunk = hunkAt(viewOf(file), line);
-      return hunk ? [hunk.filter(({ number }) => Math.abs(number - line) <= HUNK_REACH)] : [];
-    });
-    const view = (around.length > 0 ? around : viewOf(file))
-      .map((hunk) => hunk.filter((line) => !shown.has(line) && (around.length === 0 || shown.add(line))))
-      .filter((hunk) => hunk.length > 0);
-    return view.length > 0 || viewOf(file).length === 0 ? piecesOf({ ...file, view }, room).slice(0, 1) : [];
+  const show = (file: ChangedFile, numbers: number[], room: number) => {
+    named.add(file);
+    const around = numbers.flatMap((line) => nearestFirst(hunkAt(viewOf(file), line) ?? [], line));
+    for (const row of new Set(around.length > 0 ? around : viewOf(file).flat())) {
+      room -= Buffer.byteLength(row.text) + MARGIN_BYTES;
+      if (room < 0) return;
+      shown.add(row);
+    }
   };
-  const pieces = claims.flatMap(({ finding: { path, line, body, alsoAt = [] }, checked = "" }) => {
+  for (const { finding, checked = "" } of claims) {
+    const { path, line, body, alsoAt = [] } = finding;
     const reasoning = [...alsoAt.map((place) => `${place.path}:${place.line}`), body, checked].join("\n");
     const numbers = (reasoning.match(/(?<=:|\blines? )\d+/gi) ?? []).slice(0, 20).map(Number);
     const own = files.find((file) => file.path === path);
+    if (own) show(own, [line ?? 0, ...numbers], bytes);
     const others = files.filter((file) => file !== own && mentionsFile(reasoning, file.path));
-    return [
-      ...(own ? pieceOf(own, [line ?? 0, ...numbers], bytes) : []),
-      ...others.slice(0, MAX_NAMED_FILES).flatMap((file) => pieceOf(file, numbers, bytes / 6)),
-    ];
+    for (const file of others.slice(0, MAX_NAMED_FILES)) show(file, numbers, bytes / 6);
+  }
+  return [...named].flatMap((file) => {
+    const view = viewOf(file).flatMap((hunk) => runsOf(hunk, (row) => shown.has(row)));
+    return piecesOf({ ...file, view }, Infinity);
   });
-  return [...new Map(pieces.map((piece) => [piece.text, piece])).values()];
+}
+
+function nearestFirst(rows: readonly DiffLine[], line: number): DiffLine[] {
+  const distance = ({ number }: DiffLine) => Math.abs(number - line);
+  return rows.filter((row) => distance(row) <= HUNK_REACH).sort((a, b) => distance(a) - distance(b));
 }
 
 /** Returns a reader of what the diff lacks: places outside it, and for a script each file's imports and a test to copy. */
@@ -75,7 +87,9 @@ export function excerptReader({ change, checkout, whyNoCommands }: OpenChange) {
     ];
     const shown = new Set(
       diff.flatMap(({ file }) =>
-        viewOf(file).flatMap((hunk) => hunk.map((row) => `${row.number} ${file.path}`)),
+        viewOf(file)
+          .flat()
+          .flatMap(({ sign, number }) => (sign === "-" ? [] : `${number} ${file.path}`)),
       ),
     );
     const rows: string[] = [];
