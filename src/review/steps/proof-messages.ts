@@ -51,6 +51,6 @@ export function refusedMessage({ reason, runs }: NotProved, triesLeft: number): 
         .trim(),
     ),
     triesLeft > 0 &&
-      `Submit again, with a better script or fix (${triesLeft} more will be run), with another verdict, or with no script to stand on your verdict alone.`,
+      `Submit again, with a better script or fix (tries left: ${triesLeft}), with another verdict, or with no script to stand on your verdict alone.`,
   );
 }
