@@ -1,6 +1,6 @@
 # Reviews every pull request on Gitea or Forgejo, and answers replies to its findings.
 # Under Settings, Actions, add the secret MINO_API_KEY, and the variables MINO_MODEL and,
-# except for OpenAI, MINO_BASE_URL.
+# except for OpenAI or Anthropic, MINO_BASE_URL.
 name: Mino
 
 on:

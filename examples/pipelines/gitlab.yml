@@ -1,7 +1,7 @@
 # Reviews every merge request. Include this file in .gitlab-ci.yml.
 # No comment starts a pipeline, so the next run answers replies.
 # Under Settings, CI/CD, Variables, add MINO_MODEL, MINO_API_KEY, GITLAB_TOKEN (scope api, Developer role)
-# and, except for OpenAI, MINO_BASE_URL. Mask the secrets, but do not protect them: a branch would get none.
+# and, except for OpenAI or Anthropic, MINO_BASE_URL. Mask the secrets, but do not protect them: a branch would get none.
 mino:
   # Every project has this stage, and a job in it only joins pipelines that run anyway. In another stage it could
   # start a merge request pipeline of its own, which GitLab would then check in place of the one with your tests.
