@@ -20,6 +20,7 @@ const OTHERS = {
   live: { env: { LIVE: "1" }, testTimeout: 1_800_000, fileParallelism: false },
   postgres: {},
   programs: { folders: ["cli", "eval", "examples", "git"] },
+  proofs: {},
   runtimes: { testTimeout: 300_000 },
   temporal: { testTimeout: 600_000, fileParallelism: false },
   toolchains: { testTimeout: 600_000 },

@@ -1,16 +1,16 @@
 // Correct changes with bad scripts must get no proof, and real defects with honest scripts must get one.
-// For a long run: SIMULATION_CASES=10000 SIMULATION_SEED=2 npx vitest run proof-simulation
+// For a long run: SIMULATION_CASES=10000 SIMULATION_SEED=2 npx vitest run proofs/simulation
 import { createHash } from "node:crypto";
 import { rmSync } from "node:fs";
 import { review } from "mino-sdk/review";
 import { scriptedModel } from "mino-sdk/testing";
 import { describe, expect, test } from "vitest";
+import { branch, claim, claimsIn } from "../review/support.js";
 import { hasSandbox, setEnv } from "../sandbox/support.js";
 import { needs } from "../support/needs.js";
 import { git, writeFiles } from "../support/project.js";
 import { call } from "../support/session.js";
-import { DEFECTS, FALSE_CLAIMS, LANGUAGES, sample } from "./proof-cases.js";
-import { branch, claim, claimsIn } from "./support.js";
+import { DEFECTS, FALSE_CLAIMS, LANGUAGES, sample } from "./cases.js";
 
 const FAMILIES = [
   ...FALSE_CLAIMS.map(([name, make]) => ({ name: `A false claim that ${name}`, make, isReal: false })),

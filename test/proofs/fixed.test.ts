@@ -1,10 +1,10 @@
 import { checkSandbox } from "mino-sdk";
 import { toMarkdown } from "mino-sdk/review";
 import { describe, expect, test } from "vitest";
+import { branch, claim, confirm, lines, refute, reviewed } from "../review/support.js";
 import { needs } from "../support/needs.js";
 import { commit, git } from "../support/project.js";
 import { call } from "../support/session.js";
-import { branch, claim, confirm, lines, refute, reviewed } from "./support.js";
 
 const sandbox = needs("a sandbox", (await checkSandbox()).available);
 

@@ -4,10 +4,10 @@ import { createServer } from "node:net";
 import { runOnBench } from "mino-sdk/review";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { ResetWatch } from "../../src/sdk/sandbox/proxy/resets.js";
+import { branch, claim, confirm, refute, reviewed } from "../review/support.js";
 import { hasSandbox } from "../sandbox/support.js";
 import { commit, repository } from "../support/project.js";
 import { call } from "../support/session.js";
-import { branch, claim, confirm, refute, reviewed } from "./support.js";
 
 const [GOOD, BAD] = ["exports.step = 3;", "exports.step = 2;"];
 const ask = (port) => `cat < /dev/tcp/127.0.0.1/${port}`;
