@@ -38,7 +38,6 @@ export {
   readSession,
   spawn,
 } from "./session/functions.js";
-export { BUILT_IN_TOOLS } from "./session/tool-names.js";
 export type {
   BeforeEnd,
   CallOf,

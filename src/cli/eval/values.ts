@@ -1,6 +1,5 @@
 // These schemas parse the values in a case file from the text that was typed.
 import { dirname, parse, posix, resolve, win32 } from "node:path";
-import { BUILT_IN_TOOLS } from "mino-sdk";
 import { z } from "zod";
 import { normalizeKey } from "../../util/known-keys.js";
 import { parentsOf } from "../../util/paths.js";
@@ -25,9 +24,23 @@ export function oneOrMore<T>(item: z.ZodType<T>) {
 
 export const toolName = word.regex(/^[\w-]+$/, "Expected one tool's name, such as read_file");
 
+/** Every case's agent has these tools, and no others. */
+const TOOLS = [
+  "read_file",
+  "list_files",
+  "search_files",
+  "write_file",
+  "edit_file",
+  "bash",
+  "skill_view",
+  "memory_view",
+  "memory_save",
+  "spawn_agent",
+];
+
 /** Refuses a misspelt tool name, which would go unnoticed because no call matches it. */
 export function realTool(...alternatives: string[]) {
-  const names = [...alternatives, ...BUILT_IN_TOOLS];
+  const names = [...alternatives, ...TOOLS];
   return toolName.pipe(z.enum(names, `There is no such tool. Use one of ${names.join(", ")}`));
 }
 

@@ -9,7 +9,7 @@ export const PROJECT_TOOLS = [
   "bash",
 ] as const;
 
-/** The names of Mino's own tools. Policies trust them, so no custom tool takes one, even where the built-in is not offered. */
+// Policies trust these names, so no custom tool takes one, even where the built-in is not offered.
 export const BUILT_IN_TOOLS = [
   ...PROJECT_TOOLS,
   "skill_view",
