@@ -367,6 +367,8 @@ describe.runIf(hasSandbox)("a git command that writes", () => {
   });
 
   describe("in a package of a monorepo", () => {
+    const sandbox = { readable: ["../.."] };
+
     function monorepo() {
       const top = usersRepository({ ".gitignore": "dist", "p/mine/a": "old", "p/other/a": "old" });
       return { top, cwd: join(top, "p/mine") };
@@ -387,9 +389,9 @@ describe.runIf(hasSandbox)("a git command that writes", () => {
       const outside = { ".env": SECRET, "p/other/a": "theirs", "p/new": "" };
       writeFiles(top, { ...outside, "p/mine/a": "new", "p/mine/b": "", "p/mine/dist": "" });
 
-      expect(await outputOf("git status -s", { cwd })).toBe(" M a\n?? b");
-      await outputOf("git stash -u && git stash pop", { cwd });
-      await outputOf("git add -A && git commit -am Mine", { cwd });
+      expect(await outputOf("git status -s .", { cwd, sandbox })).toBe(" M a\n?? b");
+      await outputOf("git stash -u && git stash pop", { cwd, sandbox });
+      await outputOf("git add -A && git commit -am Mine", { cwd, sandbox });
 
       expect(committed(top)).toBe("M\tp/mine/a\nA\tp/mine/b");
       expect(git(top, "log", "-1", "--format=%B")).toBe("Mine\ntheirs\nH .gitignore");
@@ -402,7 +404,7 @@ describe.runIf(hasSandbox)("a git command that writes", () => {
         call("bash", { command }),
         "Done.",
       ]);
-      const { session } = await start(script, { cwd, mode: "bypass", checkpoints: true });
+      const { session } = await start(script, { cwd, sandbox, mode: "bypass", checkpoints: true });
       await session.run("Go.");
       writeFiles(cwd, { a: "by hand" });
       await session.run("Go.");
@@ -417,9 +419,9 @@ describe.runIf(hasSandbox)("a git command that writes", () => {
       const { top, cwd } = monorepo();
       git(top, "branch", "old");
       const head = commit(top, { "p/mine/a": "new", "p/other/a": "new" });
-      expect((await bash("git switch old", { cwd })).output).toContain("outside the project");
+      expect((await bash("git switch old", { cwd, sandbox })).output).toContain("outside the project");
       const planting = `${stage("lefthook-local.yml")} && git commit -m x`;
-      expect((await bash(planting, { cwd })).output).toContain("Nothing that the command did");
+      expect((await bash(planting, { cwd, sandbox })).output).toContain("Nothing that the command did");
       expect([git(top, "rev-parse", "HEAD"), status(top)]).toEqual([head, ""]);
     });
   });

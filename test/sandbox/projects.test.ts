@@ -29,22 +29,15 @@ describe.runIf(hasSandbox)("a project", () => {
     },
   );
 
-  test("in a subfolder of a repository sees only git above it, and leaves no .git behind", async () => {
+  test("in a subfolder of a repository sees nothing above it, and leaves no .git behind", async () => {
     const top = repository({ "beside.txt": "", "app/a.txt": "" });
-    git(top, "config", "remote.origin.url", `https://x:${SECRET}@example.invalid/a.git`);
     const cwd = join(top, "app");
-    const allowed = ["touch b.txt", "git log"];
-    const refused = ["cat ../beside.txt", `grep -r ${SECRET} ../.git`, "touch ../.git/x", "git init"];
+    const refused = ["cat ../beside.txt", "ls ../.git", "git show HEAD:beside.txt", "git init"];
 
-    expect(await thoseThatWork([...allowed, ...refused], { cwd })).toEqual(allowed);
+    expect(await thoseThatWork(["touch b.txt", ...refused], { cwd })).toEqual(["touch b.txt"]);
+    expect(await thoseThatWork([...refused, "git add b.txt"], { cwd })).toEqual([]);
     expect(readdirSync(cwd)).toEqual(["a.txt", "b.txt"]);
     expect(git(top, "status", "--short")).toBe("?? app/b.txt");
-  });
-
-  test("in a subfolder that git does not track sees nothing above it", async () => {
-    const top = repository({ "beside.txt": "" });
-    writeFiles(top, { "uploads/a.txt": "" });
-    expect(await thoseThatWork(["ls ../.git", "git log"], { cwd: join(top, "uploads") })).toEqual([]);
   });
 
   test("in a subfolder gets git once the repository's top is readable", async () => {

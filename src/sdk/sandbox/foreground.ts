@@ -9,7 +9,7 @@ import { offlineNotes } from "./wanted-hosts.js";
 
 export interface Command
   extends Pick<Script, "script" | "onOutput">,
-    Pick<LaunchOptions, "adjust" | "readsRepository"> {
+    Pick<LaunchOptions, "adjust"> {
   confined: boolean;
   timeoutMs: number;
   signal?: AbortSignal;

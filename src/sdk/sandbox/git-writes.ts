@@ -10,16 +10,14 @@ export const mayWriteGit = ({ project }: Pick<SandboxSettings, "project">) =>
   process.platform === "linux" && project === "write";
 
 /** Returns what runs this confined script if it writes to the user's repository, and may. Other scripts load none of that code. */
-export async function gitWriter(
-  { workspace, settings }: Sandbox,
-  script: string,
-): Promise<Runner | undefined> {
+export async function gitWriter(sandbox: Sandbox, script: string): Promise<Runner | undefined> {
+  const { workspace, settings } = sandbox;
   if (!mayWriteGit(settings) || workspace.isCheckout || !/\bgit\s/.test(script)) return undefined;
   const writes = (await import("./git/commands.js")).gitWritesIn(script, workspace.root);
   if (writes.length === 0) return undefined;
   const folders = writes.map(({ folder }) => folder);
   const keepsFiles = writes.every((write) => write.keepsFiles);
-  const repositories = (await import("./git/repositories.js")).repositoriesAround(folders, workspace.root);
+  const repositories = (await import("./git/repositories.js")).repositoriesAround(folders, sandbox);
   if (repositories.length === 0) return undefined;
   return async (sandbox, command) =>
     (await import("./git/run.js")).runWritingGit(sandbox, command, { repositories, keepsFiles });

@@ -20,7 +20,7 @@ export interface Running extends Partial<Pick<Confinement, "plan" | "proxy">> {
   stop(): void;
 }
 
-export interface LaunchOptions extends Pick<PlanRequest, "isLasting" | "readsRepository"> {
+export interface LaunchOptions extends Pick<PlanRequest, "isLasting"> {
   /** A confined program runs in the sandbox or not at all. */
   confined: boolean;
   signal: AbortSignal;
@@ -32,12 +32,12 @@ export interface LaunchOptions extends Pick<PlanRequest, "isLasting" | "readsRep
 
 /** Starts a command or a server. */
 export async function launch(sandbox: Sandbox, program: Program, options: LaunchOptions): Promise<Running> {
-  const { signal, isLasting, readsRepository, adjust = (plan) => plan } = options;
+  const { signal, isLasting, adjust = (plan) => plan } = options;
   signal.throwIfAborted();
   if (!options.confined) return launchUnconfined(sandbox, program);
   const backend = confiningBackend();
   if (!backend) throw new Error("This machine has no sandbox. Run `mino doctor` to see how to get one.");
-  const request = { kind: program.kind, abilities: backend, isLasting, readsRepository, signal };
+  const request = { kind: program.kind, abilities: backend, isLasting, signal };
   let plan = await adjust(await sandbox.plan(request));
   if (options.wantsProxy) plan = withOwnRegistries(plan, sandbox.settings.hosts, backend.canMount);
   signal.throwIfAborted();

@@ -49,10 +49,11 @@ export async function runCommand(sandbox: Sandbox, command: Command): Promise<Co
 }
 
 /** If Mino was killed while git wrote, a stash or a commit may be only in the private copy of git's folder. */
-async function recoverGit({ workspace, settings }: Sandbox): Promise<string[]> {
+async function recoverGit(sandbox: Sandbox): Promise<string[]> {
+  const { workspace, settings } = sandbox;
   const top = !workspace.isCheckout && settings.project === "write" && repositoryTop(workspace.root);
   if (!top || !existsSync(join(gitFolderOf(top), "mino"))) return [];
-  const [own] = (await import("./git/repositories.js")).repositoriesAround([top], workspace.root);
+  const [own] = (await import("./git/repositories.js")).repositoriesAround([top], sandbox);
   return own ? (await (await import("./git/carry-back.js")).recover(own)).map((note) => `${note}\n`) : [];
 }
 

@@ -53,8 +53,6 @@ export interface PlanRequest {
   kind: "command" | "server";
   /** The program runs on while the user works, as a job does. */
   isLasting?: boolean;
-  /** It may read the whole repository around the project, as git's hooks must. */
-  readsRepository?: boolean;
   abilities: Abilities;
   /** Gives the host folder that lasts as long as the sandbox. It is made on first use. */
   tempFolder(): Promise<string>;

@@ -19,23 +19,15 @@ export async function planForProject(workspace: Workspace, request: PlanRequest)
   const mayWrite = writable || settings.writable.length > 0;
   const cache = join(userHome(), ".cache");
   const hasGit = writable && request.abilities.canMount && !workspace.isCheckout;
-  const above = hasGit ? repositoryAbove(root) : undefined;
-  const readable = [...settings.readable, ...(above && request.readsRepository ? [above] : [])];
-  const plan = await makePlan(
-    workspace,
-    { ...request, settings: { ...settings, readable } },
-    {
-      cwd: root,
-      repositoryAbove: above,
-      readOnly: mayWrite ? [...ownGitFolder(root), ...(await readOnlyPaths(workspace, signal))] : [],
-      temp: { kind: "write", source: await request.tempFolder(), target: "/tmp" },
-      home: { kind: "scratch", target: userHome() },
-      // Agents that only read must not influence each other through a cache.
-      cache: persist && writable ? keptCache(workspace, cache) : { kind: "scratch", target: cache },
-    },
-  );
-  // The project is a mount, at whose edge git would stop looking.
-  if (above) plan.env = { ...plan.env, GIT_DISCOVERY_ACROSS_FILESYSTEM: "1" };
+  const plan = await makePlan(workspace, request, {
+    cwd: root,
+    repositoryAbove: hasGit ? repositoryAbove(workspace, settings) : undefined,
+    readOnly: mayWrite ? [...ownGitFolder(root), ...(await readOnlyPaths(workspace, signal))] : [],
+    temp: { kind: "write", source: await request.tempFolder(), target: "/tmp" },
+    home: { kind: "scratch", target: userHome() },
+    // Agents that only read must not influence each other through a cache.
+    cache: persist && writable ? keptCache(workspace, cache) : { kind: "scratch", target: cache },
+  });
   const top = hasGit && repositoryTop(root);
   return top ? withGitSettings(plan, top, await configOf(top, signal)) : plan;
 }

@@ -5,6 +5,7 @@ import { enclosingRepository, gitFolderOf } from "../../../git/top.js";
 import { isWithin, realPathOf } from "../../../util/paths.js";
 import { gitDirsIn, worktreeStore } from "../../workspace/closed/git-view.js";
 import { repositoryAbove } from "../../workspace/git-index.js";
+import type { Sandbox } from "../sandbox.js";
 
 /** All three are real paths. */
 export interface Repository {
@@ -16,8 +17,9 @@ export interface Repository {
 }
 
 /** The repositories around these folders. A submodule comes after the project, since its git folder lies in that one's. */
-export function repositoriesAround(folders: string[], root: string): Repository[] {
-  const own = ownRepository(repositoryAbove(root) ?? root);
+export function repositoriesAround(folders: string[], { workspace, settings }: Sandbox): Repository[] {
+  const { root } = workspace;
+  const own = ownRepository(repositoryAbove(workspace, settings) ?? root);
   if (!own) return [];
   const tops = new Set(folders.map((folder) => enclosingRepository(realPathOf(folder) ?? folder) ?? own.top));
   const submodules = [...tops].sort().flatMap((top) => {

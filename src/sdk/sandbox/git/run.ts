@@ -40,7 +40,7 @@ export async function runWritingGit(
     return plan;
   }
   let outcomes: Outcome[] = [];
-  const result = await runCommand(sandbox, { ...command, adjust, readsRepository: true }).finally(
+  const result = await runCommand(sandbox, { ...command, adjust }).finally(
     async () => {
       // A command that was cancelled may have stashed or committed too.
       outcomes = await awaitAll(

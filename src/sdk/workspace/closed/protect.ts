@@ -5,7 +5,6 @@ import { repositoryTop } from "../../../git/top.js";
 import { isWithin, parentsOf } from "../../../util/paths.js";
 import { folderAround, type OpenFolder } from "../folders.js";
 import { assumeUnchanged, readIndex } from "../git-index.js";
-import { readRegular } from "../open.js";
 import { realHome } from "../paths.js";
 import type { Mount, PathEntry, PlanRequest } from "../plan.js";
 import type { Workspace } from "../workspace.js";
@@ -50,15 +49,10 @@ export async function protect(workspace: Workspace, request: PlanRequest, reach:
   const opened = namedPaths(root, settings).filter((path) => closed.get(path) === "file");
   for (const path of opened) closed.delete(path);
 
-  const { repositoryAbove: top = root } = reach;
-  // Of a repository that is out of reach, only git's folder shows.
-  const isPartial = top !== root && !folderAround(reach.trees, top);
-  if (isPartial) repositories.push(join(top, ".git"));
-  const git = gitView(top, repositories, request.isLasting && abilities.canMount);
-  const replacements = [...git.replacements, ...(isPartial ? rulesAbove(root, top) : [])];
+  const git = gitView(reach.repositoryAbove ?? root, repositories, request.isLasting && abilities.canMount);
+  const replacements = [...git.replacements];
   for (const repository of abilities.canMount ? git.usable : []) {
-    const seen = isPartial && repository.top === top ? `${relative(top, root)}/` : "";
-    replacements.push(...(await replaceTrackedFiles(root, { ...repository, seen }, closed, signal)));
+    replacements.push(...(await replaceTrackedFiles(root, repository, closed, signal)));
   }
 
   const isInSight = (path: string) => !parentsOf(path).some((parent) => closed.has(parent));
@@ -87,28 +81,15 @@ export async function protect(workspace: Workspace, request: PlanRequest, reach:
   };
 }
 
-/** The files above the project that tell git how to treat those in it. */
-function rulesAbove(root: string, top: string): Mount[] {
-  const folders = parentsOf(root).filter((folder) => isWithin(top, folder));
-  const files = folders.flatMap((folder) => [join(folder, ".gitignore"), join(folder, ".gitattributes")]);
-  return files.flatMap((target) => {
-    const content = readRegular(target);
-    return content ? { kind: "copy", content, target } : [];
-  });
-}
-
-/**
- * Keeps git working where it tracks some of the `closed` files, or files whose names do not start with `seen`.
- * Those that need not be closed are taken out.
- */
+/** Keeps git working where it tracks some of the `closed` files. Those that need not be closed are taken out. */
 async function replaceTrackedFiles(
   root: string,
-  { top, gitDir, seen }: { top: string; gitDir: string; seen: string },
+  { top, gitDir }: { top: string; gitDir: string },
   closed: Map<string, PathEntry["kind"]>,
   signal: AbortSignal,
 ): Promise<Mount[]> {
   const names = [...closed.keys()].filter((path) => isWithin(top, path)).map((path) => relative(top, path));
-  const index = (names.length > 0 || seen) && readIndex(gitDir);
+  const index = names.length > 0 && readIndex(gitDir);
   if (!index) return [];
   const tracked = new Set(names.filter((name) => index.names.has(name)));
   const hasRoomForCopies = closed.size <= MANY_CLOSED;
@@ -122,7 +103,6 @@ async function replaceTrackedFiles(
     if (hasRoomForCopies) copies.push({ kind: "copy", content, target: join(top, name) });
     if (!copyLooksChanged) tracked.delete(name);
   }
-  if (seen) for (const name of index.names.keys()) if (!name.startsWith(seen)) tracked.add(name);
   if (tracked.size === 0) return copies;
   // `git diff` dies on a tracked file that it cannot read, so commands get an index that says not to look.
   return [...copies, { kind: "copy", content: assumeUnchanged(index, [...tracked]), target: index.path }];
