@@ -11,6 +11,10 @@ const EXTENDED = 0x40;
 /** The size of a hash in a repository with this configuration. */
 export const hashBytesOf = (config?: Buffer) => (/objectformat\s*=\s*sha256/i.test(String(config)) ? 32 : 20);
 
+/** How many entries the header promises. */
+export const entryCount = (bytes: Buffer) =>
+  bytes.length < HEADER_BYTES ? undefined : bytes.readUInt32BE(8);
+
 /** Stops at anything that is not a whole entry. */
 export function* entriesOf(bytes: Buffer, hashBytes: number) {
   if (bytes.length < HEADER_BYTES || bytes.toString("latin1", 0, 4) !== "DIRC") return;

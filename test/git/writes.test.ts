@@ -8,6 +8,7 @@ import {
   hasSandbox,
   newHome,
   outputOf,
+  runHost,
   SECRET,
   setEnv,
   startHost,
@@ -197,6 +198,15 @@ describe.runIf(hasSandbox)("a git command that writes", () => {
     expect(git(cwd, "log", "--format=%s")).toBe("Kept\nStart");
   });
 
+  test("runs hooks from outside the project, but cannot read the secrets beside them", async () => {
+    const cwd = usersRepository();
+    const hooks = project({ ".env": SECRET, ".git/config": SECRET });
+    addHook(hooks, "commit-msg", `cat ${hooks}/.env ${hooks}/.git/config >> "$1"; echo Hooked >> "$1"`);
+    git(cwd, "config", "core.hooksPath", hooks);
+    await outputOf("git commit --allow-empty -m x", { cwd });
+    expect(git(cwd, "log", "-1", "--format=%B")).toBe("x\nHooked");
+  });
+
   test("leaves no exec in a rebase that stops", async () => {
     const cwd = diverged();
     const { output } = await bash("git rebase --exec 'touch ran' other", { cwd });
@@ -216,6 +226,8 @@ describe.runIf(hasSandbox)("a git command that writes", () => {
     ],
     ["a hook in a commit", `${stage(".husky/pre-push")} && git commit -m x && git reset -q HEAD~`],
     ["a secret file, which tracking would open", `${stage("secrets.yml")} && git add a.txt`],
+    ["an index that is cut short", "git add a.txt; truncate -s 20 .git/index"],
+    ["a split index", "git add a.txt; git update-index --split-index"],
     ["the removal of its folder", "git add a.txt; rm -rf .git"],
   ])("refuses %s", async (_, command) => {
     const cwd = usersRepository();
@@ -300,6 +312,44 @@ describe.runIf(hasSandbox)("a git command that writes", () => {
     writeFiles(cwd, { moved: "" });
     expect((await running).output).toMatch(/another git changed .*for git unpack-objects.*main at \w{40}/s);
     expect(git(cwd, "log", "-1", "--format=%s")).toBe("Other");
+  });
+
+  test("saves a stash although another object is broken", async () => {
+    const cwd = usersRepository();
+    writeFiles(cwd, { "a.txt": "new\n" });
+    const broken = `mkdir -p .git/objects/ab; touch .git/objects/ab/${"c".repeat(38)}`;
+    const { output } = await bash(`git stash; ${broken}`, { cwd });
+    const [, folder, id] = /objects are in (\S+), unchecked.*stash at (\w+)/s.exec(output) ?? [];
+    writeFiles(cwd, { ".git/objects/info/alternates": folder });
+    expect(git(cwd, "show", `${id}:a.txt`)).toBe("new");
+  });
+
+  test("deletes no branch after Mino was killed while it removed its copy", async () => {
+    const cwd = diverged();
+    const refs = git(cwd, "show-ref", "--heads");
+    const dying = `import fs from "node:fs"; import { syncBuiltinESMExports } from "node:module";
+      const { rm } = fs.promises;
+      fs.promises.rm = async (path, options) => {
+        if (!fs.existsSync(path + "/copy/refs/tags/v1")) return rm(path, options);
+        await rm(path + "/copy/refs/heads/other");
+        process.kill(process.pid, "SIGKILL");
+      };
+      syncBuiltinESMExports();`;
+    const wrapper = ["env", `NODE_OPTIONS=--import=${project({ "dying.mjs": dying })}/dying.mjs`];
+    const host = runHost({ tool: "bash", input: { command: "git tag v1" }, cwd }, wrapper);
+    await expect(host).rejects.toMatchObject({ signal: "SIGKILL" });
+    expect(await outputOf("git tag", { cwd })).toBe("v1");
+    expect(git(cwd, "show-ref", "--heads")).toBe(refs);
+  });
+
+  test("knows a hook and a replacement in any letter case, where the disk does", async () => {
+    const cwd = usersRepository();
+    git(cwd, "config", "core.hooksPath", ".husky");
+    git(cwd, "config", "core.ignoreCase", "true");
+    const { output } = await bash(`${stage(".HUSKY/pre-push")} && git commit -m x`, { cwd });
+    expect(output).toContain("which is protected");
+    await outputOf("git add a.txt; git update-ref refs/Replace/x HEAD", { cwd });
+    expect(git(cwd, "show-ref")).not.toContain("Replace");
   });
 
   test("undo takes back a turn after a commit, and leaves committed work", async () => {
@@ -413,6 +463,16 @@ describe.runIf(hasSandbox)("a git command that writes", () => {
       git(top, "restore", ".");
       await session.undo();
       expect([textOf(cwd, "a"), status(top)]).toEqual(["fixed\n", ""]);
+    });
+
+    test("leaves the packages that a sparse checkout lacks skipped, and not deleted", async () => {
+      const { top, cwd } = monorepo();
+      git(top, "switch", "-qc", "other");
+      commit(top, { "p/other/a": "new", "p/other/b": "" });
+      git(top, "switch", "-q", "main");
+      git(top, "sparse-checkout", "set", "p/mine");
+      await outputOf("git switch other", { cwd, sandbox });
+      expect(git(top, "status", "-sb")).toBe("## other");
     });
 
     test("changes nothing outside the package, in the files or in a commit", async () => {

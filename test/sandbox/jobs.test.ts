@@ -116,6 +116,17 @@ describe.runIf(hasSandbox)("a command in the background", () => {
     expect(session.jobs.list()[0].output()).not.toContain(SECRET);
   });
 
+  test("has its output withheld although it ended before it could be stopped", async () => {
+    // No watch covers a folder that is newer than the job.
+    const reader = job("mkdir app; touch begun; until cat app/.env; do sleep 0.01; done", 20);
+    const cwd = project();
+    const running = run([reader], { cwd });
+    await appears(cwd, "begun");
+    writeFiles(cwd, { "app/.env": SECRET });
+    const { session } = await running;
+    expect(session.jobs.list()[0].output()).toMatch(/\.env is newer than it/);
+  });
+
   test("has git, but never sees a token that the user's git stores later", async () => {
     const look = `grep -rs ${SECRET} .git; git log --format=%s; git status -s --untracked=no`;
     const reader = job(`touch begun; until [ -e go ]; do sleep 0.01; done; (${look}) > seen; touch done`);

@@ -7,9 +7,7 @@ import type { Sandbox } from "./sandbox.js";
 import { type Script, startScript } from "./script.js";
 import { offlineNotes } from "./wanted-hosts.js";
 
-export interface Command
-  extends Pick<Script, "script" | "onOutput">,
-    Pick<LaunchOptions, "adjust"> {
+export interface Command extends Pick<Script, "script" | "onOutput">, Pick<LaunchOptions, "adjust"> {
   confined: boolean;
   timeoutMs: number;
   signal?: AbortSignal;

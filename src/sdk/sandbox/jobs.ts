@@ -76,9 +76,11 @@ export class Jobs implements ShellJobs {
   }
 
   /** The ids of the jobs that have ended since the last call. */
-  takeEnded(): number[] {
+  async takeEnded(): Promise<number[]> {
     const ended = this.#jobs.filter(({ script, isReported }) => script.exitCode !== undefined && !isReported);
     for (const job of ended) job.isReported = true;
+    // A job may print a new secret and end before it can be stopped. A failure here must not cost a command its result.
+    await this.stopOutdated(new AbortController().signal, ended).catch(() => {});
     return ended.map(({ id }) => id);
   }
 
@@ -95,17 +97,19 @@ export class Jobs implements ShellJobs {
   }
 
   /** A job keeps the mounts that it began with, so it could read or change a protected file that is new or replaced. */
-  async stopOutdated(signal: AbortSignal): Promise<void> {
-    const confined = this.#running.filter(({ guarded }) => guarded);
+  async stopOutdated(signal: AbortSignal, jobs = this.#running): Promise<void> {
+    const confined = jobs.filter(({ guarded }) => guarded);
     const abilities = confined.length > 0 && confiningBackend();
     if (!abilities) return;
-    const now = guardedPaths(
-      await this.sandbox.plan({ kind: "command", isLasting: true, abilities, signal }),
-    );
+    const plan = await this.sandbox.plan({ kind: "command", isLasting: true, abilities, signal });
     const stops = confined.map(async (job) => {
+      // For a job that has ended, it only matters what it could read.
+      const now = guardedPaths(
+        job.script.exitCode === undefined ? plan : { ...plan, readOnly: [], mounts: [] },
+      );
       const [path] = now.find((each) => !job.guarded?.includes(each))?.split("\0") ?? [];
       if (!path) return;
-      job.whyStopped = `Mino stopped this job and withholds its output, since the protected ${path} is newer than it. Start it again.`;
+      job.whyStopped = `Mino withholds this job's output and keeps it stopped, since the protected ${path} is newer than it. Start it again.`;
       await job.script[Symbol.asyncDispose]();
     });
     await Promise.all(stops);

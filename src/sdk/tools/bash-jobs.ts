@@ -69,7 +69,7 @@ async function report(
   { command, signal, approveHost }: Call,
 ): Promise<string> {
   const jobs = jobsOf(sandbox);
-  const described = describeJobs(jobs, [...ids, ...jobs.takeEnded()]);
+  const described = describeJobs(jobs, [...ids, ...(await jobs.takeEnded())]);
   const hosts = sandbox.network?.proxy?.takeUnreached() ?? [];
   const answers = await offerHosts(sandbox, hosts, { command, signal, approveHost });
   return [described, ...hosts.map(({ note }) => note.trimEnd()), ...answers].join("\n");

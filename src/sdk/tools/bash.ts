@@ -144,7 +144,7 @@ export function bashTool(options: {
           };
           const result = await (writeGit ?? runCommand)(context.sandbox, { ...command, onOutput, onClosed });
           const answers = await offerHosts(context.sandbox, result.denied?.hosts ?? [], call);
-          const parts = [forModel, result.output, ...answers, describeJobs(jobs, jobs.takeEnded())];
+          const parts = [forModel, result.output, ...answers, describeJobs(jobs, await jobs.takeEnded())];
           return report({ ...result, output: parts.reduce<string>(addLine, "") }, seconds);
         },
       };

@@ -1,10 +1,11 @@
 // Takes a command's work from the private copy into the user's repository: all that is allowed, or none of it.
-import { existsSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { entryCount } from "../../../git/index-entries.js";
 import { fieldsOf } from "../../../git/output.js";
 import { decodePath } from "../../../git/paths.js";
 import { messageOf } from "../../../util/errors.js";
-import { attempt } from "../../../util/paths.js";
+import { attempt, lstatsOf, namesIn } from "../../../util/paths.js";
 import { readRegular } from "../../workspace/open.js";
 import { removeScratch } from "../../workspace/scratch.js";
 import { checkEntries, checkPresent, committedEntries, guardTest, packObjects } from "./objects.js";
@@ -34,6 +35,8 @@ export interface Outcome {
 export async function carryBack(copy: PrivateCopy): Promise<Outcome> {
   const start: Start | undefined = attempt(() => JSON.parse(String(readRegular(copy.startFile))));
   const outcome = start ? await keepOrRefuse(copy, start) : { notes: [] };
+  // What is left of a copy that is half removed would look like deleted branches.
+  rmSync(copy.startFile, { force: true });
   await removeScratch(copy.folder);
   return outcome;
 }
@@ -53,11 +56,13 @@ export async function earlierNotes(copy: PrivateCopy): Promise<string[]> {
 async function keepOrRefuse(copy: PrivateCopy, start: Start): Promise<Outcome> {
   const { repository, host } = copy;
   let pack: Buffer | undefined;
+  let isPacked = false;
   let tips = new Map<string, string>();
   try {
-    pack = await packObjects(host, copy.common);
     const { changes, dropped } = changedState(repository, copy.common, start.files);
     tips = tipsIn(changes);
+    pack = await packObjects(host, copy.common);
+    isPacked = true;
     await checkPresent(host, [...tips.values()]);
     const hasNewIndex = await checkIndex(copy, start);
     const leftOut = await unstaged(host, start.guarded);
@@ -80,12 +85,18 @@ async function keepOrRefuse(copy: PrivateCopy, start: Start): Promise<Outcome> {
     const notes = [
       `Nothing that the command did in git was kept: ${messageOf(error)}. Its changes of files remain.`,
     ];
+    const saved = join(repository.gitDir, `mino-refused-${Date.now()}`);
+    const objects = join(copy.common, "objects");
     if (pack) {
-      const saved = join(repository.gitDir, `mino-refused-${Date.now()}.pack`);
-      writeFileSync(saved, pack);
-      const left = [...tips].map(([path, id]) => `${path} at ${id}`);
-      notes.push(`Its objects are in ${saved}, for git unpack-objects.`, ...noteOn(left, "It had left"));
+      writeFileSync(`${saved}.pack`, pack);
+      notes.push(`Its objects are in ${saved}.pack, for git unpack-objects.`);
+    } else if (!isPacked && lstatsOf(objects)?.isDirectory()) {
+      // The disk may be full, or one object broken. A stash may be among the others.
+      renameSync(objects, saved);
+      notes.push(`Its objects are in ${saved}, unchecked, for GIT_ALTERNATE_OBJECT_DIRECTORIES.`);
     }
+    const left = [...tips].map(([path, id]) => `${path} at ${id}`);
+    notes.push(...noteOn(left, "It had left"));
     return { notes, isRefused: true };
   }
 }
@@ -107,10 +118,18 @@ async function checkIndex({ repository, gitDir, host }: PrivateCopy, { index, gu
   const before = all.filter(({ path, isIntended }) => !(isIntended && isGuarded(path)));
   const written = readRegular(join(gitDir, "index"));
   const after = written ? stagedIn(written, host.hashBytes) : before;
+  // What is missing from it would be taken out of the user's.
+  const isSplit = namesIn(gitDir).some((name) => name.startsWith("sharedindex."));
+  if (written && (isSplit || entryCount(written) !== after.length))
+    throw new Error("it left an index that is split or cut short");
   const paths = changedPaths(before, after);
+  // Mino's own mark must go, but not that of a sparse checkout, without which the file would count as deleted.
+  const marked = new Set(
+    before.flatMap(({ path, isSkipped }) => (!isSkipped && isGuarded(path) ? path : [])),
+  );
   const entries = after
     .filter(({ path }) => paths.has(path))
-    .map((entry) => ({ ...entry, isSkipped: entry.isSkipped && !isGuarded(entry.path) }));
+    .map((entry) => ({ ...entry, isSkipped: entry.isSkipped && !marked.has(entry.path) }));
   await checkEntries(repository, [...entries, ...(await committedEntries(host))], before, guarded);
   await replaceEntries(host, [...paths], entries);
   if (paths.size > 0)

@@ -12,7 +12,7 @@ import { readRegular } from "../../workspace/open.js";
 import type { Mount, Plan } from "../../workspace/plan.js";
 import { guardTest } from "./objects.js";
 import { type Guarded, indexHash, type PrivateCopy, type Start } from "./private-copy.js";
-import { hookMounts, settingsForWriting } from "./settings.js";
+import { closedAmong, hookMounts, settingsForWriting } from "./settings.js";
 import { loadIndex, replaceEntries } from "./staging.js";
 import { copyState, createFile, readText } from "./state.js";
 
@@ -28,14 +28,15 @@ export async function makeCopy(
     isWithin(top, path) && (isWithin(common, top) || !isWithin(common, path));
   const replaced = plan.mounts.flatMap(({ kind, target }) => (kind === "copy" ? target : []));
   const inIndex = (path: string) => encodePath(relative(top, path));
+  // A remembered answer could lack the filter or the signing without which nothing must be committed.
+  const users = await readConfig(top, signal);
   const guarded: Guarded = {
     paths: [...[...plan.closed, ...plan.readOnly].map(({ path }) => path), ...replaced]
       .filter((path) => inWorkTree(path) && path !== join(plan.cwd, ".git"))
       .map(inIndex),
     project: isWithin(plan.cwd, top) ? undefined : inIndex(plan.cwd),
+    ignoresCase: new Map(users.settings).get("core.ignorecase") === "true",
   };
-  // A remembered answer could lack the filter or the signing without which nothing must be committed.
-  const users = await readConfig(top, signal);
   const { settings, mounts: rules } = commonSettings(plan, top, users);
   const config = `${cleanConfig(readRegular(join(common, "config")) ?? Buffer.alloc(0))}${configText([...settings, ...settingsForWriting(users)])}`;
   const start: Start = {
@@ -49,11 +50,13 @@ export async function makeCopy(
   await addIndex(copy, guarded, keepsFiles);
   const readOnly = (source: string, target = source): Mount[] =>
     realPathOf(source) === source ? [{ kind: "read", source, target }] : [];
+  const hooks = hookMounts(repository, plan.cwd, users);
+  const closed = [...plan.closed, ...(await closedAmong(hooks, plan, signal))];
   const mounts: Mount[] = [
     { kind: "write", source: copy.common, target: common },
     ...readOnly(join(common, "objects"), join(common, "objects-before")),
     ...readOnly(join(gitDir, "modules")),
-    ...hookMounts(repository, plan.cwd, users),
+    ...hooks,
     ...rules.filter(({ target }) => !replaced.includes(target)),
   ];
   writeFileSync(copy.startFile, JSON.stringify(start));
@@ -65,6 +68,7 @@ export async function makeCopy(
     path === join(gitDir, "config.worktree");
   return {
     ...plan,
+    closed,
     // A sparse index lists folders in place of files. No file of settings outranks this variable.
     env: { ...plan.env, GIT_CONFIG_PARAMETERS: "'index.sparse=false'" },
     mounts: [...plan.mounts.filter(({ target }) => stays(target)), ...mounts],

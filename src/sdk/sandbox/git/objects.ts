@@ -56,11 +56,13 @@ export async function checkPresent({ git }: HostGit, ids: string[]): Promise<voi
 }
 
 /** Tests whether a path is guarded, lies in a guarded folder, or would replace a folder on the way to one. */
-export function guardTest({ paths, project }: Guarded): (path: string) => boolean {
-  const [exact, above] = [new Set(paths), new Set(paths.flatMap(foldersAbove))];
+export function guardTest({ paths, project, ignoresCase }: Guarded): (path: string) => boolean {
+  const fold = (path: string) => (ignoresCase ? decodePath(path).normalize().toLowerCase() : path);
+  const [exact, above] = [new Set(paths.map(fold)), new Set(paths.map(fold).flatMap(foldersAbove))];
+  const isNamed = (path: string) =>
+    above.has(path) || [path, ...foldersAbove(path)].some((each) => exact.has(each));
   return (path) =>
-    (project !== undefined && !path.startsWith(`${project}/`)) ||
-    (paths.length > 0 && (above.has(path) || [path, ...foldersAbove(path)].some((each) => exact.has(each))));
+    (project !== undefined && !path.startsWith(`${project}/`)) || (paths.length > 0 && isNamed(fold(path)));
 }
 
 /**

@@ -34,6 +34,8 @@ export interface Guarded {
   paths: string[];
   /** The project's folder, if it lies below the top. All outside it is guarded too. */
   project?: string;
+  /** On this disk, another letter case names the same file. */
+  ignoresCase?: boolean;
 }
 
 /** How things stood when the copy was made. */

@@ -40,14 +40,10 @@ export async function runWritingGit(
     return plan;
   }
   let outcomes: Outcome[] = [];
-  const result = await runCommand(sandbox, { ...command, adjust }).finally(
-    async () => {
-      // A command that was cancelled may have stashed or committed too.
-      outcomes = await awaitAll(
-        locked.map(({ copy, lock }) => carryBack(copy).finally(lock[Symbol.dispose])),
-      );
-    },
-  );
+  const result = await runCommand(sandbox, { ...command, adjust }).finally(async () => {
+    // A command that was cancelled may have stashed or committed too.
+    outcomes = await awaitAll(locked.map(({ copy, lock }) => carryBack(copy).finally(lock[Symbol.dispose])));
+  });
   notes.push(...outcomes.flatMap((outcome) => outcome.notes));
   notes.push(...HINTS.flatMap(([said, hint]) => (said.test(result.output) ? hint : [])));
   if (notes.length > 0) result.output = [result.output.trimEnd(), ...notes].join("\n").trimStart();

@@ -1,12 +1,13 @@
 // The settings and hooks that a command gets only if it writes to git, and which of its own settings are kept.
 import { readlinkSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { type Config, pathFrom, type Setting } from "../../../git/config.js";
 import { fieldsOf } from "../../../git/output.js";
-import { attempt, entriesIn, isWithin, realPathOf } from "../../../util/paths.js";
+import { attempt, entriesIn, isWithin, isWithinAny, realPathOf, statsOf } from "../../../util/paths.js";
+import { scan } from "../../workspace/closed/scan.js";
 import { isUpstream } from "../../workspace/git-settings.js";
 import { readRegular } from "../../workspace/open.js";
-import type { Mount } from "../../workspace/plan.js";
+import type { Mount, PathEntry, Plan } from "../../workspace/plan.js";
 import type { PrivateCopy } from "./private-copy.js";
 import type { Repository } from "./repositories.js";
 
@@ -53,6 +54,22 @@ export function hookMounts({ top, common }: Repository, project: string, { setti
   const source = !showsAlready(hooks) && (showsAlready(place) ? place : realPathOf(hooks));
   if (!source || entriesIn(source).length === 0) return [];
   return [{ kind: showsAlready(place) ? "link" : "read", source, target: hooks }];
+}
+
+/** The protected files beside hooks that lie outside what the plan has searched, such as the user's global ones. */
+export async function closedAmong(
+  [hooks]: Mount[],
+  plan: Plan,
+  signal = new AbortController().signal,
+): Promise<PathEntry[]> {
+  if (hooks?.kind !== "read") return [];
+  const { source, target } = hooks;
+  if (source === target && isWithinAny(plan.searched, source)) return [];
+  const { closed, repositories } = await scan(plan.cwd, [source], [], signal);
+  for (const path of repositories) if (statsOf(path)?.isDirectory()) closed.set(path, "folder");
+  return [...closed].flatMap(([path, kind]) =>
+    isWithin(source, path) ? { path: join(target, relative(source, path)), kind } : [],
+  );
 }
 
 /** Keeps only the changes of a branch's upstream, and returns the keys of the others. `given` is the text that the command got. */

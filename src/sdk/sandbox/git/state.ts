@@ -9,8 +9,8 @@ import { readRegular } from "../../workspace/open.js";
 import type { Repository } from "./repositories.js";
 
 const ID = "([0-9a-f]{40}|[0-9a-f]{64})";
-/** A replacement would make one object pass for another. */
-const REF = "refs/(?!replace/|.*\\.\\.)[^\\x00- ]+";
+/** A replacement would make one object pass for another. On some disks, any letter case names its folder. */
+const REF = "refs/(?![Rr][Ee][Pp][Ll][Aa][Cc][Ee]/|.*\\.\\.)[^\\x00- ]+";
 const ANY = "[^]*";
 const NONE = "(?!)";
 const STEP = "pick|reword|edit|squash|fixup|drop|revert|label|reset|merge|[presfdltm]";
