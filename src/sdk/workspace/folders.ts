@@ -1,10 +1,11 @@
 // Decides which host folders sandboxed commands may see: the project, those in the options, and the toolchains.
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { isAbsolute, relative, resolve } from "node:path";
+import { isAbsolute, join, relative, resolve } from "node:path";
 import { repositoryTop } from "../../git/top.js";
 import { isWithin, isWithinAny, realPathOf } from "../../util/paths.js";
 import { blocked } from "../core/errors.js";
+import { tracksFolder } from "./git-index.js";
 import { realHome } from "./paths.js";
 import { isProtectedPath } from "./protected.js";
 import type { SandboxSettings } from "./sandbox-options.js";
@@ -78,6 +79,17 @@ export function furtherFolders(workspace: Workspace, sandbox: SandboxSettings): 
     }
   }
   return folders.filter(({ path, writable }) => writable || !isWithin(root, path));
+}
+
+/**
+ * The top of the repository in which the project is a tracked folder, such as a package of a monorepo. Its history
+ * holds every other package, so it counts only if the user has opened that top to commands.
+ */
+export function repositoryAbove(workspace: Workspace, sandbox: SandboxSettings): string | undefined {
+  const { root } = workspace;
+  const top = repositoryTop(root);
+  if (!top || top === root || realPathOf(join(top, ".git")) !== join(top, ".git")) return undefined;
+  return folderAround(furtherFolders(workspace, sandbox), top) && tracksFolder(top, root) ? top : undefined;
 }
 
 function leadsOut(folder: string, link: string, target: string): boolean {

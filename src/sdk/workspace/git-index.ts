@@ -5,10 +5,7 @@ import { entriesOf, hashBytesOf } from "../../git/index-entries.js";
 import { folderNamedIn, gitFolderOf, repositoryTop } from "../../git/top.js";
 import { isWithin, parentsOf, realPathOf, stampOf } from "../../util/paths.js";
 import { RecentMap } from "../../util/recent-map.js";
-import { folderAround, furtherFolders } from "./folders.js";
 import { openRegular, readRegular } from "./open.js";
-import type { SandboxSettings } from "./sandbox-options.js";
-import type { Workspace } from "./workspace.js";
 
 interface GitIndex {
   path: string;
@@ -34,20 +31,13 @@ export function isTracked(root: string, path: string): boolean {
   return top !== undefined && isWithin(top, path) && tracks(top, path);
 }
 
-/**
- * The top of the repository in which the project is a tracked folder, such as a package of a monorepo. Its history
- * holds every other package, so it counts only if the user has opened that top to commands.
- */
-export function repositoryAbove(workspace: Workspace, settings: SandboxSettings): string | undefined {
-  const { root } = workspace;
-  const top = repositoryTop(root);
-  if (!top || top === root || realPathOf(join(top, ".git")) !== join(top, ".git")) return undefined;
-  if (!folderAround(furtherFolders(workspace, settings), top)) return undefined;
+/** Whether the repository at `top` tracks a file below `folder`. */
+export function tracksFolder(top: string, folder: string): boolean {
   const gitDir = realPathOf(gitFolderOf(top));
-  const start = `${relative(top, root)}/`;
+  const start = `${relative(top, folder)}/`;
   for (const name of (gitDir && readIndex(gitDir)?.names.keys()) || [])
-    if (name.startsWith(start)) return top;
-  return undefined;
+    if (name.startsWith(start)) return true;
+  return false;
 }
 
 function tracks(top: string, path: string): boolean {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { enclosingRepository, gitFolderOf } from "../../../git/top.js";
 import { isWithin, realPathOf } from "../../../util/paths.js";
 import { gitDirsIn, worktreeStore } from "../../workspace/closed/git-view.js";
-import { repositoryAbove } from "../../workspace/git-index.js";
+import { repositoryAbove } from "../../workspace/folders.js";
 import type { Sandbox } from "../sandbox.js";
 
 /** All three are real paths. */
