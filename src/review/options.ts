@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { sessionOptions } from "../sdk/session/options.js";
 import type { SessionOptions } from "../sdk/session/types.js";
 import { type SandboxOptions, sandboxShape } from "../sdk/workspace/sandbox-options.js";

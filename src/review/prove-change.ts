@@ -1,5 +1,5 @@
 // Decides whether a command proves a change. docs/reference/proofs.md has the rules.
-import { z } from "zod";
+import * as z from "zod";
 import { checkOptions } from "../sdk/check.js";
 import { sandboxAvailability } from "../sdk/sandbox/check.js";
 import { type CheckedOutChange, withCheckedOutChange } from "./check-out.js";

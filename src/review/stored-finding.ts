@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Finding, type Proof, SEVERITIES } from "./types.js";
 
 const line = z.number().int();

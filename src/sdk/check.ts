@@ -1,11 +1,12 @@
-import { z } from "zod";
+import * as z from "zod";
+import { toDotPath } from "zod/v4/core";
 import { ellipsize } from "../util/text.js";
 import { MinoError } from "./core/errors.js";
 
 /** Describes each problem in a clause that names its place, such as `limits.requests: Too small…`. */
 export function describeIssues({ issues }: { issues: readonly z.core.$ZodIssue[] }): string {
   const clauses = issues.slice(0, 10).map((issue) => {
-    return issue.path.length > 0 ? `${z.core.toDotPath(issue.path)}: ${problem(issue)}` : problem(issue);
+    return issue.path.length > 0 ? `${toDotPath(issue.path)}: ${problem(issue)}` : problem(issue);
   });
   return clauses.join("; ");
 }

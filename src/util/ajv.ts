@@ -3,7 +3,7 @@ import type { ErrorObject, Options } from "ajv";
 import { Ajv2019 } from "ajv/dist/2019.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { fullFormats } from "ajv-formats/dist/formats.js";
-import { z } from "zod";
+import * as z from "zod";
 import { patternOf } from "./json-schema.js";
 
 const OPTIONS: Options = {

@@ -1,6 +1,6 @@
 // Refuses a user's JSON Schema that is written wrongly, at once and with the place. Ajv loads too late for that.
 // A Temporal workflow uses this file too, so it can import none of Node's modules.
-import { z } from "zod";
+import * as z from "zod";
 import { attempt } from "./paths.js";
 
 const EXPECTED = 'Expected a JSON Schema, such as {"type": "object", …} or what z.toJSONSchema() returns';

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** Returns a key without its letter case and separators, so that `baseURL` and `Base_Url` are one. */
 export const normalizeKey = (key: string) => key.toLowerCase().replace(/[\s_-]/g, "");

@@ -12,7 +12,8 @@ import {
   type YAMLError,
   YAMLMap,
 } from "yaml";
-import { z } from "zod";
+import type * as z from "zod";
+import { toDotPath } from "zod/v4/core";
 import { normalizeKey } from "./known-keys.js";
 import { attempt } from "./paths.js";
 
@@ -63,7 +64,7 @@ export function parseYaml<T>(text: string, { path, schemaFor, errorFrom, blank =
   const [issue] = result.error.issues;
   const keys = issue?.path ?? [];
   const key = issue?.code === "custom" ? issue.params?.key : undefined;
-  const label = keys.length > 0 ? `${z.core.toDotPath(keys)}: ` : "";
+  const label = keys.length > 0 ? `${toDotPath(keys)}: ` : "";
   return refuse(nodeAt(contents, key ? [...keys, key] : keys), `${label}${issue?.message}`);
 }
 

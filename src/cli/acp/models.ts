@@ -1,5 +1,5 @@
 // Finds the models that an editor offers in its menu.
-import { z } from "zod";
+import * as z from "zod";
 import { whyWrongKey, withoutVersion } from "../../providers/choose-service.js";
 import { boundedFetch } from "../../util/http.js";
 import type { Flags } from "../flags.js";

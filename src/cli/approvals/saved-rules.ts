@@ -1,7 +1,7 @@
 // Keeps what the person has chosen always to allow, by project, in permissions.json in the Mino home.
 import { join, posix } from "node:path";
 import { allowCommands, type CallRequest, minoHome } from "mino-sdk";
-import { z } from "zod";
+import * as z from "zod";
 import { knownKeys } from "../../util/known-keys.js";
 import { attempt, realPathOf } from "../../util/paths.js";
 import { oneLine } from "../output/terminal.js";

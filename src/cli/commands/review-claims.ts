@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Claim, parseClaims } from "mino-sdk/review";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../../util/errors.js";
 import { usageError } from "../exit.js";
 import { MIB, parseJsonFile, readText } from "../settings/files.js";

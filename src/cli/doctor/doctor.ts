@@ -1,5 +1,5 @@
 import { checkSandbox, createSession, listAgents, type Model, tool } from "mino-sdk";
-import { z } from "zod";
+import * as z from "zod";
 import { lineOf } from "../../git/output.js";
 import { git } from "../../git/run.js";
 import { hasCode } from "../../util/errors.js";

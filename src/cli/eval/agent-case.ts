@@ -1,6 +1,6 @@
 // This is the format of a case that gives an agent a prompt and grades its turn.
 import { statSync } from "node:fs";
-import { z } from "zod";
+import * as z from "zod";
 import { knownKeys } from "../../util/known-keys.js";
 import { MODES } from "../flags.js";
 import { grader } from "./graders.js";

@@ -2,7 +2,7 @@
 
 import { posix } from "node:path";
 import { createSession, MinoError, type Model } from "mino-sdk";
-import { z } from "zod";
+import * as z from "zod";
 import { lineOrNone } from "../../git/output.js";
 import type { Git } from "../../git/run.js";
 import type { ReportedFinding } from "./results.js";

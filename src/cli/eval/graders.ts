@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { TOOL_STATUSES, type ToolStatus } from "mino-sdk";
-import { z } from "zod";
+import * as z from "zod";
 import { knownKeys } from "../../util/known-keys.js";
 import { isWithin, realPathOf } from "../../util/paths.js";
 import { explain } from "../exit.js";

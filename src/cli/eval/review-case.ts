@@ -1,5 +1,5 @@
 // This is the format of a case that gives the reviewer a change whose defects are known.
-import { z } from "zod";
+import * as z from "zod";
 import { knownKeys } from "../../util/known-keys.js";
 import { commonKeys, filePath, text, tree } from "./values.js";
 

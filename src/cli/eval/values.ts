@@ -1,6 +1,6 @@
 // These schemas parse the values in a case file from the text that was typed.
 import { dirname, parse, posix, resolve, win32 } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { normalizeKey } from "../../util/known-keys.js";
 import { parentsOf } from "../../util/paths.js";
 

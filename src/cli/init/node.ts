@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Ecosystem, FILES, outside } from "./ecosystem.js";
 import type { Folder } from "./folder.js";
 

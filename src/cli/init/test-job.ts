@@ -1,5 +1,5 @@
 // Reads how the project's own CI runs its tests, and the containers that it or a Compose file starts for them.
-import { z } from "zod";
+import * as z from "zod";
 import type { Folder } from "./folder.js";
 
 const RUNS_TESTS =

@@ -1,7 +1,7 @@
 // The host's agent stands in for a task's model. Its tool call becomes the model's response, and the result that the
 // model's next request brings becomes the reply.
 import type { ModelRequest, ModelResponse, SessionEvent } from "mino-sdk";
-import { z } from "zod";
+import * as z from "zod";
 import { parseJson } from "../../util/json.js";
 import { asText, ellipsize, paragraphs } from "../../util/text.js";
 import { usageError } from "../exit.js";

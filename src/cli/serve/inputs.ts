@@ -1,6 +1,6 @@
 // What the server's tools take. Each schema is strict, and none has a key that could widen the sandbox.
 import { SEVERITIES } from "mino-sdk/review";
-import { z } from "zod";
+import * as z from "zod";
 
 const change = {
   repo: z.string().describe("The absolute path of the git repository."),

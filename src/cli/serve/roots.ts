@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { z } from "zod";
+import * as z from "zod";
 import { folderNamedIn, gitFolderOf, repositoryTop } from "../../git/top.js";
 import { isWithin, isWithinAny, realPathOf } from "../../util/paths.js";
 import { usageError } from "../exit.js";

@@ -3,7 +3,7 @@
 import { once } from "node:events";
 import { McpServer } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import { z } from "zod";
+import * as z from "zod";
 import manifest from "../../../package.json" with { type: "json" };
 import { linkedController } from "../../util/abort.js";
 import { ellipsize } from "../../util/text.js";

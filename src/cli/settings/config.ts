@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { minoHome } from "mino-sdk";
-import { z } from "zod";
+import * as z from "zod";
 import { APIS, EFFORTS, parseDollars } from "../../providers/settings.js";
 import { knownKeys } from "../../util/known-keys.js";
 import { parseVariable } from "../../util/variables.js";

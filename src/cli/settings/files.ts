@@ -5,7 +5,8 @@ import { realpath, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { getNodeValue, type JSONVisitor, parseTree, stripComments, visit } from "jsonc-parser";
-import { z } from "zod";
+import type * as z from "zod";
+import { toDotPath } from "zod/v4/core";
 import { makeFolder } from "../../util/paths.js";
 import { writePrivateFile } from "../../util/private-file.js";
 import { explain, usageError } from "../exit.js";
@@ -65,7 +66,7 @@ export function checkFile<T>(path: string, value: unknown, schema: z.ZodType<T>)
   const result = schema.safeParse(value);
   if (result.success) return result.data;
   const problems = result.error.issues.slice(0, 3).map(({ path, message }) => {
-    return path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message;
+    return path.length > 0 ? `${toDotPath(path)}: ${message}` : message;
   });
   throw usageError(`${path}: ${problems.join("; ")}.`);
 }

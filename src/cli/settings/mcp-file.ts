@@ -1,7 +1,7 @@
 // Reads and saves mcp.json in the Mino home, which has the shape that other MCP clients use.
 import { join } from "node:path";
 import { type McpServer, minoHome } from "mino-sdk";
-import { z } from "zod";
+import * as z from "zod";
 import { isObject } from "../../util/json.js";
 import { knownKeys, normalizeKey } from "../../util/known-keys.js";
 import { usageError } from "../exit.js";

@@ -1,5 +1,5 @@
 // The summary comment's marker saves the next run work. Runs overwrite it, so no open finding is kept only there.
-import { z } from "zod";
+import * as z from "zod";
 import { storedFinding } from "../../review/stored-finding.js";
 import { SEVERITIES } from "../../review/types.js";
 import { forStorage, marker, pack, readMarker, unpack } from "./markers.js";

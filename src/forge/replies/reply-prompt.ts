@@ -1,6 +1,6 @@
 // What the model is asked about a thread, and the shape of its answer.
 
-import { z } from "zod";
+import * as z from "zod";
 import { paragraphs, tailOf, truncateEnd, truncateMiddle } from "../../util/text.js";
 import { withoutData } from "../record/markers.js";
 import type { Conversation } from "./replies.js";

@@ -1,7 +1,7 @@
 // Reads `.agents/bench.yml`, in which a project says how it is installed, built, started and tested.
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { readText, reasonOf } from "../../sdk/catalog/read.js";
 import { MinoError } from "../../sdk/core/errors.js";
 import { type Service, scriptShape, servicesShape } from "../../sdk/workspace/service-options.js";

@@ -8,7 +8,7 @@
 import { randomBytes } from "node:crypto";
 import { mkdir, readdir, readFile, rename, rmdir, stat, utimes, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { DAY_MS } from "../../sdk/changes/history.js";
 import {
   createScratch,

@@ -1,5 +1,5 @@
 // Reads claims from the JSON of a file: a list of them, or a scanner's SARIF 2.1.0.
-import { z } from "zod";
+import * as z from "zod";
 import { checkInput } from "../../sdk/check.js";
 import { isObject } from "../../util/json.js";
 import { attempt } from "../../util/paths.js";

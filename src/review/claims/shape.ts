@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { SEVERITIES, type Severity } from "../types.js";
 
 /** A defect that a scanner, another bot or a person alleges. */

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { appendFileSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { lineOf } from "../../git/output.js";
 import { tryLock } from "../../sdk/log/lock.js";
 import { parseJson } from "../../util/json.js";

@@ -1,6 +1,6 @@
 // Tells whether two findings make one claim. A shared line is not enough, and in doubt they are two.
 
-import { z } from "zod";
+import * as z from "zod";
 import { titleKey } from "../diff/place.js";
 import { compareSeverity } from "../severity.js";
 import type { Finding } from "../types.js";

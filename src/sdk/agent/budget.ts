@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { abortable } from "../../util/abort.js";
 import { checkOptions } from "../check.js";
 import { MinoError } from "../core/errors.js";

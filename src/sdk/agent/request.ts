@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { abortable } from "../../util/abort.js";
 import { messageOf } from "../../util/errors.js";
 import { describeIssues } from "../check.js";

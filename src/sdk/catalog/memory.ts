@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { describeIssues } from "../check.js";
 import { entryName, type Skipped } from "./entries.js";
 import { readText } from "./read.js";

@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { writeEmptyGitFolder } from "../../git/empty-folder.js";
 import { type Git, gitWith } from "../../git/run.js";
 import { enclosingRepository } from "../../git/top.js";

@@ -1,5 +1,5 @@
 // These schemas define the log's format. Whatever a release has written must always open.
-import { z } from "zod";
+import * as z from "zod";
 import { roleEntry, skillEntry, skipped } from "../catalog/entries.js";
 import { FIELD_KINDS } from "../core/calls.js";
 import { TOOL_STATUSES } from "../core/messages.js";

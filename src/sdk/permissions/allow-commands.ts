@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Argument } from "../../util/simple-commands.js";
 import { checkOptions } from "../check.js";
 import { neverWaits } from "./gate.js";

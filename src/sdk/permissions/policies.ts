@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { matcher, permissionMatcher } from "../../util/globs.js";
 import { checkOptions } from "../check.js";
 import { neverWaits } from "./gate.js";

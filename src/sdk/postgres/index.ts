@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { hasCode } from "../../util/errors.js";
 import { memoize } from "../../util/once.js";
 import { checkOptions } from "../check.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../../util/errors.js";
 import { shielded } from "../../util/listener.js";
 import { checkInput } from "../check.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { scanRoles } from "../catalog/roles.js";
 import { checkInput, checkOptions } from "../check.js";
 import type { BatchResult } from "../core/results.js";

@@ -1,5 +1,5 @@
 // These schemas check the arguments of a session's methods.
-import { z } from "zod";
+import * as z from "zod";
 import { paragraphs } from "../../util/text.js";
 import type { Question } from "../agent/loop.js";
 import { callable, checkInput } from "../check.js";

@@ -1,5 +1,5 @@
 import { realpathSync, statSync } from "node:fs";
-import { z } from "zod";
+import * as z from "zod";
 import { shielded } from "../../util/listener.js";
 import { attempt } from "../../util/paths.js";
 import type { AfterCall } from "../agent/agent.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { abortable, within } from "../../util/abort.js";
 import { ToolFailure } from "../core/errors.js";
 import { type AgentTool, defineTool } from "../tools/agent-tool.js";

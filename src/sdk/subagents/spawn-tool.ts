@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../../util/errors.js";
 import type { Runtime, Scope } from "../agent/agent.js";
 import { blocked, CallWaits, ToolFailure } from "../core/errors.js";

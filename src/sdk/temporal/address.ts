@@ -1,5 +1,5 @@
 // A task names its repository by an address that goes to `git fetch` on a worker, so only plain forms are accepted.
-import { z } from "zod";
+import * as z from "zod";
 
 const USER = String.raw`\w[\w.-]*@`;
 const HOST = String.raw`(\w[\w.-]*|\[[\da-f:]+\])`;

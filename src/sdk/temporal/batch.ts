@@ -1,5 +1,5 @@
 // This file defines a batch. The client, the workflow and the worker each check what reaches them.
-import { z } from "zod";
+import * as z from "zod";
 import { usableJsonSchema } from "../../util/json-schema.js";
 import { checkInput } from "../check.js";
 import { MinoError } from "../core/errors.js";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Client, WorkflowHandle } from "@temporalio/client";
-import { z } from "zod";
+import * as z from "zod";
 import { checkOptions } from "../check.js";
 import type { BatchResult } from "../core/results.js";
 import { type BatchOptions, batchOptions, checkTasks, type RepositoryTask } from "./batch.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { plural } from "../../util/text.js";
 import { callable, checkOptions } from "../check.js";
 import { MinoError } from "../core/errors.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { abortable } from "../../util/abort.js";
 import type { Callbacks } from "../../util/callbacks.js";
 import { callable, checkOptions } from "../check.js";

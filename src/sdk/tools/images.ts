@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { IMAGE_TYPES, imageTypeOf } from "../../util/image-type.js";
 import { checkInput } from "../check.js";
 import type { Image } from "../core/messages.js";

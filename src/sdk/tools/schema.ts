@@ -1,5 +1,6 @@
 // Tools and outputs take a schema of any library that follows https://standardschema.dev.
-import { z } from "zod";
+import * as z from "zod";
+import { $ZodType } from "zod/v4/core";
 import { messageOf } from "../../util/errors.js";
 import { isObject } from "../../util/json.js";
 import { referent } from "../../util/json-schema.js";
@@ -28,7 +29,7 @@ const REMEDIES: Record<string, string> = {
 };
 
 /** This test goes by traits, so it also knows the schemas of another copy of zod 4. */
-const isZod = (schema: unknown): schema is z.core.$ZodType => schema instanceof z.core.$ZodType;
+const isZod = (schema: unknown): schema is z.core.$ZodType => schema instanceof $ZodType;
 
 /** Says why a value is not a schema that can be shown to a model, if it is not. */
 export function whyUnusable(value: unknown): string | undefined {

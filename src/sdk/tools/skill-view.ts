@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { headOf, plural } from "../../util/text.js";
 import { normalizeName, type SkillEntry } from "../catalog/entries.js";
 import { reasonOf } from "../catalog/read.js";

@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../../util/errors.js";
 import { formatEndpoint, parseEntry } from "./hosts.js";
 import { type Service, scriptShape, servicesShape } from "./service-options.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { FIRST_UNPRIVILEGED_PORT } from "./hosts.js";
 
 /** A database from the programs on this machine, or a bash command that stays running and listens on `port`. */

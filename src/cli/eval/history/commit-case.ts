@@ -1,5 +1,5 @@
 // This is the format of a review case that points at a commit, where the other kind holds its files.
-import { z } from "zod";
+import * as z from "zod";
 import { lineOrNone } from "../../../git/output.js";
 import { git } from "../../../git/run.js";
 import { knownKeys } from "../../../util/known-keys.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { abortable, linkedController } from "../../../util/abort.js";
 import { callable, checkOptions } from "../../check.js";
 import type { Model } from "../../core/model.js";

@@ -1,5 +1,5 @@
 // Asks a service what it knows of a model. Each service has its own names for the same facts.
-import { z } from "zod";
+import * as z from "zod";
 import type { Price } from "../../core/usage.js";
 import { API_VERSION } from "../anthropic/messages.js";
 import { getJson } from "./exchange.js";

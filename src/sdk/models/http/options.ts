@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { APIS, EFFORTS } from "../../../providers/settings.js";
 import { callable } from "../../check.js";
 import type { Price } from "../../core/usage.js";

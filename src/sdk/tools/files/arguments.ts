@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** Text that can be a path, or an argument of a program. */
 export const shortText = z

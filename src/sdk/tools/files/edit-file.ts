@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { plural } from "../../../util/text.js";
 import { missing, pathFailure } from "../../workspace/files.js";
 import type { ProjectPath } from "../../workspace/paths.js";

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { z } from "zod";
+import * as z from "zod";
 import { attempt } from "../../../util/paths.js";
 import { resolvePath } from "../../workspace/paths.js";
 import type { Workspace } from "../../workspace/workspace.js";

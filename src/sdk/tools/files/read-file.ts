@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { z } from "zod";
+import * as z from "zod";
 import { imageTypeOf } from "../../../util/image-type.js";
 import { headOf, plural } from "../../../util/text.js";
 import { missing, openFile, pathFailure, statOf } from "../../workspace/files.js";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { hasCode, messageOf } from "../../../util/errors.js";
 import { ellipsize } from "../../../util/text.js";
 import { ToolFailure } from "../../core/errors.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { REDACTED } from "../../../util/redact.js";
 import { plural } from "../../../util/text.js";
 import { encode } from "../../workspace/encoding.js";

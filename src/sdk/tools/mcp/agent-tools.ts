@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Tool } from "@modelcontextprotocol/client";
-import { z } from "zod";
+import * as z from "zod";
 import { compileJsonSchema } from "../../../util/ajv.js";
 import { attempt } from "../../../util/paths.js";
 import { type AgentTool, defineTool } from "../agent-tool.js";

@@ -1,5 +1,5 @@
 // These functions check their arguments, and load the MCP library only when called.
-import { z } from "zod";
+import * as z from "zod";
 import { callable, checkOptions } from "../../../check.js";
 import { minoHome } from "../../../workspace/workspace.js";
 import { httpServer } from "../config.js";

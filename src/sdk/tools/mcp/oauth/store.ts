@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { hasCode } from "../../../../util/errors.js";
 import { parseJson } from "../../../../util/json.js";
 import { writePrivateFile } from "../../../../util/private-file.js";
