@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
-import type { z } from "zod";
+import type * as z from "zod";
 import { fieldsOf } from "../../git/output.js";
 import { git } from "../../git/run.js";
 import { attempt } from "../../util/paths.js";

@@ -1,6 +1,6 @@
 // Hidden lines in Mino's comments hold all that it knows of a pull request. They are a stored format: see docs/reference/action.md.
 import { deflateRawSync, inflateRawSync } from "node:zlib";
-import type { z } from "zod";
+import type * as z from "zod";
 import { storedFinding } from "../../review/stored-finding.js";
 import type { Finding } from "../../review/types.js";
 import { clip } from "../../util/bounded-markdown.js";

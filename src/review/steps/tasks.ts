@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { AnswerCheck } from "../../sdk/agent/answer.js";
 import { MinoError, stopped } from "../../sdk/core/errors.js";
 import { addUsage, NO_USAGE, type Usage } from "../../sdk/core/usage.js";

@@ -1,6 +1,6 @@
 // Reads the arguments of a tool call, and forgives the slips that models often make, such as a number in quotes.
 // A "form" is one alternative of a JSON Schema: `{ anyOf: [a, b] }` has the forms `a` and `b`.
-import type { z } from "zod";
+import type * as z from "zod";
 import { messageOf } from "../../util/errors.js";
 import { isObject, parseJson } from "../../util/json.js";
 import { referent } from "../../util/json-schema.js";
