@@ -131,7 +131,7 @@ mino
   .option("--base <ref>", "compare with this (default: the default branch)")
   .option("--head <ref>", "prove this commit (default: the working tree)")
   .option("--timeout <seconds>", "the longest that one run may take (default: 600)", count)
-  .option("--json", "print {proved, reason, withChange, withoutChange, notes}")
+  .option("--json", "print {proved, reason, files, withChange, withoutChange, notes}")
   .examples('mino prove "npm test"', "mino prove --base HEAD~ --head HEAD -- pytest tests/test_dates.py")
   .action(async (words, flags) => (await import("./commands/prove.js")).prove(words, flags));
 

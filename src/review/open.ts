@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Checkout } from "../sdk/bench/checkout.js";
-import { scanRoles } from "../sdk/catalog/roles.js";
+import type { RoleEntry } from "../sdk/catalog/entries.js";
+import { readRoleText, scanRoles } from "../sdk/catalog/roles.js";
 import { sandboxAvailability } from "../sdk/sandbox/check.js";
 import { openSession } from "../sdk/session/open.js";
 import type { OpenSession } from "../sdk/session/session.js";
@@ -53,7 +54,12 @@ async function withSession<T>(
   const { model, agentModels, agentDirs, contextFiles = [], tools, guard, limits, onEvent } = settings;
   const given = { model, agentModels, agentDirs, contextFiles, tools, guard, limits, onEvent, home, persist };
   const added = [...tools.map(({ name }) => name), "mcp_*"];
-  const builtins = await builtinsLeft(settings, catalogRoot);
+  const { entries: roles } = await scanRoles({
+    root: catalogRoot,
+    dirs: agentDirs,
+    defined: settings.agents,
+    tools,
+  });
   // The session's own bench serves `ask` and sandboxed MCP servers. Each task gets another.
   const { workspace } = await revisions.open(revisions.head);
   await using session = await openSession(
@@ -68,7 +74,7 @@ async function withSession<T>(
       defaultCommandSeconds: 120,
       builtinSkills: false,
       allowedTools: [...READING_TOOLS, ...(whyNoCommands ? [] : ["bash"]), ...added],
-      agents: [...settings.agents, ...builtins],
+      agents: [...settings.agents, ...builtinsLeft(roles)],
       mcpServers: startingIn(cwd, settings.mcpServers),
     },
     workspace,
@@ -77,7 +83,7 @@ async function withSession<T>(
     ...checkedOut,
     session,
     whyNoCommands,
-    hasOwnExplorer: !builtins.some(({ name }) => name === "explorer"),
+    hasOwnExplorer: await hasOwnExplorer(catalogRoot, roles),
     notes,
   });
 }
@@ -99,10 +105,16 @@ function missingRoleFolders({ agentDirs, head }: ReviewSettings, root: string): 
     .map((dir) => `No role was read from ${JSON.stringify(dir)}: ${where} has no such folder.`);
 }
 
+/** The copy that `mino init` writes does not count until its text is edited. */
+async function hasOwnExplorer(root: string, roles: RoleEntry[]): Promise<boolean> {
+  const own = roles.find(({ name }) => name === "explorer");
+  const builtin = builtinAgents.find(({ name }) => name === "explorer");
+  return own !== undefined && (await readRoleText(root, own)).trim() !== builtin?.prompt?.trim();
+}
+
 /** The built-in roles that neither the caller nor the project replaces. */
-async function builtinsLeft({ agents, agentDirs, tools }: ReviewSettings, root: string) {
-  const { entries } = await scanRoles({ root, dirs: agentDirs, defined: agents, tools });
-  const builtins = builtinAgents.filter(({ name }) => !entries.some((role) => role.name === name));
+function builtinsLeft(roles: RoleEntry[]) {
+  const builtins = builtinAgents.filter(({ name }) => !roles.some((role) => role.name === name));
   // This session offers nothing that writes, and without their lists they get the caller's tools too.
   return builtins.map((role) => (role.name === "explorer" ? role : { ...role, tools: undefined }));
 }

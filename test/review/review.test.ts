@@ -291,6 +291,18 @@ describe("a failure is never a clean review", () => {
     expect(result).toMatchObject({ status: "partial", findings: [{ verified: agent !== "verifier" }] });
   });
 
+  test.each([
+    ["an unedited copy", "", "\n", 0],
+    ["a copy with CRLF", "", "\r\n", 0],
+    ["an edited copy", "Draw maps.\n", "\n", 1],
+  ])("only an explorer of the project's own runs by default: %s", async (_, added, end, tasks) => {
+    const builtin = readFileSync(new URL("../../src/review/roles/explorer.md", import.meta.url), "utf8");
+    const role = { ".agents/agents/explorer.md": (builtin + added).replaceAll("\n", end) };
+    const result = await reviewed(branch(role, { "a.js": "one();\n" }), {});
+
+    expect(result.tasksOf("explorer")).toHaveLength(tasks);
+  });
+
   test("a failed explorer is only a note", async () => {
     expect(
       await reviewed(oneDefect(), { reviewer: [bad], explorer: new Error("Down.") }, { explore: true }),
