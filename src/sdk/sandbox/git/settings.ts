@@ -60,7 +60,7 @@ export function hookMounts({ top, common }: Repository, project: string, { setti
 export async function closedAmong(
   [hooks]: Mount[],
   plan: Plan,
-  signal = new AbortController().signal,
+  signal: AbortSignal = new AbortController().signal,
 ): Promise<PathEntry[]> {
   if (hooks?.kind !== "read") return [];
   const { source, target } = hooks;
