@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import type { PermissionOption, PermissionOptionKind, ToolCall } from "@agentclientprotocol/sdk";
 import { MinoError, type Policy, type Session } from "mino-sdk";
 import { askAboutHosts, HOST_WARNING } from "../approvals/hosts.js";
-import { askUnlessAllowed, type Person } from "../approvals/policy.js";
+import type { Person } from "../approvals/policy.js";
 import { explain } from "../exit.js";
 import { oneLine } from "../output/terminal.js";
 import { describeUnknownCalls } from "../output/words.js";
@@ -41,7 +41,7 @@ export async function askPerson(ask: Ask, view: EditorView, project: string) {
       return choice === undefined ? undefined : choice === "allow_once";
     },
   };
-  const { allowRetry, ...forHosts } = await askAboutHosts(
+  const asking = await askAboutHosts(
     async ({ host, command, signal }) => {
       const options = [
         option("allow_always", "Allow in this session", "session"),
@@ -55,10 +55,8 @@ export async function askPerson(ask: Ask, view: EditorView, project: string) {
     person,
     project,
   );
-  const policy = askUnlessAllowed(person, project);
-  const approve: Policy = (request) =>
-    !rejected.has(request.tool) && (allowRetry(request) ?? policy(request));
-  return { approve, ...forHosts };
+  const approve: Policy = (request) => !rejected.has(request.tool) && asking.approve(request);
+  return { ...asking, approve };
 }
 
 /** Asks a question that belongs to no call. The protocol has no other way than to show it as one. */

@@ -1,7 +1,7 @@
 // Asks a person about a host that the sandbox has refused, for the chat and for an editor.
 import type { ApproveHost, Policy } from "mino-sdk";
 import { Semaphore } from "../../util/semaphore.js";
-import type { Person } from "./policy.js";
+import { askUnlessAllowed, type Person } from "./policy.js";
 import { changeRules, describeRule, readRules } from "./saved-rules.js";
 
 export const HOST_WARNING =
@@ -11,8 +11,8 @@ type AskAboutHost = (
   request: Parameters<ApproveHost>[0],
 ) => Promise<"session" | "project" | "no" | undefined>;
 
-/** `hosts` are those that are saved for the project. `allowRetry` goes before the policy that asks about calls. */
-export async function askAboutHosts(ask: AskAboutHost, person: Omit<Person, "ask">, project: string) {
+/** `hosts` are those that are saved for the project. `approve` lets a retry through, and asks about other calls. */
+export async function askAboutHosts(ask: AskAboutHost, person: Person, project: string) {
   const answers = new Map<string, boolean>();
   const retries = new Set<unknown>();
   // Subagents that want the same host share one question.
@@ -33,9 +33,10 @@ export async function askAboutHosts(ask: AskAboutHost, person: Omit<Person, "ask
   }
 
   const approveHost: ApproveHost = (request) => questions.use(request.signal, () => decide(request));
-  const allowRetry: Policy = (request) => {
+  const askAboutCall = askUnlessAllowed(person, project);
+  const approve: Policy = (request) => {
     const { tool, sandboxed, input } = request;
-    if (tool !== "bash" || !sandboxed || !retries.delete(input.command)) return undefined;
+    if (tool !== "bash" || !sandboxed || !retries.delete(input.command)) return askAboutCall(request);
     person.onAllowed?.(request);
     return true;
   };
@@ -43,7 +44,7 @@ export async function askAboutHosts(ask: AskAboutHost, person: Omit<Person, "ask
   const saved = await readRules(project).catch(() => []);
   return {
     approveHost,
-    allowRetry,
+    approve,
     hosts: saved.flatMap(({ kind, value }) => (kind === "hosts" ? value : [])),
   };
 }

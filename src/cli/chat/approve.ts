@@ -1,4 +1,4 @@
-import type { CallRequest, Policy } from "mino-sdk";
+import type { CallRequest } from "mino-sdk";
 import { askAboutHosts, HOST_WARNING } from "../approvals/hosts.js";
 import { askUnlessAllowed, type Person } from "../approvals/policy.js";
 import { oneLine, paint } from "../output/terminal.js";
@@ -38,7 +38,7 @@ export async function askPerson(view: EventView, project: string) {
   };
   // The saved rules answer for a person, and so not in a pipe.
   if (!dialogue.interactive) return { approve: askUnlessAllowed(person), hosts: [] };
-  const { allowRetry, ...forHosts } = await askAboutHosts(
+  return askAboutHosts(
     async ({ host, command, signal }) => {
       const details = stack(
         `${paint("bold", `The sandbox refused ${oneLine(host)}`)} to: ${oneLine(command, 200)}`,
@@ -53,9 +53,6 @@ export async function askPerson(view: EventView, project: string) {
     person,
     project,
   );
-  const askAboutCall = askUnlessAllowed(person, project);
-  const approve: Policy = (request) => allowRetry(request) ?? askAboutCall(request);
-  return { approve, ...forHosts };
 }
 
 /** All that a question about a command says besides the script. */
