@@ -1,5 +1,4 @@
 // Reads `.agents/bench.yml`, in which a project says how it is installed, built, started and tested.
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { readText, reasonOf } from "../../sdk/catalog/read.js";
@@ -7,7 +6,7 @@ import { MinoError } from "../../sdk/core/errors.js";
 import { type Service, scriptShape, servicesShape } from "../../sdk/workspace/service-options.js";
 import { isObject } from "../../util/json.js";
 import { knownKeys, normalizeKey } from "../../util/known-keys.js";
-import { attempt } from "../../util/paths.js";
+import { namesIn } from "../../util/paths.js";
 import { shellWord } from "../../util/text.js";
 
 /** What `.agents/bench.yml` holds. Each command is bash, and runs in the sandbox at the repository's top. */
@@ -92,7 +91,7 @@ export const isBenchFile = (path: string) =>
 
 /** Reads the file in the repository at `top`, if it has one. An error has the line and the next step. */
 export async function readBenchFile(top: string): Promise<BenchFile | undefined> {
-  const names = attempt(() => readdirSync(join(top, FOLDER))) ?? [];
+  const names = namesIn(join(top, FOLDER));
   const [path, other] = names.map((name) => `${FOLDER}/${name}`).filter(isBenchFile);
   if (!path) return undefined;
   const refuse = (message: string) => new MinoError("invalid_input", message);

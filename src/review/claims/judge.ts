@@ -1,9 +1,10 @@
 // A review in which given claims take the place of the reviewers. None is merged with another, or dropped.
-import { fieldsOf } from "../../git/output.js";
+
 import { awaitAll } from "../../util/await-all.js";
 import { Semaphore } from "../../util/semaphore.js";
 import { idOf, originOf, place } from "../diff/place.js";
 import type { OpenChange } from "../open.js";
+import { pathsInHead } from "../proof/edited-files.js";
 import { commonResult } from "../result.js";
 import { mostSevereFirst } from "../severity.js";
 import { partBytesFor } from "../steps/plan.js";
@@ -20,7 +21,7 @@ export async function judgeClaims(open: OpenChange, tasks: TaskRunner, claims: C
   const { limits, signal } = settings;
   const bytes = partBytesFor(open);
   const prompts = await promptsFor(open, bytes, await readTeamRules(open, bytes));
-  const files = fieldsOf(await checkout.store.git(["ls-tree", "-r", "-z", "--name-only", checkout.commit]));
+  const files = await pathsInHead(checkout);
   const { meant, notes } = filesMeant(open, claims, new Set([...files, ...change.files.keys()]));
   const unplaced = new Set<string>();
   const places = new Semaphore(limits.concurrentSubagents);

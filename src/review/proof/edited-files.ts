@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { lstatSync, mkdirSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { lineOrNone, treeEntries } from "../../git/output.js";
+import { fieldsOf, lineOrNone, treeEntries } from "../../git/output.js";
 import { type Git, gitWith } from "../../git/run.js";
 import type { Checkout } from "../../sdk/bench/checkout.js";
 import type { BenchFiles } from "../../sdk/bench/files.js";
@@ -29,6 +29,9 @@ export async function fileAt(git: Git, commit: string, path: string): Promise<Ed
 
 export const fileInHead = ({ checkout }: { checkout: Checkout }, path: string) =>
   fileAt(checkout.store.git, checkout.commit, path);
+
+export const pathsInHead = async ({ store, commit }: Checkout) =>
+  fieldsOf(await store.git(["ls-tree", "-r", "-z", "--name-only", commit]));
 
 /** Returns git with a new index that holds the head, in which to make or apply a patch. */
 export async function withHeadInIndex({ store, commit }: Checkout): Promise<Git> {

@@ -1,7 +1,7 @@
 // Turns a verifier's edits, or a finding's suggestion, into the changed files and their patch.
 import { isUtf8 } from "node:buffer";
 import { posix } from "node:path";
-import { fieldsOf, lineOf } from "../../git/output.js";
+import { lineOf } from "../../git/output.js";
 import type { Checkout } from "../../sdk/bench/checkout.js";
 import { ToolFailure } from "../../sdk/core/errors.js";
 import { editText } from "../../sdk/tools/files/edit-file.js";
@@ -11,7 +11,7 @@ import { withinProject } from "../diff/place.js";
 import type { OpenChange } from "../open.js";
 import type { Edit } from "../steps/answers.js";
 import type { Finding } from "../types.js";
-import { type EditedFile, fileAt, LINK_MODE, withHeadInIndex } from "./edited-files.js";
+import { type EditedFile, fileAt, LINK_MODE, pathsInHead, withHeadInIndex } from "./edited-files.js";
 import { altersInlineTest, isTestMaterial } from "./test-material.js";
 
 type TextFile = { text: string; mode: string };
@@ -67,9 +67,9 @@ function suggestedLines(suggestion: string): string[] {
 }
 
 /** A model writes accents composed, whichever way the file's name has them. */
-async function trackedSpelling({ store, commit }: Checkout, path: string): Promise<string> {
+async function trackedSpelling(checkout: Checkout, path: string): Promise<string> {
   if (path.normalize("NFC") === path.normalize("NFD")) return path;
-  const names = fieldsOf(await store.git(["ls-tree", "-r", "-z", "--name-only", commit]));
+  const names = await pathsInHead(checkout);
   const [only, other] = names.filter((name) => name.normalize() === path.normalize());
   return only && !other ? only : path;
 }

@@ -4,7 +4,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { readRegular } from "../../sdk/workspace/open.js";
 import { memoize } from "../../util/once.js";
-import { attempt, isWithin, modifiedAt } from "../../util/paths.js";
+import { attempt, isWithin, modifiedAt, namesIn } from "../../util/paths.js";
 import type { CheckedOutChange } from "../check-out.js";
 import { isSource } from "../diff/file-kinds.js";
 import type { EditedFiles } from "./edited-files.js";
@@ -92,7 +92,7 @@ function inputsOfBuilt(path: string, tested: string): ((source: string) => boole
 /** Prisma's usual place for its client is among the installed packages. */
 function prismaClients(top: string, packages: string): string[] {
   if (basename(packages) !== "node_modules") return [];
-  const inPnpm = (attempt(() => readdirSync(join(top, packages, ".pnpm"))) ?? [])
+  const inPnpm = namesIn(join(top, packages, ".pnpm"))
     .filter((name) => name.startsWith("@prisma+client"))
     .map((name) => join(packages, ".pnpm", name, "node_modules"));
   return [packages, ...inPnpm]

@@ -1,5 +1,5 @@
 // Chooses the code that a verifier is shown, so that it need not spend a request on opening it.
-import { fieldsOf } from "../../git/output.js";
+
 import { once } from "../../util/once.js";
 import { ellipsize } from "../../util/text.js";
 import { isSource, isTest } from "../diff/file-kinds.js";
@@ -9,6 +9,7 @@ import { mentionsFile } from "../diff/place.js";
 import { type ChangedFile, type DiffLine, hunkAt, runsOf, viewOf } from "../diff/read.js";
 import { visible } from "../diff/text.js";
 import type { OpenChange } from "../open.js";
+import { pathsInHead } from "../proof/edited-files.js";
 import type { Finding } from "../types.js";
 
 const MAX_NAMED_FILES = 3;
@@ -66,7 +67,7 @@ function nearestFirst(rows: readonly DiffLine[], line: number): DiffLine[] {
 /** Returns a reader of what the diff lacks: places outside it, and for a script each file's imports and a test to copy. */
 export function excerptReader({ change, checkout, whyNoCommands }: OpenChange) {
   const tests = once(async () => {
-    const paths = fieldsOf(await checkout.store.git(["ls-tree", "-r", "-z", "--name-only", checkout.commit]));
+    const paths = await pathsInHead(checkout);
     return paths.filter((path) => isSource(path) && isTest(path));
   });
   /** Of the tests that are named after a file, the one that shares the most folders with it. */

@@ -1,8 +1,8 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { treeEntries } from "../../git/output.js";
 import { portOf, type Service } from "../../sdk/workspace/service-options.js";
-import { attempt } from "../../util/paths.js";
+import { namesIn } from "../../util/paths.js";
 import { isInstalled } from "../missing-toolchains.js";
 import type { OpenChange } from "../open.js";
 
@@ -47,9 +47,7 @@ export async function describeEnvironment(review: OpenChange): Promise<string[]>
 async function emptySubmodules({ checkout: { store, commit, files } }: OpenChange): Promise<string[]> {
   if (!existsSync(join(files.root, ".gitmodules"))) return [];
   return treeEntries(await store.git(["ls-tree", "-r", "-z", commit]))
-    .filter(
-      ({ type, path }) => type === "commit" && !attempt(() => readdirSync(join(files.root, path)).length),
-    )
+    .filter(({ type, path }) => type === "commit" && namesIn(join(files.root, path)).length === 0)
     .map(({ path }) => path);
 }
 

@@ -1,16 +1,17 @@
 // Keeps each finished task's answers until its review is over, so that a review which was cut short is not paid for twice.
 import { createHash } from "node:crypto";
-import { appendFileSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { appendFileSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { lineOf } from "../../git/output.js";
+import { DAY_MS } from "../../sdk/changes/history.js";
 import { tryLock } from "../../sdk/log/lock.js";
 import { parseJson } from "../../util/json.js";
-import { attempt, modifiedAt } from "../../util/paths.js";
+import { attempt, modifiedAt, namesIn } from "../../util/paths.js";
 import type { OpenChange } from "../open.js";
 import { roleHash } from "./fingerprints.js";
 
-const KEPT_MS = 7 * 24 * 3600 * 1000;
+const KEPT_MS = 7 * DAY_MS;
 
 /** `submitted` has every typed answer in order, since a later one may hold only what was refused. */
 const entry = z.object({ key: z.string(), text: z.string(), submitted: z.array(z.unknown()) });
@@ -30,7 +31,7 @@ export async function openKeptAnswers(review: OpenChange) {
   if (!lock) return undefined;
   // These files only save tokens, so no failure to use one stops a review.
   const remove = (path: string) => attempt(() => rmSync(path));
-  for (const other of attempt(() => readdirSync(folder)) ?? [])
+  for (const other of namesIn(folder))
     if (modifiedAt(join(folder, other)) < Date.now() - KEPT_MS) remove(join(folder, other));
   const file = join(folder, `${name}.jsonl`);
   const lines = attempt(() => readFileSync(file, "utf8").split("\n")) ?? [];

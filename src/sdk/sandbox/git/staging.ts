@@ -5,7 +5,7 @@ import { entriesOf } from "../../../git/index-entries.js";
 import { copyIndex, updateIndex } from "../../../git/index-file.js";
 import { inputOf } from "../../../git/paths.js";
 import type { Git } from "../../../git/run.js";
-import { entriesIn } from "../../../util/paths.js";
+import { namesIn } from "../../../util/paths.js";
 
 /** A file in the index or in a commit. Paths are in Latin-1. One that is deleted has the mode 000000. */
 export interface Entry {
@@ -47,7 +47,7 @@ export function stagedIn(index: Buffer, hashBytes: number): Staged[] {
 /** Gives the host's git the user's index, in one whole file, and returns its entries. */
 export async function loadIndex({ folder, git, hashBytes }: HostGit, gitDir: string): Promise<Staged[]> {
   if (existsSync(join(gitDir, "index"))) await copyIndex(join(gitDir, "index"), join(folder, "index"));
-  for (const { name } of entriesIn(gitDir))
+  for (const name of namesIn(gitDir))
     if (name.startsWith("sharedindex.")) copyFileSync(join(gitDir, name), join(folder, name));
   await git(["update-index", "--no-split-index", "--force-write-index"]);
   return stagedIn(readFileSync(join(folder, "index")), hashBytes);
